@@ -1,0 +1,1 @@
+"""One command for each table in the manual: ``python -m benchmarks.NAME``."""

@@ -1,0 +1,1 @@
+"""What every layer shares: the graph, results, budgets, the task map, errors and kernels."""

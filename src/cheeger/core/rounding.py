@@ -1,0 +1,56 @@
+"""Exact readings of the user's numbers, and rounding that keeps a bound a bound."""
+
+import math
+import sys
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
+from fractions import Fraction
+from typing import Literal
+
+from cheeger.core.errors import InputError
+
+EPSILON = sys.float_info.epsilon
+"""Twice the largest relative error of one floating-point operation."""
+
+_ROUNDING = {"down": ROUND_FLOOR, "up": ROUND_CEILING, "nearest": ROUND_HALF_EVEN}
+_LARGEST_EXPONENT = 400
+
+
+def as_written(value: object, name: str) -> Fraction:
+    """Read a number as it was typed: 0.1 is one tenth, and "2/3" is two thirds."""
+    if isinstance(value, Fraction):
+        return value
+    text = str(value).strip()
+    try:
+        if "/" not in text and abs(Decimal(text).adjusted()) > _LARGEST_EXPONENT:
+            raise OverflowError
+        return Fraction(text)
+    except (ValueError, ArithmeticError):
+        raise InputError(f"{name} must be a number such as 0.5 or 2/3, not {value!r}") from None
+
+
+def round_down(value: Fraction | float) -> float:
+    """Return the largest float that is at most `value`."""
+    nearest = float(value)
+    return nearest if nearest <= value else math.nextafter(nearest, -math.inf)
+
+
+def round_up(value: Fraction | float) -> float:
+    """Return the smallest float that is at least `value`."""
+    nearest = float(value)
+    return nearest if nearest >= value else math.nextafter(nearest, math.inf)
+
+
+def decimal_text(
+    value: Fraction | float, toward: Literal["down", "up", "nearest"] = "nearest", digits: int = 4
+) -> str:
+    """Write `value` to `digits` significant digits.
+
+    >>> decimal_text(Fraction(2, 3), "down"), decimal_text(Fraction(2, 3), "up")
+    ('0.6666', '0.6667')
+    """
+    if not math.isfinite(value):
+        return str(value)
+    top, bottom = value.as_integer_ratio()
+    context = Context(prec=digits, rounding=_ROUNDING[toward])
+    rounded = context.divide(Decimal(top), Decimal(bottom)).normalize(context)
+    return f"{rounded:f}" if -6 <= rounded.adjusted() < 12 else f"{rounded:e}"

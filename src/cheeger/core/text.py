@@ -1,0 +1,30 @@
+"""Phrases for results and messages. Users' names pass through here, and stay plain text."""
+
+from collections.abc import Collection, Hashable
+from heapq import nsmallest
+
+
+def printable(value: object) -> str:
+    r"""Return `value` as text, with control characters spelled out so that no terminal obeys them.
+
+    >>> printable("red\x1b[31m")
+    'red\\x1b[31m'
+    """
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value))
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """Return a number with its noun: "1 edge", "2,000 edges"."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def label_key(label: Hashable) -> tuple[int, str, str]:
+    """Order labels by their text, shorter first, so that 9 precedes 10 as a number or as a name."""
+    text = str(label)
+    return len(text), text, type(label).__name__
+
+
+def listed(labels: Collection[Hashable], most: int = 12) -> str:
+    """Name the first few of `labels`, and count the rest."""
+    names = ", ".join(printable(label) for label in nsmallest(most, labels, key=label_key))
+    return names if len(labels) <= most else f"{names} and {len(labels) - most:,} more"

@@ -1,0 +1,1 @@
+"""Slow, obvious implementations that share nothing with the product, one module a package."""
