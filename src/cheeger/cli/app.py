@@ -1,0 +1,59 @@
+"""The ``cheeger`` program: it finds the commands, and turns errors into messages."""
+
+import logging
+import pkgutil
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from cheeger.cli import commands
+from cheeger.cli.groups import expand_groups
+from cheeger.cli.output import Status, note
+from cheeger.core.errors import CheegerError
+
+
+def build_app() -> typer.Typer:
+    """Return the program with all its commands."""
+    app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+    app.callback()(_program)
+    for module in pkgutil.iter_modules(commands.__path__):
+        command = import_module(f"{commands.__name__}.{module.name}").command
+        app.command(module.name.replace("_", "-"))(expand_groups(command))
+    return app
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"cheeger {version('cheeger')}")
+        raise typer.Exit
+
+
+def _program(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Find where a network is weakest, how it splits and which edges it can do without."""
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run the program, and exit with its status."""
+    logger, notes = logging.getLogger("cheeger"), _Notes()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(notes)
+    try:
+        build_app()(arguments, prog_name="cheeger")
+    except CheegerError as error:
+        note(f"Error: {error}")
+        sys.exit(Status.BAD_INPUT)
+    finally:
+        logger.removeHandler(notes)

@@ -1,0 +1,92 @@
+"""What commands print and store, and how they exit."""
+
+import json
+import sys
+from dataclasses import dataclass
+from enum import IntEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from cheeger.core.text import printable
+
+if TYPE_CHECKING:
+    from cheeger.core.result import Result
+
+_ERASE_LINE = "\r\x1b[K"
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print only the result, as JSON.")]
+
+
+class Status(IntEnum):
+    """The exit statuses."""
+
+    DONE = 0
+    FALSE = 1
+    BAD_INPUT = 2
+    UNDECIDED = 3
+    INTERRUPTED = 130
+
+
+def say(text: object) -> None:
+    """Print an answer on standard output."""
+    typer.echo(_harmless(text))
+
+
+def note(text: object) -> None:
+    """Print a notice or an error on standard error."""
+    typer.echo((_ERASE_LINE if sys.stderr.isatty() else "") + _harmless(text), err=True)
+
+
+def status_line(text: str) -> None:
+    """Show passing news on standard error. On a terminal, the next line replaces it."""
+    if sys.stderr.isatty():
+        typer.echo(_ERASE_LINE + printable(text), err=True, nl=False)
+    elif text:
+        note(text)
+
+
+def show(result: "Result", as_json: bool) -> None:
+    """Print a result for a person, or as one line of JSON."""
+    say(json.dumps(result.to_dict(), allow_nan=False) if as_json else result)
+
+
+def _harmless(text: object) -> str:
+    lines = str(text).split("\n")
+    return "\n".join(line if line.isprintable() else printable(line) for line in lines)
+
+
+@dataclass(frozen=True)
+class Output:
+    """Where a result goes."""
+
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Store the result here.")
+    ] = None
+    as_json: JsonFlag = False
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the result as PNG, SVG or PDF.")
+    ] = None
+
+    def finish(self, result: Any, status: Status = Status.DONE, store: Any = None) -> None:
+        """Print, store and draw a result, then exit with `status` unless it was interrupted.
+
+        A path ending in ``.json`` gets the result with its certificate. Any other path goes to
+        ``store(path)``, if the command has another form to offer.
+        """
+        show(result, self.as_json)
+        if self.output is not None:
+            if store is not None and self.output.suffix.lower() != ".json":
+                store(self.output)
+            else:
+                from cheeger.report.stored import save
+
+                save(result, self.output)
+        if self.plot is not None:
+            from matplotlib.figure import Figure
+
+            from cheeger.views.figures import save_figure
+
+            save_figure(result.plot(Figure(layout="constrained").subplots()), self.plot)
+        raise typer.Exit(Status.INTERRUPTED if result.interrupted else status)

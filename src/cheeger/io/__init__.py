@@ -1,0 +1,5 @@
+"""Graphs in and out: objects of other libraries, files of each format, and stored results."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

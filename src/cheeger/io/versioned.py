@@ -1,0 +1,51 @@
+"""Stored JSON documents. Each names its format and version, so that later releases can open it."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from cheeger.core.errors import InputError
+from cheeger.io.atomic import atomic_write
+
+
+class StoredFormat(NamedTuple):
+    """A kind of file that we store, and the version of it that this release writes."""
+
+    name: str
+    version: int
+
+    @property
+    def header(self) -> dict[str, Any]:
+        """The fields that identify a file of this format."""
+        return {"format": self.name, "version": self.version}
+
+    def require(self, header: Any, path: str | os.PathLike[str]) -> None:
+        """Refuse a file whose `header` is of another format, or of a version that we don't know."""
+        if not isinstance(header, dict) or header.get("format") != self.name:
+            raise InputError(f"{path} is not a {self.name} file")
+        if header.get("version") != self.version:
+            raise InputError(
+                f"{path} has format version {header.get('version')!r}, and this release reads "
+                f"version {self.version}; a newer cheeger may read it"
+            )
+
+    def write_json(self, path: str | os.PathLike[str], content: dict[str, Any]) -> None:
+        """Store `content` atomically, one field a line."""
+        lines = (
+            f"{json.dumps(name)}: {json.dumps(value, allow_nan=False)}"
+            for name, value in (self.header | content).items()
+        )
+        with atomic_write(path) as file:
+            file.write(("{\n" + ",\n".join(lines) + "\n}\n").encode())
+
+    def read_json(self, path: str | os.PathLike[str]) -> dict[str, Any]:
+        """Return the content that `write_json` stored."""
+        try:
+            document = json.loads(Path(path).read_bytes())
+        except OSError as error:
+            raise InputError(f"cannot read {path}: {error.strerror}") from error
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path} is damaged, or not a {self.name} file: {error}") from error
+        self.require(document, path)
+        return {name: value for name, value in document.items() if name not in self.header}

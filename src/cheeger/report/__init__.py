@@ -1,0 +1,1 @@
+"""Whole answers: analysing a graph, and storing and verifying results."""

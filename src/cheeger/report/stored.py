@@ -1,0 +1,48 @@
+"""Results on disk, with their certificates."""
+
+import os
+from importlib import import_module
+from typing import Any
+
+from cheeger.core.errors import InputError
+from cheeger.core.records import from_record, to_record
+from cheeger.core.result import Certified, Result
+from cheeger.io.versioned import StoredFormat
+
+RESULT_FORMAT = StoredFormat("cheeger-result", 1)
+
+_PACKAGE_OF_RESULT = {
+    "Constant": "expansion",
+    "Decision": "expansion",
+    "SizeProfile": "expansion",
+    "Strengthened": "expansion",
+    "Communities": "community",
+    "ModularityGap": "community",
+    "SmallSet": "community",
+    "Sparsifier": "sparsifiers",
+}
+
+
+def save(result: Result, path: str | os.PathLike[str]) -> None:
+    """Store a result as JSON, with its certificate and its graph's fingerprint if it has them."""
+    RESULT_FORMAT.write_json(path, {"result": type(result).__name__} | to_record(result))
+
+
+def load(path: str | os.PathLike[str]) -> Certified:
+    """Open a stored result. Its claims are unchecked until `verify` has passed them."""
+    return restore(RESULT_FORMAT.read_json(path), path)
+
+
+def restore(record: dict[str, Any], path: str | os.PathLike[str]) -> Certified:
+    """Rebuild the result that a file holds."""
+    name = str(record.get("result"))
+    if name not in _PACKAGE_OF_RESULT:
+        raise InputError(
+            f"{path} holds a result of kind {name!r}, which has no certificate to check"
+        )
+    try:
+        return from_record(
+            getattr(import_module(f"cheeger.{_PACKAGE_OF_RESULT[name]}"), name), record
+        )
+    except (InputError, RecursionError) as error:
+        raise InputError(f"{path} is damaged: {error}") from error

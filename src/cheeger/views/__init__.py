@@ -1,0 +1,1 @@
+"""Figures and terminal tables, drawn from plain values."""
