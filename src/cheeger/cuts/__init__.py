@@ -1,0 +1,1 @@
+"""Cuts as such: their measures, and the sweeps, flows and moves that find good ones."""

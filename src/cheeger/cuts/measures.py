@@ -1,0 +1,71 @@
+"""The three ways to measure a cut, each computed exactly."""
+
+from enum import StrEnum
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cheeger.core.graph import Graph
+from cheeger.core.types import Mask
+
+
+class Measure(StrEnum):
+    """What a cut costs for each unit of its smaller side."""
+
+    EDGE = "edge"
+    """The weight that crosses, for each vertex."""
+    CONDUCTANCE = "conductance"
+    """The weight that crosses, for each unit of volume (the sum of degrees)."""
+    VERTEX = "vertex"
+    """The neighbours outside the set, for each vertex."""
+
+
+def cut_weight(graph: Graph, side: Mask) -> Fraction:
+    """Return the weight of the edges that leave `side`."""
+    return exact_sum(graph, _edge_weights(graph)[_leaving(graph, side)])
+
+
+def volume(graph: Graph, side: Mask) -> Fraction:
+    """Return the sum of the degrees in `side`."""
+    if graph.integral and graph.big is None:
+        return exact_sum(graph, graph.degrees[side])
+    loops = graph.loops if graph.big is None else graph.big.loops
+    edges = _edge_weights(graph)[_starting_in(graph, side)]
+    return exact_sum(graph, edges) + 2 * exact_sum(graph, loops[side])
+
+
+def outside_neighbours(graph: Graph, side: Mask) -> int:
+    """Count the vertices outside `side` that have a neighbour in it."""
+    reached = np.zeros_like(side)
+    reached[graph.csr.indices[_leaving(graph, side)]] = True
+    return int(np.count_nonzero(reached))
+
+
+def exact_sum(graph: Graph, weights: NDArray[Any]) -> Fraction:
+    """Add some of the graph's weights with no rounding at all."""
+    if graph.integral:
+        return Fraction(int(weights.sum()))
+    # Each float is a 53-bit integer times a power of two. Thirds of those add without rounding.
+    mantissas, exponents = np.frexp(weights)
+    least = int(exponents.min(initial=0))
+    total = 0
+    for shift in (0, 18, 36):
+        digits = np.ldexp(mantissas, 53).astype(np.int64) >> shift & (2**18 - 1)
+        sums = np.bincount(exponents - least, digits)
+        total += sum(int(sums[power]) << (int(power) + shift) for power in np.flatnonzero(sums))
+    return Fraction(total, 2 ** (53 - least))
+
+
+def _edge_weights(graph: Graph) -> NDArray[Any]:
+    return graph.csr.weights if graph.big is None else graph.big.edges
+
+
+def _starting_in(graph: Graph, side: Mask) -> Mask:
+    """Mark the entries in the rows of `side`."""
+    return side.repeat(graph.csr.indptr[1:] - graph.csr.indptr[:-1])
+
+
+def _leaving(graph: Graph, side: Mask) -> Mask:
+    return _starting_in(graph, side) & ~side[graph.csr.indices]

@@ -1,0 +1,5 @@
+"""Cheeger constants: the weakest cut of a graph, and proof that none is weaker."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+"""Certificates for lower bounds. Each `check` shares nothing with the code that finds them."""
