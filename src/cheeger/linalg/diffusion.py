@@ -1,0 +1,75 @@
+"""Steps of the random walk, for one distribution or a block of them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cheeger.core.adjacency import row_of_entries, row_sums
+from cheeger.core.kernel import vector_kernel
+from cheeger.core.types import Csr, Floats
+
+
+class RandomWalk:
+    """The walk that leaves a vertex along each edge in proportion to its weight.
+
+    Parameters
+    ----------
+    csr
+        The edges.
+    degrees
+        Each vertex's degree, at least the weight of its edges. The excess acts as a loop, and a
+        vertex of degree 0 keeps what it holds. By default there is no excess.
+    lazy
+        Whether half of the mass stays put at each step, which makes the matrix (I + AD⁻¹)/2.
+
+    Examples
+    --------
+    >>> import cheeger, networkx as nx
+    >>> walk = RandomWalk(cheeger.as_graph(nx.path_graph(3)).csr, lazy=True)
+    >>> walk.spread(np.array([1.0, 0.0, 0.0]), steps=2)
+    array([0.375, 0.5  , 0.125])
+    """
+
+    def __init__(self, csr: Csr, degrees: Floats | None = None, lazy: bool = False) -> None:
+        leaving = row_sums(csr)
+        degrees = leaving if degrees is None else degrees
+        self._degrees = np.where(degrees > 0, degrees, 1.0)
+        moving = 0.5 if lazy else 1.0
+        self._chances = csr._replace(weights=moving * csr.weights / degrees[row_of_entries(csr)])
+        self._staying = np.maximum(0.0, 1 - moving * leaving / self._degrees)
+
+    def spread(self, mass: NDArray[Any], steps: int = 1) -> Floats:
+        """Return (AD⁻¹)ᵗ `mass`: where the mass of a vector, or of each column, lies afterwards."""
+        degrees = self._degrees if mass.ndim == 1 else self._degrees[:, None]
+        return self.average(mass / degrees, steps) * degrees
+
+    def average(self, values: NDArray[Any], steps: int = 1) -> Floats:
+        """Return (D⁻¹A)ᵗ `values`: the mean value that a walk from each vertex ends on."""
+        current = np.array(values, np.float64, order="C")
+        following = np.empty_like(current)
+        step = _average_vector if current.ndim == 1 else _average_block
+        for _ in range(steps):
+            step(self._chances, self._staying, current, following)
+            current, following = following, current
+        return current
+
+
+@vector_kernel
+def _average_vector(chances: Csr, staying: Floats, current: Floats, following: Floats) -> None:
+    for v in range(len(staying)):
+        total = staying[v] * current[v]
+        for entry in range(chances.indptr[v], chances.indptr[v + 1]):
+            total += chances.weights[entry] * current[chances.indices[entry]]
+        following[v] = total
+
+
+@vector_kernel
+def _average_block(chances: Csr, staying: Floats, current: Floats, following: Floats) -> None:
+    for v in range(len(staying)):
+        for column in range(current.shape[1]):
+            following[v, column] = staying[v] * current[v, column]
+        for entry in range(chances.indptr[v], chances.indptr[v + 1]):
+            u, chance = chances.indices[entry], chances.weights[entry]
+            for column in range(current.shape[1]):
+                following[v, column] += chance * current[u, column]
