@@ -1,0 +1,77 @@
+"""Sweep cuts: put the vertices in a line, and cut the line at its best place."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cheeger.core.kernel import kernel
+from cheeger.core.types import Csr, Floats, Indices, Mask
+
+
+class Cut(NamedTuple):
+    """A set of vertices, and its cut weight over the smaller side's mass, in floating point."""
+
+    side: Mask
+    ratio: float
+
+
+def sweep_cut(csr: Csr, masses: Floats, scores: Floats, max_mass: float | None = None) -> Cut:
+    """Return the best set of lowest-scoring vertices, among those of at most `max_mass`.
+
+    If no such set has mass on both sides, the cut is empty and its ratio infinite.
+    """
+    return best_prefix(csr, masses, np.argsort(scores, kind="stable").astype(np.int32), max_mass)
+
+
+def best_prefix(csr: Csr, masses: Floats, order: Indices, max_mass: float | None = None) -> Cut:
+    """Return the best prefix of `order`, a permutation of the vertices, as `sweep_cut` does."""
+    ratios = prefix_ratios(csr, masses, order, max_mass)
+    side = np.zeros(len(masses), np.bool_)
+    last = int(ratios.argmin())
+    if ratios[last] < math.inf:
+        side[order[: last + 1]] = True
+    return Cut(side, float(ratios[last]))
+
+
+def prefix_ratios(
+    csr: Csr, masses: Floats, order: Indices, max_mass: float | None = None
+) -> Floats:
+    """Return cut / min(mass, rest) for each prefix of a permutation; infinity where barred."""
+    ordered = masses[order]
+    mass, rest = ordered.cumsum(), np.append(ordered[:0:-1].cumsum()[::-1], 0.0)
+    smaller = np.minimum(mass, rest)
+    allowed = smaller > 0 if max_mass is None else (smaller > 0) & (mass <= max_mass)
+    ratios = np.full(len(order), math.inf)
+    return np.divide(prefix_cuts(csr, order), smaller, out=ratios, where=allowed)
+
+
+def prefix_cuts(csr: Csr, order: Indices) -> Floats:
+    """Return the weight that leaves ``order[:k + 1]`` for each k. `order` may omit vertices."""
+    cuts = np.empty(len(order))
+    _accumulate_cuts(csr, order, np.zeros(len(csr.indptr) - 1, np.bool_), cuts)
+    return cuts
+
+
+@kernel
+def _accumulate_cuts(csr: Csr, order: Indices, inside: Mask, cuts: Floats) -> None:
+    # `lost` is what rounding took from `cut`, so a heavy edge that comes and goes leaves no trace.
+    cut = lost = 0.0
+    for place in range(len(order)):
+        v = order[place]
+        inside[v] = True
+        for entry in range(csr.indptr[v], csr.indptr[v + 1]):
+            change = csr.weights[entry] * (1 - 2 * inside[csr.indices[entry]])
+            total = cut + change
+            taken = total - cut
+            lost += (cut - (total - taken)) + (change - taken)
+            cut = total
+        cuts[place] = max(cut + lost, 0.0)
+
+
+def cut_ratio(csr: Csr, masses: Floats, side: Mask) -> float:
+    """Return cut / min(mass, rest) of one set, or infinity if a side has no mass."""
+    smaller = min(masses[side].sum(), masses[~side].sum())
+    if smaller <= 0:
+        return math.inf
+    return float(prefix_cuts(csr, np.flatnonzero(side).astype(np.int32))[-1] / smaller)
