@@ -1,6 +1,7 @@
 """From rows of edges to a `Graph`: the one place that decides what repeats and directions mean."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from enum import StrEnum
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -8,11 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cheeger.core.adjacency import from_pairs
+from cheeger.core.adjacency import from_pairs, row_of_entries
 from cheeger.core.errors import InputError, one_of
 from cheeger.core.graph import BigWeights, Graph
+from cheeger.core.kernel import kernel
 from cheeger.core.text import counted, label_key, printable
-from cheeger.core.types import Indices, Integers, Label, Mask
+from cheeger.core.types import Csr, Floats, Indices, Integers, Label, Mask
 
 MAX_WEIGHT = 1e150  # the product of two weights is still a float
 _EXACT_IN_FLOATS = 2.0**52
@@ -41,7 +43,9 @@ def assemble(
     weights: ArrayLike | None = None,
     *,
     multigraph: bool = False,
+    mirrored: bool = False,
     parallel: str | None = None,
+    min_weight: float | None = None,
     order: Indices | None = None,
     name: str = "",
     locate: Callable[[int], str] | None = None,
@@ -58,8 +62,13 @@ def assemble(
         The weight of each row, or None for an unweighted input.
     multigraph
         Whether the rows are the edges of an undirected multigraph, which always add.
+    mirrored
+        Whether the input lists an undirected edge both ways by nature, as a matrix does, so that
+        this needs no notice.
     parallel
         A `Parallel` rule to use in place of the default ones.
+    min_weight
+        Leave out the edges that weigh less, once their rows are merged.
     order
         The positions of `labels` sorted by `label_key`, if the caller has a faster way to them.
     name, locate
@@ -86,19 +95,77 @@ def assemble(
     rows = _sorted_rows(order, tails, heads, weights)
     if rule is None and not multigraph and weights is not None:
         rows = _merge_repeats(rows, 0, Parallel.SUM, describe_key, notices)
-        rows = _merge_directions(rows, describe_key, notices)
+        rows = _merge_directions(rows, mirrored, describe_key, notices)
     else:
         rule = rule or (Parallel.SUM if multigraph else Parallel.ONCE)
         rows = _merge_repeats(rows, 1, rule, describe_key, notices)
+    if min_weight is not None and (light := rows.weights < min_weight).any():
+        notices.append(f"Left out {counted(int(light.sum()), 'edge')} lighter than {min_weight:g}.")
+        rows = _Rows(rows.keys[~light], rows.weights[~light])
     return _build(labels, order, rows, tuple(notices), name)
 
 
-def canonical_order(labels: Sequence[Label]) -> Indices:
+def canonical_order(labels: Sequence[Any]) -> Indices:
     """Return the positions of `labels`, sorted by `label_key`."""
-    keys: Sequence[Any] = labels
-    if set(map(type, labels)) != {int} or min(keys) < 0:  # natural numbers sort as their text does
-        keys = list(map(label_key, labels))
-    return np.array(sorted(range(len(keys)), key=keys.__getitem__), np.int32)
+    kinds, positions = set(map(type, labels)), range(len(labels))
+    if kinds == {int} and min(labels) >= 0:  # natural numbers sort as their text does
+        return np.array(sorted(positions, key=labels.__getitem__), np.int32)
+    if len(kinds) > 1:
+        return np.array(sorted(positions, key=lambda at: label_key(labels[at])), np.int32)
+    texts = list(map(str, labels))
+    by_text = np.array(sorted(positions, key=texts.__getitem__), np.int32)
+    return by_text[np.fromiter(map(len, texts), np.int32)[by_text].argsort(kind="stable")]
+
+
+def plain_weights(given: ArrayLike) -> Floats | None:
+    """Return the weights as floats if none is zero, wrong or too large to add; else None."""
+    try:
+        weights = np.array(given, np.float64)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    bounded = weights.ndim == 1 and weights.max(initial=0) < _EXACT_IN_FLOATS
+    plain = bounded and weights.min(initial=1) > 0 and weights.sum() < _EXACT_IN_FLOATS
+    return weights if plain else None
+
+
+def from_neighbours(labels: tuple[Label, ...], lists: Csr) -> Graph:
+    """Build a graph from each vertex's neighbours, in any order, as positions in `labels`.
+
+    Each edge must be listed once at each end, and each loop once, with `plain_weights`.
+    """
+    order = canonical_order(labels)
+    csr = Csr(*map(np.empty_like, lists))
+    looped = _transpose(lists, order, np.empty_like(order), csr)
+    return from_symmetric(labels, order, csr, looped)
+
+
+@kernel
+def _transpose(lists: Csr, order: Indices, rank: Indices, csr: Csr) -> bool:
+    # csr.indptr[v + 1] is the next free slot of row v. Rows fill in increasing order.
+    csr.indptr[0] = size = 0
+    for v in range(len(order)):
+        rank[order[v]], csr.indptr[v + 1] = v, size
+        size += lists.indptr[order[v] + 1] - lists.indptr[order[v]]
+    looped = False
+    for v in range(len(order)):
+        for entry in range(lists.indptr[order[v]], lists.indptr[order[v] + 1]):
+            u = rank[lists.indices[entry]]
+            slot = csr.indptr[u + 1]
+            csr.indices[slot], csr.weights[slot] = v, lists.weights[entry]
+            csr.indptr[u + 1] = slot + 1
+            looped |= u == v
+    return looped
+
+
+def from_symmetric(labels: tuple[Label, ...], order: Indices, csr: Csr, looped: bool) -> Graph:
+    """Build a graph on a symmetric matrix in canonical order, which has a diagonal if `looped`."""
+    loops = np.zeros(len(labels))
+    if looped:
+        on_diagonal = row_of_entries(csr) == csr.indices
+        loops[csr.indices[on_diagonal]] = csr.weights[on_diagonal]
+        csr.indptr[1:] -= np.cumsum(loops > 0, dtype=np.int32)
+        csr = Csr(csr.indptr, csr.indices[~on_diagonal], csr.weights[~on_diagonal])
+    return Graph(labels, order, csr, loops)
 
 
 def _pair(first: Label, second: Label) -> str:
@@ -107,10 +174,7 @@ def _pair(first: Label, second: Label) -> str:
 
 def _checked(given: ArrayLike, describe_row: Callable[[int], str]) -> NDArray[Any]:
     """Return the weights as floats, or as Python integers where floats would round their sums."""
-    try:
-        weights = np.asarray(given, np.float64)
-    except (TypeError, ValueError, OverflowError):
-        weights = np.array([_float_or_nan(value) for value in np.asarray(given, object)])
+    weights = as_floats(given)
     valid = (weights >= 0) & (weights <= MAX_WEIGHT)
     if not valid.all():
         row = int(valid.argmin())
@@ -122,6 +186,14 @@ def _checked(given: ArrayLike, describe_row: Callable[[int], str]) -> NDArray[An
         return weights
     values = np.asarray(given, object)
     return np.array([int(w if isinstance(w, Integral) else float(w)) for w in values], object)
+
+
+def as_floats(given: Any) -> Floats:
+    """Return values as floats, with NaN for each that is no number."""
+    with suppress(TypeError, ValueError, OverflowError):
+        if (floats := np.asarray(given, np.float64)).ndim == 1:
+            return floats
+    return np.fromiter(map(_float_or_nan, given), np.float64)
 
 
 def _float_or_nan(value: Any) -> float:
@@ -179,7 +251,9 @@ def _merge_repeats(
     return _Rows(rows.keys[starts], merged)
 
 
-def _merge_directions(rows: _Rows, describe: Callable[[int], str], notices: list[str]) -> _Rows:
+def _merge_directions(
+    rows: _Rows, mirrored: bool, describe: Callable[[int], str], notices: list[str]
+) -> _Rows:
     """Merge the two directions of each pair: as one if all such pairs agree, else by adding."""
     firsts = _firsts(rows.keys >> 1)
     back = np.flatnonzero(~firsts)
@@ -195,7 +269,8 @@ def _merge_directions(rows: _Rows, describe: Callable[[int], str], notices: list
         )
         weights[back - 1] += weights[back]
     else:
-        notices.append(f"Counted once {counted(len(back), 'pair')} listed in both directions.")
+        if not mirrored:
+            notices.append(f"Counted once {counted(len(back), 'pair')} listed in both directions.")
         weights[back - 1] = np.maximum(weights[back - 1], weights[back])
     return _Rows(rows.keys[firsts], weights[firsts])
 

@@ -1,31 +1,146 @@
 """Graphs from the objects of other libraries."""
 
 import os
+import sys
+from collections.abc import Callable
+from itertools import accumulate, chain
+from operator import methodcaller
 from typing import Any, TypeAlias
 
-from cheeger.core.assemble import assemble
+import numpy as np
+
+from cheeger.core.assemble import from_neighbours, plain_weights
+from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
-from cheeger.core.types import Weight
+from cheeger.core.types import Csr, Weight
+from cheeger.io.edges import Edges
+from cheeger.io.matrices import matrix_graph
+from cheeger.io.options import Options
+from cheeger.io.roles import attribute_weights, weight_attribute
 
 GraphLike: TypeAlias = Any
 """Whatever `as_graph` takes."""
 
+_VALUES = methodcaller("values")
+
 
 def as_graph(source: GraphLike, weight: Weight = True) -> Graph:
-    """Return `source` as a `Graph`."""
+    """Return `source` as a `Graph`, leaving it unchanged.
+
+    Parameters
+    ----------
+    source
+        A `Graph`; a path; a NetworkX, igraph or NetworKit graph; a SciPy sparse or NumPy adjacency
+        matrix; or a pandas, Polars or Arrow table with one edge a row.
+    weight
+        True for the weights that `source` has, the name of an attribute or column, or None to
+        ignore weights.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> as_graph(nx.karate_club_graph())
+    <Graph with 34 vertices and 78 weighted edges>
+    >>> as_graph(np.array([[0, 2], [2, 0]]), weight=None)
+    <Graph with 2 vertices and 1 edge>
+    """
     if isinstance(source, Graph):
         return source if weight else source.unweighted()
     if isinstance(source, str | os.PathLike):
         from cheeger.io.reading import read
 
         return read(source, weight=weight)
-    if hasattr(source, "adj"):
-        position = {label: index for index, label in enumerate(source)}
-        edges = list(source.edges(data=weight if isinstance(weight, str) else "weight", default=1))
-        sources, targets = ([position[edge[end]] for edge in edges] for end in (0, 1))
-        weights = [edge[2] for edge in edges] if weight else None
-        return assemble(list(source), sources, targets, weights, multigraph=source.is_multigraph())
-    from scipy.sparse import coo_array
+    for module, kind, convert in _KINDS:
+        # Nobody holds an object of a library that has not been imported.
+        if isinstance(source, getattr(sys.modules.get(module), kind, ())):
+            return convert(source, Options(weight=weight))
+    raise InputError(
+        f"cannot take a {type(source).__name__} as a graph: give a path, a NetworkX, igraph or "
+        "NetworKit graph, an adjacency matrix or a data frame of edges"
+    )
 
-    matrix = coo_array(source)
-    return assemble(range(matrix.shape[0]), matrix.row, matrix.col, matrix.data if weight else None)
+
+def _from_networkx(graph: Any, options: Options) -> Graph:
+    adjacency = dict(graph.adjacency())
+    labels, rows = tuple(adjacency), adjacency.values()
+    position = dict(zip(labels, range(len(labels)), strict=True))
+    indptr = np.fromiter(accumulate(map(len, rows), initial=0), np.int32, len(labels) + 1)
+    targets = np.fromiter(map(position.__getitem__, chain.from_iterable(rows)), np.int32)
+    multigraph, directed = graph.is_multigraph(), graph.is_directed()
+    records = list(chain.from_iterable(map(_VALUES, rows))) if options.weight or multigraph else []
+    if multigraph:  # each record so far holds a bundle of parallel edges
+        bundles = np.fromiter(map(len, records), np.intp)
+        records = list(chain.from_iterable(map(_VALUES, records)))
+    notices: list[str] = []
+    weights = None
+    if options.weight and (any(records) or (records and options.weight_name)):
+        _, weights = attribute_weights(records, options.weight_name, notices)
+    if not (multigraph or directed):
+        plain = np.ones(len(targets)) if weights is None else plain_weights(weights)
+        if plain is not None:
+            built = from_neighbours(labels, Csr(indptr, targets, plain))
+            return built.noting(*notices) if notices else built
+    sources = np.repeat(np.arange(len(labels)), np.diff(indptr))
+    if multigraph:
+        sources, targets = sources.repeat(bundles), targets.repeat(bundles)
+    kept = directed | (sources <= targets)
+    values = None if weights is None else np.fromiter(weights, object)[kept]
+    edges = Edges(labels, sources[kept], targets[kept], values, not directed, notices=notices)
+    return edges.graph(Options())
+
+
+def _from_igraph(graph: Any, options: Options) -> Graph:
+    notices: list[str] = []
+    labels = range(graph.vcount())
+    if "name" in graph.vs.attributes():
+        names = graph.vs["name"]
+        if None not in names and len(set(names)) == len(names):
+            labels = names
+        else:
+            notices.append("Named the vertices by index, since names repeat or are missing.")
+    ends = np.fromiter(chain.from_iterable(graph.get_edgelist()), np.int32)
+    weights = None
+    if options.weight:
+        key = weight_attribute(graph.es.attributes(), options.weight_name, notices)
+        weights = None if key is None else graph.es[key]
+        if weights is not None and None in weights:
+            records = [{} if weight is None else {key: weight} for weight in weights]
+            _, weights = attribute_weights(records, None, notices)
+    edges = Edges(labels, ends[::2], ends[1::2], weights, not graph.is_directed(), notices=notices)
+    return edges.graph(Options())
+
+
+def _from_networkit(graph: Any, options: Options) -> Graph:
+    nodes = np.fromiter(graph.iterNodes(), np.intp)  # increasing, with gaps where some were removed
+    rows = np.fromiter(chain.from_iterable(graph.iterEdgesWeights()), np.float64).reshape(-1, 3)
+    position = np.zeros(graph.upperNodeIdBound(), np.int32)
+    position[nodes] = np.arange(len(nodes))
+    sources, targets = position[rows[:, :2].astype(np.intp)].T
+    weights = rows[:, 2] if graph.isWeighted() else None
+    return Edges(nodes.tolist(), sources, targets, weights, not graph.isDirected()).graph(options)
+
+
+def _from_array(array: Any, options: Options) -> Graph:
+    return matrix_graph(
+        np.asarray(np.ma.filled(array, 0) if hasattr(array, "mask") else array), options
+    )
+
+
+def _from_frame(frame: Any, options: Options) -> Graph:
+    from cheeger.io.frames import frame_edges
+
+    return frame_edges(frame, options).graph(options)
+
+
+_KINDS: tuple[tuple[str, str, Callable[[Any, Options], Graph]], ...] = (
+    ("networkx", "Graph", _from_networkx),
+    ("numpy", "ndarray", _from_array),
+    ("scipy.sparse", "sparray", matrix_graph),
+    ("scipy.sparse", "spmatrix", matrix_graph),
+    ("igraph", "Graph", _from_igraph),
+    ("networkit", "Graph", _from_networkit),
+    ("pandas", "DataFrame", _from_frame),
+    ("polars", "DataFrame", _from_frame),
+    ("pyarrow", "Table", _from_frame),
+    ("pyarrow", "RecordBatch", _from_frame),
+)

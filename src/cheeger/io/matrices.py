@@ -1,0 +1,99 @@
+"""Graphs from adjacency matrices, dense or sparse."""
+
+from typing import Any
+
+import numpy as np
+
+from cheeger.core.assemble import from_symmetric, plain_weights
+from cheeger.core.errors import InputError
+from cheeger.core.graph import Graph
+from cheeger.core.kernel import kernel
+from cheeger.core.types import Csr, Indices
+from cheeger.io.edges import Edges
+from cheeger.io.limits import check_vertices
+from cheeger.io.options import Options
+
+_NOT_SYMMETRIC = -1
+
+
+def matrix_graph(matrix: Any, options: Options) -> Graph:
+    """Return the graph of a NumPy or SciPy adjacency matrix."""
+    _check(matrix)
+    if matrix.dtype != object and options.weight_name is None:
+        csr = _plain_rows(matrix, bool(options.weight))
+        if csr is not None and (loops := _count_loops(csr, csr.indptr.copy())) != _NOT_SYMMETRIC:
+            n = matrix.shape[0]
+            return from_symmetric(tuple(range(n)), np.arange(n, dtype=np.int32), csr, loops > 0)
+    return matrix_edges(matrix).graph(options)
+
+
+def matrix_edges(matrix: Any, name: str = "") -> Edges:
+    """Return the entries of a matrix that are not zero."""
+    _check(matrix)
+    if isinstance(matrix, np.ndarray):
+        rows, columns = np.nonzero(matrix != 0)
+        values = matrix[rows, columns]
+    else:
+        entries = matrix.tocsr().tocoo()
+        kept = entries.data != 0
+        rows, columns, values = entries.row[kept], entries.col[kept], entries.data[kept]
+    return Edges(
+        range(matrix.shape[0]),
+        rows,
+        columns,
+        values,
+        matrix=True,
+        order=np.arange(matrix.shape[0], dtype=np.int32),
+        locate=lambda at: f"{name}{name and ', '}entry ({rows[at]}, {columns[at]})",
+    )
+
+
+def _check(matrix: Any) -> None:
+    if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise InputError(
+            f"an adjacency matrix is square, and this has shape {matrix.shape}; "
+            "give a list of edges as a data frame"
+        )
+    if matrix.dtype.kind not in "biufO":
+        raise InputError(f"an adjacency matrix holds real numbers, not {matrix.dtype}")
+    check_vertices(matrix.shape[0])
+
+
+def _plain_rows(matrix: Any, weighted: bool) -> Csr | None:
+    """Copy a matrix by rows, unless some entry needs a closer look."""
+    if isinstance(matrix, np.ndarray):
+        present = matrix != 0
+        indptr = np.append(0, np.count_nonzero(present, axis=1).cumsum())
+        indices = np.broadcast_to(np.arange(len(matrix), dtype=np.int32), matrix.shape)[present]
+        values = matrix[present]
+    else:
+        rows = matrix.T if matrix.format == "csc" else matrix.tocsr()  # the same, if symmetric
+        if not rows.has_canonical_format:
+            rows = rows.copy()
+            rows.sum_duplicates()
+        indptr, indices, values = rows.indptr, rows.indices[: rows.nnz], rows.data[: rows.nnz]
+    weights = plain_weights(values if weighted else values != 0)
+    if weights is None:
+        return None
+    return Csr(indptr.astype(np.int32), indices.astype(np.int32), weights)
+
+
+@kernel
+def _count_loops(csr: Csr, unmatched: Indices) -> int:
+    """Count the diagonal entries of a matrix that is symmetric, with rows strictly increasing."""
+    # unmatched[u] is the first entry of row u that no earlier row has mirrored.
+    n, loops = len(unmatched) - 1, 0
+    for v in range(n):
+        previous = v - 1
+        for entry in range(unmatched[v], csr.indptr[v + 1]):
+            u = csr.indices[entry]
+            if u <= previous or u >= n:
+                return _NOT_SYMMETRIC
+            previous, mirror = u, unmatched[u]
+            if mirror == csr.indptr[u + 1] or csr.indices[mirror] != v:
+                return _NOT_SYMMETRIC
+            if csr.weights[mirror] != csr.weights[entry]:
+                return _NOT_SYMMETRIC
+            unmatched[u] = mirror + 1
+            loops += u == v
+    return loops

@@ -1,0 +1,39 @@
+"""What a user may say about how to read a graph."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+
+from cheeger.core.errors import InputError
+from cheeger.core.types import Weight
+
+
+@dataclass(frozen=True)
+class Options:
+    """The keyword arguments of `read`, which describes them."""
+
+    format: str | None = None
+    source: str | int | None = None
+    target: str | int | None = None
+    weight: Weight = True
+    min_weight: float | None = None
+    parallel: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    header: bool | None = None
+    comments: bool | None = None
+
+    def __post_init__(self) -> None:
+        least = self.min_weight
+        if least is not None and not (isinstance(least, Real) and 0 <= least < math.inf):
+            raise InputError(f"min_weight must be a number of at least 0, not {least!r}")
+
+    @property
+    def needs_weights(self) -> bool:
+        """Whether to read weights: to keep them, or to choose edges by them."""
+        return bool(self.weight) or self.min_weight is not None
+
+    @property
+    def weight_name(self) -> str | None:
+        """The column or attribute that was asked for, if any."""
+        return str(self.weight) if self.weight and self.weight is not True else None
