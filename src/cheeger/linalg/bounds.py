@@ -1,0 +1,172 @@
+"""True bounds on eigenvalues. The proofs are in docs/proofs/eigenvalues.md."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+
+from cheeger.core.adjacency import components, induced, row_sums
+from cheeger.core.budget import Budget
+from cheeger.core.errors import InputError
+from cheeger.core.result import Guarantee
+from cheeger.core.rounding import EPSILON
+from cheeger.core.types import Csr, Floats
+from cheeger.linalg.lanczos import probable_largest_eigenvalue
+from cheeger.linalg.laplacian import dense_laplacian, multiply
+from cheeger.linalg.pacing import OutOfTimeError, Pacer
+from cheeger.linalg.solver import per_vertex
+
+__all__ = [
+    "is_positive_semidefinite",
+    "least_eigenvalue_bound",
+    "probable_largest_eigenvalue",
+    "spectral_gap_bound",
+]
+
+_UNDERFLOW = 1e-290  # above all that underflow can add to the error of a factorisation
+_LARGEST_DENSE = 4000
+_LANCZOS_WORK = 1.2e9
+
+
+def is_positive_semidefinite(matrix: Floats, error: float | Floats = 0.0) -> bool:
+    """Prove that ``matrix − diag(error)`` is positive semidefinite, or return False.
+
+    So True holds for every symmetric matrix within `error` of this one in the 2-norm, and for every
+    one whose row i is within ``error[i]`` in the 1-norm. Rounding needs a little room, so a singular
+    matrix gives False, unless only rows of zeros make it so.
+    """
+    matrix = _square(matrix)
+    errors = np.broadcast_to(error, len(matrix)) + _asymmetry(matrix)
+    needed = matrix.any(axis=1) | (errors != 0)
+    work = matrix.copy() if needed.all() else matrix[np.ix_(needed, needed)]
+    return _is_definite(work, errors[needed])
+
+
+def least_eigenvalue_bound(matrix: Floats, estimate: float | None = None) -> float:
+    """Return a proved lower bound on the least eigenvalue of a dense symmetric matrix.
+
+    It is within about n²·ε of the matrix's size. An `estimate` of the eigenvalue saves computing
+    one; a wrong estimate can only make the bound looser. A matrix that is not finite gives −∞.
+    """
+    matrix = _square(matrix)
+    n, size = len(matrix), float(np.abs(matrix).sum(axis=1).max(initial=0))
+    if n == 0 or not size < 1e300:
+        return -math.inf if n else math.inf
+    asymmetry = _asymmetry(matrix)
+    guessed = estimate is not None and abs(estimate) <= size
+    level = float(estimate if guessed and estimate is not None else np.linalg.eigvalsh(matrix)[0])
+    spread = float(np.abs(matrix.diagonal() - level).max())
+    slack = 2 * _margin(n) * spread + 8 * EPSILON * size + asymmetry.max() + 4 * _UNDERFLOW
+    for growth in (1, 1e3) if guessed else (1, 10, 1e3, 1e6):
+        bound = level - growth * float(slack)
+        if _is_definite(matrix.copy(), np.nextafter(bound + asymmetry, np.inf)):
+            return bound
+    return least_eigenvalue_bound(matrix) if guessed else -2 * (size + float(asymmetry.max()))
+
+
+def spectral_gap_bound(
+    csr: Csr, masses: Floats | None, estimate: float, *, budget: Budget | None = None
+) -> tuple[float, Guarantee]:
+    """Bound from below λ₂, the least xᵀLx / Σ mᵢxᵢ² over the x with Σ mᵢxᵢ = 0.
+
+    The bound lies just under `estimate` if that is λ₂, and any estimate is safe. It is proved
+    where a factorisation is affordable and probable otherwise. It is 0 if neither succeeds in time.
+    """
+    masses = per_vertex(1.0 if masses is None else masses, len(csr.indptr) - 1, "masses")
+    count, component = components(csr)
+    with_mass = np.unique(component[masses > 0])
+    if len(with_mass) != 1 or np.count_nonzero(masses) < 2 or not 0 < estimate < math.inf:
+        return 0.0, Guarantee.PROVED
+    if count > 1:
+        kept = np.flatnonzero(component == with_mass[0]).astype(np.int32)
+        csr, masses = induced(csr, kept), masses[kept]
+    pacer, estimate = Pacer(budget), float(estimate)
+    with suppress(OutOfTimeError), np.errstate(all="ignore"):
+        if len(masses) <= _LARGEST_DENSE:
+            slacks = (1e-12, 1e-9, 1e-6, 1e-3, 0.05, 0.5, 0.95)
+            bound = _highest(lambda level: _dense_gap(csr, masses, level, pacer), estimate, slacks)
+            return bound, Guarantee.PROVED
+        if bound := _probable_gap(csr, masses, estimate, pacer):
+            return bound, Guarantee.PROBABLE
+    return 0.0, Guarantee.PROVED
+
+
+def _highest(holds: Callable[[float], bool], estimate: float, slacks: tuple[float, ...]) -> float:
+    """Return the first level, stepping down from `estimate`, that is shown to be a bound."""
+    return next(filter(holds, (estimate * (1 - slack) for slack in slacks)), 0.0)
+
+
+def _dense_gap(csr: Csr, masses: Floats, level: float, pacer: Pacer) -> bool:
+    """Prove that L − level·M + γmmᵀ is positive definite, so that λ₂ is above `level`."""
+    n = len(masses)
+    pacer.spend(n**3 / 100)
+    matrix, lift = dense_laplacian(csr), masses * np.sqrt(2 * level / masses.sum())
+    errors = (n + 8) * EPSILON * (matrix.diagonal() + 3 * level * masses)
+    matrix += np.outer(lift, lift)
+    return _is_definite(matrix, level * masses + errors)
+
+
+def _probable_gap(csr: Csr, masses: Floats, estimate: float, pacer: Pacer) -> float:
+    """Show by Lanczos that L − level·M + γmmᵀ, scaled by the degrees, has no negative eigenvalue."""
+    n, degrees = len(masses), row_sums(csr)
+    steps = int(max(60, min(20_000, _LANCZOS_WORK / (len(csr.indices) + 4 * n))))
+    scale, widest = 1 / np.sqrt(degrees), int(np.diff(csr.indptr).max())
+
+    def holds(level: float) -> bool:
+        shift, lift = -level * masses, scale * masses * np.sqrt(2 * level / masses.sum())
+
+        def negated(x: Floats) -> Floats:
+            image = np.empty(n)
+            multiply(csr, shift, scale * x, image, np.empty(1))
+            return -(lift @ x) * lift - scale * image
+
+        error = (widest + 8) * EPSILON * (2 + level * (masses / degrees).max())
+        error += (n + 8) * EPSILON * (lift @ lift)
+        top = probable_largest_eigenvalue(
+            negated, n, steps, target=0.0, error=error, threads=None, budget=pacer.budget
+        )
+        return top <= 0
+
+    slack = max(1e-3, 300 / steps**2 * degrees.sum() / (estimate * masses.sum()))
+    if not slack < 4:
+        return 0.0
+    slacks = (min(slack, 0.7), *(wider for wider in (0.1, 0.5, 0.9) if wider > 2 * slack))
+    return _highest(holds, estimate, slacks)
+
+
+def _square(matrix: Floats) -> Floats:
+    matrix = np.ascontiguousarray(matrix, np.float64)
+    if matrix.ndim != 2 or len(matrix) != matrix.shape[1]:
+        raise InputError(f"expected a square matrix, not shape {matrix.shape}")
+    return matrix
+
+
+def _asymmetry(matrix: Floats) -> Floats:
+    """Bound, row by row, how far either triangle is from the matrix's symmetric part."""
+    if np.array_equal(matrix, matrix.T):
+        return np.zeros(len(matrix))
+    with np.errstate(invalid="ignore"):
+        return np.abs(matrix - matrix.T).sum(axis=1)
+
+
+def _margin(n: int) -> float:
+    """Return the share of the diagonal that covers every rounding error of Cholesky's method."""
+    return (n + 2) * (n + 3) * EPSILON
+
+
+def _is_definite(work: Floats, lowered: Floats) -> bool:
+    """Prove that ``work − diag(lowered)`` is positive definite. This overwrites `work`."""
+    from scipy.linalg.lapack import dpotrf
+
+    with np.errstate(invalid="ignore", over="ignore"):
+        diagonal = work.diagonal() - lowered - 2 * EPSILON * np.abs(lowered)
+    if not (np.isfinite(diagonal).all() and np.isfinite(work).all()):
+        return False
+    np.fill_diagonal(work, diagonal * (1 - _margin(len(work))) - _UNDERFLOW)
+    if len(work) == 0:
+        return True
+    factor, status = dpotrf(work.T, lower=True, clean=False, overwrite_a=True)
+    return status == 0 and bool(np.isfinite(factor.diagonal()).all())

@@ -1,0 +1,102 @@
+"""The least eigenpairs of L x = λ·diag(masses)·x."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cheeger.core.budget import Budget
+from cheeger.core.errors import InputError, whole_number
+from cheeger.core.types import Csr, Floats
+from cheeger.linalg.laplacian import apply_laplacian, dense_laplacian
+from cheeger.linalg.lobpcg import lobpcg
+from cheeger.linalg.pacing import Pacer
+from cheeger.linalg.solver import per_vertex, tolerance
+from cheeger.linalg.system import System
+
+_ALWAYS_DENSE = 300
+
+
+class Eigenpairs(NamedTuple):
+    """Rising `values`, and `vectors` in columns, orthonormal in the inner product of the masses.
+
+    The values are Rayleigh quotients: estimates, which prove no lower bound.
+    """
+
+    values: Floats
+    vectors: Floats
+    converged: bool = True
+
+
+def lowest_eigenpairs(
+    csr: Csr,
+    count: int,
+    masses: Floats | None = None,
+    *,
+    tol: float = 1e-8,
+    seed: int = 0,
+    threads: int | None = None,
+    budget: Budget | None = None,
+) -> Eigenpairs:
+    """Return the least `count` eigenpairs after the constant vector, repeated ones included.
+
+    There is one eigenpair for each vertex with mass, so fewer come back if there are not so many.
+    At a vertex without mass, a vector is the weighted mean of its neighbours.
+
+    With a `budget`, a search that ends early returns its best so far, with ``converged=False``.
+    Without one it raises `ConvergenceError`.
+    """
+    n, tol = len(csr.indptr) - 1, tolerance(tol)
+    masses = per_vertex(1.0 if masses is None else masses, n, "masses")
+    if not masses.any():
+        raise InputError("eigenvalues need a vertex with mass")
+    count = min(whole_number(count, "count"), int(np.count_nonzero(masses)) - 1)
+    system = System(csr, np.zeros(n))
+    totals = np.bincount(system.component, masses)
+    null = _contrasts(totals, count)[system.component]
+    wanted, rank = count - null.shape[1], int(np.count_nonzero(masses) - np.count_nonzero(totals))
+    if wanted == 0:
+        return Eigenpairs(np.zeros(count), null)
+    if n <= max(_ALWAYS_DENSE, 8 * wanted):
+        vectors, converged = _dense(system, masses, wanted), True
+    else:
+        vectors, converged = lobpcg(
+            system, masses, wanted, rank, tol, seed, Pacer(budget), strict=budget is None
+        )
+    vectors /= np.sqrt(masses @ vectors**2)
+    vectors *= np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(wanted)])
+    values = np.einsum("vi,vi->i", vectors, apply_laplacian(csr, vectors))
+    rising = np.argsort(values, kind="stable")
+    values = np.concatenate([np.zeros(null.shape[1]), values[rising]])
+    return Eigenpairs(values, np.hstack([null, vectors[:, rising]]), converged)
+
+
+def _contrasts(totals: Floats, count: int) -> Floats:
+    """Return null vectors, by component: each sets one component against all the lighter ones."""
+    heavy_first = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]
+    from_here = np.cumsum(totals[heavy_first][::-1])[::-1]
+    contrasts = np.zeros((len(totals), min(count, len(heavy_first) - 1)))
+    for i in range(contrasts.shape[1]):
+        own, lighter = totals[heavy_first[i]], from_here[i + 1]
+        contrasts[heavy_first[i], i] = np.sqrt(lighter / from_here[i] / own)
+        contrasts[heavy_first[i + 1 :], i] = -np.sqrt(own / from_here[i] / lighter)
+    return contrasts
+
+
+def _dense(system: System, masses: Floats, count: int) -> Floats:
+    """Return the eigenvectors of the least positive eigenvalues, after eliminating the massless."""
+    laplacian, held = dense_laplacian(system.csr), masses > 0
+    with_mass = np.unique(system.component[held])
+    free = ~held & np.isin(system.component, with_mass)
+    extension = np.linalg.solve(laplacian[np.ix_(free, free)], -laplacian[np.ix_(free, held)])
+    reduced = laplacian[np.ix_(held, held)] + laplacian[np.ix_(held, free)] @ extension
+    roots = np.sqrt(masses[held])
+    reduced /= np.outer(roots, roots)
+    null = (system.component[held, None] == with_mass) * roots[:, None]
+    null /= np.linalg.norm(null, axis=0)
+    reduced += 2 * np.abs(reduced).sum(axis=1).max() * (null @ null.T)  # to the top of the spectrum
+    vectors = np.zeros((system.n, count))
+    vectors[held] = np.linalg.eigh(reduced)[1][:, :count] / roots[:, None]
+    vectors[free] = extension @ vectors[held]
+    return vectors

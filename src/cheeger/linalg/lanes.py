@@ -1,0 +1,133 @@
+"""One kernel for a vector and for a panel of vectors.
+
+A *panel* is a C-ordered array whose rows each fill one cache line. In a kernel, `load` gives a
+number from a vector and a whole row from a panel, held in vector registers; ``+``, ``-`` and ``*``
+work on both. So one pass over a graph serves all the columns of a panel for little more than the
+price of one. Neither `load` nor `store` checks its index or wraps a negative one.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from cheeger.core.types import Floats
+
+_LINE = 64
+WIDTH = _LINE // 8
+"""The number of columns in a panel."""
+
+
+def empty_like(panel: Floats) -> Floats:
+    """Allocate a vector or a panel that starts on a cache line."""
+    return _aligned(panel.shape)
+
+
+def to_panel(block: Floats) -> Floats:
+    """Copy up to `WIDTH` columns into a panel padded with zeros, or one column into a vector."""
+    n, columns = block.shape
+    panel = _aligned((n,) if columns == 1 else (n, WIDTH))
+    if 1 < columns < WIDTH:
+        panel.fill(0)
+    columns_of(panel, columns)[:] = block
+    return panel
+
+
+def columns_of(panel: Floats, columns: int) -> Floats:
+    """View the first columns of a panel or vector as a block."""
+    return panel.reshape(len(panel), 1 if panel.ndim == 1 else WIDTH)[:, :columns]
+
+
+def panel_slices(columns: int) -> list[slice]:
+    """Split the columns of a block into panels."""
+    return [slice(first, min(first + WIDTH, columns)) for first in range(0, columns, WIDTH)]
+
+
+def one_row(panel: Floats) -> Floats:
+    """Return zeros that hold one number for each column of a panel or vector."""
+    return np.zeros((1, *panel.shape[1:]))
+
+
+def _aligned(shape: tuple[int, ...]) -> Floats:
+    size = shape[0] * (WIDTH if len(shape) > 1 else 1)
+    spare = np.empty(size + WIDTH)
+    first = -spare.__array_interface__["data"][0] % _LINE // spare.itemsize
+    return spare[first : first + size].reshape(shape)
+
+
+class _Row(types.Type):  # type: ignore[misc]
+    """Numba's type for a row of a panel."""
+
+
+_ROW = _Row("panel_row")
+_MACHINE_ROW = ir.VectorType(ir.DoubleType(), WIDTH)
+register_model(_Row)(lambda manager, row: models.PrimitiveModel(manager, row, _MACHINE_ROW))
+
+
+def _item(array: Any) -> Any:
+    return array.dtype if array.ndim == 1 else _ROW
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array, index = signature.args[:2]
+    data = context.make_array(array)(context, builder, arguments[0]).data
+    items = builder.bitcast(data, context.get_value_type(_item(array)).as_pointer())
+    return builder.gep(items, [context.cast(builder, arguments[1], index, types.intp)])
+
+
+def _load(typing: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, signature, arguments)
+        return builder.load(address, align=array.dtype.bitwidth // 8)
+
+    return (_item(array)(array, index), generate) if array.layout == "C" else None
+
+
+def _store(typing: Any, array: Any, index: Any, item: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _address(context, builder, signature, arguments)
+        builder.store(arguments[2], address, align=array.dtype.bitwidth // 8)
+
+    return (types.none(array, index, _item(array)), generate) if array.layout == "C" else None
+
+
+def _zero(typing: Any, array: Any) -> Any:
+    return _item(array)(array), lambda context, *_: context.get_constant_null(_item(array))
+
+
+load: Callable[[Any, Any], Any] = intrinsic(_load)
+"""``array[index]``"""
+
+store: Callable[[Any, Any, Any], None] = intrinsic(_store)
+"""``array[index] = item``"""
+
+zero: Callable[[Any], Any] = intrinsic(_zero)
+"""A zero of the kind that `load` gives from an array."""
+
+
+def _define(operation: Any, instruction: str) -> None:
+    """Teach Numba one operation between two rows, or between a number and a row."""
+
+    def result_type(left: Any, right: Any) -> Any:
+        return _ROW if right == _ROW and left in (_ROW, types.float64) else None
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        left, right = arguments
+        if signature.args[0] != _ROW:
+            first = builder.insert_element(_MACHINE_ROW(None), left, ir.IntType(32)(0))
+            left = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
+        return getattr(builder, instruction)(left, right, flags=["contract"])
+
+    type_callable(operation)(lambda context: result_type)
+    for left in (_Row, types.Float):
+        lower_builtin(operation, left, _Row)(generate)
+
+
+_define(operator.add, "fadd")
+_define(operator.iadd, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")

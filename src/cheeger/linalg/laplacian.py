@@ -1,0 +1,71 @@
+"""The Laplacian L = D − A of a graph: as a matrix, and as an operator."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cheeger.core.adjacency import row_of_entries, row_sums, to_matrix
+from cheeger.core.errors import InputError
+from cheeger.core.kernel import kernel
+from cheeger.core.types import Csr, Floats
+from cheeger.linalg import lanes
+from cheeger.linalg.lanes import load, store, zero
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+def laplacian_matrix(csr: Csr) -> csr_array:
+    """Return the Laplacian as a SciPy matrix."""
+    from scipy.sparse import diags_array
+
+    return (diags_array(row_sums(csr)) - to_matrix(csr)).tocsr()
+
+
+def dense_laplacian(csr: Csr) -> Floats:
+    """Return the Laplacian as a dense array."""
+    matrix = np.diag(row_sums(csr))
+    matrix[row_of_entries(csr), csr.indices] = -csr.weights
+    return matrix
+
+
+def apply_laplacian(csr: Csr, x: Floats) -> Floats:
+    """Return Lx for a vector or an (n, k) block."""
+    block = as_block(x, len(csr.indptr) - 1, "x")
+    product, no_shift = np.empty(block.shape), np.zeros(len(block))
+    for part in lanes.panel_slices(block.shape[1]):
+        panel = lanes.to_panel(block[:, part])
+        image = lanes.empty_like(panel)
+        multiply(csr, no_shift, panel, image, lanes.one_row(panel))
+        product[:, part] = lanes.columns_of(image, part.stop - part.start)
+    return product.reshape(np.shape(x))
+
+
+def as_block(x: Floats, n: int, name: str) -> Floats:
+    """View a vector or block with one row for each of n vertices as an (n, k) block."""
+    x = np.asarray(x, np.float64)
+    if x.ndim not in (1, 2) or len(x) != n:
+        raise InputError(f"{name} needs one row for each of {n:,} vertices, not shape {x.shape}")
+    return x[:, None] if x.ndim == 1 else x
+
+
+@kernel
+def multiply(csr: Csr, shift: Floats, x: Floats, image: Floats, energy: Floats) -> None:
+    """Set `image` to (L + diag(shift))x and `energy` to xᵀ·image, for a vector or a panel.
+
+    It sums flows w·(x_v − x_u), which stay accurate where d·x_v − Σ w·x_u would cancel.
+    """
+    indptr, indices, weights = csr
+    total, entry = zero(x), 0
+    for v in range(len(x)):
+        here = load(x, v)
+        outflow = load(shift, v) * here
+        end = load(indptr, v + 1)
+        while entry < end:
+            outflow += load(weights, entry) * (here - load(x, load(indices, entry)))
+            entry += 1
+        store(image, v, outflow)
+        total += here * outflow
+    store(energy, 0, total)

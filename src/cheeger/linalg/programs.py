@@ -1,0 +1,249 @@
+"""Linear and semidefinite programs, solved by HiGHS and SCS within a budget.
+
+What a solver returns proves nothing. A bound comes from checking its dual vector: here for a linear
+program, and through `least_eigenvalue_bound` for a semidefinite one.
+"""
+
+from __future__ import annotations
+
+import io
+import math
+import signal
+import threading
+from collections.abc import Mapping
+from contextlib import nullcontext, redirect_stdout
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import csc_matrix, csr_array, vstack
+
+from cheeger.core.budget import Budget
+from cheeger.core.rounding import EPSILON
+from cheeger.core.types import Floats
+
+_SLICE_WORK = 1e8  # about nanoseconds
+
+
+class Status(StrEnum):
+    """What a solver believes when it stops."""
+
+    OPTIMAL = "optimal"
+    INFEASIBLE = "infeasible"
+    UNBOUNDED = "unbounded"
+    STOPPED = "stopped"
+
+
+class ConicSolution(NamedTuple):
+    """The primal point `x`, the dual point `y` and the slack `s`, all finite."""
+
+    x: Floats
+    y: Floats
+    s: Floats
+    value: float
+    status: Status
+    iterations: int = 0
+    scale: float = 0.1
+
+
+def solve_conic(
+    matrix: Any,
+    b: Floats,
+    c: Floats,
+    cones: Mapping[str, Any],
+    *,
+    start: ConicSolution | None = None,
+    tol: float = 1e-5,
+    max_iterations: int = 100_000,
+    budget: Budget | None = None,
+    **settings: Any,
+) -> ConicSolution:
+    """Minimise cᵀx subject to ``matrix @ x + s = b`` with s in the `cones`, by SCS.
+
+    The dual maximises −bᵀy subject to ``matrix.T @ y + c = 0`` with y in the dual cones. Rows come
+    in SCS's order: ``cones["z"]`` equations, ``cones["l"]`` inequalities, then for each size in
+    ``cones["s"]`` the lower triangle by columns, with off-diagonal entries times √2.
+
+    To warm-start after adding rows, pass the last solution with its `y` and `s` padded by
+    ``_replace``. When the budget ends, the last point comes back as ``Status.STOPPED``.
+    """
+    import scs
+
+    budget, matrix = budget or Budget(), csc_matrix(matrix, dtype=np.float64)
+    rows, columns = matrix.shape
+    point = start or ConicSolution(np.zeros(columns), *np.zeros((2, rows)), 0.0, Status.STOPPED)
+    point = point._replace(status=Status.STOPPED, iterations=0)
+    if budget.expired:
+        return point
+    work = 20 * (matrix.nnz + rows) + sum(k**3 + 100 * k**2 for k in cones.get("s", ()))
+    options = {"eps_abs": tol, "eps_rel": tol, "scale": point.scale, "verbose": False} | settings
+    options["max_iters"] = min(max_iterations, max(5, int(_SLICE_WORK / (work + 2000))))
+    data = {"A": matrix, "b": np.asarray(b, np.float64), "c": np.asarray(c, np.float64)}
+    solver = scs.SCS(data, dict(cones), **options)
+    while point.status is Status.STOPPED and point.iterations < max_iterations:
+        point = _run_slice(solver, point, warm=start is not None or point.iterations > 0)
+        if budget.expired:
+            break
+    return point
+
+
+def _run_slice(solver: Any, point: ConicSolution, warm: bool) -> ConicSolution:
+    """Run SCS for its few iterations. On Ctrl-C it loses its point, so the last one stands."""
+    import scs
+
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    with redirect_stdout(io.StringIO()) if on_main_thread else nullcontext():
+        found = solver.solve(warm, point.x, point.y, point.s)
+    info = found["info"]
+    if info["status_val"] == scs.SIGINT:
+        signal.raise_signal(signal.SIGINT)  # SCS took it from Python's handler
+    status = {
+        scs.SOLVED: Status.OPTIMAL,
+        scs.INFEASIBLE: Status.INFEASIBLE,
+        scs.UNBOUNDED: Status.UNBOUNDED,
+    }.get(info["status_val"], Status.STOPPED)
+    iterations = point.iterations + max(1, info["iter"])
+    if status is Status.STOPPED and not all(np.isfinite(found[name]).all() for name in "xys"):
+        return point._replace(iterations=iterations)
+    x, y, s = (np.nan_to_num(found[name]) for name in "xys")
+    return ConicSolution(x, y, s, info["pobj"], status, iterations, info["scale"])
+
+
+class LinearSolution(NamedTuple):
+    """A point, and one dual for each row: positive at its lower limit, negative at its upper."""
+
+    x: Floats
+    duals: Floats
+    value: float
+    status: Status
+
+
+class LinearProgram:
+    """Minimise costᵀx over a box, subject to rows that may come and go between warm solves."""
+
+    def __init__(self, cost: Floats, lower: ArrayLike, upper: ArrayLike, **options: Any) -> None:
+        import highspy
+
+        self.cost, n = np.array(cost, np.float64), len(cost)
+        self.lower, self.upper = _filled(lower, n), _filled(upper, n)
+        self.matrix, self.row_lower, self.row_upper = csr_array((0, n)), np.empty(0), np.empty(0)
+        self._highs = highspy.Highs()
+        for name, value in ({"output_flag": False, "presolve": "off"} | options).items():
+            self._highs.setOptionValue(name, value)
+        self._highs.addVars(n, self.lower, self.upper)
+        self._highs.changeColsCost(n, np.arange(n, dtype=np.int32), self.cost)
+
+    def add_rows(
+        self, matrix: Any, lower: ArrayLike = -math.inf, upper: ArrayLike = math.inf
+    ) -> None:
+        """Require ``lower <= matrix @ x <= upper``."""
+        rows = csr_array(matrix, dtype=np.float64, copy=True)
+        rows.sum_duplicates()
+        count = rows.shape[0]
+        low, high = _filled(lower, count), _filled(upper, count)
+        self.matrix = csr_array(vstack([self.matrix, rows], format="csr"))
+        self.row_lower = np.concatenate([self.row_lower, low])
+        self.row_upper = np.concatenate([self.row_upper, high])
+        self._highs.addRows(count, low, high, rows.nnz, rows.indptr[:-1], rows.indices, rows.data)
+
+    def remove_rows(self, rows: ArrayLike) -> None:
+        """Drop some rows, given by number or marked. The others keep their order."""
+        kept = np.ones(len(self.row_lower), np.bool_)
+        kept[np.asarray(rows)] = False
+        dropped = np.flatnonzero(~kept).astype(np.int32)
+        self._highs.deleteRows(len(dropped), dropped)
+        self.matrix = self.matrix[np.flatnonzero(kept)]
+        self.row_lower, self.row_upper = self.row_lower[kept], self.row_upper[kept]
+
+    def set_bounds(self, columns: ArrayLike, lower: ArrayLike, upper: ArrayLike) -> None:
+        """Change the box at some variables, given by number."""
+        numbers = np.atleast_1d(np.asarray(columns, np.int32))
+        self.lower[numbers], self.upper[numbers] = lower, upper
+        numbers = np.unique(numbers)
+        self._highs.changeColsBounds(
+            len(numbers), numbers, self.lower[numbers], self.upper[numbers]
+        )
+
+    def solve(self, budget: Budget | None = None) -> LinearSolution:
+        """Solve from the last basis, until the budget ends.
+
+        If the program is infeasible, the duals are a ray, scaled so that `bound` is huge.
+        """
+        highs, outer = self._highs, budget or Budget()
+        # Ctrl-C must not raise inside HiGHS, so it spends a budget, and is passed on afterwards.
+        with Budget() as guard:
+
+            def stop_if_spent(event: Any) -> None:
+                event.interrupt(outer.expired or guard.expired)
+
+            hooks = (highs.cbSimplexInterrupt, highs.cbIpmInterrupt)
+            for hook in hooks:
+                hook.subscribe(stop_if_spent)
+            try:
+                highs.run()
+            finally:
+                for hook in hooks:
+                    hook.unsubscribe(stop_if_spent)
+        if guard.interrupted and not Budget().interrupted:
+            raise KeyboardInterrupt
+        status = {
+            "kOptimal": Status.OPTIMAL,
+            "kInfeasible": Status.INFEASIBLE,
+            "kUnbounded": Status.UNBOUNDED,
+        }.get(highs.getModelStatus().name, Status.STOPPED)
+        found = highs.getSolution()
+        x, duals = np.array(found.col_value), np.array(found.row_dual)
+        if len(x) != len(self.cost) or len(duals) != len(self.row_lower):
+            x, duals = np.clip(0.0, self.lower, self.upper), np.zeros(len(self.row_lower))
+        if status is Status.INFEASIBLE:
+            ray = np.array(highs.getDualRay()[2]) * 1e9 * (1 + np.abs(self.cost).sum())
+            return LinearSolution(x, max(duals, ray, -ray, key=self.bound), math.inf, status)
+        return LinearSolution(x, duals, float(self.cost @ x), status)
+
+    def bound(self, duals: Floats) -> float:
+        """Return the lower bound that `duals` prove on this program as it stands."""
+        return checked_dual_bound(
+            self.cost, self.matrix, self.row_lower, self.row_upper, self.lower, self.upper, duals
+        )
+
+
+def checked_dual_bound(
+    cost: Floats,
+    matrix: Any,
+    row_lower: ArrayLike,
+    row_upper: ArrayLike,
+    lower: ArrayLike,
+    upper: ArrayLike,
+    duals: Floats,
+) -> float:
+    """Return a proved lower bound on costᵀx, from any vector of duals.
+
+    It holds for every x with ``row_lower <= matrix @ x <= row_upper`` and ``lower <= x <= upper``,
+    taking these floats as exact. The box must be finite, or the bound is −∞.
+
+    References
+    ----------
+    A. Neumaier and O. Shcherbina, Safe bounds in linear and mixed-integer linear programming,
+    Mathematical Programming 99 (2004).
+    """
+    rows = csr_array(matrix, dtype=np.float64)
+    count, n = rows.shape
+    duals, low, high = _filled(duals, count), _filled(lower, n), _filled(upper, n)
+    limits = np.where(duals > 0, _filled(row_lower, count), _filled(row_upper, count))
+    usable = np.isfinite(limits) & np.isfinite(duals)
+    duals, limits = np.where(usable, duals, 0), np.where(usable, limits, 0)
+    with np.errstate(all="ignore"):
+        reduced = cost - rows.T @ duals
+        terms = np.concatenate([duals * limits, np.minimum(reduced * low, reduced * high)])
+        sizes = np.abs(cost) + abs(rows).T @ np.abs(duals) + 1e-290
+        roundings = np.bincount(rows.indices, minlength=n) + 2
+        error = (roundings * sizes) @ np.maximum(np.abs(low), np.abs(high))
+        error += 3 * np.abs(terms).sum()
+    if not error < 1e300:
+        return -math.inf
+    return math.fsum(terms.tolist()) - (EPSILON * float(error) + 1e-290)
+
+
+def _filled(values: ArrayLike, count: int) -> Floats:
+    return np.broadcast_to(np.asarray(values, np.float64), count).copy()

@@ -1,0 +1,138 @@
+"""The matrix L + diag(shift), its null space, and cheap approximations of its inverse."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from cheeger.core.adjacency import components, row_sums
+from cheeger.core.kernel import kernel
+from cheeger.core.types import Csr, Floats, Indices
+from cheeger.linalg import lanes
+from cheeger.linalg.elimination import approximate_cholesky, substitute
+from cheeger.linalg.lanes import load, store, zero
+from cheeger.linalg.laplacian import dense_laplacian
+from cheeger.linalg.pacing import Pacer
+
+
+class Kind(Enum):
+    """How a preconditioner was made."""
+
+    JACOBI = auto()
+    DENSE = auto()
+    BORROWED = auto()
+    CHOLESKY = auto()
+
+
+class Preconditioner(NamedTuple):
+    """An approximate inverse T.
+
+    ``apply(r, z, energy)`` sets z to Tr and `energy` to rᵀz, for a vector or a panel.
+    """
+
+    kind: Kind
+    apply: Callable[[Floats, Floats, Floats], None]
+
+
+class System:
+    """L + diag(shift). A component *floats* if it has no shift: constants on it map to zero."""
+
+    def __init__(self, csr: Csr, shift: Floats) -> None:
+        self.csr, self.shift, self.n = csr, shift, len(shift)
+        self.work = len(csr.indices) + 4 * self.n
+        if shift.all():
+            self.component, self.floating = np.zeros(self.n, np.int32), np.zeros(1, np.bool_)
+        else:
+            count, self.component = components(csr)
+            self.floating = np.ones(count, np.bool_)
+            self.floating[self.component[shift > 0]] = False
+
+    @cached_property
+    def diagonal(self) -> Floats:
+        """The diagonal of the matrix."""
+        return row_sums(self.csr) + self.shift
+
+    @cached_property
+    def _uniform(self) -> Floats:
+        return self.shares(np.ones(self.n))
+
+    def shares(self, masses: Floats) -> Floats:
+        """Return each vertex's share of its component's mass, or 0 unless the component floats."""
+        totals = np.bincount(self.component, masses, len(self.floating))
+        return masses * (reciprocal(totals) * self.floating)[self.component]
+
+    def centre(self, x: Floats, shares: Floats | None = None) -> None:
+        """Take from a vector or panel its mean on each floating component, weighed by `shares`."""
+        if self.floating.any():
+            means = np.zeros((len(self.floating), *x.shape[1:]))
+            _centre(self.component, self._uniform if shares is None else shares, x, means)
+
+    def jacobi(self) -> Preconditioner:
+        """Invert the diagonal alone, which is enough on an expander."""
+        inverse = reciprocal(self.diagonal)
+        return Preconditioner(Kind.JACOBI, lambda r, z, energy: _scale(inverse, r, z, energy))
+
+    def dense(self) -> Preconditioner:
+        """Invert the whole matrix."""
+        inverse = self.grounded_inverse()
+
+        def apply(r: Floats, z: Floats, energy: Floats) -> None:
+            np.matmul(inverse, r, out=z)
+            energy[0] = np.einsum("v...,v...->...", r, z)
+
+        return Preconditioner(Kind.DENSE, apply)
+
+    def cholesky(self, seed: int, pacer: Pacer) -> Preconditioner:
+        """Factor the matrix approximately, which works on every graph."""
+        factor = approximate_cholesky(self.csr, self.shift, seed, pacer)
+
+        def apply(r: Floats, z: Floats, energy: Floats) -> None:
+            z[:] = r
+            substitute(factor, z, energy)
+
+        return Preconditioner(Kind.CHOLESKY, apply)
+
+    def grounded_inverse(self) -> Floats:
+        """Return the dense inverse, with each floating component tied down at its heaviest vertex.
+
+        Where rounding has made the matrix singular, the entries are NaN.
+        """
+        by_weight = np.argsort(-self.diagonal, kind="stable")
+        heaviest = by_weight[np.unique(self.component[by_weight], return_index=True)[1]]
+        grounds = heaviest[self.floating]
+        diagonal = self.diagonal.copy()
+        diagonal[grounds] = np.where(diagonal[grounds] > 0, 2 * diagonal[grounds], 1)
+        matrix = dense_laplacian(self.csr)
+        np.fill_diagonal(matrix, diagonal)
+        try:
+            return np.linalg.inv(matrix)
+        except np.linalg.LinAlgError:
+            return np.full_like(matrix, np.nan)
+
+
+def reciprocal(values: Floats) -> Floats:
+    """Return 1 / values where they are positive, and 0 elsewhere."""
+    return np.divide(1, values, out=np.zeros(values.shape), where=values > 0)
+
+
+@kernel
+def _centre(component: Indices, shares: Floats, x: Floats, means: Floats) -> None:
+    for v in range(len(x)):
+        part = load(component, v)
+        store(means, part, load(means, part) + load(shares, v) * load(x, v))
+    for v in range(len(x)):
+        store(x, v, load(x, v) - load(means, load(component, v)))
+
+
+@kernel
+def _scale(inverse: Floats, r: Floats, z: Floats, energy: Floats) -> None:
+    total = zero(r)
+    for v in range(len(r)):
+        scaled = load(inverse, v) * load(r, v)
+        store(z, v, scaled)
+        total += scaled * load(r, v)
+    store(energy, 0, total)
