@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from cheeger.cli.output import note
+from cheeger.core.errors import InputError
 
 if TYPE_CHECKING:
     from cheeger.core.graph import Graph
@@ -15,22 +16,80 @@ GraphFile = Annotated[
     str, typer.Argument(metavar="FILE", help="A graph file, or - to read a pipe.")
 ]
 
+_FORMATS = (
+    "edgelist, csv, tsv, matrix, mtx, metis, dimacs, pajek, gml, graphml, gexf, graph6, sparse6, "
+    "json, parquet or npz. Default: by content and ending."
+)
+_MOST_NOTICES = 20  # of a stream of graphs
+
 
 @dataclass(frozen=True)
 class Reading:
     """How to read a graph file."""
 
+    format: Annotated[str | None, typer.Option(metavar="NAME", help=_FORMATS)] = None
+    source: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="One end: a name, or a number from 1.")
+    ] = None
+    target: Annotated[str | None, typer.Option(metavar="COLUMN", help="The other end.")] = None
+    weight: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The column or attribute of the weights.")
+    ] = None
     unweighted: Annotated[bool, typer.Option("--unweighted", help="Ignore weights.")] = False
+    min_weight: Annotated[
+        float | None, typer.Option(metavar="WEIGHT", help="Leave out lighter edges.")
+    ] = None
+    parallel: Annotated[
+        str | None, typer.Option(metavar="RULE", help="For repeated pairs: sum, max or once.")
+    ] = None
+    largest_component: Annotated[
+        bool, typer.Option("--largest-component", help="Keep only the largest component.")
+    ] = False
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Of the text, if it is not UTF-8.")
+    ] = None
+    separator: Annotated[
+        str | None, typer.Option(metavar="MARK", help="Between fields: a character, tab or space.")
+    ] = None
+    decimal: Annotated[str | None, typer.Option(metavar="MARK", help="In numbers: . or ,")] = None
+    header: Annotated[
+        bool | None,
+        typer.Option("--header/--no-header", help="Whether the first row names columns."),
+    ] = None
+    comments: Annotated[
+        bool | None,
+        typer.Option("--comments/--no-comments", help="Whether # and % start comments."),
+    ] = None
+
+    def options(self) -> dict[str, Any]:
+        """Return the keyword arguments of `read`."""
+        if self.unweighted and self.weight is not None:
+            raise InputError("give --weight or --unweighted, but not both")
+        options = dict(vars(self), weight=self.weight or not self.unweighted)
+        del options["unweighted"], options["largest_component"]
+        return options
+
+    def trimmed(self, graph: "Graph") -> "Graph":
+        """Return the part of a graph that was asked for."""
+        return graph.largest_component() if self.largest_component else graph
 
     def graph(self, file: str) -> "Graph":
         """Read the one graph of a file, and show its notices."""
         from cheeger.io.reading import read
 
-        graph = read(file, weight=not self.unweighted)
+        graph = self.trimmed(read(file, **self.options()))
         for notice in graph.notices:
             note(notice)
         return graph
 
     def graphs(self, file: str) -> Iterator["Graph"]:
-        """Read each graph of a file in turn."""
-        yield self.graph(file)
+        """Read each graph of a file in turn, and show each different notice once."""
+        from cheeger.io.reading import read_all
+
+        shown: set[str] = set()
+        for graph in map(self.trimmed, read_all(file, **self.options())):
+            for notice in graph.notices:
+                if notice not in shown and len(shown) < _MOST_NOTICES:
+                    shown.add(notice)
+                    note(notice)
+            yield graph

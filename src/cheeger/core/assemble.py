@@ -93,8 +93,9 @@ def assemble(
             kept = weights != 0
             tails, heads, weights = tails[kept], heads[kept], weights[kept]
     rows = _sorted_rows(order, tails, heads, weights)
-    if rule is None and not multigraph and weights is not None:
-        rows = _merge_repeats(rows, 0, Parallel.SUM, describe_key, notices)
+    if rule is None and not multigraph and (mirrored or weights is not None):
+        same_way = Parallel.ONCE if weights is None else Parallel.SUM
+        rows = _merge_repeats(rows, 0, same_way, describe_key, notices)
         rows = _merge_directions(rows, mirrored, describe_key, notices)
     else:
         rule = rule or (Parallel.SUM if multigraph else Parallel.ONCE)

@@ -23,8 +23,8 @@ class Edges:
     ----------
     matrix
         Whether the rows are entries of a matrix, where 0 is no edge even if weights are ignored.
-    columns
-        The column or attribute that played each role, for ``cheeger info``.
+    details
+        What ``cheeger info`` shows of the reading, such as the column that played each role.
     """
 
     labels: Sequence[Label]
@@ -36,7 +36,13 @@ class Edges:
     order: Indices | None = None
     locate: Callable[[int], str] | None = None
     notices: list[str] = field(default_factory=list)
-    columns: dict[str, str] = field(default_factory=dict)
+    details: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def numbered(cls, count: int, first: int, *rows: Any, **fields: Any) -> "Edges":
+        """Return rows of edges among vertices that are named by counting from `first`."""
+        labels = list(map(str, range(first, first + count)))
+        return cls(labels, *rows, order=np.arange(count, dtype=np.int32), **fields)
 
     def graph(self, options: Options, name: str = "") -> Graph:
         """Apply the options on weights and repeats, and build the graph."""
@@ -64,17 +70,17 @@ class Edges:
                 raise InputError(f"{name or 'the graph'} has no weights named {options.weight!r}")
             return self
         if not options.needs_weights:
-            if self.matrix:
-                return replace(self, weights=np.asarray(self.weights) != 0)
-            return replace(self, weights=None)
+            edges = self.only(np.asarray(self.weights) != 0) if self.matrix else self
+            return replace(edges, weights=None)
         if options.min_weight is not None:
             weights = as_floats(self.weights)
             if (negative := (weights < 0) & np.isfinite(weights)).any():
                 notice = f"Left out {counted(int(negative.sum()), 'edge')} of negative weight."
-                return self._only(~negative, notice)
+                return replace(self.only(~negative), notices=[*self.notices, notice])
         return self
 
-    def _only(self, kept: Mask, notice: str) -> "Edges":
+    def only(self, kept: Mask) -> "Edges":
+        """Return the marked rows."""
         locate = self.locate
         weights = self.weights
         return replace(
@@ -85,5 +91,4 @@ class Edges:
                 kept
             ],
             locate=locate and (lambda row: locate(int(np.flatnonzero(kept)[row]))),
-            notices=[*self.notices, notice],
         )

@@ -10,8 +10,11 @@ FREE_SWELLING_BYTES = 100_000_000
 """Compressed data may grow to this size at any ratio, and beyond it by `MAX_SWELLING` times."""
 
 MAX_VERTICES = 200_000_000
-FREE_VERTICES = 5_000_000
+FREE_VERTICES = 1_000_000
 """A file may declare this many vertices, and one more for each of its bytes."""
+
+MAX_LINE_BYTES = 1_000_000_000
+"""Of one line of graph6 or sparse6. Their files may be of any length."""
 
 MAX_DEPTH = 100
 """Of nested lists or elements."""
@@ -22,3 +25,18 @@ def check_vertices(declared: int, file_bytes: int = MAX_VERTICES) -> None:
     most = min(MAX_VERTICES, FREE_VERTICES + file_bytes)
     if not 0 <= declared <= most:
         raise InputError(f"{declared:,} vertices are declared, past the limit of {most:,}")
+
+
+def check_swelling(packed: int, unpacked: int) -> None:
+    """Refuse compressed data that grows more than any real graph does."""
+    if unpacked > max(FREE_SWELLING_BYTES, MAX_SWELLING * packed):
+        raise InputError(
+            f"the compressed data swells past the limit of {MAX_SWELLING} times its size; "
+            "if it is a real graph, store it uncompressed"
+        )
+
+
+def check_size(size: int) -> None:
+    """Refuse a file that is too large to read whole."""
+    if size > MAX_BYTES:
+        raise InputError(f"the file is larger than the limit of {MAX_BYTES / 1e9:g} GB")

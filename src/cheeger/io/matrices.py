@@ -1,5 +1,6 @@
 """Graphs from adjacency matrices, dense or sparse."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,8 @@ from cheeger.core.assemble import from_symmetric, plain_weights
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.kernel import kernel
-from cheeger.core.types import Csr, Indices
+from cheeger.core.text import printable
+from cheeger.core.types import Csr, Indices, Label
 from cheeger.io.edges import Edges
 from cheeger.io.limits import check_vertices
 from cheeger.io.options import Options
@@ -27,9 +29,11 @@ def matrix_graph(matrix: Any, options: Options) -> Graph:
     return matrix_edges(matrix).graph(options)
 
 
-def matrix_edges(matrix: Any, name: str = "") -> Edges:
+def matrix_edges(matrix: Any, labels: Sequence[Label] | None = None) -> Edges:
     """Return the entries of a matrix that are not zero."""
     _check(matrix)
+    n = matrix.shape[0]
+    names = range(n) if labels is None else labels
     if isinstance(matrix, np.ndarray):
         rows, columns = np.nonzero(matrix != 0)
         values = matrix[rows, columns]
@@ -38,13 +42,13 @@ def matrix_edges(matrix: Any, name: str = "") -> Edges:
         kept = entries.data != 0
         rows, columns, values = entries.row[kept], entries.col[kept], entries.data[kept]
     return Edges(
-        range(matrix.shape[0]),
+        names,
         rows,
         columns,
         values,
         matrix=True,
-        order=np.arange(matrix.shape[0], dtype=np.int32),
-        locate=lambda at: f"{name}{name and ', '}entry ({rows[at]}, {columns[at]})",
+        order=np.arange(n, dtype=np.int32) if labels is None else None,
+        locate=lambda at: f"entry ({printable(names[rows[at]])}, {printable(names[columns[at]])})",
     )
 
 

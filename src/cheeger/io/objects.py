@@ -9,12 +9,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from cheeger.core.assemble import from_neighbours, plain_weights
+from cheeger.core.assemble import as_floats, from_neighbours, plain_weights
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.types import Csr, Weight
 from cheeger.io.edges import Edges
-from cheeger.io.matrices import matrix_graph
+from cheeger.io.matrices import matrix_edges, matrix_graph
 from cheeger.io.options import Options
 from cheeger.io.roles import attribute_weights, weight_attribute
 
@@ -67,7 +67,11 @@ def _from_networkx(graph: Any, options: Options) -> Graph:
     indptr = np.fromiter(accumulate(map(len, rows), initial=0), np.int32, len(labels) + 1)
     targets = np.fromiter(map(position.__getitem__, chain.from_iterable(rows)), np.int32)
     multigraph, directed = graph.is_multigraph(), graph.is_directed()
-    records = list(chain.from_iterable(map(_VALUES, rows))) if options.weight or multigraph else []
+    stored = type(next(iter(rows), None)) is dict  # a view's two directions may disagree
+    values_of = dict.values if stored else _VALUES
+    records = (
+        list(chain.from_iterable(map(values_of, rows))) if options.weight or multigraph else []
+    )
     if multigraph:  # each record so far holds a bundle of parallel edges
         bundles = np.fromiter(map(len, records), np.intp)
         records = list(chain.from_iterable(map(_VALUES, records)))
@@ -75,7 +79,7 @@ def _from_networkx(graph: Any, options: Options) -> Graph:
     weights = None
     if options.weight and (any(records) or (records and options.weight_name)):
         _, weights = attribute_weights(records, options.weight_name, notices)
-    if not (multigraph or directed):
+    if stored and not (multigraph or directed):
         plain = np.ones(len(targets)) if weights is None else plain_weights(weights)
         if plain is not None:
             built = from_neighbours(labels, Csr(indptr, targets, plain))
@@ -127,9 +131,16 @@ def _from_array(array: Any, options: Options) -> Graph:
 
 
 def _from_frame(frame: Any, options: Options) -> Graph:
-    from cheeger.io.frames import frame_edges
+    from cheeger.io.formats.edgelist import table_edges
+    from cheeger.io.frames import frame_table
 
-    return frame_edges(frame, options).graph(options)
+    if hasattr(frame, "iloc") and frame.index.equals(frame.columns) and frame.index.is_unique:
+        from cheeger.io.formats.adjacency import is_matrix
+
+        numbered = list(frame.columns) == list(range(len(frame)))
+        if not numbered or is_matrix(as_floats(frame.to_numpy().ravel()).reshape(frame.shape)):
+            return matrix_edges(frame.to_numpy(), labels=frame.index.tolist()).graph(options)
+    return table_edges(frame_table(frame), options).graph(options)
 
 
 _KINDS: tuple[tuple[str, str, Callable[[Any, Options], Graph]], ...] = (

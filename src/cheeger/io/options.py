@@ -22,11 +22,14 @@ class Options:
     separator: str | None = None
     header: bool | None = None
     comments: bool | None = None
+    decimal: str | None = None
 
     def __post_init__(self) -> None:
         least = self.min_weight
         if least is not None and not (isinstance(least, Real) and 0 <= least < math.inf):
             raise InputError(f"min_weight must be a number of at least 0, not {least!r}")
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"the decimal mark is . or , and not {self.decimal!r}")
 
     @property
     def needs_weights(self) -> bool:

@@ -1,0 +1,77 @@
+"""GEXF, Gephi's format. A dynamic graph is read as everything that it ever holds."""
+
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from cheeger.io.edges import Edges
+from cheeger.io.export import Export
+from cheeger.io.formats.markup import Element, elements, escaped, type_of
+from cheeger.io.formats.records import Records
+from cheeger.io.options import Options
+from cheeger.io.source import Source
+
+
+def read(source: Source, options: Options) -> Iterator[Edges]:
+    """Read the graph of a file."""
+    titles: dict[str, str] = {}
+    defaults: dict[str, str] = {}
+    records = Records(source.name)
+    for element in elements(source):
+        tag, attributes, line, parent, text, values = element
+        if parent is None or (owner := parent.parent) is None:
+            if tag == "graph":
+                yield records.edges(options)
+                records = Records(source.name)
+        elif tag == "default":
+            parent.values[tag] = "".join(text)
+        elif tag == "attribute" and parent.attributes.get("class") == "edge":
+            key = attributes.get("id", "")
+            titles[key] = attributes.get("title", key)
+            defaults |= {titles[key]: values["default"]} if "default" in values else {}
+        elif tag == "attvalue" and owner.tag == "edge":
+            key = attributes.get("for", attributes.get("id", ""))
+            _set_value(owner.values, titles.get(key, key), attributes.get("value", ""))
+        elif tag == "node":
+            records.add_vertex(attributes.get("id"), attributes.get("label"), line)
+        elif tag == "edge":
+            own = {
+                key: attributes[key] for key in ("source", "target", "weight") if key in attributes
+            }
+            records.add_edge(defaults | values | own, _is_directed(element, owner), line)
+
+
+def _set_value(values: dict[str, Any], title: str, value: str) -> None:
+    """Keep a value. One that changes over time is no number, and so is refused as a weight."""
+    values[title] = value if values.get(title, value) == value else "that changes over time"
+
+
+def _is_directed(edge: Element, graph: Element) -> bool:
+    return edge.attributes.get("type", graph.attributes.get("defaultedgetype")) == "directed"
+
+
+def write(file: BinaryIO, export: Export) -> None:
+    """Write the graph as GEXF 1.2."""
+    names = np.array(list(map(escaped, export.names)), object)
+    sources, targets, weights = export.edges
+    head = [
+        '<?xml version="1.0" encoding="UTF-8"?>',
+        '<gexf xmlns="http://www.gexf.net/1.2draft" version="1.2">',
+        '<graph mode="static" defaultedgetype="undirected">',
+    ]
+    data, declared = np.full(len(names), "", object), []
+    for number, (title, values) in enumerate(export.attributes.items()):
+        kind = type_of(values.values())
+        declared.append(f'<attribute id="{number}" title="{escaped(title)}" type="{kind}"/>')
+        for vertex, value in values.items():
+            data[vertex] += f'<attvalue for="{number}" value="{escaped(value)}"/>'
+    if declared:
+        head += ['<attributes class="node" mode="static">', *declared, "</attributes>"]
+    data[data != ""] = "<attvalues>" + data[data != ""] + "</attvalues>"
+    file.write("\n".join([*head, "<nodes>\n"]).encode())
+    export.write_lines(file, '<node id="{0}" label="{0}">{1}</node>\n', names, data)
+    file.write(b"</nodes>\n<edges>\n")
+    edge = '<edge id="{}" source="{}" target="{}"' + ' weight="{}"' * export.graph.weighted + "/>\n"
+    export.write_lines(file, edge, np.arange(len(weights)), names[sources], names[targets], weights)
+    file.write(b"</edges>\n</graph>\n</gexf>\n")

@@ -1,0 +1,83 @@
+"""GraphML. Nested graphs are read as part of the graph that holds them."""
+
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import numpy as np
+
+from cheeger.core.errors import InputError
+from cheeger.io.edges import Edges
+from cheeger.io.export import Export
+from cheeger.io.formats.markup import Element, elements, escaped, type_of
+from cheeger.io.formats.records import Records
+from cheeger.io.options import Options
+from cheeger.io.source import Source
+
+_LABELS = ("name", "label", "Label")
+
+
+def read(source: Source, options: Options) -> Iterator[Edges]:
+    """Read each graph of a file."""
+    names: dict[str | None, str] = {}
+    defaults: dict[str, str] = {}
+    records = Records(source.name)
+    for element in elements(source):
+        tag, attributes, line, parent, text, values = element
+        if parent is None:
+            continue
+        if tag in ("data", "default"):
+            key = attributes.get("key", tag)
+            if value := "".join(text):
+                parent.values[names.get(key, key)] = value
+        elif tag == "key":
+            key = attributes.get("id", "")
+            names[key] = attributes.get("attr.name", key)
+            if "default" in values and attributes.get("for", "all") in ("edge", "all"):
+                defaults[names[key]] = values["default"]
+        elif tag == "node":
+            label = next(filter(None, map(values.get, _LABELS)), None)
+            records.add_vertex(attributes.get("id"), label, line)
+        elif tag == "edge":
+            ends = {end: attributes.get(end) for end in ("source", "target")}
+            records.add_edge(defaults | values | ends, _is_directed(element, parent), line)
+        elif tag == "hyperedge":
+            raise InputError(f"{records.where(line)}: hyperedges are not supported")
+        elif tag == "graph" and parent.parent is None:
+            yield records.edges(options)
+            records = Records(source.name)
+
+
+def _is_directed(edge: Element, graph: Element) -> bool:
+    if "directed" in edge.attributes:
+        return edge.attributes["directed"] in ("true", "1")
+    return graph.attributes.get("edgedefault") == "directed"
+
+
+def write(file: BinaryIO, export: Export) -> None:
+    """Write the graph, with each name as an id and as the attribute that Cytoscape shows."""
+    if "name" in export.attributes:
+        raise InputError("the attribute 'name' is kept for the names of the vertices")
+    names = np.array(list(map(escaped, export.names)), object)
+    sources, targets, weights = export.edges
+    head = [
+        '<?xml version="1.0" encoding="UTF-8"?>',
+        '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">',
+        '<key id="name" for="node" attr.name="name" attr.type="string"/>',
+    ]
+    data = np.full(len(names), "", object)
+    for number, (title, values) in enumerate(export.attributes.items()):
+        kind = type_of(values.values())
+        head.append(
+            f'<key id="a{number}" for="node" attr.name="{escaped(title)}" attr.type="{kind}"/>'
+        )
+        for vertex, value in values.items():
+            data[vertex] += f'<data key="a{number}">{escaped(value)}</data>'
+    edge = '<edge source="{}" target="{}"/>\n'
+    if export.graph.weighted:
+        kind = type_of(weights.tolist())
+        head.append(f'<key id="weight" for="edge" attr.name="weight" attr.type="{kind}"/>')
+        edge = '<edge source="{}" target="{}"><data key="weight">{}</data></edge>\n'
+    file.write("\n".join([*head, '<graph edgedefault="undirected">\n']).encode())
+    export.write_lines(file, '<node id="{0}"><data key="name">{0}</data>{1}</node>\n', names, data)
+    export.write_lines(file, edge, names[sources], names[targets], weights)
+    file.write(b"</graph>\n</graphml>\n")

@@ -1,0 +1,119 @@
+"""Matrix Market files, in coordinate or array form, with every field and symmetry."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, BinaryIO, NamedTuple
+
+import numpy as np
+
+from cheeger.core.errors import InputError
+from cheeger.io.edges import Edges
+from cheeger.io.export import Export
+from cheeger.io.formats.numbering import FROM_ZERO, first_name
+from cheeger.io.limits import check_vertices
+from cheeger.io.options import Options
+from cheeger.io.source import Source
+from cheeger.io.text import numbers
+from cheeger.io.text.cells import Cells, Document
+from cheeger.io.text.rows import Rows, split
+
+_BANNER = re.compile(
+    r"%+ ?matrixmarket matrix (coordinate|array) (real|double|integer|unsigned-integer|complex|pattern)"
+    r"(?: (general|symmetric|skew-symmetric|hermitian))?"
+)
+
+
+class _Banner(NamedTuple):
+    form: str = "coordinate"
+    field: str = "pattern"
+    symmetry: str = "general"
+
+
+def read(source: Source, options: Options) -> Iterator[Edges]:
+    """Read an adjacency matrix."""
+    document = Document(source.read(), source.name)
+    rows = split(document)
+    banner = _banner(rows)
+    rows = rows.without(rows.starting_with(b"%"))
+    n, entries = _sizes(rows, banner)
+    body = rows[1:]
+    if len(body) != entries:
+        raise InputError(
+            f"the header declares {entries:,} entries, and there are {len(body):,}"
+            + ("; the file may be cut short" if len(body) < entries else "")
+        )
+    edges = Edges.numbered(n, first_name(document), [], [], matrix=True, locate=body.where)
+    indices = 2 if banner.form == "coordinate" else 0
+    values = {"pattern": 0, "complex": 2}.get(banner.field, 1)
+    if not values and entries and body.widths[0] == 3:
+        values = 1
+        edges.notices.append("Took the third column as weights, though no header declares them.")
+    body.require_width(indices + values, indices + values, f"{indices + values} numbers")
+    if indices:
+        edges.sources, edges.targets = (
+            numbers.vertex_numbers(body.cells([0, 1]), n).reshape(-1, 2).T
+        )
+    elif banner.symmetry == "general":
+        edges.targets, edges.sources = np.divmod(np.arange(entries), max(n, 1))
+    else:
+        edges.targets, edges.sources = np.triu_indices(n, banner.symmetry == "skew-symmetric")
+    if values:
+        edges.weights = _weights(
+            [body.cells([indices + at]) for at in range(values)], banner, options
+        )
+    yield edges if indices else edges.only(edges.weights != 0)
+
+
+def _banner(rows: Rows) -> _Banner:
+    text = " ".join(rows.texts(0)).lower() if len(rows) else ""
+    if "matrixmarket" not in text:
+        return _Banner()
+    if not (match := _BANNER.fullmatch(text)) or match.groups()[:2] == ("array", "pattern"):
+        raise InputError(f"{rows.where(0)}: this is not the Matrix Market header of a matrix")
+    return _Banner(*match.groups("general"))
+
+
+def _sizes(rows: Rows, banner: _Banner) -> tuple[int, int]:
+    """Return the number of vertices and of entries."""
+    sizes = numbers.counts(rows.texts(0)) if len(rows) else None
+    if sizes is None or len(sizes) != (3 if banner.form == "coordinate" else 2):
+        start = f"{rows.where(0)}: " if len(rows) else ""
+        raise InputError(f"{start}expected the numbers of rows, columns and entries")
+    n = sizes[0]
+    if n != sizes[1]:
+        raise InputError(f"{rows.where(0)}: an adjacency matrix is square, not {n} by {sizes[1]}")
+    check_vertices(n, rows.fields.document.size)
+    if banner.form == "coordinate":
+        return n, sizes[2]
+    triangle = n * (n - 1) // 2
+    return n, {"general": n * n, "skew-symmetric": triangle}.get(banner.symmetry, triangle + n)
+
+
+def _weights(parts: list[Cells], banner: _Banner, options: Options) -> Any:
+    cells, *imaginary = parts
+    weights = numbers.weights(cells, options.decimal)
+    unreal = (
+        numbers.finite_floats(imaginary[0]) != 0 if imaginary else np.zeros(len(cells), np.bool_)
+    )
+    if not options.needs_weights:
+        return (weights != 0) | unreal
+    if unreal.any():
+        where = cells.where(int(unreal.argmax()))
+        raise InputError(f"{where}: the weight is not a real number{numbers.IGNORE_WEIGHTS}")
+    if banner.symmetry == "skew-symmetric" and weights.any():
+        raise InputError(f"a skew-symmetric matrix has negative weights{numbers.IGNORE_WEIGHTS}")
+    return weights
+
+
+def write(file: BinaryIO, export: Export) -> None:
+    """Write the lower triangle of the adjacency matrix."""
+    graph = export.graph
+    first, place = export.numbering(1, 0)
+    sources, targets, weights = export.edges
+    ends = np.sort([place[sources], place[targets]], axis=0) + 1
+    field = "integer" if weights.dtype == np.int64 else "real"
+    field = field if graph.weighted else "pattern"
+    file.write(f"%%MatrixMarket matrix coordinate {field} symmetric\n".encode())
+    file.write(FROM_ZERO * (first == 0))
+    file.write(f"{graph.n_vertices} {graph.n_vertices} {len(weights)}\n".encode())
+    export.write_lines(file, "{1} {0} {2}\n" if graph.weighted else "{1} {0}\n", *ends, weights)

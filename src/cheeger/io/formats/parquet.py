@@ -1,0 +1,28 @@
+"""Parquet files with one edge a row."""
+
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from cheeger.io.edges import Edges
+from cheeger.io.export import Export
+from cheeger.io.formats.edgelist import table_edges
+from cheeger.io.frames import parquet_table
+from cheeger.io.options import Options
+from cheeger.io.source import Source
+from cheeger.io.table_writer import ParquetWriter
+
+
+def read(source: Source, options: Options) -> Iterator[Edges]:
+    """Read a table of edges."""
+    yield table_edges(parquet_table(source.read(), source.name), options)
+
+
+def write(file: BinaryIO, export: Export) -> None:
+    """Write the ends as text and the weights as numbers."""
+    columns = export.table(export.names)
+    kinds = {"source": str, "target": str, "weight": int if export.graph.integral else float}
+    writer = ParquetWriter(file, {name: kinds[name] for name in columns})
+    try:
+        writer.append_columns(list(columns.values()))
+    finally:
+        writer.close()

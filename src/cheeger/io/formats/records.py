@@ -1,0 +1,94 @@
+"""What GML, GraphML, GEXF and JSON share: vertices with ids, and edges with attributes."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from cheeger.core.errors import InputError
+from cheeger.core.text import counted
+from cheeger.io.edges import Edges
+from cheeger.io.messages import excerpt
+from cheeger.io.options import Options
+from cheeger.io.roles import attribute_weights
+from cheeger.io.text.numbers import exact_number
+
+_SERIAL_ID = re.compile(r"n?\d+")
+
+
+@dataclass
+class Records:
+    """The vertices and edges of one graph, gathered in the order of the file.
+
+    Attributes
+    ----------
+    name, unit
+        For messages: the file, and what the place of a record counts.
+    labels
+        The label of each id, or None if it has none.
+    """
+
+    name: str
+    unit: str = "line"
+    labels: dict[str, str | None] = field(default_factory=dict)
+    ends: list[str] = field(default_factory=list)
+    attributes: list[dict[str, Any]] = field(default_factory=list)
+    directed: list[bool] = field(default_factory=list)
+    places: list[int] = field(default_factory=list)
+
+    def add_vertex(self, key: Any, label: Any, place: int) -> None:
+        """Declare a vertex."""
+        if not isinstance(key, str):
+            raise InputError(f"{self.where(place)}: a vertex has no id")
+        if key in self.labels:
+            raise InputError(f"{self.where(place)}: two vertices have the id {excerpt(key)}")
+        self.labels[key] = label if isinstance(label, str) else None
+
+    def add_edge(self, attributes: dict[str, Any], directed: bool, place: int) -> None:
+        """Declare an edge, whose `attributes` lose their ``source`` and ``target``."""
+        ends = attributes.pop("source", None), attributes.pop("target", None)
+        if not (isinstance(ends[0], str) and isinstance(ends[1], str)):
+            raise InputError(f"{self.where(place)}: an edge lacks its source or its target")
+        self.ends += ends
+        self.attributes.append(attributes)
+        self.directed.append(directed)
+        self.places.append(place)
+
+    def where(self, place: int) -> str:
+        """Name the file and a place in it."""
+        return f"{self.name}, {self.unit} {place}"
+
+    def edges(self, options: Options, multigraph: bool = True) -> Edges:
+        """Return what was gathered. Parallel undirected edges add, if `multigraph`."""
+        notices: list[str] = []
+        ids = dict.fromkeys([*self.labels, *self.ends])
+        if undeclared := len(ids) - len(self.labels):
+            notices.append(
+                f"Added {counted(undeclared, 'vertex', 'vertices')} named only by edges."
+            )
+        position = dict(zip(ids, range(len(ids)), strict=True))
+        ends = np.fromiter(map(position.__getitem__, self.ends), np.int32).reshape(-1, 2)
+        edges = Edges(self._names(list(ids), notices), *ends.T, notices=notices)
+        edges.locate = lambda row: self.where(self.places[row])
+        if options.needs_weights and self.attributes:
+            key, values = attribute_weights(self.attributes, options.weight_name, notices)
+            if values is not None:
+                edges.weights = [exact_number(v) if isinstance(v, str) else v for v in values]
+                edges.details["weight"] = key
+        undirected = ~np.array(self.directed, np.bool_)
+        edges.multigraph = multigraph and bool(undirected.all())
+        if multigraph and undirected.any() and not undirected.all():
+            ends[undirected] = np.sort(ends[undirected])  # now repeats, which add, and not mirrors
+            edges.weights = np.ones(len(ends)) if edges.weights is None else edges.weights
+        return edges
+
+    def _names(self, ids: list[str], notices: list[str]) -> list[str]:
+        """Name the vertices by their labels where the ids only count them."""
+        labels = list(map(self.labels.get, ids))
+        if not any(labels) or labels == ids or not all(map(_SERIAL_ID.fullmatch, ids)):
+            return ids
+        if not all(labels) or len(set(labels)) < len(labels):
+            notices.append("Named the vertices by id, since labels repeat or are missing.")
+            return ids
+        return list(map(str, labels))

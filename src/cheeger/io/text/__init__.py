@@ -1,0 +1,1 @@
+"""Text as rows of fields, and fields as names or numbers: the ground of every text format."""

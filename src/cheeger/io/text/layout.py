@@ -1,0 +1,238 @@
+"""Telling a table's data from its comments, titles and header."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import takewhile
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from cheeger.core.errors import InputError
+from cheeger.core.text import counted
+from cheeger.core.types import Integers
+from cheeger.io.messages import excerpt
+from cheeger.io.roles import is_number
+from cheeger.io.text import numbers
+from cheeger.io.text.rows import SPACES, Rows
+
+Sample: TypeAlias = list[list[str]]
+"""The fields of the first rows."""
+
+_MARKS = "#%"
+_SAMPLE_ROWS, _SAMPLE_FIELDS, _MOST_TITLES = 60, 20_000, 20
+_MISSING = {"na", "n/a", "null", "none", "-", "?"}
+_PLAIN_COMMENT = re.compile(r"[#%](?:[\s#%]|$)|#[-=*]{3}")
+
+
+class Headers(NamedTuple):
+    """How a reader knows the header of its kind of table."""
+
+    known: Callable[[list[str]], bool]
+    """Whether a row is surely the header."""
+    likely: Callable[[list[str], Sample], bool]
+    """Whether a row is likely to be the header, above these rows."""
+
+
+@dataclass
+class Layout:
+    """The parts of a table.
+
+    Attributes
+    ----------
+    rows
+        The data.
+    body
+        The rows from the header on, for a reader that disagrees about the header.
+    header
+        The names of the columns, if there are any.
+    guessed
+        Whether the header might yet turn out to be data.
+    preamble
+        The text of the comments above the data.
+    """
+
+    rows: Rows
+    body: Rows
+    header: list[str] | None = None
+    guessed: bool = False
+    preamble: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+
+def find_layout(
+    rows: Rows, separator: str, headers: Headers, header: bool | None, comments: bool | None
+) -> Layout:
+    """Find the data among the rows of a file. `header` and `comments` are None unless known."""
+    marked = np.zeros(len(rows), np.bool_)
+    if comments is not False:
+        marked = rows.starting_with(_MARKS.encode())
+    plain = rows.without(marked)
+    sample = sample_of(plain)
+    above = rows[: len(rows) if marked.all() else int(marked.argmin())]
+    headed = header or any(map(headers.known, sample[:_MOST_TITLES]))
+    named = None
+    if header is not False and not (separator != SPACES and sample and headers.known(sample[0])):
+        named = _commented_header(above, sample, headers)
+    if comments is None and marked.any():
+        doubtful = np.flatnonzero(marked)[len(above) if named or headed else 0 :]
+        certain = bool(named or headed) and separator != SPACES
+        marked[_marked_data(rows, doubtful, plain, certain)] = False
+    body = rows.without(marked) if np.count_nonzero(marked) + len(plain) < len(rows) else plain
+    layout = Layout(body, body, named, preamble=list(map(" ".join, sample_of(above))))
+    if inside := np.count_nonzero(marked[len(above) :]):
+        layout.notices.append(f"Skipped {counted(int(inside), 'comment line')} among the data.")
+    if named is None and header is not False:
+        _find_header(layout, headers, bool(header))
+    return layout
+
+
+def sample_of(rows: Rows) -> Sample:
+    """Return the first rows, as many as tell what kind of data follows."""
+    sizes = rows.widths[:_SAMPLE_ROWS].cumsum()
+    count = max(min(4, len(rows)), int(np.count_nonzero(sizes <= _SAMPLE_FIELDS)))
+    cut = Rows(rows.fields, rows.firsts[:count], np.minimum(rows.widths[:count], _SAMPLE_FIELDS))
+    return [cut.texts(row) for row in range(count)]
+
+
+def _usual_width(sample: Sample) -> int:
+    widths = Counter(map(len, sample[len(sample) // 2 :]))
+    return max(widths, key=lambda width: (widths[width], width), default=0)
+
+
+def _commented_header(above: Rows, sample: Sample, headers: Headers) -> list[str] | None:
+    """Return the names in a last comment such as ``# FromNodeId ToNodeId``."""
+    if not len(above):
+        return None
+    first, *others = above.texts(-1)
+    names = [first.lstrip(_MARKS + " "), *others]
+    names = names if names[0] else others
+    fits = len(names) == max(map(len, sample), default=len(names))
+    return names if fits and (headers.known(names) or headers.likely(names, sample)) else None
+
+
+def _marked_data(rows: Rows, marked: Integers, plain: Rows, certain: bool) -> Integers:
+    """Return those of the rows that start with ``#`` or ``%`` which are data, such as hashtags.
+
+    They have the shape of the other rows. That is enough if `certain`; otherwise the second column
+    must show that names start so.
+    """
+    sample = sample_of(plain)
+    data = sample[len(sample) // 2 :] if len(sample) > certain else []
+    widths = rows.widths[marked]
+    marked = marked[np.isin(widths, list(map(len, data))) if data else widths > 1]
+    for column in range(2, min(_SAMPLE_ROWS, min(map(len, data), default=0))):
+        if all(is_number(row[column]) for row in data):
+            cells = rows[marked].cells([column])
+            marked = marked[
+                ~np.isnan(numbers.floats(cells)) | ~np.isnan(numbers.floats(cells, ","))
+            ]
+    numbered = bool(data) and all(is_number(name) for row in data for name in row[:2])
+    if not certain or numbered:
+        leads = rows[marked].cells([0]).texts()
+        marked = marked[np.array([not _PLAIN_COMMENT.match(lead) for lead in leads], np.bool_)]
+    if certain or not len(marked):
+        return marked
+    for seconds in (rows[marked].cells([1]), plain.cells([1])):
+        if np.isin(seconds.document.array[seconds.starts], list(_MARKS.encode())).any():
+            return marked
+    if numbered:
+        return marked[:0]
+    raise InputError(
+        f"{rows.where(marked[0])}: {excerpt(rows.texts(marked[0])[0])} may start a comment or be a "
+        "name; choose with --comments or --no-comments (comments=)"
+    )
+
+
+def _find_header(layout: Layout, headers: Headers, wanted: bool) -> None:
+    sample = sample_of(layout.body)
+    if not sample:
+        return
+    width = _usual_width(sample)
+    titles = len(list(takewhile(lambda row: _is_title(row, sample, width), sample[:_MOST_TITLES])))
+    at = next((at for at, row in enumerate(sample[: titles + 1]) if headers.known(row)), None)
+    if at is None:
+        fitting = (
+            at for at in range(titles) if len(sample[at]) + _lacks_corner(sample[at:]) >= width
+        )
+        at = next(fitting, min(titles, len(sample) - 1))
+        for row in range(min(at + 2, titles + 1, len(sample) - 1)):
+            if (
+                row >= at
+                and len(sample[row]) >= width
+                and headers.likely(sample[row], sample[row + 1 :])
+            ):
+                at, layout.guessed = row, not wanted
+                break
+        else:
+            layout.guessed = not wanted and _contrasts(sample[at:])
+        if not (wanted or layout.guessed):
+            if all(is_number(row[0]) for row in sample[at:]):
+                _skip_titles(layout, sample[:at])
+            return
+    _skip_titles(layout, sample[:at])
+    layout.header = [""] * _lacks_corner(sample[at:]) + layout.body.texts(0)
+    layout.rows = _without_repeats(layout.body, layout.notices)
+
+
+def _skip_titles(layout: Layout, titles: Sample) -> None:
+    if titles:
+        layout.rows = layout.body = layout.body[len(titles) :]
+        title = excerpt(" ".join(filter(None, titles[0])))
+        layout.notices.append(f"Skipped {counted(len(titles), 'line')} of title, from {title}.")
+
+
+def _is_title(row: list[str], sample: Sample, width: int) -> bool:
+    """Say whether a row could stand above the header: it has words, and is no row of data."""
+    words = {word for word in row if word and not is_number(word)}
+    shared = any(words.intersection(other) for other in sample if other is not row)
+    return bool(words) and not (len(row) == width and shared)
+
+
+def _lacks_corner(sample: Sample) -> bool:
+    """Say whether a header names all columns but the first, which names the rows, as in R."""
+    row, *below = sample
+    if len(row) < 2 or not below or any(len(other) != len(row) + 1 for other in below):
+        return False
+    names = [other[0] for other in below]
+    serial = len(names) > 2 and names == [str(number + 1) for number in range(len(names))]
+    return names == row[: len(names)] or (serial and not any(map(is_number, row)))
+
+
+def _contrasts(sample: Sample) -> bool:
+    """Say whether the first row differs from the others as a header does."""
+    row, *below = sample
+    if not below:
+        return False
+    if _lacks_corner(sample) or (len(row) > 2 and not row[0] and all(other[0] for other in below)):
+        return True
+    numbering = [str(number) for number in range(len(row))]
+    if row == numbering and all(is_number(other[0]) and "." in other[0] for other in below):
+        return True  # pandas numbers the columns that have no names
+    if len(row) > 3 and not is_number(row[0]) and row[1:] == numbering[:-1]:
+        return True
+    if any(is_number(name) or name.lower() in _MISSING for name in row):
+        return False
+    # A few words among the numbers are faults, to be reported where they stand.
+    return any(
+        2 * sum(column < len(other) and is_number(other[column]) for other in below) > len(below)
+        for column, name in enumerate(row[:_SAMPLE_ROWS])
+        if name
+    )
+
+
+def _without_repeats(body: Rows, notices: list[str]) -> Rows:
+    """Drop the header and its copies, which files that were joined together hold."""
+    rows, fields, header = body[1:], body.fields, body.texts(0)
+    first = int(body.firsts[0])
+    start, end = int(fields.starts[first]), int(fields.ends[first + len(header) - 1])
+    data = fields.document.data
+    if len(header) < 2 or any(map(is_number, header)) or data.find(data[start:end], end) < 0:
+        return rows
+    copies = rows.widths == len(header)
+    for column, name in enumerate(header[:_SAMPLE_ROWS]):
+        copies[copies] = [text == name for text in rows[copies].cells([column]).texts()]
+    if copies.any():
+        notices.append(f"Skipped {counted(int(copies.sum()), 'repeat')} of the header.")
+    return rows.without(copies)

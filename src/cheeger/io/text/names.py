@@ -1,0 +1,167 @@
+"""Numbering the distinct names among millions of cells, with no Python object for each cell.
+
+Every name gets a 64-bit key. A name of up to 8 bytes is its own key, so integer ids are compared as
+text and cost no more than numbers would. A longer name gets a random hash, and is then compared
+with the first name that had the same one, so a collision costs a second try and merges nothing.
+"""
+
+import secrets
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cheeger.core.kernel import inline_kernel, kernel
+from cheeger.core.tasks import run_tasks, task_map
+from cheeger.core.types import Indices, Label
+from cheeger.io.text.cells import Bytes, Cells, Positions, arrow_strings
+
+_Words: TypeAlias = NDArray[np.uint64]
+
+_WORD = 8
+_ALL_BITS, _LOW_BYTE, _HALF = np.uint64(2**64 - 1), np.uint64(0xFF), np.uint64(32)
+_SLOTS_A_NAME = 4  # a sparse table makes most look-ups end at their first slot
+_WORTH_SORTING = 50_000  # fewer names are sorted by Python
+
+
+class Names(NamedTuple):
+    """Cell i holds ``labels[codes[i]]``. The labels are in order of first appearance."""
+
+    labels: Sequence[Label]
+    codes: Indices
+    order: Indices | None = None
+    """The canonical order of the labels, if it came cheaply."""
+
+
+class _Table(NamedTuple):
+    """A hash table with linear probing: a slot holds a name's code plus one, or 0 if free."""
+
+    slots: Positions
+    keys: _Words
+    first_cells: Positions
+    multiplier: np.uint64
+    shift: np.uint64
+
+
+def number_names(cells: Cells) -> Names:
+    """Give each distinct text among cells that are not empty a number."""
+    while True:
+        codes, keys, distinct = _number_keys(cells, np.uint64(secrets.randbits(64) | 1))
+        short = bool((keys & _LOW_BYTE).all())
+        if short or _no_collision(cells, codes, distinct):
+            break
+    labels = distinct.texts()
+    if len(labels) < _WORTH_SORTING:
+        return Names(labels, codes)
+    # UTF-8 sorts by bytes as text sorts by characters.
+    if short:
+        by_text = keys.byteswap().argsort()
+    else:
+        import pyarrow.compute as pc
+
+        by_text = np.from_dlpack(pc.sort_indices(arrow_strings(*distinct.packed())))
+    lengths = np.fromiter(map(len, labels), np.uint32, len(labels))
+    lengths = lengths.astype(np.min_scalar_type(lengths.max()))  # small types sort by radix
+    return Names(labels, codes, by_text[lengths[by_text].argsort(kind="stable")].astype(np.int32))
+
+
+def _words(text: Bytes) -> _Words:
+    """View the 8 bytes from each position on as one word."""
+    return np.ndarray((len(text) - _WORD + 1,), "<u8", text, strides=(1,))
+
+
+def _number_keys(cells: Cells, multiplier: np.uint64) -> tuple[Indices, _Words, Cells]:
+    words, codes = _words(cells.document.array), np.empty(len(cells), np.int32)
+
+    def keys_of(part: slice) -> tuple[slice, _Words]:
+        keys = np.empty(len(codes[part]), np.uint64)
+        _find_keys(words, cells.starts[part], cells.ends[part], multiplier, keys)
+        return part, keys
+
+    table, count, parts = _empty_table(1, multiplier), 0, list(cells.parts())
+    for part, keys in task_map(keys_of, parts, None if len(parts) > 1 else 1):
+        if count + len(keys) > len(table.keys):
+            table, old = _empty_table(count + len(keys), multiplier), table
+            _insert(table, 0, old.keys[:count], 0, np.empty(count, np.int32))
+            table.first_cells[:count] = old.first_cells[:count]
+        count = _insert(table, count, keys, part.start, codes[part])
+    return codes, table.keys[:count], cells[table.first_cells[:count]]
+
+
+def _empty_table(names: int, multiplier: np.uint64) -> _Table:
+    room = 1 << names.bit_length()
+    slots = np.zeros(_SLOTS_A_NAME * room, np.uint32)
+    shift = np.uint64(65 - len(slots).bit_length())
+    return _Table(slots, np.empty(room, np.uint64), np.empty(room, np.uint32), multiplier, shift)
+
+
+def _no_collision(cells: Cells, codes: Indices, distinct: Cells) -> bool:
+    packed, offsets = distinct.packed()  # close together, so that they stay in the cache
+    names = _words(np.append(packed, np.zeros(_WORD, np.uint8))), offsets.astype(np.uint32)
+    words = _words(cells.document.array)
+
+    def agrees(part: slice) -> bool:
+        return _all_equal(words, cells.starts[part], cells.ends[part], codes[part], *names)
+
+    return all(run_tasks(agrees, cells.parts()))
+
+
+@inline_kernel
+def _word_before(words: _Words, at: int, end: int) -> np.uint64:
+    return words[at] & (_ALL_BITS >> np.uint64(8 * max(0, at + _WORD - end)))
+
+
+@inline_kernel
+def _mixed(word: np.uint64, multiplier: np.uint64) -> np.uint64:
+    word *= multiplier
+    return (word ^ (word >> _HALF)) * multiplier
+
+
+@kernel
+def _find_keys(
+    words: _Words, starts: Positions, ends: Positions, multiplier: np.uint64, keys: _Words
+) -> None:
+    # Text holds no NUL, so the low byte tells a short name from the hash of a long one.
+    for cell in range(len(keys)):
+        start, end = np.int64(starts[cell]), np.int64(ends[cell])
+        key = _word_before(words, start, end)
+        if end - start > _WORD:
+            for at in range(start + _WORD, end, _WORD):
+                key = _mixed(key, multiplier)
+                key ^= (key >> _HALF) ^ _word_before(words, at, end)
+            key = _mixed(key, multiplier) & ~_LOW_BYTE
+        keys[cell] = key
+
+
+@kernel
+def _insert(table: _Table, count: int, keys: _Words, first_cell: int, codes: Indices) -> int:
+    slots, known = table.slots, table.keys
+    one, last = np.uint64(1), np.uint64(len(slots) - 1)
+    for cell in range(len(keys)):
+        key = keys[cell]
+        slot = _mixed(key, table.multiplier) >> table.shift
+        while slots[slot] and known[slots[slot] - one] != key:
+            slot = (slot + one) & last
+        if not slots[slot]:
+            known[count], table.first_cells[count] = key, first_cell + cell
+            count += 1
+            slots[slot] = count
+        codes[cell] = slots[slot] - 1
+    return count
+
+
+@kernel
+def _all_equal(
+    words: _Words, starts: Positions, ends: Positions, codes: Indices, names: _Words, at: Positions
+) -> bool:
+    differences = np.uint64(0)
+    for cell in range(len(codes)):
+        start, name = np.int64(starts[cell]), np.int64(at[codes[cell]])
+        length = ends[cell] - start
+        if at[codes[cell] + 1] - name != length:
+            return False
+        for step in range(0, length, _WORD):
+            written = _word_before(words, start + step, start + length)
+            differences |= written ^ _word_before(names, name + step, name + length)
+    return not differences

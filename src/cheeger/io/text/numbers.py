@@ -1,0 +1,170 @@
+"""Cells as numbers: correctly rounded, with integers exact, and with a point or a comma."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cheeger.core.errors import InputError
+from cheeger.core.kernel import kernel
+from cheeger.core.tasks import run_tasks
+from cheeger.io.messages import excerpt
+from cheeger.core.types import Floats, Indices
+from cheeger.io.text.cells import Bytes, Cells, Positions, arrow_strings
+
+IGNORE_WEIGHTS = "; --unweighted (weight=None) ignores weights"
+
+_EXACT_DIGITS = 15
+_EXACT_IN_FLOATS = 2.0**53
+_WORTH_ARROW = 20_000  # fewer cells are parsed sooner than Arrow is imported
+_ZERO = ord("0")
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?")
+_SWAP_MARKS = bytes.maketrans(b",.", b".,")
+# In cells joined by NULs: a mark that cannot separate thousands, or the other mark used twice.
+_DECIMAL = r"{0}(?!\d{{3}}[\0.,])|{0}(?<=\d{{4}}.)|{0}(?<=[\0+-]0.)|{1}\d{{3}}[.,]\d"
+_DECIMAL_POINT = re.compile(_DECIMAL.format(r"\.", ",").encode())
+_DECIMAL_COMMA = re.compile(_DECIMAL.format(",", r"\.").encode())
+
+
+def decimal_mark(cells: Cells, separator: str) -> str:
+    """Work out whether these numbers have a decimal point or a decimal comma."""
+    data = cells.document.data
+    if b"," not in data or (separator == "," and b'"' not in data):
+        return "."
+    joined = b"\0" + cells.packed(gap=1)[0].tobytes()
+    if b"," not in joined or (b"." in joined and _DECIMAL_POINT.search(joined)):
+        return "."
+    if _DECIMAL_COMMA.search(joined):
+        return ","
+    if _DECIMAL_POINT.search(joined):
+        return "."
+    if separator == ";":
+        return ","
+    cell = joined.count(0, 1, joined.index(b","))
+    raise InputError(
+        f"{cells.where(cell)}: the comma in {excerpt(cells.text(cell))} may mark decimals or "
+        "thousands; give the decimal mark with --decimal (decimal=), as , or ."
+    )
+
+
+def floats(cells: Cells, decimal: str | None = None) -> Floats:
+    """Return the cells as floats, with NaN for each that is no number.
+
+    If the `decimal` mark is given, the other mark may separate thousands.
+    """
+    values = np.empty(len(cells))
+    arrow = len(cells) >= _WORTH_ARROW
+    run_tasks(lambda part: _parse(cells[part], decimal, arrow, values[part]), cells.parts())
+    return values
+
+
+def finite_floats(
+    cells: Cells,
+    decimal: str | None = None,
+    *,
+    empty: float | None = None,
+    where: Callable[[int], str] | None = None,
+    hint: str = "",
+) -> Floats:
+    """Return the cells as floats, or refuse the first that is not a finite number.
+
+    An empty cell gives `empty`, if that is set. `where` and `hint` start and end the message.
+    """
+    values = floats(cells, decimal)
+    valid = np.isfinite(values)
+    if empty is not None:
+        blank = cells.starts == cells.ends
+        values[blank], valid[blank] = empty, True
+    if not valid.all():
+        cell = int(valid.argmin())
+        raise InputError(f"{(where or cells.where)(cell)}: {not_a_number(cells.text(cell))}{hint}")
+    return values
+
+
+def not_a_number(value: object) -> str:
+    """Say what is wrong with a value that should be a number."""
+    return f"{excerpt(value)} is not a finite number" if value not in ("", None) else "no number"
+
+
+def weights(cells: Cells, decimal: str | None = None, **options: Any) -> NDArray[Any]:
+    """Return `finite_floats`, but with Python integers in place of those that floats round."""
+    values = finite_floats(cells, decimal, hint=IGNORE_WEIGHTS, **options)
+    huge = np.flatnonzero(values >= _EXACT_IN_FLOATS)
+    if not len(huge):
+        return values
+    exact = values.astype(object)
+    for cell, text in zip(huge, cells[huge].texts(), strict=True):
+        exact[cell] = exact_number(_with_point(text, decimal))
+    return exact
+
+
+def exact_number(text: str) -> int | float | str:
+    """Return one number as a float, or as an integer if a float would round it; else the text."""
+    value = _float(text)
+    if not np.isfinite(value):
+        return text
+    return int(Decimal(text)) if value >= _EXACT_IN_FLOATS else value
+
+
+def vertex_numbers(cells: Cells, count: int) -> Indices:
+    """Return cells that number the vertices from 1 to `count`, as positions from 0."""
+    values = floats(cells)
+    valid = (values >= 1) & (values <= count) & (values == np.rint(values))
+    if not valid.all():
+        cell = int(valid.argmin())
+        raise InputError(
+            f"{cells.where(cell)}: expected a vertex from 1 to {count:,}, "
+            f"not {excerpt(cells.text(cell))}"
+        )
+    return values.astype(np.int32) - 1
+
+
+def counts(texts: list[str]) -> list[int] | None:
+    """Return the sizes that a header declares, or None if one is not a whole number."""
+    plain = all(text.isascii() and text.isdigit() and len(text) < 100 for text in texts)
+    return list(map(int, texts)) if plain else None
+
+
+def _parse(cells: Cells, decimal: str | None, arrow: bool, values: Floats) -> None:
+    if _parse_digits(cells.document.array, cells.starts, cells.ends, values):
+        return
+    rest = np.flatnonzero(np.isnan(values) & (cells.starts != cells.ends))
+    if arrow:
+        packed, offsets = cells[rest].packed()
+        if decimal == ",":
+            packed = np.frombuffer(packed.tobytes().translate(_SWAP_MARKS), np.uint8)
+        with suppress(ValueError):
+            parsed = arrow_strings(packed, offsets).cast("float64")
+            values[rest] = np.frombuffer(parsed.buffers()[1], np.float64, len(rest))
+            return
+    values[rest] = [_float(_with_point(text, decimal)) for text in cells[rest].texts()]
+
+
+def _with_point(text: str, decimal: str | None) -> str:
+    text = text.translate(_SWAP_MARKS) if decimal == "," else text
+    return text.replace(",", "") if decimal and _THOUSANDS.fullmatch(text) else text
+
+
+def _float(text: str) -> float:
+    try:
+        return float(text) if "_" not in text else np.nan
+    except ValueError:
+        return np.nan
+
+
+@kernel
+def _parse_digits(text: Bytes, starts: Positions, ends: Positions, values: Floats) -> bool:
+    """Parse the cells that are a few digits, set the others to NaN, and say if none is left."""
+    complete = True
+    for cell in range(len(starts)):
+        number, plain = 0, starts[cell] < ends[cell] <= starts[cell] + _EXACT_DIGITS
+        for byte in text[starts[cell] : ends[cell] if plain else starts[cell]]:
+            plain &= _ZERO <= byte <= _ZERO + 9
+            number = 10 * number + byte - _ZERO
+        values[cell] = number if plain else np.nan
+        complete &= plain
+    return complete
