@@ -14,8 +14,10 @@ from cheeger.core.errors import InputError
 from cheeger.core.result import Guarantee
 from cheeger.core.rounding import EPSILON
 from cheeger.core.types import Csr, Floats
+from cheeger.linalg.inertia import SparseInertia
 from cheeger.linalg.lanczos import probable_largest_eigenvalue
 from cheeger.linalg.laplacian import dense_laplacian, multiply
+from cheeger.linalg.ordering import minimum_degree
 from cheeger.linalg.pacing import OutOfTimeError, Pacer
 from cheeger.linalg.solver import per_vertex
 
@@ -27,7 +29,10 @@ __all__ = [
 ]
 
 _UNDERFLOW = 1e-290  # above all that underflow can add to the error of a factorisation
-_LARGEST_DENSE = 4000
+_SLACKS = (1e-11, 1e-8, 1e-6, 1e-3, 0.05, 0.5, 0.95)
+_ALWAYS_DENSE, _LARGEST_DENSE = 1000, 4500
+_SPARSE_PRODUCTS = 5e9
+_DENSE_ADVANTAGE = 100  # n³ over the products that sparse code does while LAPACK factors n rows
 _LANCZOS_WORK = 1.2e9
 
 
@@ -85,9 +90,7 @@ def spectral_gap_bound(
         csr, masses = induced(csr, kept), masses[kept]
     pacer, estimate = Pacer(budget), float(estimate)
     with suppress(OutOfTimeError), np.errstate(all="ignore"):
-        if len(masses) <= _LARGEST_DENSE:
-            slacks = (1e-12, 1e-9, 1e-6, 1e-3, 0.05, 0.5, 0.95)
-            bound = _highest(lambda level: _dense_gap(csr, masses, level, pacer), estimate, slacks)
+        if bound := _proved_gap(csr, masses, estimate, pacer):
             return bound, Guarantee.PROVED
         if bound := _probable_gap(csr, masses, estimate, pacer):
             return bound, Guarantee.PROBABLE
@@ -97,6 +100,31 @@ def spectral_gap_bound(
 def _highest(holds: Callable[[float], bool], estimate: float, slacks: tuple[float, ...]) -> float:
     """Return the first level, stepping down from `estimate`, that is shown to be a bound."""
     return next(filter(holds, (estimate * (1 - slack) for slack in slacks)), 0.0)
+
+
+def _proved_gap(csr: Csr, masses: Floats, estimate: float, pacer: Pacer) -> float:
+    """Bound λ₂ by the cheaper of a sparse and a dense factorisation, if either is affordable."""
+    n, degrees = len(masses), row_sums(csr)
+    affordable = min(_SPARSE_PRODUCTS, n**3 / _DENSE_ADVANTAGE)
+    # A bisection weighs about λ₂·Σm/4 or more, and the vertices along it fill a dense block.
+    separator = estimate * masses.sum() / (4 * degrees.mean())
+    hopeful = n > _ALWAYS_DENSE and separator**3 / 6 < affordable
+    if hopeful and (ordering := minimum_degree(csr, affordable, pacer)):
+        inertia = SparseInertia(csr, ordering)
+
+        def holds(level: float) -> bool:
+            # Lowering the diagonal by this much takes about a tenth of the slack from λ₂.
+            room = (estimate - level) / 20 * (masses + degrees * (masses.sum() / degrees.sum()))
+            rounding = (np.diff(csr.indptr) + 4) * EPSILON * (degrees + level * masses + room)
+            return inertia.at_most_one_negative(
+                degrees - level * masses - room, room - rounding, pacer
+            )
+
+        return _highest(holds, estimate, _SLACKS[1 if ordering.products < 1e8 else 3 :])
+    if n > _LARGEST_DENSE:
+        return 0.0
+    slacks = _SLACKS[0 if n <= _ALWAYS_DENSE else 2 :]
+    return _highest(lambda level: _dense_gap(csr, masses, level, pacer), estimate, slacks)
 
 
 def _dense_gap(csr: Csr, masses: Floats, level: float, pacer: Pacer) -> bool:

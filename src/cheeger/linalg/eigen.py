@@ -7,15 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from cheeger.core.budget import Budget
-from cheeger.core.errors import InputError, whole_number
+from cheeger.core.errors import ConvergenceError, InputError, whole_number
 from cheeger.core.types import Csr, Floats
+from cheeger.linalg.davidson import Davidson
 from cheeger.linalg.laplacian import apply_laplacian, dense_laplacian
-from cheeger.linalg.lobpcg import lobpcg
 from cheeger.linalg.pacing import Pacer
 from cheeger.linalg.solver import per_vertex, tolerance
 from cheeger.linalg.system import System
 
-_ALWAYS_DENSE = 300
+_ALWAYS_DENSE = 200
+_WIDEST_DENSE_RANGE = 1e8
 
 
 class Eigenpairs(NamedTuple):
@@ -55,15 +56,20 @@ def lowest_eigenpairs(
     system = System(csr, np.zeros(n))
     totals = np.bincount(system.component, masses)
     null = _contrasts(totals, count)[system.component]
-    wanted, rank = count - null.shape[1], int(np.count_nonzero(masses) - np.count_nonzero(totals))
+    wanted = count - null.shape[1]
     if wanted == 0:
         return Eigenpairs(np.zeros(count), null)
-    if n <= max(_ALWAYS_DENSE, 8 * wanted):
-        vectors, converged = _dense(system, masses, wanted), True
-    else:
-        vectors, converged = lobpcg(
-            system, masses, wanted, rank, tol, seed, Pacer(budget), strict=budget is None
-        )
+    vectors = _dense(system, masses, wanted) if n <= max(_ALWAYS_DENSE, 25 * wanted) else None
+    converged = True
+    if vectors is None:
+        search = Davidson(system, masses, wanted, whole_number(seed, "seed"), Pacer(budget))
+        try:
+            search.run(tol)
+        except ConvergenceError:
+            if budget is None:
+                raise
+            converged = False
+        vectors = search.vectors.T
     vectors /= np.sqrt(masses @ vectors**2)
     vectors *= np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(wanted)])
     values = np.einsum("vi,vi->i", vectors, apply_laplacian(csr, vectors))
@@ -84,19 +90,26 @@ def _contrasts(totals: Floats, count: int) -> Floats:
     return contrasts
 
 
-def _dense(system: System, masses: Floats, count: int) -> Floats:
-    """Return the eigenvectors of the least positive eigenvalues, after eliminating the massless."""
+def _dense(system: System, masses: Floats, count: int) -> Floats | None:
+    """Return the eigenvectors of the least positive eigenvalues, unless rounding would swamp them."""
     laplacian, held = dense_laplacian(system.csr), masses > 0
     with_mass = np.unique(system.component[held])
     free = ~held & np.isin(system.component, with_mass)
-    extension = np.linalg.solve(laplacian[np.ix_(free, free)], -laplacian[np.ix_(free, held)])
+    try:
+        extension = np.linalg.solve(laplacian[np.ix_(free, free)], -laplacian[np.ix_(free, held)])
+    except np.linalg.LinAlgError:
+        return None
     reduced = laplacian[np.ix_(held, held)] + laplacian[np.ix_(held, free)] @ extension
     roots = np.sqrt(masses[held])
     reduced /= np.outer(roots, roots)
     null = (system.component[held, None] == with_mass) * roots[:, None]
     null /= np.linalg.norm(null, axis=0)
-    reduced += 2 * np.abs(reduced).sum(axis=1).max() * (null @ null.T)  # to the top of the spectrum
+    largest = (system.diagonal / np.where(held, masses, masses.max())).max()
+    reduced += 3 * largest * (null @ null.T)  # moves the null space to the top of the spectrum
+    values, axes = np.linalg.eigh(reduced)
+    if not largest < _WIDEST_DENSE_RANGE * values[0]:
+        return None
     vectors = np.zeros((system.n, count))
-    vectors[held] = np.linalg.eigh(reduced)[1][:, :count] / roots[:, None]
+    vectors[held] = axes[:, :count] / roots[:, None]
     vectors[free] = extension @ vectors[held]
     return vectors

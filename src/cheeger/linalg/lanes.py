@@ -7,7 +7,7 @@ price of one. Neither `load` nor `store` checks its index or wraps a negative on
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -45,6 +45,18 @@ def columns_of(panel: Floats, columns: int) -> Floats:
 def panel_slices(columns: int) -> list[slice]:
     """Split the columns of a block into panels."""
     return [slice(first, min(first + WIDTH, columns)) for first in range(0, columns, WIDTH)]
+
+
+def by_panels(source: Floats, target: Floats) -> Iterator[tuple[Floats, Floats]]:
+    """Yield the rows of `source` as panels, each with a panel to fill for those rows of `target`."""
+    for part in panel_slices(len(source)):
+        if part.stop - part.start <= 2 and source.flags.c_contiguous and target.flags.c_contiguous:
+            yield from zip(source[part], target[part], strict=True)
+        else:
+            panel = to_panel(source[part].T)
+            filled = empty_like(panel)
+            yield panel, filled
+            target[part] = columns_of(filled, part.stop - part.start).T
 
 
 def one_row(panel: Floats) -> Floats:

@@ -35,11 +35,8 @@ def apply_laplacian(csr: Csr, x: Floats) -> Floats:
     """Return Lx for a vector or an (n, k) block."""
     block = as_block(x, len(csr.indptr) - 1, "x")
     product, no_shift = np.empty(block.shape), np.zeros(len(block))
-    for part in lanes.panel_slices(block.shape[1]):
-        panel = lanes.to_panel(block[:, part])
-        image = lanes.empty_like(panel)
+    for panel, image in lanes.by_panels(block.T, product.T):
         multiply(csr, no_shift, panel, image, lanes.one_row(panel))
-        product[:, part] = lanes.columns_of(image, part.stop - part.start)
     return product.reshape(np.shape(x))
 
 

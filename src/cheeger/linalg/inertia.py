@@ -1,0 +1,121 @@
+"""Proving that a sparse matrix has at most one negative eigenvalue, by factoring it as FDFᵀ."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cheeger.core.adjacency import induced
+from cheeger.core.kernel import kernel
+from cheeger.core.rounding import EPSILON
+from cheeger.core.types import Csr, Floats, Indices, Integers
+from cheeger.linalg.lanes import load, store
+from cheeger.linalg.ordering import Ordering
+from cheeger.linalg.pacing import Pacer
+
+_PRODUCTS_AT_ONCE = 20_000_000
+_SAFE_RANGE = 1e100  # of pivots: within it, underflow adds less than its inverse square to an entry
+
+
+class _Triangle(NamedTuple):
+    """F below its unit diagonal, by columns, each filled from its start to its end; and D."""
+
+    starts: Integers
+    ends: Integers
+    rows: Indices
+    values: Floats
+    pivots: Floats
+
+
+class _Workspace(NamedTuple):
+    """The elimination tree, and the row in hand: its values, its columns, and who has seen it."""
+
+    parents: Indices
+    row: Floats
+    columns: Indices
+    seen: Indices
+
+
+class SparseInertia:
+    """Factors diag(d) − A, for one adjacency matrix A and any d."""
+
+    def __init__(self, csr: Csr, ordering: Ordering) -> None:
+        self._order, self._starts = ordering.order, ordering.starts
+        self._csr = induced(csr, ordering.order)
+
+    def at_most_one_negative(self, diagonal: Floats, margins: Floats, pacer: Pacer) -> bool:
+        """Prove it of ``diag(diagonal + margins) − A``. The margins must cover the rounding."""
+        n, starts = len(diagonal), self._starts
+        rows, values = np.empty(starts[-1], np.int32), np.empty(starts[-1])
+        factor = _Triangle(starts, starts[:-1].copy(), rows, values, diagonal[self._order])
+        parents, columns, seen = (np.full(n, -1, np.int32) for _ in range(3))
+        space = _Workspace(parents, np.zeros(n), columns, seen)
+        done = negative = 0
+        while done < n:
+            before, done = done, _add_rows(self._csr, factor, space, done)
+            pivots = factor.pivots[before:done]
+            negative += int(np.count_nonzero(pivots < 0))
+            sizes = np.abs(pivots)
+            if negative > 1 or not ((sizes > 1 / _SAFE_RANGE) & (sizes < _SAFE_RANGE)).all():
+                return False
+            pacer.spend(_PRODUCTS_AT_ONCE * (done < n))
+        sums, counts = np.zeros((2, n))
+        _add_magnitudes(factor, sums, counts)
+        errors = (counts + 4) * EPSILON * sums + _SAFE_RANGE**-2
+        return bool((errors <= margins[self._order]).all())
+
+
+@kernel
+def _add_rows(csr: Csr, factor: _Triangle, space: _Workspace, k: int) -> int:
+    """Compute rows of F from row k on for a short while, and return the next row."""
+    starts, ends, rows, values, pivots = factor
+    row, products = space.row, 0
+    while k < len(pivots) and products < _PRODUCTS_AT_ONCE:
+        for slot in range(_scatter_row(csr, space, k), len(pivots)):
+            j = space.columns[slot]
+            known, row[j] = row[j], 0.0
+            for entry in range(starts[j], ends[j]):
+                i = load(rows, entry)
+                store(row, i, load(row, i) - load(values, entry) * known)
+            rows[ends[j]], values[ends[j]] = k, known / pivots[j]
+            pivots[k] -= values[ends[j]] * known
+            ends[j] += 1
+            products += 10 + ends[j] - starts[j]
+        k += 1
+    return k
+
+
+@kernel
+def _scatter_row(csr: Csr, space: _Workspace, k: int) -> int:
+    """Load row k of −A, and list the columns of row k of F at the end of `columns`.
+
+    They are the paths from k's earlier neighbours up the elimination tree, children first.
+    """
+    parents, row, columns, seen = space
+    top, seen[k] = len(columns), k
+    for entry in range(csr.indptr[k], csr.indptr[k + 1]):
+        j, length = csr.indices[entry], 0
+        if j < k:
+            row[j] -= csr.weights[entry]
+            while seen[j] != k:
+                if parents[j] < 0:
+                    parents[j] = k
+                seen[j], columns[length] = k, j
+                j, length = parents[j], length + 1
+            for place in range(length - 1, -1, -1):
+                top -= 1
+                columns[top] = columns[place]
+    return top
+
+
+@kernel
+def _add_magnitudes(factor: _Triangle, sums: Floats, counts: Floats) -> None:
+    """Find the row sums of |F||D||F|ᵀ, and count the entries in each row of F."""
+    for j in range(len(sums)):
+        column = 1.0
+        for entry in range(factor.starts[j], factor.ends[j]):
+            column += abs(factor.values[entry])
+        column *= abs(factor.pivots[j])
+        sums[j] += column
+        for entry in range(factor.starts[j], factor.ends[j]):
+            sums[factor.rows[entry]] += column * abs(factor.values[entry])
+            counts[factor.rows[entry]] += 1

@@ -1,0 +1,145 @@
+"""An order of elimination that keeps an exact Cholesky factor sparse: least degree first.
+
+An eliminated vertex stands for the clique that it leaves among its neighbours, so the graph never
+grows. Degrees are upper bounds that are cheap to update.
+
+References
+----------
+P. Amestoy, T. Davis and I. Duff, An approximate minimum degree ordering algorithm, SIAM Journal on
+Matrix Analysis and Applications 17 (1996).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cheeger.core.kernel import kernel
+from cheeger.core.types import Csr, Indices, Integers
+from cheeger.linalg.buckets import Buckets, buckets_for, move, pop_least
+from cheeger.linalg.pacing import Pacer
+
+_MOST_ENTRIES = 32_000_000
+_VISITS_AT_ONCE = 2_000_000
+_PRODUCTS_PER_VISIT = 8
+_LIVE, _ABSORBED = -1, 0
+
+
+class Ordering(NamedTuple):
+    """The vertices in order, where each one's column of the factor starts, and the work to fill it."""
+
+    order: Indices
+    starts: Integers
+    products: float
+
+
+class _Quotient(NamedTuple):
+    """The graph during elimination.
+
+    Vertex v touches the vertices and cliques ``items[indptr[v]:ends[v]]``. `sizes` is `_LIVE` for a
+    vertex, and counts the members of a clique, which begin at ``members[firsts[v]]``. `seen` holds
+    the last step that met an item, and `outside` how many of a clique's members that step missed.
+    """
+
+    indptr: Indices
+    ends: Indices
+    items: Indices
+    sizes: Indices
+    firsts: Indices
+    members: Indices
+    seen: Indices
+    outside: Indices
+
+
+def minimum_degree(csr: Csr, most_products: float, pacer: Pacer) -> Ordering | None:
+    """Order the vertices, or give up once the factor would cost over `most_products`."""
+    n = len(csr.indptr) - 1
+    sizes, firsts, seen, outside = (np.full(n, _LIVE, np.int32) for _ in range(4))
+    members = np.empty(min(n * n // 2, _MOST_ENTRIES) + _VISITS_AT_ONCE + n, np.int32)
+    graph = _Quotient(
+        csr.indptr, csr.indptr[1:].copy(), csr.indices.copy(), sizes, firsts, members, seen, outside
+    )
+    queue = buckets_for(np.diff(csr.indptr))
+    order, starts = np.empty(n, np.int32), np.zeros(n + 1, np.int64)
+    step, visits, products = 0, 0, 0.0
+    while step < n:
+        before, step = step, _eliminate(graph, queue, order, starts, step)
+        columns = np.diff(starts[before : step + 1]).astype(np.float64)
+        products += columns @ columns / 2
+        visits += _VISITS_AT_ONCE
+        still_to_come = (n - step) * columns.min() ** 2 / 6
+        cost = max(products + still_to_come, _PRODUCTS_PER_VISIT * visits * (step < n))
+        if cost > most_products or starts[step] > _MOST_ENTRIES:
+            return None
+        pacer.spend(3 * _VISITS_AT_ONCE * (step < n))
+    return Ordering(order, starts, products)
+
+
+@kernel
+def _eliminate(
+    graph: _Quotient, queue: Buckets, order: Indices, starts: Integers, step: int
+) -> int:
+    """Eliminate vertices from `step` on for a short while, and return the next step."""
+    visits = 0
+    while step < len(order) and visits < _VISITS_AT_ONCE:
+        pivot = pop_least(queue)
+        first = starts[step]
+        stop = _form_clique(graph, pivot, first, step)
+        for slot in range(first, stop):
+            visits += _count_outside(graph, graph.members[slot], step)
+        for slot in range(first, stop):
+            v = graph.members[slot]
+            degree = stop - first - 1 + _prune(graph, v, pivot, step)
+            move(queue, v, np.int32(min(degree, len(order) - step)))
+        order[step], starts[step + 1] = pivot, stop
+        step += 1
+    return step
+
+
+@kernel
+def _form_clique(graph: _Quotient, pivot: int, first: int, step: int) -> int:
+    """List all that `pivot` reaches, absorb its cliques, and return where the list stops."""
+    stop, graph.seen[pivot] = first, step
+    for entry in range(graph.indptr[pivot], graph.ends[pivot]):
+        item = graph.items[entry]
+        live = graph.sizes[item] == _LIVE
+        for offset in range(1 if live else graph.sizes[item]):
+            v = item if live else graph.members[graph.firsts[item] + offset]
+            if graph.seen[v] != step:
+                graph.seen[v], graph.members[stop] = step, v
+                stop += 1
+        if not live:
+            graph.sizes[item] = _ABSORBED
+    graph.firsts[pivot], graph.sizes[pivot] = first, stop - first
+    graph.outside[pivot] = 0
+    return stop
+
+
+@kernel
+def _count_outside(graph: _Quotient, v: int, step: int) -> int:
+    """Count `v` as inside the new clique for each older one, and return the work done."""
+    for entry in range(graph.indptr[v], graph.ends[v]):
+        item = graph.items[entry]
+        if graph.sizes[item] > 0:
+            if graph.seen[item] != step:
+                graph.seen[item], graph.outside[item] = step, graph.sizes[item]
+            graph.outside[item] -= 1
+    return 1 + graph.ends[v] - graph.indptr[v]
+
+
+@kernel
+def _prune(graph: _Quotient, v: int, pivot: int, step: int) -> int:
+    """Replace by `pivot` all that its clique covers at `v`, and count what `v` reaches beyond."""
+    kept, beyond = graph.indptr[v], 0
+    for entry in range(graph.indptr[v], graph.ends[v]):
+        item = graph.items[entry]
+        if graph.sizes[item] == _LIVE:
+            reach = int(graph.seen[item] != step)
+        else:
+            reach = graph.outside[item] if graph.sizes[item] > 0 else 0
+        if reach > 0:
+            graph.items[kept] = item
+            kept += 1
+            beyond += reach
+    # There is room: v touched the pivot itself, or a clique that the pivot absorbed.
+    graph.items[kept], graph.ends[v] = pivot, kept + 1
+    return beyond
