@@ -8,6 +8,8 @@ from cheeger.core.budget import Budget
 from cheeger.core.kernel import inline_kernel, kernel
 from cheeger.core.types import Csr, Floats, Indices, Mask
 
+UNLIMITED = 2**62
+
 
 class Flow(NamedTuple):
     """As much of some supplies as the edges can carry to some sinks.
@@ -49,7 +51,7 @@ def max_flow(
     budget: Budget | None = None,
     *,
     mirror: Indices | None = None,
-    passes: int = 2**62,
+    passes: int = UNLIMITED,
 ) -> Flow:
     """Send supplies to sinks, with each edge carrying at most its weight either way.
 

@@ -7,7 +7,7 @@ import numpy as np
 from cheeger.core.budget import Budget
 from cheeger.core.kernel import kernel
 from cheeger.core.types import Csr, Floats, Indices, Mask
-from cheeger.cuts.flow import max_flow
+from cheeger.cuts.flow import UNLIMITED, max_flow
 
 _GAIN = 1 - 1e-13  # a ratio must fall by more than rounding could explain
 
@@ -45,17 +45,20 @@ def _copy_rows(csr: Csr, vertices: Indices, rank: Indices, inner: Csr, outside: 
     return used
 
 
-def improve_by_flow(csr: Csr, masses: Floats, side: Mask, budget: Budget | None = None) -> Mask:
+def improve_by_flow(
+    csr: Csr, masses: Floats, side: Mask, budget: Budget | None = None, passes: int = UNLIMITED
+) -> Mask:
     """Return the subset of `side` with the least cut / mass, or the best reached in the budget.
 
     Each vertex supplies its mass times the ratio so far, and the edges out of the set are sinks.
-    Whatever is stranded has a smaller ratio (Lang and Rao's quotient improvement).
+    Whatever is stranded has a smaller ratio (Lang and Rao's quotient improvement). `passes` limits
+    each flow, as in `max_flow`.
     """
     vertices = np.flatnonzero(side).astype(np.int32)
     inner, outside = region(csr, vertices)
     while (mass := masses[vertices]).any():
         ratio = outside.sum() / mass.sum()
-        flow = max_flow(inner, ratio * mass - outside, budget)
+        flow = max_flow(inner, ratio * mass - outside, budget, passes=passes)
         kept = np.flatnonzero(flow.stranded).astype(np.int32)
         inner, to_dropped = region(inner, kept)
         outside = outside[kept] + to_dropped

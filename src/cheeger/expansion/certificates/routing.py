@@ -1,0 +1,127 @@
+"""The routing certificate: spanning trees, along which all mass travels to each tree's root."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from cheeger.core.errors import InputError
+from cheeger.core.kernel import kernel
+from cheeger.core.types import Csr, Floats, Indices
+from cheeger.expansion.certificates.packing import unpack
+from cheeger.expansion.certificates.sizes import TINY, BoundBySize, SizeBound, lowered, raised
+
+BATCH_ENTRIES = 2**20
+"""The most entries that a batch of two or more trees may have."""
+
+
+@dataclass(frozen=True, eq=False)
+class Routing(BoundBySize):
+    """In each tree, every vertex sends its mass times the tree's amount to the root.
+
+    Whichever side of a cut holds the root, the other side's mass must cross. So if no edge carries
+    more than C times its weight, every cut has cut / mass >= (the sum of the amounts) / C.
+
+    Attributes
+    ----------
+    batches
+        Packed trees, some in each batch. A tree gives for each vertex the place of its parent among
+        its neighbours, counted from 1, or 0 for the root, as a `place_type`.
+    amounts
+        One for each tree.
+    """
+
+    kind: ClassVar[str] = "routing"
+
+    batches: tuple[str, ...]
+    amounts: Floats
+
+    @property
+    def argument(self) -> str:
+        """The argument in a few words."""
+        return "routing along trees"
+
+    def by_size(self, csr: Csr, masses: Floats) -> SizeBound:
+        """Add up the load on every edge. The rows of `csr` must be sorted."""
+        n, amounts = len(masses), self.amounts
+        if amounts.ndim != 1 or not len(amounts) or not (amounts >= 0).all():
+            raise InputError("a routing needs amounts of 0 or more")
+        loads, rooted = np.full(len(csr.indices), TINY), np.zeros(n)
+        for trees, shares in self._unpacked(csr):
+            if not _add_loads(csr, masses, trees, shares, loads, rooted):
+                raise InputError("the routing holds something other than a spanning tree")
+        congestion = _congestion(csr, loads, csr.indptr.copy())
+        if not (congestion < np.inf and masses.any()):
+            return SizeBound()
+        # Every load is a sum of terms of one sign, each rounded at most this often.
+        roundings = n + len(amounts) + 4
+        most = raised(congestion, roundings)
+        with np.errstate(over="ignore"):
+            spread = lowered((rooted[masses > 0] / masses[masses > 0]).min(), roundings)
+            half, total = lowered(amounts.sum(), roundings), lowered(masses.sum(), roundings)
+        return SizeBound(half / most, spread * total / most)
+
+    def _unpacked(self, csr: Csr) -> Iterator[tuple[Indices, Floats]]:
+        n, dtype, used = len(csr.indptr) - 1, place_type(csr), 0
+        for batch in self.batches:
+            places = unpack(batch, dtype, max(n, BATCH_ENTRIES)).astype(np.int32)
+            start, used = used, used + len(places) // n
+            if len(places) % n or used > len(self.amounts):
+                raise InputError("the routing's trees do not fit this graph and their amounts")
+            yield places.reshape(-1, n), self.amounts[start:used]
+        if used < len(self.amounts):
+            raise InputError("the routing has more amounts than trees")
+
+
+def place_type(csr: Csr) -> np.dtype:
+    """Return the narrowest unsigned type that can count any vertex's neighbours."""
+    return np.min_scalar_type(np.diff(csr.indptr).max())
+
+
+@kernel
+def _add_loads(
+    csr: Csr, masses: Floats, trees: Indices, amounts: Floats, loads: Floats, rooted: Floats
+) -> bool:
+    """Load the entry from each vertex to its parent. Return whether all the trees span."""
+    n = len(masses)
+    parent, children, carried = np.empty(n, np.int32), np.empty(n, np.int32), np.empty(n)
+    for tree in range(len(trees)):
+        for v in range(n):
+            children[v], carried[v] = 0, masses[v]
+        for v in range(n):
+            place = trees[tree, v]
+            if not 0 <= place <= csr.indptr[v + 1] - csr.indptr[v]:
+                return False
+            parent[v] = csr.indices[csr.indptr[v] + place - 1] if place else v
+            children[parent[v]] += 1  # the root is its own child, so it never sends
+            if place == 0:
+                rooted[v] += amounts[tree]
+        # A vertex sends once all its children have. A cycle or a second root leaves two unsent.
+        sent = 0
+        for leaf in range(n):
+            v = leaf
+            while children[v] == 0 and v <= leaf:
+                loads[csr.indptr[v] + trees[tree, v] - 1] += amounts[tree] * carried[v]
+                carried[parent[v]] += carried[v]
+                children[parent[v]] -= 1
+                sent += 1
+                v = parent[v]
+        if sent != n - 1:
+            return False
+    return True
+
+
+@kernel
+def _congestion(csr: Csr, loads: Floats, unpaired: Indices) -> float:
+    """Return the greatest load over weight, counting both directions of each edge."""
+    greatest = 0.0
+    for u in range(len(unpaired) - 1):
+        for entry in range(csr.indptr[u], csr.indptr[u + 1]):
+            mirror = unpaired[csr.indices[entry]]  # rows are sorted, so mirrors come in order
+            unpaired[csr.indices[entry]] += 1
+            congestion = (loads[entry] + loads[mirror]) / csr.weights[entry]
+            if csr.indices[mirror] != u or not congestion < np.inf:
+                return np.inf
+            greatest = max(greatest, congestion)
+    return greatest

@@ -1,0 +1,93 @@
+"""From a bound on the cuts of each size to a bound on the constant."""
+
+import math
+import sys
+from abc import abstractmethod
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from cheeger.core.adjacency import row_sums
+from cheeger.core.rounding import EPSILON
+from cheeger.core.types import Csr, Floats
+from cheeger.cuts.measures import Measure
+from cheeger.expansion.certificates.base import LowerBound
+from cheeger.expansion.problem import Problem
+
+TINY = sys.float_info.min
+"""More than underflow can take from any sum of products that fits in memory."""
+
+_SIZES_TRIED = 200
+
+
+class SizeBound(NamedTuple):
+    """A set with a share x <= 1/2 of the mass has cut / mass >= `half` + `extra` * (1 - 2x)."""
+
+    half: Fraction = Fraction(0)
+    extra: Fraction = Fraction(0)
+
+    def ratio(self, share: Fraction) -> Fraction:
+        """Return the bound on cut / mass for the sets with this share of the mass."""
+        return self.half + self.extra * (1 - 2 * share)
+
+
+class BoundBySize(LowerBound):
+    """A certificate that bounds the cuts of each size, for any masses on the vertices."""
+
+    @abstractmethod
+    def by_size(self, csr: Csr, masses: Floats) -> SizeBound:
+        """Return the bound that holds for exactly these weights and masses."""
+
+    def coefficient(self, csr: Csr, masses: Floats) -> Fraction:
+        """Return a κ with cut(S) >= κ * mass(S) * (total - mass(S)) for every set S."""
+        half, extra = self.by_size(csr, masses)
+        return (half + min(half, extra)) / raised(masses.sum(), len(masses)) if half else half
+
+    def check(self, problem: Problem, /) -> Fraction:
+        """Return the least ratio over all sizes, with each cut rounded up where that is valid."""
+        return least_ratio(problem, self.by_size(problem.csr, problem.masses))
+
+
+def least_ratio(problem: Problem, bound: SizeBound) -> Fraction:
+    """Return the bound on the constant that follows from one on the problem's cuts of each size."""
+    if problem.integral and problem.graph.big is None:
+        return _least_whole_ratio(problem, bound)
+    share = Fraction(1, 2)
+    if problem.measure is not Measure.CONDUCTANCE:
+        share = problem.total_mass // 2 / problem.total_mass
+    return for_exact_graph(problem, bound.ratio(share))
+
+
+def _least_whole_ratio(problem: Problem, bound: SizeBound) -> Fraction:
+    # A cut has the parity of the weight at its set's vertices, since inner edges count twice.
+    total, degrees = int(problem.total_mass), row_sums(problem.csr).astype(np.int64)
+    always_even = not (degrees & 1).any()
+    like_mass = not ((degrees - problem.masses.astype(np.int64)) & 1).any()
+    ratios: list[Fraction] = []
+    for size in range(total // 2, 0, -1):
+        ratio = bound.ratio(Fraction(size, total))  # it holds for all smaller sizes too
+        if ratios and (ratio >= ratios[-1] or len(ratios) == _SIZES_TRIED):
+            return min(ratio, ratios[-1])
+        cut = math.ceil(ratio * size)
+        if always_even or like_mass:
+            cut += (cut - (0 if always_even else size)) % 2
+        ratios.append(min([Fraction(cut, size), *ratios[-1:]]))
+    return ratios[-1]
+
+
+def for_exact_graph(problem: Problem, bound: Fraction) -> Fraction:
+    """Lower a bound by what rounding may have done to the problem's weights and masses."""
+    return bound * (1 - (int(np.diff(problem.csr.indptr).max()) + 2) * Fraction(EPSILON))
+
+
+def lowered(value: float, roundings: int) -> Fraction:
+    """Return a lower bound on a quantity that gave `value` after so many roundings, or 0."""
+    if not TINY < value < math.inf:
+        return Fraction(0)
+    return Fraction(value) * (1 - roundings * Fraction(EPSILON))
+
+
+def raised(value: float, roundings: int) -> Fraction:
+    """Return an upper bound on a quantity that gave a finite `value` after so many roundings."""
+    return Fraction(max(value, TINY)) * (1 + roundings * Fraction(EPSILON))

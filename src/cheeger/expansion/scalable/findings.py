@@ -1,0 +1,55 @@
+"""What a job is told about the interval, and what it hands back."""
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import NamedTuple
+
+from cheeger.core.budget import Budget
+from cheeger.core.types import Mask
+from cheeger.expansion.certificates.base import LowerBound
+from cheeger.expansion.interval import Interval
+from cheeger.expansion.problem import Problem
+
+
+class Brief(NamedTuple):
+    """The interval when some jobs began. They see no later news, so their timing changes nothing.
+
+    Attributes
+    ----------
+    side
+        The best cut.
+    lower, goal
+        The bound to beat, and a bound that would end the search.
+    """
+
+    problem: Problem
+    side: Mask
+    lower: float
+    goal: float
+    budget: Budget
+
+
+def brief_from(interval: Interval, budget: Budget) -> Brief:
+    """Return the interval as it stands. The goal has room for rounding where a cut leaves any."""
+    goal = min(interval.upper, interval.goal * Fraction(1_000_001, 1_000_000))
+    return Brief(interval.problem, interval.side, float(interval.lower), float(goal), budget)
+
+
+@dataclass
+class Findings:
+    """Cuts, and certificates with the outcomes of their checks."""
+
+    sides: list[Mask] = field(default_factory=list)
+    proofs: list[tuple[LowerBound, Fraction]] = field(default_factory=list)
+
+    def add_checked(self, certificate: LowerBound, brief: Brief) -> None:
+        """Check a certificate, unless the user has stopped waiting."""
+        if not brief.budget.interrupted:
+            self.proofs.append((certificate, certificate.check(brief.problem)))
+
+    def offer(self, interval: Interval) -> None:
+        """Narrow the interval by all of this."""
+        for side in self.sides:
+            interval.offer_cut(side)
+        for certificate, checked in self.proofs:
+            interval.offer_certificate(certificate, checked)

@@ -1,0 +1,204 @@
+"""Kernels that grow short spanning trees, and make the edges that they load longer."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cheeger.core.kernel import kernel
+from cheeger.core.types import Csr, Floats, Indices, Mask
+from cheeger.cuts.heap import Heap, empty_heap, pop, push
+
+_CROWDING = 3.0
+_FADING = 0.95  # of what earlier probes measured
+_DETOUR = 1.25
+_TRAVEL, _LOAD, _ADDED = range(3)
+
+
+class Network(NamedTuple):
+    """A connected graph whose masses add to 1, with a length for each entry."""
+
+    csr: Csr
+    mirror: Indices
+    masses: Floats
+    lengths: Floats
+
+
+class Tree(NamedTuple):
+    """One spanning tree, and the room to grow it in.
+
+    Attributes
+    ----------
+    order
+        The vertices by their `distance` from where the tree started.
+    up
+        The entry from each vertex to its parent, or -1 at the root.
+    carried
+        The mass of each vertex and its descendants.
+    """
+
+    order: Indices
+    distance: Floats
+    up: Indices
+    carried: Floats
+    heap: Heap
+
+
+class Batch(NamedTuple):
+    """Some trees to grow, and where to record them.
+
+    Attributes
+    ----------
+    probes
+        Marks the roots that were drawn by mass, so that their distances measure remoteness.
+    places
+        A row for each tree, as the routing certificate has them.
+    congestion
+        Load over weight, at the first of each edge's two entries.
+    """
+
+    roots: Indices
+    probes: Mask
+    amounts: Floats
+    places: Indices
+    congestion: Floats
+
+
+class Memory(NamedTuple):
+    """What earlier trees have taught.
+
+    Attributes
+    ----------
+    scales
+        How far the last tree's mass travelled, the usual load on a tree's fullest edge, and the
+        most congestion that one tree has added.
+    remoteness
+        An estimate, up to a factor, of each vertex's mean distance from the mass.
+    """
+
+    scales: Floats
+    remoteness: Floats
+
+    def rescale(self, factor: float) -> None:
+        """Follow a change in the unit of length."""
+        self.scales[_TRAVEL] *= factor
+        self.remoteness[:] *= factor
+
+
+def blank_memory(n: int) -> Memory:
+    """Return the memory before the first tree."""
+    return Memory(np.array([math.inf, 1.0, 0.0]), np.zeros(n))
+
+
+def empty_tree(csr: Csr) -> Tree:
+    """Return the room for a spanning tree of `csr`."""
+    n = len(csr.indptr) - 1
+    (order, up), (distance, carried) = np.empty((2, n), np.int32), np.empty((2, n))
+    return Tree(order, distance, up, carried, empty_heap(len(csr.indices) + 1))
+
+
+@kernel
+def _grow(network: Network, tree: Tree, root: int) -> None:
+    """Find the shortest paths to `root`, by Dijkstra's method."""
+    csr, lengths, distance, heap = network.csr, network.lengths, tree.distance, tree.heap
+    for v in range(len(distance)):
+        distance[v] = math.inf
+    distance[root], tree.up[root] = 0.0, -1
+    heap.keys[0], heap.vertices[0] = 0.0, root
+    size, settled = np.int64(1), 0
+    while settled < len(distance) and size:
+        reach, v = heap.keys[0], heap.vertices[0]
+        size = pop(heap, size)
+        if reach > distance[v]:
+            continue
+        tree.order[settled] = v
+        settled += 1
+        for entry in range(csr.indptr[v], csr.indptr[v + 1]):
+            u, further = csr.indices[entry], reach + lengths[entry]
+            if further < distance[u]:
+                distance[u], tree.up[u] = further, network.mirror[entry]
+                size = push(heap, size, further, u)
+
+
+@kernel
+def _gather(network: Network, tree: Tree, crowding: float) -> None:
+    """Send the masses up, farthest first, each by the way that is shortest once loaded.
+
+    A way grows longer by `crowding` times what it has gathered so far. Without that, whole regions
+    would hang from one edge, and a tree could be given only a tiny amount.
+    """
+    csr, distance, carried = network.csr, tree.distance, tree.carried
+    for v in range(len(carried)):
+        carried[v] = network.masses[v]
+    for place in range(len(carried) - 1, 0, -1):
+        v, least = tree.order[place], math.inf
+        for entry in range(csr.indptr[v], csr.indptr[v + 1]):
+            u = csr.indices[entry]
+            way = network.lengths[entry] + distance[u] * (1 + crowding * carried[u])
+            if way < least and distance[u] < distance[v]:
+                least, tree.up[v] = way, entry
+        carried[csr.indices[tree.up[v]]] += carried[v]
+
+
+@kernel
+def _move_root_to_centroid(network: Network, tree: Tree) -> None:
+    """Turn round each edge that carries over half of the mass, so that it carries the rest."""
+    up, carried = tree.up, tree.carried
+    for v in tree.order[1:]:
+        if carried[v] > 0.5 and up[network.csr.indices[up[v]]] < 0:
+            root = network.csr.indices[up[v]]
+            up[root], carried[root] = network.mirror[up[v]], max(1 - carried[v], 0.0)
+            up[v] = -1
+
+
+@kernel
+def _assess(network: Network, tree: Tree) -> tuple[float, float, float]:
+    """Return how far the mass travels in all, the greatest load over weight, and that load."""
+    travel, width, load = 0.0, 1e-200, 1.0
+    for v in range(len(tree.up)):
+        if tree.up[v] >= 0:
+            travel += tree.carried[v] * network.lengths[tree.up[v]]
+            if tree.carried[v] > width * network.csr.weights[tree.up[v]]:
+                width, load = tree.carried[v] / network.csr.weights[tree.up[v]], tree.carried[v]
+    return travel, width, load
+
+
+@kernel
+def _commit(network: Network, tree: Tree, batch: Batch, row: int, step: float) -> None:
+    """Record a tree, route its amount, and lengthen each edge by about exp(step * congestion)."""
+    csr, lengths, places = network.csr, network.lengths, batch.places[row]
+    for v in range(len(places)):
+        entry, places[v] = tree.up[v], 0
+        if entry >= 0:
+            places[v], mirror = entry - csr.indptr[v] + 1, network.mirror[entry]
+            added = batch.amounts[row] * tree.carried[v] / csr.weights[entry]
+            batch.congestion[min(entry, mirror)] += added
+            lengths[entry] *= 1 + step * added * (1 + step * added / 2)
+            lengths[mirror] = lengths[entry]
+
+
+@kernel
+def route_batch(network: Network, tree: Tree, batch: Batch, memory: Memory, step: float) -> None:
+    """Grow a tree from each of the batch's roots, and route along it.
+
+    A tree with an amount keeps its root. Any other is turned toward its centroid, and gets the
+    amount that just fills an edge, or nothing if it is a probe whose mass travels too far.
+    """
+    scales, remoteness = memory
+    for row in range(len(batch.roots)):
+        _grow(network, tree, batch.roots[row])
+        _gather(network, tree, _CROWDING * step / scales[_LOAD])
+        free = batch.amounts[row] == 0
+        if free:
+            _move_root_to_centroid(network, tree)
+        travel, width, load = _assess(network, tree)
+        if batch.probes[row]:
+            for v in range(len(remoteness)):
+                remoteness[v] = _FADING * remoteness[v] + tree.distance[v]
+            if travel > _DETOUR * scales[_TRAVEL]:
+                continue
+        if free:
+            batch.amounts[row] = 1 / width
+        scales[_TRAVEL], scales[_LOAD] = travel, 1 / (0.8 / scales[_LOAD] + 0.2 / load)
+        scales[_ADDED] = max(scales[_ADDED], batch.amounts[row] * width)
+        _commit(network, tree, batch, row, step / scales[_ADDED])
