@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from enum import StrEnum
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,27 +12,12 @@ from cheeger.core.adjacency import from_pairs, row_of_entries
 from cheeger.core.errors import InputError, one_of
 from cheeger.core.graph import BigWeights, Graph
 from cheeger.core.kernel import kernel
+from cheeger.core.pairs import Merger, Pairs, Parallel, ends_of, sorted_pairs
 from cheeger.core.text import counted, label_key, printable
-from cheeger.core.types import Csr, Floats, Indices, Integers, Label, Mask
+from cheeger.core.types import Csr, Floats, Indices, Label
 
 MAX_WEIGHT = 1e150  # the product of two weights is still a float
 _EXACT_IN_FLOATS = 2.0**52
-_SAME_WEIGHT = 1e-6  # relative: two directions may have been rounded to single precision
-
-
-class Parallel(StrEnum):
-    """One rule for all the rows that join the same two vertices, in either direction."""
-
-    SUM = "sum"
-    MAX = "max"
-    ONCE = "once"
-
-
-class _Rows(NamedTuple):
-    """Edges as keys, ``low << 32 | high << 1 | reversed``, in increasing order."""
-
-    keys: Integers
-    weights: NDArray[Any]
 
 
 def assemble(
@@ -75,8 +59,8 @@ def assemble(
         For messages: the input's name, and where in the input a row stands.
     """
     labels = tuple(labels)
-    order = canonical_order(labels) if order is None else order
-    tails, heads = np.asarray(sources, np.intp), np.asarray(targets, np.intp)
+    order = canonical_order(labels) if order is None else np.asarray(order, np.int32)
+    tails, heads = _positions(sources), _positions(targets)
     rule = None if parallel is None else one_of(Parallel, parallel, "parallel")
     notices: list[str] = []
 
@@ -92,18 +76,17 @@ def assemble(
             notices.append(f"Left out {counted(zeros, 'edge')} of weight 0.")
             kept = weights != 0
             tails, heads, weights = tails[kept], heads[kept], weights[kept]
-    rows = _sorted_rows(order, tails, heads, weights)
+    pairs, merge = sorted_pairs(order, tails, heads, weights), Merger(describe_key, notices)
     if rule is None and not multigraph and (mirrored or weights is not None):
         same_way = Parallel.ONCE if weights is None else Parallel.SUM
-        rows = _merge_repeats(rows, 0, same_way, describe_key, notices)
-        rows = _merge_directions(rows, mirrored, describe_key, notices)
+        pairs = merge.directions(merge.repeats(pairs, same_way, either_way=False), mirrored)
     else:
         rule = rule or (Parallel.SUM if multigraph else Parallel.ONCE)
-        rows = _merge_repeats(rows, 1, rule, describe_key, notices)
-    if min_weight is not None and (light := rows.weights < min_weight).any():
+        pairs = merge.repeats(pairs, rule, either_way=True)
+    if min_weight is not None and (light := pairs.weights_or_ones() < min_weight).any():
         notices.append(f"Left out {counted(int(light.sum()), 'edge')} lighter than {min_weight:g}.")
-        rows = _Rows(rows.keys[~light], rows.weights[~light])
-    return _build(labels, order, rows, tuple(notices), name)
+        pairs = pairs.only(~light)
+    return _build(labels, order, pairs, tuple(notices), name)
 
 
 def canonical_order(labels: Sequence[Any]) -> Indices:
@@ -169,6 +152,11 @@ def from_symmetric(labels: tuple[Label, ...], order: Indices, csr: Csr, looped: 
     return Graph(labels, order, csr, loops)
 
 
+def _positions(given: ArrayLike) -> NDArray[Any]:
+    positions = np.asarray(given)
+    return positions if positions.dtype == np.int32 else positions.astype(np.intp, copy=False)
+
+
 def _pair(first: Label, second: Label) -> str:
     return f"edge ({printable(first)}, {printable(second)})"
 
@@ -204,95 +192,16 @@ def _float_or_nan(value: Any) -> float:
         return np.nan
 
 
-def _sorted_rows(
-    order: Indices, sources: NDArray[np.intp], targets: NDArray[np.intp], weights: Any
-) -> _Rows:
-    rank = np.empty(len(order), np.int64)
-    rank[order] = np.arange(len(order))
-    first, second = rank[sources], rank[targets]
-    keys = np.minimum(first, second) << 32 | np.maximum(first, second) << 1 | (first > second)
-    if weights is None:
-        keys.sort()
-        return _Rows(keys, np.ones(len(keys)))
-    by_key = keys.argsort()
-    return _Rows(keys[by_key], weights[by_key])
-
-
-def _firsts(keys: Integers) -> Mask:
-    """Mark the first key of each run of equal ones."""
-    firsts = np.ones(len(keys), np.bool_)
-    firsts[1:] = keys[1:] != keys[:-1]
-    return firsts
-
-
-def _merge_repeats(
-    rows: _Rows, shift: int, rule: Parallel, describe: Callable[[int], str], notices: list[str]
-) -> _Rows:
-    """Merge the rows whose keys agree but for the last `shift` bits."""
-    groups = rows.keys >> shift
-    starts = np.flatnonzero(_firsts(groups))
-    if len(starts) == len(groups):
-        return rows
-    repeats = counted(len(groups) - len(starts), "repeated edge")
-    if rule is Parallel.SUM:
-        notices.append(f"Added the weights of {repeats}.")
-        # Adding in order of size makes the rounding independent of the order of the rows.
-        merged = np.add.reduceat(rows.weights[np.lexsort((rows.weights, groups))], starts)
-        return _Rows(rows.keys[starts], merged)
-    merged = np.maximum.reduceat(rows.weights, starts)
-    if rule is Parallel.MAX:
-        notices.append(f"Merged {repeats}, keeping the largest weight.")
-    elif (differ := _differ(np.minimum.reduceat(rows.weights, starts), merged)).any():
-        raise InputError(
-            f"{describe(rows.keys[starts[differ.argmax()]])} is listed with different weights, so "
-            "it cannot count once; choose sum or max for --parallel (parallel=)"
-        )
-    else:
-        notices.append(f"Merged {repeats}: a pair counts once, whichever end comes first.")
-    return _Rows(rows.keys[starts], merged)
-
-
-def _merge_directions(
-    rows: _Rows, mirrored: bool, describe: Callable[[int], str], notices: list[str]
-) -> _Rows:
-    """Merge the two directions of each pair: as one if all such pairs agree, else by adding."""
-    firsts = _firsts(rows.keys >> 1)
-    back = np.flatnonzero(~firsts)
-    if not len(back):
-        return rows
-    weights = rows.weights
-    differ = _differ(weights[back - 1], weights[back])
-    if differ.any():
-        row = back[differ.argmax()]
-        notices.append(
-            f"The input is directed: {describe(rows.keys[row])} weighs {float(weights[row - 1]):g} "
-            f"one way and {float(weights[row]):g} the other. Added both directions of each pair."
-        )
-        weights[back - 1] += weights[back]
-    else:
-        if not mirrored:
-            notices.append(f"Counted once {counted(len(back), 'pair')} listed in both directions.")
-        weights[back - 1] = np.maximum(weights[back - 1], weights[back])
-    return _Rows(rows.keys[firsts], weights[firsts])
-
-
-def _differ(first: NDArray[Any], second: NDArray[Any]) -> Mask:
-    """Mark the weights that differ by more than rounding. Integers are never rounded."""
-    if first.dtype == object or all((np.rint(part) == part).all() for part in (first, second)):
-        return first != second
-    return abs(first - second) > _SAME_WEIGHT * np.maximum(first, second)
-
-
 def _build(
-    labels: tuple[Label, ...], order: Indices, rows: _Rows, notices: tuple[str, ...], name: str
+    labels: tuple[Label, ...], order: Indices, pairs: Pairs, notices: tuple[str, ...], name: str
 ) -> Graph:
-    low = (rows.keys >> 32).astype(np.int32)
-    high = ((rows.keys & 0xFFFFFFFF) >> 1).astype(np.int32)
-    weights = rows.weights
+    (low, high), weights = ends_of(pairs.keys), pairs.weights_or_ones()
     loops = np.zeros(len(labels), weights.dtype)
     if (looped := low == high).any():
         loops[low[looped]] = weights[looped]
-        low, high, weights = low[~looped], high[~looped], weights[~looped]
+        kept = ~looped
+        low, high = low[kept], high[kept]
+        weights = weights[: len(low)] if pairs.weights is None else weights[kept]
     if weights.dtype != object:
         return Graph(
             labels, order, from_pairs(len(labels), low, high, weights), loops, None, notices, name

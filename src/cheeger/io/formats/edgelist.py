@@ -6,6 +6,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from cheeger.core.assemble import MAX_WEIGHT
 from cheeger.core.errors import InputError
 from cheeger.core.text import counted, printable
 from cheeger.io import roles
@@ -78,12 +79,14 @@ def table_edges(table: Table, options: Options) -> Edges:
         ends = _end_columns(table, options)
         labels, codes, order = table.names(ends)
         edges = Edges(labels, codes[::2], codes[1::2], order=order)
-    edges.locate, edges.notices = table.where, table.notices
+    edges.notices = table.notices
     edges.details.update(source=table.columns[ends[0]], target=table.columns[ends[1]])
     if options.needs_weights:
         weight = _weight_column(table, ends, options)
         if weight is not None:
             edges.weights, edges.details["weight"] = table.weights(weight), table.columns[weight]
+            if not 0 <= edges.weights.min(initial=0) <= edges.weights.max(initial=0) <= MAX_WEIGHT:
+                edges.locate = table.where  # only then, since it keeps the whole text in memory
         others = set(range(min(len(table.columns), _MOST_COLUMNS_SHOWN))) - {*ends, weight}
         unused = [table.columns[at] for at in _not_serial(table, others) if table.is_numeric(at)]
         edges.notices += roles.unused_notice(unused, "column")
@@ -209,10 +212,11 @@ def _question_first_row(table: TextTable, edges: Edges) -> None:
     first = table.rows.texts(0)
     if len(table) < 3 or any(map(roles.is_number, first)):
         return
-    degrees = np.bincount(np.concatenate([edges.sources, edges.targets]))
-    alone = (degrees[edges.sources] == 1) & (degrees[edges.targets] == 1)
-    if not alone[0]:
+    ends = (np.asarray(edges.sources), np.asarray(edges.targets))
+    if any((end[1:] <= 1).any() for end in ends):  # the first row's names have codes 0 and 1
         return
+    degrees = np.bincount(np.concatenate(ends))
+    alone = (degrees[ends[0]] == 1) & (degrees[ends[1]] == 1)
     words = all(len(name) > 2 for name in first) and table.separator != " "
     if words and len(table) > 3 and not alone[1:].any():
         raise InputError(

@@ -11,30 +11,34 @@ from cheeger.io.formats import adjacency, edgelist, metis
 from cheeger.io.options import Options
 from cheeger.io.source import Source
 from cheeger.io.table_writer import csv_field
+from cheeger.io.text import numbers
 from cheeger.io.text.rows import SPACES
 from cheeger.io.text.table import TextTable
 
 
 def read(source: Source, options: Options) -> Iterator[Edges]:
     """Read a table as what its shape shows it to be."""
-    table = edgelist.edge_table(source, options)
+    yield _edges(edgelist.edge_table(source, options), options)
+
+
+def _edges(table: TextTable, options: Options) -> Edges:
     if options.source is None and options.target is None:
         if (edges := _as_metis(table, options)) is not None:
-            yield edges
-            return
+            return edges
         if adjacency.holds_matrix(table):
-            yield adjacency.matrix_edges(table)
-            return
+            return adjacency.matrix_edges(table)
     edges = edgelist.text_edges(table, options)
     edges.details["format"] = "edgelist"
-    yield edges
+    return edges
 
 
 def _as_metis(table: TextTable, options: Options) -> Edges | None:
     """Return the graph if the counts, the lines and their symmetry are all as METIS requires."""
     if table.separator != SPACES or table.has_header or len(table) < 3:
         return None
-    edges = None
+    edges, sizes = None, numbers.counts(table.rows.texts(0)[:1])
+    if not sizes or sizes[0] < len(table) - 1:
+        return None
     with suppress(InputError):
         edges = metis.parse(table.rows, options)
     if edges is not None and (table.rows.widths == 2).all():

@@ -20,6 +20,7 @@ Positions: TypeAlias = NDArray[np.uint32]
 
 _PADDING = b"\n" * 8  # ends the last line, and lets a whole word be loaded at any position
 _CELLS_A_TASK = 1 << 16
+_BYTES_A_COUNT = 1 << 12
 _BYTES_A_CHECK = 1 << 20
 
 
@@ -44,6 +45,8 @@ class Document:
 
     def lines(self, positions: Any) -> Any:
         """Return the line of each position, counting from 1."""
+        if np.ndim(positions) == 0 and positions < _BYTES_A_COUNT:  # spare indexing a long text
+            return len((self.data[:positions] + b".").splitlines())
         return self._line_ends.searchsorted(positions) + 1
 
     def where(self, position: int) -> str:

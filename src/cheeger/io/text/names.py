@@ -7,9 +7,13 @@ with the first name that had the same one, so a collision costs a second try and
 
 import secrets
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from cheeger.core.kernel import inline_kernel, kernel
@@ -21,7 +25,7 @@ _Words: TypeAlias = NDArray[np.uint64]
 
 _WORD = 8
 _ALL_BITS, _LOW_BYTE, _HALF = np.uint64(2**64 - 1), np.uint64(0xFF), np.uint64(32)
-_SLOTS_A_NAME = 4  # a sparse table makes most look-ups end at their first slot
+_AHEAD = 24  # cells: how early to ask for memory that is unlikely to be in the cache
 _WORTH_SORTING = 50_000  # fewer names are sorted by Python
 
 
@@ -35,9 +39,12 @@ class Names(NamedTuple):
 
 
 class _Table(NamedTuple):
-    """A hash table with linear probing: a slot holds a name's code plus one, or 0 if free."""
+    """A hash table with linear probing, and the key and first cell of each code.
 
-    slots: Positions
+    Slot s is ``slots[2 * s]``, a key or 0 if free, and ``slots[2 * s + 1]``, that key's code.
+    """
+
+    slots: _Words
     keys: _Words
     first_cells: Positions
     multiplier: np.uint64
@@ -91,8 +98,8 @@ def _number_keys(cells: Cells, multiplier: np.uint64) -> tuple[Indices, _Words, 
 
 def _empty_table(names: int, multiplier: np.uint64) -> _Table:
     room = 1 << names.bit_length()
-    slots = np.zeros(_SLOTS_A_NAME * room, np.uint32)
-    shift = np.uint64(65 - len(slots).bit_length())
+    slots = np.zeros(4 * room, np.uint64)  # at most half full
+    shift = np.uint64(64 - room.bit_length())
     return _Table(slots, np.empty(room, np.uint64), np.empty(room, np.uint32), multiplier, shift)
 
 
@@ -105,6 +112,24 @@ def _no_collision(cells: Cells, codes: Indices, distinct: Cells) -> bool:
         return _all_equal(words, cells.starts[part], cells.ends[part], codes[part], *names)
 
     return all(run_tasks(agrees, cells.parts()))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    """Ask the processor to start loading ``array[index]``."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        view = context.make_array(array)(context, builder, arguments[0])
+        at = context.cast(builder, arguments[1], index, types.intp)
+        item = cgutils.get_item_pointer(context, builder, array, view, [at])
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        call = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
+        for_reading, keep_close, as_data = map(cgutils.int32_t, (0, 3, 1))
+        builder.call(
+            call, [builder.bitcast(item, cgutils.voidptr_t), for_reading, keep_close, as_data]
+        )
+
+    return types.void(array, index), generate
 
 
 @inline_kernel
@@ -136,18 +161,21 @@ def _find_keys(
 
 @kernel
 def _insert(table: _Table, count: int, keys: _Words, first_cell: int, codes: Indices) -> int:
-    slots, known = table.slots, table.keys
-    one, last = np.uint64(1), np.uint64(len(slots) - 1)
+    slots, _, _, multiplier, shift = table
+    one, two, last = np.uint64(1), np.uint64(2), np.uint64(len(slots) - 1)
     for cell in range(len(keys)):
+        if cell + _AHEAD < len(keys):
+            _prefetch(slots, two * (_mixed(keys[cell + _AHEAD], multiplier) >> shift))
         key = keys[cell]
-        slot = _mixed(key, table.multiplier) >> table.shift
-        while slots[slot] and known[slots[slot] - one] != key:
-            slot = (slot + one) & last
-        if not slots[slot]:
-            known[count], table.first_cells[count] = key, first_cell + cell
-            count += 1
-            slots[slot] = count
-        codes[cell] = slots[slot] - 1
+        at = two * (_mixed(key, multiplier) >> shift)
+        while slots[at] != key:
+            if slots[at]:
+                at = (at + two) & last
+            else:
+                slots[at], slots[at + one] = key, count
+                table.keys[count], table.first_cells[count] = key, first_cell + cell
+                count += 1
+        codes[cell] = slots[at + one]
     return count
 
 
@@ -157,6 +185,10 @@ def _all_equal(
 ) -> bool:
     differences = np.uint64(0)
     for cell in range(len(codes)):
+        if cell + 2 * _AHEAD < len(codes):
+            _prefetch(at, codes[cell + 2 * _AHEAD])
+            _prefetch(names, at[codes[cell + _AHEAD]])
+            _prefetch(names, at[codes[cell + _AHEAD] + 1])
         start, name = np.int64(starts[cell]), np.int64(at[codes[cell]])
         length = ends[cell] - start
         if at[codes[cell] + 1] - name != length:

@@ -18,7 +18,7 @@ import numpy as np
 
 from cheeger.core.errors import InputError
 from cheeger.core.kernel import kernel
-from cheeger.core.tasks import task_map
+from cheeger.core.tasks import run_tasks, task_map
 from cheeger.core.types import Integers, Mask
 from cheeger.io.text.cells import Bytes, Cells, Document, Positions
 
@@ -29,6 +29,7 @@ _BLANK, _ENDS_FIELD, _ENDS_ROW = 1, 2, 4
 _QUOTE, _HASH, _PERCENT, _SPACE = b'"#% '
 _AS_WRITTEN, _UNCLOSED = 0, -1
 _BYTES_A_TASK = 1 << 20
+_CELLS_A_TASK = 1 << 18
 _LINE_END = re.compile(rb"[\r\n]")
 
 
@@ -86,8 +87,16 @@ class Rows:
             if last - first == size and (self.widths == len(columns)).all():
                 return self.fields[first:last]
         cells = Cells(self.fields.document, np.empty(size, np.uint32), np.empty(size, np.uint32))
-        found = _Found(self.fields.starts, self.fields.ends, self.firsts, self.widths)
-        _pick(found, np.array(columns, np.int64), cells.starts, cells.ends)
+        chosen, step = np.array(columns, np.int64), 1 + _CELLS_A_TASK // max(1, len(columns))
+
+        def pick(row: int) -> None:
+            rows, at = slice(row, row + step), row * len(chosen)
+            found = _Found(
+                self.fields.starts, self.fields.ends, self.firsts[rows], self.widths[rows]
+            )
+            _pick(found, chosen, cells.starts[at:], cells.ends[at:])
+
+        run_tasks(pick, range(0, len(self), step))
         return cells
 
     def flattened(self, skip: int = 0) -> tuple[Cells, Integers]:

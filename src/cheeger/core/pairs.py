@@ -1,0 +1,209 @@
+"""Rows of edges sorted by their pair of vertices, and the merging of rows that share a pair."""
+
+from collections.abc import Callable
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cheeger.core.errors import InputError
+from cheeger.core.kernel import kernel
+from cheeger.core.tasks import run_tasks
+from cheeger.core.text import counted
+from cheeger.core.types import Floats, Indices, Integers, Mask
+
+_SAME_WEIGHT = 1e-6  # relative: two directions may have been rounded to single precision
+_ROWS_A_TASK = 1 << 16  # so that temporary arrays stay in the cache
+_WORTH_BUCKETS = 1 << 20
+_BUCKET_BITS = 8
+
+
+class Parallel(StrEnum):
+    """One rule for all the rows that join the same two vertices, in either direction."""
+
+    SUM = "sum"
+    MAX = "max"
+    ONCE = "once"
+
+
+class Pairs(NamedTuple):
+    """Edges as keys, ``low << 32 | high << 1 | reversed``, in increasing order.
+
+    `weights` is None while every weight is 1.
+    """
+
+    keys: Integers
+    weights: NDArray[Any] | None
+
+    def only(self, kept: Mask) -> "Pairs":
+        """Return the marked rows."""
+        return Pairs(self.keys[kept], None if self.weights is None else self.weights[kept])
+
+    def weights_or_ones(self) -> NDArray[Any]:
+        """Return the weight of each row."""
+        return np.ones(len(self.keys)) if self.weights is None else self.weights
+
+
+def ends_of(keys: Integers) -> tuple[Indices, Indices]:
+    """Return the lower and the higher vertex of each key."""
+    high = keys.astype(np.uint32)
+    high >>= 1
+    return np.right_shift(keys, 32, np.empty(len(keys), np.int32), casting="unsafe"), high.view(
+        np.int32
+    )
+
+
+def sorted_pairs(
+    order: Indices, sources: NDArray[Any], targets: NDArray[Any], weights: Any
+) -> Pairs:
+    """Sort rows whose ends are positions in the labels, by their vertices in canonical `order`."""
+    rank, keys = np.empty_like(order), np.empty(len(sources), np.int64)
+    rank[order] = np.arange(len(order))
+
+    def fill(start: int) -> None:
+        part = slice(start, start + _ROWS_A_TASK)
+        first, second = (rank.take(ends[part]).astype(np.int64) for ends in (sources, targets))
+        keys[part] = (
+            np.minimum(first, second) << 32 | np.maximum(first, second) << 1 | (first > second)
+        )
+
+    run_tasks(fill, range(0, len(keys), _ROWS_A_TASK))
+    if weights is None:
+        keys.sort()
+        return Pairs(keys, None)
+    if len(keys) >= _WORTH_BUCKETS and weights.dtype != object:
+        return _sorted_in_buckets(len(order), keys, np.require(weights, requirements="CW"))
+    by_key = keys.argsort()
+    return Pairs(keys[by_key], weights[by_key])
+
+
+def _sorted_in_buckets(n: int, keys: Integers, weights: Floats) -> Pairs:
+    """Deal the rows by the top bits of their keys, so that each bucket is sorted in the cache."""
+    shift = 32 + max(0, n.bit_length() - _BUCKET_BITS)
+    bounds = np.zeros(2**_BUCKET_BITS + 2, np.int64)
+    dealt_keys, dealt_weights = np.empty_like(keys), np.empty_like(weights)
+    _deal(keys, weights, shift, bounds, dealt_keys, dealt_weights)
+
+    def sort(bucket: int) -> None:
+        part = slice(bounds[bucket], bounds[bucket + 1])
+        by_key = dealt_keys[part].argsort()
+        for array in (dealt_keys, dealt_weights):
+            array[part] = array[part].take(by_key)
+
+    run_tasks(sort, range(2**_BUCKET_BITS))
+    return Pairs(dealt_keys, dealt_weights)
+
+
+@kernel
+def _deal(
+    keys: Integers, weights: Floats, shift: int, bounds: Integers, to_keys: Integers, to: Floats
+) -> None:
+    for key in keys:
+        bounds[(key >> shift) + 2] += 1
+    for bucket in range(2, len(bounds)):
+        bounds[bucket] += bounds[bucket - 1]
+    # bounds[b + 1] is the next free slot of bucket b, and ends as the start of bucket b + 1.
+    for row, key in enumerate(keys):
+        slot = bounds[(key >> shift) + 1]
+        to_keys[slot], to[slot] = key, weights[row]
+        bounds[(key >> shift) + 1] = slot + 1
+
+
+class Merger(NamedTuple):
+    """Merges rows, and adds a line to `notices` for each merge. `describe` names a key's pair."""
+
+    describe: Callable[[int], str]
+    notices: list[str]
+
+    def repeats(self, pairs: Pairs, rule: Parallel, either_way: bool) -> Pairs:
+        """Merge the rows of the same pair: in the same direction only, or `either_way`."""
+        firsts = _firsts(pairs.keys, either_way)
+        if not (count := len(firsts) - int(np.count_nonzero(firsts))):
+            return pairs
+        repeats = counted(count, "repeated edge")
+        self.notices.append(
+            {
+                Parallel.SUM: f"Added the weights of {repeats}.",
+                Parallel.MAX: f"Merged {repeats}, keeping the largest weight.",
+                Parallel.ONCE: f"Merged {repeats}: a pair counts once, whichever end comes first.",
+            }[rule]
+        )
+        if pairs.weights is None and rule is not Parallel.SUM:
+            return pairs.only(firsts)
+        weights = pairs.weights_or_ones()
+        shared = np.flatnonzero(~firsts | np.append(~firsts[1:], False))  # the rows that merge
+        starts = np.flatnonzero(firsts[shared])
+        values = weights[shared]
+        if rule is Parallel.SUM:
+            merged = np.add.reduceat(_in_order_of_size(values, firsts[shared]), starts)
+        else:
+            merged = np.maximum.reduceat(values, starts)
+        if (
+            rule is Parallel.ONCE
+            and (differ := _differ(np.minimum.reduceat(values, starts), merged)).any()
+        ):
+            raise InputError(
+                f"{self.describe(pairs.keys[shared[starts[differ.argmax()]]])} is listed with "
+                "different weights, so it cannot count once; choose sum or max for --parallel "
+                "(parallel=)"
+            )
+        weights[shared[starts]] = merged
+        return Pairs(pairs.keys, weights).only(firsts)
+
+    def directions(self, pairs: Pairs, mirrored: bool) -> Pairs:
+        """Merge the two directions of each pair: as one if all such pairs agree, else by adding.
+
+        If the input is `mirrored` by nature, agreeing needs no notice.
+        """
+        firsts = _firsts(pairs.keys, either_way=True)
+        back = np.flatnonzero(~firsts)
+        if not len(back):
+            return pairs
+        if pairs.weights is not None:
+            one_way, other_way = pairs.weights[back - 1], pairs.weights[back]
+            if (differ := _differ(one_way, other_way)).any():
+                at = differ.argmax()
+                self.notices.append(
+                    f"The input is directed: {self.describe(pairs.keys[back[at]])} weighs "
+                    f"{float(one_way[at]):.15g} one way and {float(other_way[at]):.15g} the other. "
+                    "Added both directions of each pair."
+                )
+                pairs.weights[back - 1] = one_way + other_way
+                return pairs.only(firsts)
+            pairs.weights[back - 1] = np.maximum(one_way, other_way)
+        if not mirrored:
+            count = counted(len(back), "pair")
+            self.notices.append(f"Counted once {count} listed in both directions.")
+        return pairs.only(firsts)
+
+
+def _firsts(keys: Integers, either_way: bool) -> Mask:
+    """Mark the first row of each run of equal keys, or of keys equal but for their direction."""
+    firsts = np.ones(len(keys), np.bool_)
+    for start in range(0, len(keys), _ROWS_A_TASK):
+        part = keys[start : start + _ROWS_A_TASK + 1]
+        firsts[start + 1 : start + len(part)] = (part[1:] ^ part[:-1]) > int(either_way)
+    return firsts
+
+
+def _in_order_of_size(values: NDArray[Any], firsts: Mask) -> NDArray[Any]:
+    """Sort each run, so that the rounding of its sum does not depend on the order of the rows."""
+    if _integral(values):
+        return values
+    by_run_and_size = np.empty(len(values), np.complex128)  # these sort by one part, then the other
+    by_run_and_size.real, by_run_and_size.imag = firsts.cumsum(), values
+    by_run_and_size.sort(kind="stable")
+    return by_run_and_size.imag
+
+
+def _integral(values: NDArray[Any]) -> bool:
+    return values.dtype == object or bool((np.rint(values) == values).all())
+
+
+def _differ(first: NDArray[Any], second: NDArray[Any]) -> Mask:
+    """Mark the weights that differ by more than rounding. Integers are never rounded."""
+    unequal = first != second
+    if not unequal.any() or (_integral(first) and _integral(second)):
+        return unequal
+    return abs(first - second) > _SAME_WEIGHT * np.maximum(first, second)
