@@ -1,0 +1,1 @@
+"""Upper bounds on modularity: certificates, and the solvers that find them."""

@@ -1,0 +1,161 @@
+"""Branch and cut: HiGHS solves each case's linear relaxation, and its dual becomes a leaf."""
+
+import heapq
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from cheeger.community.bounds.certificates import LinearProof, Multipliers, nudge, nudged_gains
+from cheeger.community.bounds.reduction import Block, symmetric
+from cheeger.community.bounds.stars import (
+    WIDTH,
+    fresh,
+    limits,
+    rows_of,
+    violated_crowds,
+    violated_stars,
+)
+from cheeger.community.search.cycle import cycle
+from cheeger.community.search.level import renumber, score
+from cheeger.community.search.moves import Crew
+from cheeger.core.budget import Budget
+from cheeger.core.types import Floats, Indices
+from cheeger.linalg.programs import LinearProgram, Status
+
+_MOST_CASES = 4000
+_LARGEST_COST = 1e4  # puts the solver's absolute tolerances far below any step
+_VIOLATION = 1e-4
+_NEW_PER_VERTEX = 8
+_LEAST_PROGRESS = 0.02  # of the excess, for a round of cuts to earn another
+_CHECKING = 0.001  # seconds to keep back for each leaf
+
+
+@dataclass
+class _Case:
+    """Some pairs held apart or together, with the best multipliers known for that."""
+
+    fixed: dict[int, int]
+    excess: float
+    multipliers: Multipliers
+    pair: int = -1
+    children: tuple["_Case", ...] = ()
+
+
+class _Relaxation:
+    """The linear program of a block, whose rows are some of all the stars found so far."""
+
+    def __init__(self, block: Block, budget: Budget) -> None:
+        self.block, self.budget = block, budget
+        self.gains, self.anchored = nudged_gains(block)
+        self.scale = _LARGEST_COST / max(np.abs(self.gains).max(), 1e-290)
+        self.program = LinearProgram(-self.scale * self.gains, 0, 1)
+        self.limit = block.objective.limit if block.objective.limit < block.size else 0
+        self.stars = np.empty((0, max(WIDTH, self.limit + 2)), np.int32)
+        self.active = np.empty(0, np.int32)
+        self.closed = max(0.999 * block.step, nudge(block) * len(self.gains))
+
+    def add(self, stars: Indices) -> None:
+        """Make rows of some stars."""
+        stars = self._widened(stars)
+        self.active = np.append(self.active, len(self.stars) + np.arange(len(stars), dtype=np.int32))
+        self.stars = np.vstack([self.stars, stars])
+        self.program.add_rows(rows_of(stars, self.block.size), upper=limits(stars, self.limit))
+
+    def tighten(self, case: _Case) -> Floats | None:
+        """Lower the excess of `case` by rounds of cuts. Return the last x, unless it is settled."""
+        self.program.set_bounds(list(case.fixed), *[list(case.fixed.values())] * 2)
+        previous, x = np.inf, None
+        while not self.budget.expired:
+            x, duals, _, status = self.program.solve(self.budget)
+            excess = -self.program.bound(duals) / self.scale - self.anchored
+            if excess < case.excess:
+                used = duals < 0
+                case.excess = excess
+                case.multipliers = Multipliers(self.active[used], -duals[used] / self.scale)
+            if case.excess < self.closed or status is not Status.OPTIMAL:
+                x = None
+                break
+            stalled = excess > (1 - _LEAST_PROGRESS) * previous
+            if (stalled and _doubt(x).max() > _VIOLATION) or not len(new := self._violated(x)):
+                break
+            if not stalled:
+                slack = self.program.matrix @ x < self.program.row_upper - 0.1
+                self.program.remove_rows(slack)
+                self.active = self.active[~slack]
+            self.add(new)
+            previous = excess
+        self.program.set_bounds(list(case.fixed), 0, 1)
+        return x
+
+    def _violated(self, x: Floats) -> Indices:
+        n = self.block.size
+        matrix, everyone = symmetric(x, n), np.ones((n, n), np.bool_)
+        stars, violations = violated_stars(matrix, everyone, _VIOLATION, WIDTH - 1, self.budget)
+        stars = self._widened(stars)
+        if self.limit:
+            crowds, by = violated_crowds(matrix, self.limit, _VIOLATION)
+            stars, violations = np.vstack([stars, crowds]), np.append(violations, by)
+        return fresh(stars, violations, self.stars[self.active], _NEW_PER_VERTEX * n)
+
+    def _widened(self, stars: Indices) -> Indices:
+        missing = self.stars.shape[1] - stars.shape[1]
+        return np.pad(stars, ((0, 0), (0, missing)), constant_values=-1)
+
+
+def branch(
+    block: Block, stars: Indices, crew: Crew, report: Callable[[], None]
+) -> LinearProof | Indices:
+    """Return a tree of cases that starts from `stars`, or a partition that beats the anchor."""
+    relaxation, numbers = _Relaxation(block, crew.budget), count(1)
+    relaxation.add(stars)
+    root = _Case({}, np.inf, Multipliers(np.empty(0, np.int32), np.empty(0)))
+    waiting, anchored = [(-root.excess, 0, root)], score(block.level, block.anchor, block.objective)
+    for solved in range(_MOST_CASES):
+        if not waiting or crew.budget.remaining <= _CHECKING * solved:
+            break
+        case = heapq.heappop(waiting)[2]
+        report()
+        if (x := relaxation.tighten(case)) is None:
+            continue
+        for rounded in _rounded(block, x, crew):
+            if score(block.level, rounded, block.objective) > anchored + block.rounding + 1e-15:
+                return rounded
+        if _doubt(x).max() > _VIOLATION:
+            case.pair = int((_doubt(x) * (np.abs(relaxation.gains) + 1 / relaxation.scale)).argmax())
+            case.children = tuple(
+                _Case(case.fixed | {case.pair: side}, case.excess, case.multipliers)
+                for side in (0, 1)
+            )
+            for child in case.children:
+                heapq.heappush(waiting, (-child.excess, next(numbers), child))
+    return _as_proof(root, relaxation.stars)
+
+
+def _doubt(x: Floats) -> Floats:
+    """Return how far each pair is from decided."""
+    doubt = np.minimum(x, 1 - x)
+    return np.where(doubt > _VIOLATION, doubt, 0)
+
+
+def _rounded(block: Block, x: Floats, crew: Crew) -> list[Indices]:
+    """Put each vertex with the first that it is mostly with, and improve that if it is allowed."""
+    community = (symmetric(x, block.size) + np.eye(block.size) > 0.5).argmax(axis=1).astype(np.int32)
+    if renumber(community) > (block.objective.limit or block.size):
+        return []
+    return [cycle(block.level, community, block.objective, crew)]
+
+
+def _as_proof(root: _Case, stars: Indices) -> LinearProof:
+    """List the tree in preorder, with only the stars that its leaves use."""
+    splits, leaves, pending = [], [], [root]
+    while pending:
+        case = pending.pop()
+        splits.append(case.pair)
+        pending += reversed(case.children)
+        if not case.children:
+            leaves.append(case.multipliers)
+    used = np.unique(np.concatenate([leaf.rows for leaf in leaves]))
+    renumbered = (Multipliers(used.searchsorted(m.rows).astype(np.int32), m.weights) for m in leaves)
+    return LinearProof(stars[used], np.array(splits), tuple(renumbered))

@@ -1,0 +1,118 @@
+"""Finding communities."""
+
+from enum import StrEnum
+
+import numpy as np
+
+from cheeger.community.partitions import Problem
+from cheeger.community.results import Communities, described
+from cheeger.community.search.cycle import first_partition
+from cheeger.community.search.ensemble import consensus, evolve
+from cheeger.community.search.level import connected_parts
+from cheeger.community.search.moves import Crew
+from cheeger.core.budget import Budget, Listener
+from cheeger.core.errors import one_of, whole_number
+from cheeger.core.tasks import thread_count
+from cheeger.core.types import Indices, Weight
+from cheeger.io.objects import GraphLike, as_graph
+
+
+class Effort(StrEnum):
+    """How hard to search."""
+
+    FAST = "fast"
+    DEFAULT = "default"
+    BEST = "best"
+
+
+def communities(
+    graph: GraphLike,
+    effort: str = "default",
+    resolution: float = 1,
+    *,
+    max_communities: int | None = None,
+    bound: bool = False,
+    weight: Weight = True,
+    time_limit: float | None = 10,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Listener = None,
+) -> Communities:
+    """Partition the vertices into communities of high `modularity`.
+
+    Parameters
+    ----------
+    effort
+        ``"fast"`` runs one multilevel cycle. ``"default"`` runs several and recombines them.
+        ``"best"`` goes on recombining until the time limit, or until it has long gained nothing.
+    resolution
+        Above 1 it favours smaller communities, and below 1 larger ones.
+    max_communities
+        The most communities allowed. Without it, every community is connected.
+    bound
+        Whether to spend the remaining time on an upper bound for all partitions.
+
+    Examples
+    --------
+    >>> import cheeger, networkx as nx
+    >>> found = cheeger.communities(nx.karate_club_graph(), weight=None, bound=True)
+    >>> found, found.exact
+    (<Communities: 4 communities of modularity 0.4198>, True)
+
+    References
+    ----------
+    V. Traag, L. Waltman and N. van Eck, From Louvain to Leiden: guaranteeing well-connected
+    communities, Scientific Reports 9 (2019).
+    """
+    with Budget(time_limit, progress) as budget:
+        level_of_effort = one_of(Effort, effort, "effort")
+        crew = new_crew(seed, threads, budget)
+        problem = Problem.checked(as_graph(graph, weight), resolution, max_communities)
+        searching = budget.share(0.5) if bound else budget
+        community = search(problem, level_of_effort, crew._replace(budget=searching))
+        upper, certificate = None, None
+        if bound:
+            from cheeger.community.bounds.prover import prove
+
+            upper, certificate, anchor = prove(problem, community, crew)
+            community = better(problem, community, tidied(problem, anchor))
+        value = problem.value(community, crew.threads)
+        budget.report("done", value)
+        return described(
+            problem,
+            community,
+            value,
+            upper,
+            certificate=certificate,
+            max_communities=None if max_communities is None else int(max_communities),
+            interrupted=budget.interrupted,
+        )
+
+
+def new_crew(seed: int, threads: int | None, budget: Budget) -> Crew:
+    """Check a user's seed and thread count."""
+    return Crew(np.random.default_rng(whole_number(seed, "seed")), thread_count(threads), budget)
+
+
+def search(problem: Problem, effort: Effort, crew: Crew) -> Indices:
+    """Return the community of each vertex."""
+    level, objective = problem.level, problem.objective
+    if not objective.total:
+        return np.arange(level.size, dtype=np.int32) % (problem.limit or max(level.size, 1))
+    if effort is Effort.FAST:
+        return tidied(problem, first_partition(level, objective, crew))
+    found = consensus(level, objective, crew)
+    if effort is Effort.BEST:
+        found = evolve(level, found, objective, crew)
+    return tidied(problem, found.community)
+
+
+def tidied(problem: Problem, community: Indices) -> Indices:
+    """Split communities into connected ones, if their number is free."""
+    return community if problem.limit else connected_parts(problem.level, community)
+
+
+def better(problem: Problem, first: Indices, second: Indices) -> Indices:
+    """Return `second`, unless `first` is better by more than rounding."""
+    margin = 1e-14 * float(1 + problem.resolution)
+    return first if problem.value(first) > problem.value(second) + margin else second

@@ -1,0 +1,1 @@
+"""Searching for partitions of high modularity, on bare arrays."""

@@ -1,0 +1,66 @@
+"""One multilevel cycle: move, subdivide and contract on the way down, and move again on the way up.
+
+The way down is an iteration of Leiden (Traag, Waltman and van Eck, 2019).
+"""
+
+import numpy as np
+
+from cheeger.community.search.level import Level, Objective, contract, project, renumber
+from cheeger.community.search.moves import Crew, move_vertices, subdivide, visiting_order
+from cheeger.core.types import Indices
+
+# The gain in modularity that makes it worth reading the whole graph once more. On the way down
+# it is high, since coarser levels do the same work for less.
+_WORTH_GOING_DOWN = 0.05
+_WORTH_GOING_UP = 0.001
+_LEAST_SHRINKING = 0.9
+
+
+def cycle(
+    level: Level, start: Indices | None, objective: Objective, crew: Crew, subdivided: bool = True
+) -> Indices:
+    """Improve the partition `start`, or build one from single vertices.
+
+    If not `subdivided`, the first contraction merges whole communities, which is faster.
+    """
+    community = np.arange(level.size, dtype=np.int32) if start is None else start.copy()
+    finest, finer = max(level.entries, 1), []
+    while True:
+        order = visiting_order(level, crew.rng)
+        move_vertices(level, community, objective, order, _WORTH_GOING_DOWN / finest, crew)
+        count = renumber(community)
+        if count == level.size or crew.budget.expired:
+            break
+        group, groups = community, count
+        if subdivided or finer:
+            parts = subdivide(level, community, count, objective, order, crew.threads)
+            if (n_parts := renumber(parts)) <= _LEAST_SHRINKING * level.size:
+                group, groups = parts, n_parts
+        if crew.budget.expired:
+            break
+        finer.append((level, group, order))
+        level = contract(level, group, groups, crew.threads)
+        community = project(community, group, groups)
+    while finer:
+        level, group, order = finer.pop()
+        community = community.take(group)
+        if not crew.budget.expired:
+            move_vertices(level, community, objective, order, _WORTH_GOING_UP / finest, crew)
+            renumber(community)
+    return community
+
+
+def first_partition(
+    level: Level, objective: Objective, crew: Crew, subdivided: bool = True
+) -> Indices:
+    """Build a partition from nothing, within the objective's limit on communities."""
+    community = cycle(level, None, objective._replace(limit=0), crew, subdivided)
+    count = int(community.max()) + 1
+    if not 0 < objective.limit < count:
+        return community
+    # Deal the communities out, roughly heaviest first, and improve the deal before looking inside.
+    coarse = contract(level, community, count, crew.threads)
+    heaviest = np.argsort(-coarse.volumes * crew.rng.uniform(1, 2, count), kind="stable")
+    dealt = np.empty(count, np.int32)
+    dealt[heaviest] = np.arange(count) % objective.limit
+    return cycle(level, cycle(coarse, dealt, objective, crew).take(community), objective, crew)

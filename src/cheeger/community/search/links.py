@@ -1,0 +1,87 @@
+"""The inner loop of the whole search: adding up a vertex's edges by the label at their far end."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from cheeger.core.kernel import inline_kernel
+from cheeger.core.types import Csr, Floats, Indices
+
+unsigned = np.uint32
+"""An index cast to this spares Numba's test for a negative one."""
+
+
+class Links(NamedTuple):
+    """One thread's scratch space: a weight for each label, and a list of labels."""
+
+    weight: Floats
+    labels: Indices
+
+
+def new_links(n_labels: int) -> Links:
+    """Return a tally with every weight zero."""
+    return Links(np.zeros(n_labels), np.empty(n_labels + 1, np.int32))
+
+
+@inline_kernel
+def differs(first: int, second: int) -> float:
+    """Return 1.0 if two labels differ, else 0.0. A comparison would compile to a branch."""
+    return min(abs(float(first - second)), 1.0)
+
+
+@inline_kernel
+def gather_labels(csr: Csr, v: int, label: Indices, links: Links) -> int:
+    """List the label of each neighbour of `v`, and count them. The loads all overlap."""
+    start = csr.indptr[v]
+    degree = csr.indptr[v + 1] - start
+    for slot in range(degree):
+        links.labels[slot] = label[unsigned(csr.indices[unsigned(start + slot)])]
+    return degree
+
+
+@inline_kernel
+def best_offer(csr: Csr, v: int, links: Links, best: int, worth: float) -> tuple[int, float]:
+    """Add each edge of `v` to the weight of its gathered label, and find the greatest weight.
+
+    Weights only grow, so the greatest running total is the greatest final one. It replaces `best`
+    only if it exceeds `worth`.
+    """
+    start = csr.indptr[v]
+    for slot in range(csr.indptr[v + 1] - start):
+        far = unsigned(links.labels[slot])
+        offer = links.weight[far] + csr.weights[unsigned(start + slot)]
+        links.weight[far] = offer
+        if offer > worth:
+            best, worth = far, offer
+    return best, worth
+
+
+@inline_kernel
+def fetch_ahead(csr: Csr, vertices: Indices, position: int) -> None:
+    """Start loading the rows that a loop over `vertices` will reach soon after `position`."""
+    last = len(vertices) - 1
+    _prefetch(csr.indptr, vertices[unsigned(min(position + 8, last))])
+    start = csr.indptr[unsigned(vertices[unsigned(min(position + 4, last))])]
+    _prefetch(csr.indices, start)
+    _prefetch(csr.indices, start + 16)
+    _prefetch(csr.weights, start)
+    _prefetch(csr.weights, start + 8)
+    _prefetch(csr.weights, start + 16)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(context: Any, array: Any, index: Any) -> Any:
+    """Hint that ``array[index]`` will be read. An index out of range does no harm."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
+        flags = [ir.IntType(32)(flag) for flag in (0, 3, 1)]  # to read, keep in cache, data
+        kind = ir.FunctionType(ir.VoidType(), [value.type for value in (address, *flags)])
+        hint = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(hint, [address, *flags])
+
+    return types.void(array, index), generate
