@@ -1,0 +1,312 @@
+"""The scikit-learn estimators."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from cheeger.clustering import components, inputs
+from cheeger.clustering.bisection import bisect
+from cheeger.clustering.by_resistance import Method, cluster
+from cheeger.clustering.components import UNPLACED, Splitter
+from cheeger.clustering.inputs import Affinity, Wiring
+from cheeger.clustering.neighbours import Points, Search, distinct_rows
+from cheeger.clustering.powers import exponent
+from cheeger.core.adjacency import to_matrix
+from cheeger.core.budget import Budget, Listener
+from cheeger.core.errors import InputError, one_of, whole_number
+from cheeger.core.tasks import thread_count
+from cheeger.core.text import counted
+from cheeger.core.types import Csr, Indices, Integers
+from cheeger.io.objects import as_graph
+
+_VOTERS = 10
+
+
+class _GraphClustering(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
+    """What the estimators share: reading the input, placing outliers, and predicting."""
+
+    @abstractmethod
+    def _splitter(self) -> Splitter:
+        """Check the method's own parameters, and return it."""
+
+    def _keep_centres(self, rows: Integers) -> None:
+        """Record the row that stands for each cluster, if the method gives it a meaning."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Cluster the rows of `X`, or the vertices of a graph. `y` is ignored.
+
+        Ctrl-C leaves the best clusters so far in `labels_`, and then raises as usual.
+        """
+        k, wiring = whole_number(self.n_clusters, "n_clusters", least=1), self._wiring()
+        splitter, rng = self._splitter(), self._generator()
+        csr, rows, vertices = self._read(X, wiring, k)
+        with Budget(self.time_limit, self.progress) as budget:
+            labels, centres = components.split_main_part(
+                csr, k, splitter, rng, wiring.search.threads, budget
+            )
+        self._place_outliers(csr, labels, wiring.search)
+        # Clusters are numbered from the largest down, and ties go by their first vertices.
+        firsts = np.unique(labels, return_index=True)[1]
+        order = np.lexsort((firsts, -np.bincount(labels[vertices])))
+        self._vertex_labels = order.argsort()[labels]
+        self.labels_ = self._vertex_labels[vertices]
+        self._keep_centres(rows[centres[order]].astype(np.int64))
+        self._graph = csr, rows
+        if budget.interrupted:
+            raise KeyboardInterrupt
+        return self
+
+    def predict(self, X: Any) -> Integers:
+        """Give each new point the cluster that weighs most among its nearest fitted points.
+
+        A point that was fitted keeps its own cluster. If a graph was fitted, each row of `X` holds
+        a new vertex's affinities to the fitted ones, and a row of zeros gets cluster −1.
+        """
+        check_is_fitted(self)
+        matrix, k = self._checked(X, reset=False), self.labels_.max() + 1
+        if self._points is None:
+            affinities = sparse.csr_array(matrix)
+            if (affinities.data < 0).any():
+                entries = affinities.tocoo()
+                at = entries.data.argmin()
+                raise InputError(f"entry ({entries.row[at]}, {entries.col[at]}) is negative")
+            ones, n = np.ones(len(self.labels_)), len(self.labels_)
+            votes = affinities @ sparse.csr_array((ones, self.labels_, np.arange(n + 1)), (n, k))
+            return np.where(votes.sum(axis=1) > 0, votes.argmax(axis=1), UNPLACED)
+        if sparse.issparse(matrix) and not sparse.issparse(self._points):
+            matrix = matrix.toarray()
+        count = min(_VOTERS, self._points.shape[0])
+        distances, nearest = self._wiring().search.nearest(self._points, matrix, count)
+        voters, weights = self._vertex_labels[nearest], inputs.local_weights(distances)
+        support = ((voters[:, :, None] == voters[:, None, :]) * weights[:, None, :]).sum(axis=2)
+        known = np.asarray((self._points[nearest[:, 0]] != matrix).sum(axis=1)).ravel() == 0
+        return voters[np.arange(len(voters)), np.where(known, 0, support.argmax(axis=1))]
+
+    @property
+    def affinity_matrix_(self) -> sparse.csr_array:
+        """The graph that was clustered. Of identical points, only the first has edges."""
+        check_is_fitted(self)
+        (csr, rows), n = self._graph, len(self.labels_)
+        entries = to_matrix(csr).tocoo()
+        return sparse.csr_array((entries.data, (rows[entries.row], rows[entries.col])), (n, n))
+
+    def _read(self, X: Any, wiring: Wiring, k: int) -> tuple[Csr, Indices, Indices]:
+        """Return the graph, the first row of each of its vertices, and the vertex of each row."""
+        named = inputs.is_graph(X, wiring.affinity)
+        source = X if named else self._checked(X, reset=True)
+        if named or wiring.affinity is Affinity.PRECOMPUTED:
+            graph = as_graph(source)
+            _require_enough(k, graph.n_vertices, "vertex", "vertices")
+            if named:
+                self.n_features_in_ = graph.n_vertices
+                vars(self).pop("feature_names_in_", None)
+            self._points = None
+            return graph.csr, graph.order, graph.rank
+        rows, vertices = distinct_rows(source)
+        _require_enough(k, len(vertices), "sample", "samples")
+        _require_enough(k, len(rows), "distinct point", "distinct points")
+        self._points = source[rows]
+        return wiring.graph(self._points), rows, vertices
+
+    def _checked(self, X: Any, reset: bool) -> Points:
+        try:
+            matrix = validate_data(
+                self,
+                X,
+                reset=reset,
+                accept_sparse="csr",
+                dtype=(np.float64, np.float32),
+                ensure_all_finite=False,
+            )
+        except ValueError as error:
+            inputs.refuse_text(X)
+            raise InputError(str(error)) from error
+        inputs.refuse_missing(X, matrix)
+        return matrix
+
+    def _place_outliers(self, csr: Csr, labels: Indices, search: Search) -> None:
+        if (labels == UNPLACED).any():
+            components.place_by_edges(csr, labels)
+        if not (loose := labels == UNPLACED).any():
+            return
+        if self._points is None:
+            components.place_by_size(csr, labels)
+        else:
+            distances, nearest = search.nearest(self._points[~loose], self._points[loose], 1)
+            components.place_by_distance(
+                csr, labels, distances[:, 0], labels[~loose][nearest[:, 0]]
+            )
+
+    def _wiring(self) -> Wiring:
+        if not (isinstance(self.gamma, Real) and 0 <= float(self.gamma) < math.inf):
+            raise InputError(f"gamma must be a number of at least 0, not {self.gamma!r}")
+        jobs = self.n_jobs
+        if isinstance(jobs, Integral) and int(jobs) < 0:
+            jobs = max(1, thread_count(None) + 1 + int(jobs))
+        threads = thread_count(None) if jobs is None else whole_number(jobs, "n_jobs", least=1)
+        return Wiring(
+            one_of(Affinity, self.affinity, "affinity"),
+            inputs.neighbour_count(self.n_neighbors),
+            float(self.gamma),
+            Search(self.metric, threads),
+        )
+
+    def _generator(self) -> np.random.Generator:
+        if isinstance(self.random_state, np.random.Generator):
+            return np.random.default_rng(self.random_state.integers(2**31))
+        if self.random_state is None or isinstance(self.random_state, np.random.RandomState):
+            return np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+        return np.random.default_rng(whole_number(self.random_state, "random_state"))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.pairwise = self.affinity == Affinity.PRECOMPUTED
+        return tags
+
+
+def _require_enough(k: int, n: int, noun: str, plural: str) -> None:
+    if k > n:
+        raise InputError(f"n_clusters (-k) is {k:,}, but the input has {counted(n, noun, plural)}")
+
+
+class PResistanceClustering(_GraphClustering):
+    """Clustering by k-medoids on the approximate p-resistance of a graph, then refinement.
+
+    Parameters
+    ----------
+    n_clusters
+        How many clusters to make. None of them is empty.
+    p
+        Above 1. Near 1 the distance follows the size of cuts, and at large p the length of paths.
+    n_neighbors
+        How many neighbours each point is joined to; a float up to 1.0 is a share of the points.
+    metric
+        Any metric of scikit-learn's `NearestNeighbors`.
+    affinity
+        ``"nearest_neighbors"`` weighs the edges by each point's own scale. ``"gaussian"``, the
+        paper's graph, weighs them exp(−gamma·distance²), and ``"rbf"`` does so for all pairs.
+        ``"precomputed"`` takes an adjacency matrix or a data frame of edges. A graph object or a
+        path is always taken as a graph.
+    gamma
+        See `affinity`.
+    refine
+        Whether to improve the medoids' clusters. Without it, this is the paper's method.
+    method
+        ``"pairs"`` computes every distance. ``"sketch"`` estimates them in linear memory, and
+        needs p ≥ 2. ``"auto"`` sketches above 200 points where it can.
+    random_state, n_jobs
+        The seed, and the number of threads (by default all), which does not change the result.
+    time_limit, progress
+        Seconds to spend once the graph is built, and a function to tell of each stage.
+
+    Attributes
+    ----------
+    labels_
+        The cluster of each row or vertex, numbered from the largest down.
+    medoid_indices_
+        The row of each cluster's medoid.
+    affinity_matrix_
+        The graph that was clustered.
+
+    Examples
+    --------
+    >>> points = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 8]]
+    >>> model = PResistanceClustering(n_clusters=2).fit(points)
+    >>> model.labels_, model.predict([[8, 8]])
+    (array([0, 0, 0, 1, 1]), array([1]))
+
+    References
+    ----------
+    S. Saito and M. Herbster, Multi-class graph clustering via approximated effective
+    p-resistance, ICML 2023.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        p: float = 100,
+        n_neighbors: int | float = 10,
+        metric: Any = "euclidean",
+        affinity: str = "nearest_neighbors",
+        gamma: float = 1.0,
+        refine: bool = True,
+        method: str = "auto",
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        time_limit: float | None = None,
+        progress: Listener = None,
+    ) -> None:
+        self.n_clusters, self.p, self.refine, self.method = n_clusters, p, refine, method
+        self.n_neighbors, self.metric, self.affinity = n_neighbors, metric, affinity
+        self.gamma, self.random_state, self.n_jobs = gamma, random_state, n_jobs
+        self.time_limit, self.progress = time_limit, progress
+
+    def _splitter(self) -> Splitter:
+        p, method = exponent(self.p), one_of(Method, self.method, "method")
+        return lambda job: cluster(job, p, method, bool(self.refine))
+
+    def _keep_centres(self, rows: Integers) -> None:
+        self.medoid_indices_ = rows
+
+
+class PSpectralClustering(_GraphClustering):
+    """Clustering by recursive bisection with the second eigenvector of the p-Laplacian.
+
+    This is a workaround. Many clusters call for the higher eigenvectors, which nobody knows how to
+    compute, so each split sees only one cluster and no split is ever undone.
+    `PResistanceClustering` has no such limit.
+
+    Parameters
+    ----------
+    p
+        At least 1. The nearer to 1, the more closely each split follows the Cheeger cut.
+    normalized
+        Whether a cluster's measure is the sum of its degrees, or its number of vertices.
+
+    The other parameters, `labels_` and `affinity_matrix_` are those of `PResistanceClustering`.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> PSpectralClustering(n_clusters=2).fit_predict(nx.barbell_graph(3, 0))
+    array([0, 0, 0, 1, 1, 1])
+
+    References
+    ----------
+    T. Bühler and M. Hein, Spectral clustering based on the graph p-Laplacian, ICML 2009.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        p: float = 1.2,
+        n_neighbors: int | float = 10,
+        metric: Any = "euclidean",
+        affinity: str = "nearest_neighbors",
+        gamma: float = 1.0,
+        normalized: bool = True,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        time_limit: float | None = None,
+        progress: Listener = None,
+    ) -> None:
+        self.n_clusters, self.p, self.normalized = n_clusters, p, normalized
+        self.n_neighbors, self.metric, self.affinity = n_neighbors, metric, affinity
+        self.gamma, self.random_state, self.n_jobs = gamma, random_state, n_jobs
+        self.time_limit, self.progress = time_limit, progress
+
+    def _splitter(self) -> Splitter:
+        p = exponent(self.p, one_allowed=True)
+        return lambda job: bisect(job, p, bool(self.normalized))

@@ -1,0 +1,125 @@
+"""The approximate p-resistance: what the electrical flow costs at the exponent q = p/(p − 1).
+
+A flow f costs Σ w^(1−q)|f|^q, and the cheapest unit flow between two vertices costs their metric.
+The graphs here are connected.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cheeger.clustering.operators import Incidence
+from cheeger.clustering.powers import power
+from cheeger.core.budget import Budget
+from cheeger.core.kernel import kernel, vector_kernel
+from cheeger.core.tasks import run_tasks
+from cheeger.core.types import Floats, Indices
+from cheeger.linalg.pacing import Pacer
+from cheeger.linalg.solver import LaplacianSolver
+
+_EDGES_AT_ONCE = 1024
+_ROWS_IN_A_TASK = 16
+
+
+class Tree(NamedTuple):
+    """A heaviest spanning tree. Entry i is about ``children[i]``, and parents come first.
+
+    `edges` holds the edge to the parent, and `signs` is 1 where that edge points to the parent.
+    """
+
+    children: Indices
+    parents: Indices
+    edges: Indices
+    signs: Floats
+
+
+def heaviest_tree(edges: Incidence) -> Tree:
+    """Return a spanning tree of greatest weight, rooted at vertex 0."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
+
+    heavy_first = np.argsort(-edges.weights, kind="stable").astype(np.int32)
+    ends = edges.low[heavy_first], edges.high[heavy_first]
+    ranks = csr_array((np.arange(1.0, len(heavy_first) + 1), ends), (edges.n, edges.n))
+    tree = minimum_spanning_tree(ranks)
+    order, parent = breadth_first_order(tree, 0, directed=False)
+    chosen = heavy_first[tree.data.astype(np.intp) - 1]
+    low, high = edges.low[chosen], edges.high[chosen]
+    upward = np.empty(edges.n, np.int32)
+    upward[np.where(parent[low] == high, low, high)] = chosen
+    children = order[1:]
+    signs = np.where(edges.low[upward[children]] == children, 1.0, -1.0)
+    return Tree(children, parent[children], upward[children], signs)
+
+
+def repaired(edges: Incidence, tree: Tree, flows: Floats, supplies: Floats) -> Floats:
+    """Change each row of `flows` on the tree, so that it carries its row of `supplies` exactly."""
+    flows = flows.copy()
+    flows[:, tree.edges] = 0
+    _drain(tree, supplies - edges.outflows(flows), flows)
+    return flows
+
+
+@kernel
+def _drain(tree: Tree, excess: Floats, flows: Floats) -> None:
+    for row in range(len(flows)):
+        for i in range(len(tree.children) - 1, -1, -1):
+            flows[row, tree.edges[i]] = tree.signs[i] * excess[row, tree.children[i]]
+            excess[row, tree.parents[i]] += excess[row, tree.children[i]]
+
+
+def electrical_flow(edges: Incidence, supplies: Floats) -> Floats:
+    """Return the flow of least energy for each row of `supplies`."""
+    potentials = LaplacianSolver(edges.adjacency(edges.weights)).solve(supplies.T, 1e-11).T
+    return repaired(edges, heaviest_tree(edges), edges.weights * edges.drops(potentials), supplies)
+
+
+def pairs_work(n: int, m: int) -> float:
+    """Return how many powers `all_pairs` takes on n vertices and m edges."""
+    return n * n / 2 * m
+
+
+def all_pairs(edges: Incidence, p: float, threads: int | None = None) -> Floats:
+    """Return the cost of the electrical flow between every two vertices.
+
+    The unknowns are the drops along a heaviest tree, not the potentials: in that basis the
+    system is well conditioned however widely the weights differ.
+    """
+    n, q, tree = edges.n, p / (p - 1), heaviest_tree(edges)
+    paths = np.zeros((n, n - 1))  # which edges of the tree lie between a vertex and the root
+    for i, (child, parent) in enumerate(zip(tree.children, tree.parents, strict=True)):
+        paths[child] = paths[parent]
+        paths[child, i] = 1
+    batches = [slice(at, at + _EDGES_AT_ONCE) for at in range(0, len(edges.low), _EDGES_AT_ONCE)]
+    pacer, system = Pacer(Budget()), np.zeros((n - 1, n - 1))
+    for batch in batches:
+        cycles = paths[edges.low[batch]] - paths[edges.high[batch]]
+        system += cycles.T * edges.weights[batch] @ cycles
+        pacer.spend(n * n * len(cycles) / 20)
+    scale = system.diagonal() ** -0.5
+    tree_drops = paths * scale @ np.linalg.inv(system * scale * scale[:, None]) * scale
+    costs = np.zeros((n, n))
+    for batch in batches:
+        cycles = paths[edges.low[batch]] - paths[edges.high[batch]]
+        _add_costs(tree_drops @ cycles.T * edges.weights[batch] ** (1 / q), q, costs, threads)
+    return costs + costs.T
+
+
+def _add_costs(drops: Floats, q: float, costs: Floats, threads: int | None) -> None:
+    pacer = Pacer(Budget())
+
+    def add(first: int) -> None:
+        _add_gaps(drops, q, first, min(first + _ROWS_IN_A_TASK, len(costs)), costs)
+        pacer.spend(_ROWS_IN_A_TASK * first * drops.shape[1])
+
+    run_tasks(add, range(0, len(costs), _ROWS_IN_A_TASK), threads)
+
+
+@vector_kernel
+def _add_gaps(drops: Floats, q: float, first: int, last: int, costs: Floats) -> None:
+    for j in range(last):
+        for i in range(max(first, j + 1), last):
+            total = 0.0
+            for edge in range(drops.shape[1]):
+                total += power(drops[i, edge] - drops[j, edge], q)
+            costs[i, j] += total

@@ -1,0 +1,107 @@
+"""What the estimators are fitted to: features or a graph, checked and turned into vertices."""
+
+import math
+import os
+from enum import StrEnum
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from cheeger.clustering.neighbours import Points, Search, joined, local_weights
+from cheeger.core.errors import InputError
+from cheeger.core.graph import Graph
+from cheeger.core.text import printable
+from cheeger.core.types import Csr, Floats
+from cheeger.io.roles import directed_ends, is_number
+
+_GRAPH_LIBRARIES = ("networkx", "igraph", "networkit")
+
+
+class Affinity(StrEnum):
+    """Where the graph comes from."""
+
+    NEAREST_NEIGHBORS = "nearest_neighbors"
+    GAUSSIAN = "gaussian"
+    RBF = "rbf"
+    PRECOMPUTED = "precomputed"
+
+
+class Wiring(NamedTuple):
+    """How points are joined to their neighbours, and how much each edge weighs."""
+
+    affinity: Affinity
+    neighbours: int | float
+    gamma: float
+    search: Search
+
+    def count(self, n: int) -> int:
+        """Return how many of n points each one is joined to."""
+        if self.affinity is Affinity.RBF:
+            return n
+        whole = isinstance(self.neighbours, Integral)
+        return min(n, int(self.neighbours) if whole else max(1, math.floor(self.neighbours * n)))
+
+    def weights(self, distances: Floats) -> Floats:
+        """Weigh the edges to each point's neighbours."""
+        if self.affinity is Affinity.NEAREST_NEIGHBORS:
+            return local_weights(distances)
+        return np.exp(-self.gamma * distances**2)
+
+    def graph(self, points: Points) -> Csr:
+        """Return the graph on some distinct points."""
+        if not (count := min(self.count(points.shape[0]), points.shape[0] - 1)):
+            return Csr(np.zeros(2, np.int32), np.zeros(0, np.int32), np.zeros(0))
+        distances, rows = self.search.nearest(points, None, count)
+        return joined(rows, self.weights(distances), self.affinity is Affinity.NEAREST_NEIGHBORS)
+
+
+def neighbour_count(value: object) -> int | float:
+    """Return the user's `n_neighbors`, if it is a count or a share."""
+    if isinstance(value, Real) and value > 0 and (isinstance(value, Integral) or value <= 1):
+        return value  # type: ignore[return-value]
+    raise InputError(
+        f"n_neighbors must be a whole number of at least 1, or a share up to 1.0, not {value!r}"
+    )
+
+
+def is_graph(source: Any, affinity: Affinity) -> bool:
+    """Say whether `source` is a graph that is no matrix: an object, a path or a frame of edges."""
+    if isinstance(source, Graph | str | os.PathLike):
+        return True
+    if any(kind.__module__.partition(".")[0] in _GRAPH_LIBRARIES for kind in type(source).__mro__):
+        return True
+    if affinity is not Affinity.PRECOMPUTED or not hasattr(source, "columns"):
+        return False
+    return source.shape[0] != source.shape[1] or bool(directed_ends(_column_names(source)))
+
+
+def refuse_text(source: Any) -> None:
+    """Name the first cell of a table that holds text, if one does."""
+    if sparse.issparse(source) or (cells := np.asarray(source, object)).ndim != 2:
+        return
+    for (row, column), cell in np.ndenumerate(cells):
+        if isinstance(cell, str) and (not is_number(cell) or "," in cell):
+            raise InputError(
+                f"{_cell(source, row, column)} holds the text {str(cell)!r}; features must be numbers"
+            )
+
+
+def refuse_missing(source: Any, matrix: Points) -> None:
+    """Name the first cell that is NaN or infinite, if one is."""
+    if np.isfinite(matrix.data if sparse.issparse(matrix) else matrix).all():
+        return
+    entries = sparse.coo_array(matrix)
+    at = np.isfinite(entries.data).argmin()
+    fault = "missing (NaN)" if np.isnan(entries.data[at]) else "infinite (inf)"
+    raise InputError(f"{_cell(source, entries.row[at], entries.col[at])} is {fault}")
+
+
+def _cell(source: Any, row: int, column: int) -> str:
+    name = _column_names(source)[column] if hasattr(source, "columns") else column
+    return f"row {row}, column {printable(name)}"
+
+
+def _column_names(frame: Any) -> list[str]:
+    return list(map(str, getattr(frame, "column_names", frame.columns)))

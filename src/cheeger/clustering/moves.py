@@ -1,0 +1,235 @@
+"""Moving vertices between clusters to lower a cost, and merging clusters into single vertices."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cheeger.core.adjacency import row_sums
+from cheeger.core.kernel import inline_kernel, kernel
+from cheeger.core.types import Csr, Floats, Indices
+
+_NOISE = 1e-13  # a gain below this is rounding error
+_NEARBY_BITS = 10  # a sweep shuffles only runs of 2¹⁰ vertices, which keeps their rows in cache
+
+
+class Level(NamedTuple):
+    """A graph whose vertices stand for sets of the original ones. The volumes add up to 1."""
+
+    csr: Csr
+    volumes: Floats
+
+
+class Cost(NamedTuple):
+    """What a cluster with boundary b and volume v costs; a partition costs the sum.
+
+    The price is ``cut·b + conductance·b/v + square·v² + entropy·v·ln v``, plus 1 − v/floor for a
+    cluster below the floor.
+    """
+
+    cut: float = 0.0
+    conductance: float = 0.0
+    square: float = 0.0
+    entropy: float = 0.0
+    floor: float = 0.0
+
+
+class Clusters(NamedTuple):
+    """A partition, with the boundary, the volume and the number of vertices of each cluster."""
+
+    labels: Indices
+    boundaries: Floats
+    volumes: Floats
+    sizes: Indices
+
+
+class _Rules(NamedTuple):
+    """A vertex joins only neighbours with its own fence, and leaves at least `kept` behind."""
+
+    cost: Cost
+    fences: Indices
+    kept: int
+
+
+class _Links(NamedTuple):
+    """The weight from one vertex to each cluster (0 between visits), and the others it may join."""
+
+    weights: Floats
+    choices: Indices
+
+
+def finest_level(csr: Csr) -> Level:
+    """Return a graph with no isolated vertex as a level."""
+    degrees = row_sums(csr)
+    return Level(csr._replace(weights=csr.weights / degrees.sum()), degrees / degrees.sum())
+
+
+def contract(level: Level, pieces: Indices) -> Level:
+    """Return the level whose vertices are the `pieces`, which are numbered without gaps."""
+    from scipy.sparse import csr_array
+
+    csr, count = level.csr, int(pieces.max()) + 1
+    rows, columns = pieces.repeat(np.diff(csr.indptr)), pieces.take(csr.indices)
+    apart = np.flatnonzero(rows != columns)
+    merged = csr_array((csr.weights[apart], (rows[apart], columns[apart])), (count, count))
+    return Level(
+        Csr(merged.indptr, merged.indices, merged.data), np.bincount(pieces, level.volumes)
+    )
+
+
+def tally(level: Level, labels: Indices) -> Clusters:
+    """Measure each cluster of a partition."""
+    volumes, sizes = np.bincount(labels, level.volumes), np.bincount(labels).astype(np.int32)
+    clusters = Clusters(labels.copy(), np.zeros_like(volumes), volumes, sizes)
+    _add_boundaries(level.csr, clusters)
+    return clusters
+
+
+def total_cost(level: Level, labels: Indices, cost: Cost) -> float:
+    """Return what a partition costs."""
+    return _add_prices(cost, tally(level, labels))
+
+
+def settle(
+    level: Level, labels: Indices, cost: Cost, heat: Floats, rng: np.random.Generator
+) -> Indices:
+    """Sweep over the vertices once at each temperature in `heat`. No cluster is left empty."""
+    return _sweep(level, labels, _Rules(cost, np.zeros_like(labels), 1), heat, rng)
+
+
+def gather(level: Level, fences: Indices, resolution: float, rng: np.random.Generator) -> Indices:
+    """Group vertices with the same fence into dense pieces, which a higher resolution shrinks."""
+    alone = np.arange(len(fences), dtype=np.int32)
+    rules = _Rules(Cost(cut=1.0, square=resolution), fences, 0)
+    return renumber(_sweep(level, alone, rules, np.zeros(3), rng))
+
+
+def renumber(labels: np.ndarray) -> Indices:
+    """Close the gaps in a numbering."""
+    return np.unique(labels, return_inverse=True)[1].astype(np.int32)
+
+
+def _sweep(
+    level: Level, labels: Indices, rules: _Rules, heat: Floats, rng: np.random.Generator
+) -> Indices:
+    clusters, order = tally(level, labels), rng.permutation(len(labels)).astype(np.int32)
+    order = order[np.argsort((order >> _NEARBY_BITS).astype(np.uint16), kind="stable")]
+    links = _Links(np.zeros_like(clusters.volumes), np.empty_like(clusters.sizes))
+    allowances = heat[heat > 0, None] * rng.standard_exponential((np.sum(heat > 0), len(order)))
+    leaps = rng.integers(len(clusters.sizes), size=allowances.shape, dtype=np.int32)
+    _move_all(level, clusters, rules, links, order, len(heat), allowances, leaps)
+    return clusters.labels
+
+
+@kernel
+def _move_all(
+    level: Level,
+    clusters: Clusters,
+    rules: _Rules,
+    links: _Links,
+    order: Indices,
+    sweeps: int,
+    allowances: Floats,
+    leaps: Indices,
+) -> None:
+    """In a warm sweep the cost may rise by an allowance, and a vertex may leap to any cluster."""
+    for sweep in range(sweeps):
+        warm, moved = sweep < len(allowances), False
+        for v in order:
+            home = clusters.labels[v]
+            if clusters.sizes[home] <= rules.kept:
+                continue
+            count, degree = _collect(level.csr, clusters.labels, rules.fences, v, links)
+            if warm and leaps[sweep, v] != home and links.weights[leaps[sweep, v]] == 0:
+                links.choices[count] = leaps[sweep, v]
+                count += 1
+            if count:
+                allowance = allowances[sweep, v] if warm else -_NOISE
+                moved |= _move(
+                    clusters, rules.cost, links, count, v, level.volumes[v], degree, allowance
+                )
+            links.weights[home] = 0
+        if not (warm or moved):
+            return
+
+
+@inline_kernel
+def _collect(
+    csr: Csr, labels: Indices, fences: Indices, v: int, links: _Links
+) -> tuple[int, float]:
+    """Fill `links` for v. Return the number of its choices, and the weight of all its edges."""
+    count, degree = 0, 0.0
+    for entry in range(csr.indptr[v], csr.indptr[v + 1]):
+        u = csr.indices[entry]
+        degree += csr.weights[entry]
+        if fences[u] == fences[v]:
+            if labels[u] != labels[v] and links.weights[labels[u]] == 0:
+                links.choices[count] = labels[u]
+                count += 1
+            links.weights[labels[u]] += csr.weights[entry]
+    return count, degree
+
+
+@inline_kernel
+def _move(
+    clusters: Clusters,
+    cost: Cost,
+    links: _Links,
+    count: int,
+    v: int,
+    volume: float,
+    degree: float,
+    allowance: float,
+) -> bool:
+    """Move v to its cheapest choice if that raises the cost by less than `allowance`."""
+    labels, boundaries, volumes, sizes = clusters
+    best = home = labels[v]
+    lost, gained = degree - 2 * links.weights[home], 0.0
+    allowance -= _rise(cost, boundaries[home], volumes[home], -lost, -volume)
+    for place in range(count):
+        choice = links.choices[place]
+        added = degree - 2 * links.weights[choice]
+        rise = _rise(cost, boundaries[choice], volumes[choice], added, volume)
+        if rise < allowance:
+            best, allowance, gained = choice, rise, added
+        links.weights[choice] = 0
+    if best != home:
+        labels[v] = best
+        boundaries[home], boundaries[best] = boundaries[home] - lost, boundaries[best] + gained
+        volumes[home], volumes[best] = volumes[home] - volume, volumes[best] + volume
+        sizes[home], sizes[best] = sizes[home] - 1, sizes[best] + 1
+    return bool(best != home)
+
+
+@kernel
+def _rise(cost: Cost, boundary: float, volume: float, more_boundary: float, more: float) -> float:
+    return _price(cost, boundary + more_boundary, volume + more) - _price(cost, boundary, volume)
+
+
+@kernel
+def _price(cost: Cost, boundary: float, volume: float) -> float:
+    if volume <= 0:
+        return 0.0
+    price = cost.cut * boundary + cost.square * volume * volume
+    if cost.conductance:
+        price += cost.conductance * boundary / volume
+    if cost.entropy:
+        price += cost.entropy * volume * math.log(volume)
+    return price + 1 - volume / cost.floor if volume < cost.floor else price
+
+
+@kernel
+def _add_prices(cost: Cost, clusters: Clusters) -> float:
+    total = 0.0
+    for cluster in range(len(clusters.sizes)):
+        total += _price(cost, clusters.boundaries[cluster], clusters.volumes[cluster])
+    return total
+
+
+@kernel
+def _add_boundaries(csr: Csr, clusters: Clusters) -> None:
+    labels = clusters.labels
+    for v in range(len(labels)):
+        for entry in range(csr.indptr[v], csr.indptr[v + 1]):
+            if labels[csr.indices[entry]] != labels[v]:
+                clusters.boundaries[labels[v]] += csr.weights[entry]

@@ -1,0 +1,141 @@
+"""From features to a graph of nearest neighbours."""
+
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from scipy import sparse
+from sklearn.neighbors import NearestNeighbors
+from threadpoolctl import threadpool_limits
+
+from cheeger.core.errors import InputError
+from cheeger.core.types import Csr, Floats, Indices
+
+Points: TypeAlias = Any
+"""One point a row, as a NumPy array or a SciPy CSR matrix."""
+
+_MOST_NEIGHBOURS = 200_000_000
+_MOST_EXACT_WORK = 1e11  # points × points × features
+_MOST_FOR_TREES = 15  # features, up to which scikit-learn searches by a tree
+_INDEXED_METRICS = ("euclidean", "l2", "minkowski", "sqeuclidean", "cosine")
+_LINKS, _BUILD_BREADTH, _SEARCH_BREADTH = 16, 40, 24
+_ROWS_AT_ONCE = 2048
+
+
+class Search(NamedTuple):
+    """How to find neighbours."""
+
+    metric: Any
+    threads: int
+
+    def nearest(self, points: Points, queries: Points | None, count: int) -> tuple[Floats, Indices]:
+        """Return the distances and rows of each query's nearest points, nearest first.
+
+        Without queries, each point asks for the others. Large searches are approximate.
+        """
+        n, width = points.shape
+        asking = n if queries is None else queries.shape[0]
+        if asking * count > _MOST_NEIGHBOURS:
+            raise InputError(f"{count:,} neighbours for each of {asking:,} points are too many")
+        with threadpool_limits(self.threads):
+            if (
+                n * asking * width > _MOST_EXACT_WORK
+                and width > _MOST_FOR_TREES
+                and self.metric in _INDEXED_METRICS
+                and not (sparse.issparse(points) or sparse.issparse(queries))
+            ):
+                return self._approximate(points, queries, count)
+            try:
+                index = NearestNeighbors(metric=self.metric, n_jobs=self.threads if n > 5000 else 1)
+                distances, rows = index.fit(points).kneighbors(queries, count)
+            except ValueError as error:
+                raise InputError(f"cannot search with metric {self.metric!r}: {error}") from error
+        if not np.isfinite(distances).all():
+            raise InputError(f"the metric {self.metric!r} leaves some distances undefined")
+        return distances.astype(np.float64), rows.astype(np.int32)
+
+    def _approximate(
+        self, points: Points, queries: Points | None, count: int
+    ) -> tuple[Floats, Indices]:
+        import faiss
+
+        faiss.omp_set_num_threads(self.threads)
+        cosine = self.metric == "cosine"
+        # The index works in single precision, so the points are brought near the origin first.
+        centre = 0 if cosine else points.mean(axis=0)
+        unit = float(np.ptp(points, axis=0).max())
+
+        def blocks(rows: Points) -> Any:
+            for start in range(0, len(rows), _ROWS_AT_ONCE):
+                block = np.ascontiguousarray(
+                    (rows[start : start + _ROWS_AT_ONCE] - centre) / unit, "f"
+                )
+                if cosine:
+                    faiss.normalize_L2(block)
+                yield block
+
+        index = faiss.IndexHNSWFlat(points.shape[1], _LINKS)
+        index.hnsw.efConstruction = _BUILD_BREADTH
+        index.hnsw.efSearch = max(_SEARCH_BREADTH, 2 * count)
+        index.add(np.concatenate(list(blocks(points))))
+        asking, wanted = (points, count + 1) if queries is None else (queries, count)
+        squares, rows = map(
+            np.concatenate, zip(*(index.search(b, wanted) for b in blocks(asking)), strict=True)
+        )
+        if (short := rows[:, -1] < 0).any():  # the index can strand a query in a tight clump
+            stranded = np.concatenate(list(blocks(asking[short])))
+            squares[short], rows[short] = index.storage.search(stranded, wanted)
+        if queries is None:
+            others = np.argsort(rows == np.arange(len(rows))[:, None], kind="stable")[:, :count]
+            squares, rows = (np.take_along_axis(found, others, 1) for found in (squares, rows))
+        lengths = np.sqrt(squares.clip(0), dtype=np.float64)
+        distances = (
+            lengths**2 / 2 if cosine else (unit * lengths) ** (1 + (self.metric == "sqeuclidean"))
+        )
+        return distances, rows.astype(np.int32)
+
+
+def row_keys(points: Points) -> Any:
+    """Return for each point a key that only identical points share."""
+    if sparse.issparse(points):
+        rows = sparse.csr_array(points, dtype=np.float64, copy=True)
+        rows.sum_duplicates()
+        rows.eliminate_zeros()
+        parts = (
+            np.split(part, rows.indptr[1:-1]) for part in (rows.indices.astype(np.int64), rows.data)
+        )
+        return np.array(
+            [at.tobytes() + values.tobytes() for at, values in zip(*parts, strict=True)], object
+        )
+    rows = np.ascontiguousarray(points + 0.0)  # the sum turns −0 into 0
+    return rows.view(np.dtype((np.void, rows.strides[0]))).ravel()
+
+
+def distinct_rows(points: Points) -> tuple[Indices, Indices]:
+    """Return the first row of each distinct point, and which of those each row repeats.
+
+    Their order depends on the points alone, so shuffling the rows changes no result.
+    """
+    keys = row_keys(points)
+    order = keys.argsort(kind="stable").astype(np.int32)
+    fresh = np.ones(len(order), np.bool_)
+    for start in range(0, len(order), _ROWS_AT_ONCE):
+        run = keys[order[start : start + _ROWS_AT_ONCE + 1]]
+        fresh[start + 1 : start + len(run)] = run[1:] != run[:-1]
+    repeats = np.empty_like(order)
+    repeats[order] = fresh.cumsum() - 1
+    return order[fresh], repeats
+
+
+def local_weights(distances: Floats) -> Floats:
+    """Weigh each point's neighbours from 1 down to 1/e², by the distance to its farthest."""
+    reach = distances[:, -1:]
+    return np.exp(-2 * np.divide(distances, reach, np.zeros_like(distances), where=reach > 0) ** 2)
+
+
+def joined(rows: Indices, weights: Floats, add: bool) -> Csr:
+    """Join each point to its neighbours. Two that choose each other `add` their weights, or not."""
+    n, count = rows.shape
+    starts = np.arange(n + 1, dtype=np.int32) * count
+    chosen = sparse.csr_array((weights.ravel(), rows.ravel(), starts), (n, n)).sorted_indices()
+    both = (chosen + chosen.T if add else chosen.maximum(chosen.T)).tocsr()
+    return Csr(both.indptr.astype(np.int32), both.indices.astype(np.int32), both.data)
