@@ -28,3 +28,10 @@ def graphs(draw, min_size=2, max_size=9, weights=None, loops=True, connected=Fal
     graph = nx.empty_graph(n)
     graph.add_weighted_edges_from((u, v, draw(weight)) for u, v in edges)
     return graph
+
+
+@st.composite
+def problems(draw, **options):
+    """A graph, and either None or at least two terminals."""
+    graph = draw(graphs(**options))
+    return graph, draw(st.none() | st.sets(st.sampled_from(list(graph)), min_size=2))

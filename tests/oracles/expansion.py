@@ -3,6 +3,9 @@
 from fractions import Fraction
 from itertools import combinations
 
+import networkx as nx
+import numpy as np
+
 
 def subsets(vertices, size=None):
     sizes = range(1, len(vertices)) if size is None else [size]
@@ -31,6 +34,9 @@ def mass(graph, side, measure, terminals=None):
 def ratio(graph, side, measure="edge", terminals=None):
     """Cost over mass, or None unless the set has some mass and at most half."""
     size = mass(graph, side, measure, terminals)
+    counted = set(graph if terminals is None else terminals)
+    if size == 0 and counted & set(side) and counted - set(side) and cut(graph, side) == 0:
+        return Fraction(0)  # isolated vertices
     if not 0 < 2 * size <= mass(graph, graph, measure, terminals):
         return None
     return cost(graph, side, measure) / size
@@ -40,3 +46,16 @@ def constant(graph, measure="edge", terminals=None):
     """The least ratio, or None if no set has one."""
     ratios = (ratio(graph, side, measure, terminals) for side in subsets(list(graph)))
     return min((value for value in ratios if value is not None), default=None)
+
+
+def all_ratios(graph, measure="edge", terminals=None):
+    """The ratio of every set of a connected graph on 0..n-1, by bit mask, in floats; else inf."""
+    n = len(graph)
+    member = np.arange(2**n)[:, None] >> np.arange(n) & 1
+    adjacency = nx.to_numpy_array(graph, nodelist=range(n))
+    masses = np.array([float(mass(graph, {v}, measure, terminals)) for v in range(n)])
+    ties = member @ adjacency
+    costs = ((ties > 0 if measure == "vertex" else ties) * (1 - member)).sum(axis=1)
+    inside, outside = member @ masses, (1 - member) @ masses
+    light = (inside > 0) & (inside <= outside)
+    return np.divide(costs, inside, out=np.full(2**n, np.inf), where=light)

@@ -68,9 +68,17 @@ class Budget:
         """Whether the user pressed Ctrl-C."""
         return self._interrupted or (self._parent is not None and self._parent.interrupted)
 
-    def share(self, fraction: float, at_most: float = math.inf) -> Budget:
-        """Return a budget for one stage: `fraction` of the time left, and `at_most` seconds."""
-        part = Budget(min(fraction * self.remaining, at_most), self._listener)
+    @property
+    def watched(self) -> bool:
+        """Whether anyone listens to `report`."""
+        return bool(self._listener)
+
+    def share(self, fraction: float, at_most: float = math.inf, quiet: bool = False) -> Budget:
+        """Return a budget for one stage: `fraction` of the time left, and `at_most` seconds.
+
+        A `quiet` one reports nothing, for a stage whose interval is not the user's.
+        """
+        part = Budget(min(fraction * self.remaining, at_most), None if quiet else self._listener)
         part._parent = self
         return part
 

@@ -4,12 +4,14 @@ import math
 import sys
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 from fractions import Fraction
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from cheeger.core.errors import InputError
 
 EPSILON = sys.float_info.epsilon
 """Twice the largest relative error of one floating-point operation."""
+
+Direction: TypeAlias = Literal["down", "up", "nearest"]
 
 _ROUNDING = {"down": ROUND_FLOOR, "up": ROUND_CEILING, "nearest": ROUND_HALF_EVEN}
 _LARGEST_EXPONENT = 400
@@ -40,9 +42,21 @@ def round_up(value: Fraction | float) -> float:
     return nearest if nearest >= value else math.nextafter(nearest, math.inf)
 
 
-def decimal_text(
-    value: Fraction | float, toward: Literal["down", "up", "nearest"] = "nearest", digits: int = 4
-) -> str:
+def number_text(value: Fraction | float, toward: Direction = "nearest") -> str:
+    """Write a value for a person: a simple fraction as itself, with its decimal beside it.
+
+    >>> number_text(Fraction(10, 17)), number_text(Fraction(3)), number_text(0.12345, "down")
+    ('10/17 ≈ 0.5882', '3', '0.1234')
+    """
+    decimal = decimal_text(value, toward)
+    if not isinstance(value, Fraction) or (toward != "nearest" and value.denominator > 1000):
+        return decimal
+    if value.denominator == 1:
+        return str(value)
+    return f"{value} {'=' if Fraction(decimal) == value else '≈'} {decimal}"
+
+
+def decimal_text(value: Fraction | float, toward: Direction = "nearest", digits: int = 4) -> str:
     """Write `value` to `digits` significant digits.
 
     >>> decimal_text(Fraction(2, 3), "down"), decimal_text(Fraction(2, 3), "up")

@@ -42,7 +42,7 @@ class Interval:
         """The lower bound that would end the search."""
         if self.threshold is not None:
             return self.threshold
-        return self.upper if self.problem.integral else self.upper * (1 - TOLERANCE)
+        return self.upper if self.problem.integral else self.upper * (1 - TOLERANCE / 2)
 
     @property
     def guarantee(self) -> Guarantee:
@@ -55,6 +55,11 @@ class Interval:
         return self.upper < self.goal or (
             self.lower >= self.goal and self.guarantee is Guarantee.PROVED
         )
+
+    @property
+    def finished(self) -> bool:
+        """Whether the interval is settled, or time is up."""
+        return self.settled or self.budget.expired
 
     def offer_cut(self, side: Mask) -> bool:
         """Keep the lighter side of a cut if it is the best so far, and say whether it was."""
@@ -76,7 +81,7 @@ class Interval:
         )
         proved = certificate.guarantee is Guarantee.PROVED
         settles = proved and bound >= self.goal and not self.settled
-        if bound <= self.lower and not settles:
+        if self.certificate is not None and bound <= self.lower and not settles:
             return False
         self.certificate, self.lower = certificate, bound
         self.report(certificate.argument)
@@ -84,4 +89,5 @@ class Interval:
 
     def report(self, stage: str) -> None:
         """Show the interval to the user's listener."""
-        self.budget.report(stage, round_down(self.lower), round_up(self.upper))
+        if self.budget.watched:
+            self.budget.report(stage, round_down(self.lower), round_up(self.upper))

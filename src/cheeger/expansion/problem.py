@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
 
+from cheeger.core.adjacency import row_sums
+from cheeger.core.errors import InputError, one_of
 from cheeger.core.graph import Graph
-from cheeger.core.types import Csr, Floats, Mask
+from cheeger.core.text import counted
+from cheeger.core.types import Csr, Floats, Label, Mask
 from cheeger.cuts.measures import Measure, cut_weight, outside_neighbours, volume
 
 
@@ -48,7 +52,21 @@ class Problem:
     @property
     def integral(self) -> bool:
         """Whether every cost and every mass is an integer."""
-        return self.measure is Measure.VERTEX or self.graph.integral
+        return self.by_vertex or self.graph.integral
+
+    @property
+    def by_vertex(self) -> bool:
+        """Whether a set costs its outside neighbours, not the weight of its edges."""
+        return self.measure is Measure.VERTEX
+
+    def best_vertex(self) -> Mask:
+        """Return the best cut that has one terminal alone on a side, in a connected graph."""
+        graph = self.graph
+        costs = np.diff(self.csr.indptr) if self.by_vertex else row_sums(self.csr)
+        terminals = np.flatnonzero(self.counted)
+        side = np.zeros(graph.n_vertices, np.bool_)
+        side[terminals[(costs[terminals] / self.masses[terminals]).argmin()]] = True
+        return self.lighter_side(side)
 
     def mass(self, side: Mask) -> Fraction:
         """Return the exact mass of a set."""
@@ -58,7 +76,7 @@ class Problem:
 
     def cost(self, side: Mask) -> Fraction:
         """Return the exact weight that leaves a set, or the number of its outside neighbours."""
-        if self.measure is Measure.VERTEX:
+        if self.by_vertex:
             return Fraction(outside_neighbours(self.graph, side))
         return cut_weight(self.graph, side)
 
@@ -67,15 +85,39 @@ class Problem:
         return side if 2 * self.mass(side) <= self.total_mass else ~side
 
     def value(self, side: Mask) -> Fraction | None:
-        """Return cost / mass of a set, or None unless it has some mass and at most half."""
+        """Return cost / mass of a set, or None unless it splits the terminals and is light.
+
+        Isolated vertices have no volume, yet they split off at no cost: their value is 0.
+        """
         mass = self.mass(side)
-        return self.cost(side) / mass if 0 < 2 * mass <= self.total_mass else None
+        if 2 * mass > self.total_mass:
+            return None
+        if mass > 0:
+            return self.cost(side) / mass
+        splits = (side & self.counted).any() and (self.counted & ~side).any()
+        return Fraction(0) if splits and self.cost(side) == 0 else None
 
     def sharpen(self, bound: Fraction) -> Fraction:
         """Raise a lower bound on the constant to the next value that a cut could have."""
         if not self.integral or bound <= 0:
             return max(bound, Fraction(0))
         return _next_fraction(bound, max(1, math.floor(self.total_mass / 2)))
+
+
+def pose(graph: Graph, measure: str, terminals: Iterable[Label] | None = None) -> Problem:
+    """State the problem that a user asks. Components with no terminal play no part, and go."""
+    if graph.n_vertices < 2:
+        vertices = counted(graph.n_vertices, "vertex", "vertices")
+        raise InputError(f"{graph.name or 'the graph'} has {vertices}, and a cut needs at least two")
+    chosen = one_of(Measure, measure, "measure")
+    if terminals is None:
+        return Problem(graph, chosen, np.ones(graph.n_vertices, np.bool_))
+    marked = graph.mask(terminals)
+    if np.count_nonzero(marked) < 2:
+        raise InputError("a cut must separate terminals, so there must be at least two")
+    count, component = graph.components
+    kept = np.bincount(component[marked], minlength=count)[component] > 0
+    return Problem(graph if kept.all() else graph.subgraph(kept), chosen, marked[kept])
 
 
 def _next_fraction(bound: Fraction, largest_denominator: int) -> Fraction:

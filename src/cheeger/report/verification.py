@@ -82,7 +82,7 @@ def verify(
 def _restated_fields(result: Certified, record: dict[str, Any]) -> Iterator[Check]:
     """Find stored fields, such as `exact`, that do not follow from the ones they restate."""
     for name, value in result.to_dict().items():
-        if isinstance(value, float | bool) and record.get(name) != value:
+        if not isinstance(value, list | dict) and record.get(name) != value:
             yield Check(
                 name, False, f"stored as {record.get(name)!r}, but the rest gives {value!r}"
             )

@@ -1,0 +1,160 @@
+"""The semidefinite certificate: a sum of squares and of products that no light set makes negative.
+
+The proof is in docs/proofs/search.md.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from cheeger.core.errors import InputError
+from cheeger.core.rounding import EPSILON
+from cheeger.core.types import Floats, Indices, Mask
+from cheeger.expansion.certificates.base import LowerBound
+from cheeger.expansion.problem import Problem
+
+MAX_VERTICES = 300
+"""Past this, the program takes longer than the other methods need to do better."""
+
+LEAF = -1
+
+
+class Branch(NamedTuple):
+    """The sets that hold all of `inside` and none of `outside`."""
+
+    inside: Mask
+    outside: Mask
+
+    def split(self, vertex: int) -> tuple["Branch", "Branch"]:
+        """Return the branches with and without a vertex."""
+        chosen = np.arange(len(self.inside)) == vertex
+        return Branch(self.inside | chosen, self.outside), Branch(self.inside, self.outside | chosen)
+
+    def is_empty(self, problem: Problem) -> bool:
+        """Whether the branch plainly has no set with some mass and at most half."""
+        clash = bool((self.inside & self.outside).any())
+        too_heavy = 2 * problem.mass(self.inside) > problem.total_mass
+        return clash or too_heavy or problem.mass(~self.outside) == 0
+
+    def variables(self) -> Floats:
+        """Map 0/1 variables to vertices: first one for all of `inside`, then one for each free one."""
+        free = np.eye(len(self.inside))[:, ~(self.inside | self.outside)]
+        return np.column_stack([self.inside, free]) if self.inside.any() else free
+
+
+@dataclass(frozen=True, eq=False)
+class Dual:
+    """Multipliers that prove cut(x) >= level * mass(x) on one branch, up to an eigenvalue.
+
+    Attributes
+    ----------
+    pairs
+        On xᵢxⱼ >= 0, for i < j by rows.
+    sizes
+        On xᵢ (half − mass(x)) >= 0.
+    triples, triangles
+        On (xᵢ − xⱼ)(xᵢ − xₖ) >= 0, for each three entries i, j, k of `triples`.
+    anchors
+        On xᵢ(x₀ − 1) = 0, where the branch fixes x₀ at 1.
+    """
+
+    level: float
+    pairs: Floats
+    sizes: Floats
+    triples: Indices
+    triangles: Floats
+    anchors: Floats
+
+    def check(self, problem: Problem, branch: Branch) -> Fraction:
+        """Return a lower bound on the ratio of every light set in the branch."""
+        from cheeger.linalg.bounds import least_eigenvalue_bound
+        from cheeger.linalg.laplacian import dense_laplacian
+
+        variables, laplacian = branch.variables(), dense_laplacian(problem.csr)
+        masses, half = problem.masses @ variables, float(problem.total_mass / 2)
+        # A set's weight under `norms` is at most `spread` times its mass.
+        massless = int(np.count_nonzero(masses == 0))
+        norms = np.where(masses > 0, masses, masses[masses > 0].min() / max(massless, 1))
+        spread, scales = (2 if massless else 1), np.outer(norms**-0.5, norms**-0.5)
+
+        rest = variables.T @ laplacian @ variables
+        magnitude = variables.T @ np.abs(laplacian) @ variables
+        roundings = len(problem.csr.indices) + 4 * (len(self.triangles) + len(laplacian)) + 32
+        with np.errstate(all="ignore"):
+            for rows, columns, values in self._terms(masses, half, bool(branch.inside.any())):
+                np.subtract.at(rest, (rows, columns), values)
+                np.add.at(magnitude, (rows, columns), np.abs(values))
+            error = roundings * EPSILON * ((magnitude + magnitude.T) * scales).sum(axis=1).max()
+            least = least_eigenvalue_bound((rest + rest.T) / 2 * scales) - 2 * error
+        if not (math.isfinite(least) and math.isfinite(self.level)):
+            return Fraction(0)
+        shortfall = Fraction(min(least, 0.0)) * spread * Fraction(1001, 1000)
+        return Fraction(self.level) + shortfall
+
+    def _terms(
+        self, masses: Floats, half: float, anchored: bool
+    ) -> Iterator[tuple[Indices, Indices, Floats]]:
+        """Yield the entries of level * mass(x), and of products that are at least 0."""
+        n = len(masses)
+        every, first = np.arange(n, dtype=np.int32), np.zeros(n, np.int32)
+        arrays = (self.pairs, self.sizes, self.triples, self.anchors)
+        shapes = [(n * (n - 1) // 2,), (n,), (3 * len(self.triangles),), (n,)]
+        in_range = ((self.triples >= 0) & (self.triples < n)).all()
+        if [array.shape for array in arrays] != shapes or self.triangles.ndim != 1 or not in_range:
+            raise InputError("the semidefinite multipliers do not fit this graph")
+        yield every, every, self.level * masses
+        yield *np.triu_indices(n, 1), np.maximum(self.pairs, 0)
+        sizes = np.maximum(self.sizes, 0)
+        if anchored:  # x₀ - xᵢ is 0 or 1 too, so a negative multiplier moves there
+            sizes = self.sizes.copy()
+            sizes[0] = max(sizes[0], -np.minimum(sizes[1:], 0).sum() * (1 + n * EPSILON))
+            yield every, first, self.anchors
+            yield every, every, -self.anchors
+        yield every, every, half * sizes
+        yield every[:, None], every, -np.outer(sizes, masses)
+        (i, j, k), weights = self.triples.reshape(-1, 3).T, np.maximum(self.triangles, 0)
+        yield from ((i, i, weights), (j, k, weights), (i, j, -weights), (i, k, -weights))
+
+
+@dataclass(frozen=True, eq=False)
+class Semidefinite(LowerBound):
+    """A tree of branches, with a dual for each leaf that is not empty.
+
+    Attributes
+    ----------
+    tree
+        In preorder, the vertex that each node splits on (inside first), or `LEAF`.
+    """
+
+    kind = "semidefinite"
+
+    tree: Indices
+    duals: tuple[Dual, ...]
+
+    @property
+    def argument(self) -> str:
+        """The argument in a few words."""
+        return "a semidefinite bound" + (" with branching" if len(self.tree) > 1 else "")
+
+    def check(self, problem: Problem, /) -> Fraction:
+        """Return the least bound of any leaf."""
+        n = problem.graph.n_vertices
+        if problem.by_vertex or n > MAX_VERTICES:
+            return Fraction(0)
+        waiting, leaves = [Branch(np.zeros(n, np.bool_), np.zeros(n, np.bool_))], []
+        for vertex in self.tree.ravel().tolist():
+            if not waiting:
+                raise InputError("the certificate's tree goes on past its last branch")
+            branch = waiting.pop()
+            if vertex != LEAF:
+                waiting.extend(reversed(branch.split(vertex)))
+            elif not branch.is_empty(problem):
+                leaves.append(branch)
+        if waiting or len(leaves) != len(self.duals):
+            raise InputError("the certificate leaves a branch without a bound")
+        bounds = (dual.check(problem, leaf) for dual, leaf in zip(self.duals, leaves, strict=True))
+        return min(bounds, default=Fraction(0))

@@ -1,0 +1,82 @@
+"""Closing an interval by exhaustive search, a turn at a time."""
+
+from fractions import Fraction
+
+from cheeger.expansion.certificates.exhaustive import Exhaustive, tree_of
+from cheeger.expansion.interval import Interval
+from cheeger.expansion.search.subtrees import TASK_WORK, Workers
+from cheeger.expansion.search.tree import Hunt, growing_allowances
+from cheeger.expansion.tabu import tabu_search
+
+_FIRST_MOVES = 8  # of tabu search, for each vertex
+_MOST_TABU_WORK = 500_000  # in one call, which Ctrl-C must wait for
+_LADDER_FROM = 1_000_000  # shorter turns are over before anyone would want an interval
+_RUNGS = 4
+
+
+class ExactSearch:
+    """Hunts for a cut below the interval's goal until one is found or none can exist.
+
+    A long hunt proves nothing until it ends. So a second one climbs a ladder of lesser bounds with
+    a small share of the work, and the lower end rises meanwhile.
+    """
+
+    def __init__(self, interval: Interval, seed: int, workers: Workers) -> None:
+        self._interval, self._seed, self._workers = interval, seed, workers
+        self._allowances = growing_allowances()
+        problem = interval.problem
+        scanned = problem.csr.indices if problem.by_vertex else problem.counted
+        self._move_work = 1 + len(scanned) // 40
+        self._hunt: Hunt | None = None
+        self._rung: Hunt | None = None
+
+    def run(self, most_work: float = float("inf")) -> None:
+        """Take turns until the interval is settled, time is up or `most_work` has been spent."""
+        interval, workers = self._interval, self._workers
+        if self._hunt is None and not interval.finished:
+            self._wander(_FIRST_MOVES * len(interval.side))
+        while most_work > 0 and not interval.finished:
+            allowance = int(min(next(self._allowances), most_work // 2 + 1))
+            most_work -= 2 * allowance
+            if self._hunt is None:
+                self._tree = tree_of(interval.problem, self._aim())
+                self._hunt = Hunt(self._tree, self._aim())
+            if allowance >= TASK_WORK // 4:
+                self._wander(allowance // (8 * self._move_work))
+                if interval.settled:
+                    return
+            self._tree.prepare(allowance, workers)
+            if allowance >= _LADDER_FROM:
+                self._climb(allowance // 3)
+            self._advance(self._hunt, allowance)
+            interval.report("exhaustive search")
+
+    def _aim(self) -> Fraction:
+        return self._interval.problem.sharpen(self._interval.goal)
+
+    def _wander(self, moves: int) -> None:
+        self._seed += 1
+        moves = min(moves, _MOST_TABU_WORK // self._move_work)
+        self._interval.offer_cut(tabu_search(self._interval.problem, moves, self._seed))
+
+    def _advance(self, hunt: Hunt, allowance: int) -> None:
+        interval = self._interval
+        hunt.lower_to(self._aim())
+        for side in hunt.advance(allowance, self._workers):
+            if interval.offer_cut(side):
+                if interval.settled:
+                    return
+                hunt.lower_to(self._aim())
+        if hunt.finished:  # this hunt was the certificate's check
+            interval.offer_certificate(Exhaustive(hunt.bound), checked=hunt.bound)
+
+    def _climb(self, allowance: int) -> None:
+        interval = self._interval
+        for _ in range(_RUNGS):
+            if self._rung is None or self._rung.finished or self._rung.bound <= interval.lower:
+                step = (interval.goal - interval.lower) / _RUNGS
+                bound = interval.problem.sharpen(Fraction(float(interval.lower + step)))
+                if bound >= self._aim():
+                    return
+                self._rung = Hunt(self._tree, bound)
+            self._advance(self._rung, allowance // _RUNGS)

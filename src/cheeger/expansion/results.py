@@ -1,0 +1,226 @@
+"""The answers of `constant` and `at_least`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+from cheeger.core.errors import InputError, UndecidedError
+from cheeger.core.graph import Graph
+from cheeger.core.result import Certified, Check, Guarantee, evidence
+from cheeger.core.rounding import decimal_text, number_text, round_down, round_up
+from cheeger.core.text import counted, listed
+from cheeger.core.types import Label, Number
+from cheeger.cuts.measures import Measure
+from cheeger.expansion.certificates.base import LowerBound
+from cheeger.expansion.interval import TOLERANCE, Interval
+from cheeger.expansion.problem import Problem, pose
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_NAMES = {
+    Measure.EDGE: "edge expansion",
+    Measure.CONDUCTANCE: "conductance",
+    Measure.VERTEX: "vertex expansion",
+}
+_SAME_BOUND = Fraction(1, 10**6)  # a check's floats may round differently on another machine
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Constant(Certified):
+    """A Cheeger constant, between the value of a cut and a certified bound.
+
+    Attributes
+    ----------
+    lower, upper
+        The constant lies between them. They are fractions where weights are integers, and
+        otherwise floats that are rounded outward.
+    cut
+        The set whose value is `upper`: the lighter side of the weakest cut found.
+    boundary
+        What that set costs: the weight that leaves it, or its outside neighbours.
+    terminals
+        The vertices that count toward a side's size, or None for all.
+    weighted
+        Whether any weight other than 1 played a part.
+    certificate
+        The evidence for `lower`.
+    """
+
+    derived = ("exact", "guarantee", "argument")
+
+    measure: Measure
+    lower: Number
+    upper: Number
+    cut: frozenset[Label]
+    boundary: float
+    terminals: frozenset[Label] | None
+    weighted: bool
+    certificate: LowerBound = evidence()
+
+    @property
+    def exact(self) -> bool:
+        """Whether the bounds are proved to meet; with real weights, to 1e-9 relatively."""
+        slack = 0 if isinstance(self.upper, Fraction) else TOLERANCE
+        return self.guarantee is Guarantee.PROVED and self.lower >= self.upper * (1 - slack)
+
+    @property
+    def guarantee(self) -> Guarantee:
+        """How far `lower` can be trusted. `upper` is always certain."""
+        return self.certificate.guarantee
+
+    @property
+    def argument(self) -> str:
+        """The argument that gives `lower`, in a few words."""
+        return self.certificate.argument
+
+    @property
+    def name(self) -> str:
+        """What was measured, in words."""
+        relative = "" if self.terminals is None else " relative to the terminals"
+        return ("weighted " if self.weighted else "") + _NAMES[self.measure] + relative
+
+    def headline(self) -> str:
+        """Return the value or the interval."""
+        if self.exact:
+            return f"{self.name} {number_text(self.upper)}"
+        return f"{self.name} {self._range()}"
+
+    def __str__(self) -> str:
+        if self.upper == 0:
+            return f"The {self.name} is 0: the graph is disconnected.\n{self._witness()}"
+        if self.exact:
+            claim = f"is {number_text(self.upper)}, proved by {self.argument}"
+        else:
+            claim = f"is {self._range()}; the lower bound is {self.guarantee}, by {self.argument}"
+        return f"The {self.name} {claim}.\n{self._witness()}"
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the interval."""
+        from cheeger.views.expansion import draw_interval
+
+        return draw_interval(ax, float(self.lower), float(self.upper), self.name, self.headline())
+
+    def audit(self, graph: Graph) -> Iterator[Check]:
+        """Measure the cut again, and check the certificate."""
+        problem = pose(graph, self.measure, self.terminals)
+        try:
+            side = problem.graph.mask(self.cut)
+            value = problem.value(side)
+        except InputError as error:
+            yield Check("cut", False, str(error))
+            return
+        if value is None:
+            yield Check("cut", False, "it is empty, or is the heavier side")
+            return
+        stated = (self.upper, self.boundary) == (upper_end(problem, value), float(problem.cost(side)))
+        yield Check("cut", stated, f"its value is {number_text(value)}" + _unless(stated, self.upper))
+        bound = problem.sharpen(self.certificate.check(problem))
+        stands = bound * (1 - _SAME_BOUND) <= self.lower <= bound
+        if self.guarantee is not Guarantee.PROVED:  # fresh random numbers give another bound
+            stands = self.lower <= bound
+        again = ", run again," if self.certificate.kind == "exhaustive" else ""
+        detail = f"{self.argument}{again} gives {number_text(lower_end(problem, bound), 'down')}"
+        yield Check("lower bound", stands, detail + _unless(stands, self.lower))
+        yield from self._audit_answer(bound, value)
+
+    def _audit_answer(self, lower: Fraction, upper: Fraction) -> Iterator[Check]:
+        yield from ()
+
+    def _range(self) -> str:
+        return f"between {number_text(self.lower, 'down')} and {number_text(self.upper, 'up')}"
+
+    def _witness(self) -> str:
+        if self.measure is Measure.VERTEX:
+            cost = counted(int(self.boundary), "neighbour")
+        elif self.weighted:
+            cost = f"edges of total weight {decimal_text(self.boundary, digits=6)}"
+        else:
+            cost = counted(int(self.boundary), "edge")
+        size = counted(len(self.cut), "vertex", "vertices")
+        if self.upper == 0:
+            return f"One component has {size}: {listed(self.cut)}."
+        weakest = "weakest cut" if self.exact else "weakest cut found"
+        return f"The {weakest} removes {cost} to split off {size}: {listed(self.cut)}."
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Decision(Constant):
+    """Whether a constant reaches a threshold. ``bool(decision)`` is `holds`, and raises if None.
+
+    Attributes
+    ----------
+    holds
+        True with a proof, False with a `cut` below the threshold, None if time ran out.
+    """
+
+    threshold: Fraction
+    holds: bool | None
+
+    def __bool__(self) -> bool:
+        if self.holds is None:
+            raise UndecidedError(f"{self.headline()}; allow more time, or look at `holds`")
+        return self.holds
+
+    def headline(self) -> str:
+        """Return the answer."""
+        relation = {True: "is at least", False: "is below", None: "may or may not reach"}
+        return f"the {self.name} {relation[self.holds]} {number_text(self.threshold)}"
+
+    def __str__(self) -> str:
+        if self.holds:
+            return f"Yes: {self.headline()}, proved by {self.argument}."
+        if self.holds is None:
+            return f"Undecided: {self.headline()}. It is {self._range()}.\n{self._witness()}"
+        value = number_text(self.upper, "up")
+        return f"No: {self.headline()}, as a cut has the value {value}.\n{self._witness()}"
+
+    def _audit_answer(self, lower: Fraction, upper: Fraction) -> Iterator[Check]:
+        holds = answer(self.threshold, lower, upper, self.guarantee)
+        yield Check("holds", holds is self.holds, f"the evidence gives {holds}")
+
+
+def answer(threshold: Fraction, lower: Fraction, upper: Fraction, trust: Guarantee) -> bool | None:
+    """Say whether an interval lies at or above a threshold, below it, or across it."""
+    if upper < threshold:
+        return False
+    return True if threshold <= 0 or (lower >= threshold and trust is Guarantee.PROVED) else None
+
+
+def upper_end(problem: Problem, value: Fraction) -> Number:
+    """Return an upper bound as results state it."""
+    return value if problem.integral else round_up(value)
+
+
+def lower_end(problem: Problem, value: Fraction) -> Number:
+    """Return a lower bound as results state it."""
+    return value if problem.integral else round_down(value)
+
+
+def conclude(graph: Graph, interval: Interval) -> Constant:
+    """Freeze an interval of `graph` as a `Constant`, or a `Decision` if it has a threshold."""
+    problem, threshold = interval.problem, interval.threshold
+    everyone = problem.graph is graph and problem.counted.all()
+    fields: dict[str, Any] = {
+        "fingerprint": graph.fingerprint,
+        "interrupted": interval.budget.interrupted,
+        "measure": problem.measure,
+        "lower": lower_end(problem, interval.lower),
+        "upper": upper_end(problem, interval.upper),
+        "cut": frozenset(problem.graph.labels_of(interval.side)),
+        "boundary": float(interval.upper * problem.mass(interval.side)),
+        "terminals": None if everyone else frozenset(problem.graph.labels_of(problem.counted)),
+        "weighted": graph.weighted and not problem.by_vertex,
+        "certificate": interval.certificate,
+    }
+    if threshold is None:
+        return Constant(**fields)
+    holds = answer(threshold, interval.lower, interval.upper, interval.guarantee)
+    return Decision(**fields, threshold=threshold, holds=holds)
+
+
+def _unless(agrees: bool, stated: Number) -> str:
+    return "" if agrees else f", but the result states {number_text(stated)}"

@@ -1,0 +1,1 @@
+"""Exhaustive search: branch and bound that proves a bound by ruling out every set."""

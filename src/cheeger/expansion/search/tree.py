@@ -1,0 +1,77 @@
+"""A tree of all sets, and a hunt through it that can pause and lower its aim."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from typing import TypeAlias
+
+from cheeger.core.types import Mask
+from cheeger.expansion.problem import Problem
+from cheeger.expansion.search.subtrees import Prefixes, Workers, run_round
+
+MAX_VERTICES = 2000
+"""The search keeps tables with a row and a column for each vertex, so it takes no more."""
+
+Task: TypeAlias = Callable[[tuple[Prefixes, int]], tuple[Mask | None, Prefixes, int]]
+
+
+class Tree(ABC):
+    """All the sets of a problem, with a way to rule out many at once."""
+
+    problem: Problem
+
+    @abstractmethod
+    def root(self) -> Prefixes:
+        """Return the whole tree as one subtree."""
+
+    @abstractmethod
+    def task(self, bound: Fraction, size: int | None) -> Task:
+        """Return the task that stops at any set below `bound`, and perhaps at a few others."""
+
+    def prepare(self, allowance: int, workers: Workers) -> None:  # noqa: B027
+        """Spend work on making every hunt shorter. A hunt calls for as much as it spends itself."""
+
+
+class Hunt:
+    """A search for sets whose ratio is below `bound`, among those of one `size` or of any.
+
+    Once it is `finished`, it has yielded every such set.
+    """
+
+    def __init__(self, tree: Tree, bound: Fraction, size: int | None = None) -> None:
+        self.bound = bound
+        self._tree, self._size = tree, size
+        self._task, self._pending = tree.task(bound, size), tree.root()
+
+    @property
+    def finished(self) -> bool:
+        """Whether no subtree is left."""
+        return len(self._pending) == 0
+
+    def lower_to(self, bound: Fraction) -> None:
+        """Seek only sets below `bound` from now on. What is ruled out stays ruled out."""
+        if bound < self.bound:
+            self.bound, self._task = bound, self._tree.task(bound, self._size)
+
+    def advance(self, allowance: int, workers: Workers) -> Iterator[Mask]:
+        """Spend about `allowance`, and yield the sets met that may be below the bound."""
+        while allowance > 0 and not self.finished and not workers.budget.expired:
+            sides, self._pending, work = run_round(self._task, self._pending, allowance, workers)
+            allowance -= work
+            yield from (side for side in sides if side is not None)
+
+    def run(self, workers: Workers) -> Iterator[Mask]:
+        """Advance to the end of the tree, or of the budget."""
+        for allowance in growing_allowances():
+            if self.finished or workers.budget.expired:
+                return
+            self._tree.prepare(allowance, workers)
+            yield from self.advance(allowance, workers)
+
+
+def growing_allowances() -> Iterator[int]:
+    """Yield the work for each turn of methods that take turns, so that none waits for long."""
+    allowance = 1500
+    while True:
+        yield allowance
+        allowance = min(allowance * 3 // 2, 2**28)

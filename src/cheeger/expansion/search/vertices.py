@@ -1,0 +1,129 @@
+"""The search for a set with few outside neighbours.
+
+A set grows from one vertex, and each neighbour either joins it or is barred for good. The barred
+neighbours, and those for which the set has no room, are the least that any completion costs.
+"""
+
+import math
+from fractions import Fraction
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from cheeger.core.kernel import kernel
+from cheeger.core.types import Csr, Indices, Mask
+from cheeger.expansion.problem import Problem
+from cheeger.expansion.search.subtrees import FREE, INSIDE, OUTSIDE, Prefixes
+from cheeger.expansion.search.tree import Task, Tree
+
+_NEIGHBOUR, _BARRED = 3, 4  # as FREE and OUTSIDE, but next to the set
+
+
+class _Target(NamedTuple):
+    """A set with s terminals is sought if it has fewer than ``limits[s]`` outside neighbours."""
+
+    csr: Csr
+    counted: Mask
+    limits: Indices
+
+
+class VertexTree(Tree):
+    """All the sets of a graph, measured by their outside neighbours."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+
+    def root(self) -> Prefixes:
+        """Return the tree in which no vertex is decided."""
+        return np.full((1, len(self.problem.counted)), FREE, np.uint8)
+
+    def task(self, bound: Fraction, size: int | None) -> Task:
+        """Return the task that looks in some subtrees for a set below `bound`."""
+        problem = self.problem
+        sizes = range((size or int(problem.total_mass) // 2) + 1)
+        limits = np.array([math.ceil(bound * s) if size in (None, s) else 0 for s in sizes], np.int32)
+        return partial(_hunt_in, _Target(problem.csr, problem.counted, limits), size is None)
+
+
+def _hunt_in(
+    target: _Target, in_one_piece: bool, hand: tuple[Prefixes, int]
+) -> tuple[Mask | None, Prefixes, int]:
+    pending, allowance = hand
+    n = pending.shape[1]
+    stack = np.concatenate([pending[::-1], np.empty((n + 1, n), np.uint8)])
+    found, depth, work = _hunt(target, in_one_piece, stack, len(pending), allowance)
+    return stack[depth - 1] == INSIDE if found else None, stack[:depth][::-1].copy(), work
+
+
+@kernel
+def _hunt(
+    target: _Target, in_one_piece: bool, stack: Prefixes, depth: int, allowance: int
+) -> tuple[bool, int, int]:
+    """Pop and branch until the top of the stack is a set sought."""
+    work, most = 0, len(target.limits) - 1
+    while depth > 0 and work < allowance:
+        work += 1 + len(target.csr.indices) // 256
+        node = stack[depth - 1]
+        size, neighbours, barred, waiting = _count(target, node)
+        if size <= most and neighbours + barred < target.limits[size]:
+            return True, depth, work
+        hopeless = size > most or barred + max(0, waiting - (most - size)) >= target.limits[most]
+        vertex = -1 if hopeless else _next_vertex(target, node, in_one_piece and size > 0)
+        if vertex < 0:
+            depth -= 1
+        else:
+            _branch(target.csr, node, stack[depth], vertex)
+            depth += 1
+    return False, depth, work
+
+
+@kernel
+def _count(target: _Target, node: Prefixes) -> tuple[int, int, int, int]:
+    """Count the set's terminals, its open and barred neighbours, and the open terminals."""
+    size = neighbours = barred = waiting = 0
+    for v in range(len(node)):
+        size += (node[v] == INSIDE) & target.counted[v]
+        neighbours += node[v] == _NEIGHBOUR
+        barred += node[v] == _BARRED
+        waiting += (node[v] == _NEIGHBOUR) & target.counted[v]
+    return size, neighbours, barred, waiting
+
+
+@kernel
+def _next_vertex(target: _Target, node: Prefixes, only_near: bool) -> int:
+    """Choose the open neighbour that would bring most new ones, or else a free vertex, or -1.
+
+    Parts of a set that share no neighbour are sets of their own, and one is as good as the whole.
+    So where any size will do, a set need only grow to vertices beside its barred neighbours.
+    """
+    csr = target.csr
+    for state in (_NEIGHBOUR, FREE):
+        best, most = -1, -1
+        for v in range(len(node)):
+            if node[v] == state:
+                fresh, near = 0, state == _NEIGHBOUR or not only_near
+                for entry in range(csr.indptr[v], csr.indptr[v + 1]):
+                    other = node[csr.indices[entry]]
+                    fresh += (other == FREE) + 2 * (other == OUTSIDE)
+                    near |= other == _BARRED
+                if near and fresh > most:
+                    best, most = v, fresh
+        if best >= 0:
+            break
+    return best
+
+
+@kernel
+def _branch(csr: Csr, without: Prefixes, joined: Prefixes, vertex: int) -> None:
+    """Turn the node in `without` into its child that bars `vertex`, and write the other child."""
+    for v in range(len(without)):
+        joined[v] = without[v]
+    without[vertex] = _BARRED if without[vertex] == _NEIGHBOUR else OUTSIDE
+    joined[vertex] = INSIDE
+    for entry in range(csr.indptr[vertex], csr.indptr[vertex + 1]):
+        u = csr.indices[entry]
+        if joined[u] == FREE:
+            joined[u] = _NEIGHBOUR
+        elif joined[u] == OUTSIDE:
+            joined[u] = _BARRED

@@ -1,0 +1,118 @@
+"""Tabu search: move one vertex at a time, never straight back, and remember the best set seen."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cheeger.core.kernel import inline_kernel, kernel
+from cheeger.core.types import Csr, Floats, Integers, Mask
+from cheeger.cuts.measures import Measure
+from cheeger.expansion.problem import Problem
+
+_MOVES_PER_VERTEX = 4  # in one run, before it starts afresh
+
+
+class _Run(NamedTuple):
+    """A set on the move: what moving each vertex adds to its cost, and when each may next move."""
+
+    side: Mask
+    gains: Floats
+    free_at: Integers
+    neighbours_inside: Integers
+
+
+def tabu_search(problem: Problem, moves: int, seed: int) -> Mask:
+    """Return the best set that so many moves meet, over runs from several starts."""
+    best = np.zeros(len(problem.masses), np.bool_)
+    by_vertex = problem.by_vertex
+    wander(problem.csr, problem.masses, by_vertex, moves, seed % 2**62, best)
+    return best
+
+
+@kernel
+def wander(csr: Csr, masses: Floats, by_vertex: bool, moves: int, seed: int, best: Mask) -> None:
+    """Leave the best set in `best`. Costs drift with rounding here, so the caller measures it."""
+    n, total, least = len(masses), 0.0, np.inf
+    run = _Run(np.zeros(n, np.bool_), np.zeros(n), np.zeros(n, np.int64), np.zeros(n, np.int64))
+    for v in range(n):
+        total += masses[v]
+    cost = mass = 0.0
+    scattered = 0
+    for move in range(moves):
+        seed = _next_random(seed)
+        age = move % (_MOVES_PER_VERTEX * n)
+        if age == 0:  # runs take turns to grow from one vertex and from a scattered third of all
+            _clear(csr, run, by_vertex)
+            cost = mass = 0.0
+            scattered = n // 3 if move // (_MOVES_PER_VERTEX * n) % 2 else 0
+        if age <= scattered:
+            v = (seed >> 20) % n
+        else:
+            v = _best_move(run, masses, (cost, mass, total), by_vertex, move, (seed >> 20) % n)
+        cost += run.gains[v]
+        mass += -masses[v] if run.side[v] else masses[v]
+        _move(csr, run, v, by_vertex)
+        run.free_at[v] = move + 2 + (seed >> 40) % (2 + n // 5)
+        if (ratio := _ratio(cost, mass, total, by_vertex)) < least:
+            least = ratio
+            for u in range(n):
+                best[u] = run.side[u]
+
+
+@inline_kernel
+def _next_random(state: int) -> int:
+    return (state * 6364136223846793005 + 1442695040888963407) & (2**62 - 1)
+
+
+@inline_kernel
+def _ratio(cost: float, mass: float, total: float, by_vertex: bool) -> float:
+    light = min(mass, total - mass)
+    invalid = light <= total * 1e-14 or (by_vertex and mass > light)
+    return np.inf if invalid else cost / light
+
+
+@kernel
+def _clear(csr: Csr, run: _Run, by_vertex: bool) -> None:
+    for v in range(len(run.side)):
+        run.side[v], run.gains[v], run.neighbours_inside[v] = False, 0.0, 0
+        for entry in range(csr.indptr[v], csr.indptr[v + 1]):
+            run.gains[v] += 1.0 if by_vertex else csr.weights[entry]
+
+
+@inline_kernel
+def _best_move(
+    run: _Run, masses: Floats, state: tuple[float, float, float], by_vertex: bool, now: int, start: int
+) -> int:
+    """Return the free vertex whose move gives the least ratio; of equals, the first from `start`."""
+    cost, mass, total = state
+    best, least = start, np.inf
+    for v in range(len(masses)):
+        moved = mass - masses[v] if run.side[v] else mass + masses[v]
+        ratio = _ratio(cost + run.gains[v], moved, total, by_vertex)
+        if run.free_at[v] <= now and (ratio < least or (ratio == least and best < start <= v)):
+            best, least = v, ratio
+    return best
+
+
+@kernel
+def _move(csr: Csr, run: _Run, v: int, by_vertex: bool) -> None:
+    side, gains = run.side, run.gains
+    side[v], gains[v] = not side[v], -gains[v]
+    for entry in range(csr.indptr[v], csr.indptr[v + 1]):
+        u, weight = csr.indices[entry], csr.weights[entry]
+        gains[u] += 2 * weight if side[u] == side[v] else -2 * weight
+        run.neighbours_inside[u] += 1 if side[v] else -1
+    if by_vertex:
+        _recount_neighbours(csr, run)
+
+
+@kernel
+def _recount_neighbours(csr: Csr, run: _Run) -> None:
+    """Set each gain to the outside neighbours that the move would add, less those it would lose."""
+    for v in range(len(run.side)):
+        # An outside vertex u changes status with v if it has no neighbour inside but v.
+        change = np.int64(run.neighbours_inside[v] > 0)
+        for entry in range(csr.indptr[v], csr.indptr[v + 1]):
+            u = csr.indices[entry]
+            change -= not run.side[u] and run.neighbours_inside[u] == run.side[v]
+        run.gains[v] = change if run.side[v] else -change
