@@ -1,10 +1,11 @@
 """Tabu search: move one vertex at a time, never straight back, and remember the best set seen."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.core.kernel import inline_kernel, kernel
+from cheeger.core.kernel import kernel
 from cheeger.core.types import Csr, Floats, Integers, Mask
 from cheeger.cuts.measures import Measure
 from cheeger.expansion.problem import Problem
@@ -32,7 +33,7 @@ def tabu_search(problem: Problem, moves: int, seed: int) -> Mask:
 @kernel
 def wander(csr: Csr, masses: Floats, by_vertex: bool, moves: int, seed: int, best: Mask) -> None:
     """Leave the best set in `best`. Costs drift with rounding here, so the caller measures it."""
-    n, total, least = len(masses), 0.0, np.inf
+    n, total, least = len(masses), 0.0, math.inf
     run = _Run(np.zeros(n, np.bool_), np.zeros(n), np.zeros(n, np.int64), np.zeros(n, np.int64))
     for v in range(n):
         total += masses[v]
@@ -53,22 +54,23 @@ def wander(csr: Csr, masses: Floats, by_vertex: bool, moves: int, seed: int, bes
         mass += -masses[v] if run.side[v] else masses[v]
         _move(csr, run, v, by_vertex)
         run.free_at[v] = move + 2 + (seed >> 40) % (2 + n // 5)
-        if (ratio := _ratio(cost, mass, total, by_vertex)) < least:
+        ratio = _ratio(cost, mass, total, by_vertex)
+        if ratio < least:
             least = ratio
             for u in range(n):
                 best[u] = run.side[u]
 
 
-@inline_kernel
+@kernel
 def _next_random(state: int) -> int:
     return (state * 6364136223846793005 + 1442695040888963407) & (2**62 - 1)
 
 
-@inline_kernel
+@kernel
 def _ratio(cost: float, mass: float, total: float, by_vertex: bool) -> float:
     light = min(mass, total - mass)
     invalid = light <= total * 1e-14 or (by_vertex and mass > light)
-    return np.inf if invalid else cost / light
+    return math.inf if invalid else cost / light
 
 
 @kernel
@@ -79,13 +81,13 @@ def _clear(csr: Csr, run: _Run, by_vertex: bool) -> None:
             run.gains[v] += 1.0 if by_vertex else csr.weights[entry]
 
 
-@inline_kernel
+@kernel
 def _best_move(
     run: _Run, masses: Floats, state: tuple[float, float, float], by_vertex: bool, now: int, start: int
 ) -> int:
     """Return the free vertex whose move gives the least ratio; of equals, the first from `start`."""
     cost, mass, total = state
-    best, least = start, np.inf
+    best, least = start, math.inf
     for v in range(len(masses)):
         moved = mass - masses[v] if run.side[v] else mass + masses[v]
         ratio = _ratio(cost + run.gains[v], moved, total, by_vertex)

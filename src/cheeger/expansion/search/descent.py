@@ -147,7 +147,7 @@ def _descend(layout: Layout, walk: Walk, allowance: int) -> bool:
     sides, pulls, nodes, values = walk.sides, walk.pulls, walk.nodes, walk.values
     prices, prefixes, prefix = layout.prices, walk.prefixes, np.uint32(walk.counters[STARTED] - 1)
     depth, work, at_leaf = walk.counters[DEPTH], walk.counters[WORK], False
-    while depth > 0 and work < allowance:
+    while depth > 0:
         depth -= 1
         level, size = nodes[depth, LEVEL], nodes[depth, SIZE]
         smallest, largest = nodes[depth, SMALLEST], nodes[depth, LARGEST]
@@ -179,6 +179,8 @@ def _descend(layout: Layout, walk: Walk, allowance: int) -> bool:
             low, high = _sizes_left(layout, walk, depth, (level + 1, side, taken, smallest, largest))
             _set_node(nodes, np.uint32(depth), (level + 1, side, taken, low, high))
             depth += (low <= high) & (prefixes[prefix, level] != 1 - side)
+        if work >= allowance and prefixes[prefix, level] == FREE:  # never stop with nothing gained
+            break
     walk.counters[DEPTH], walk.counters[WORK] = depth, work
     return at_leaf
 

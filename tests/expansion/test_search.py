@@ -1,0 +1,56 @@
+"""The exhaustive search on its own, with no heuristic start to hide a fault in its pruning."""
+
+from fractions import Fraction
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import cheeger
+from cheeger.core.budget import Budget
+from cheeger.expansion.certificates.exhaustive import Exhaustive, tree_of
+from cheeger.expansion.problem import pose
+from cheeger.expansion.search import subtrees
+from cheeger.expansion.search.tree import Hunt
+from tests.oracles import expansion as oracle
+from tests.strategies import problems
+
+
+@pytest.mark.parametrize("measure", ["edge", "conductance"])
+@given(case=problems(min_size=8, max_size=14, connected=True), tables=st.integers(0, 300))
+def test_a_hunt_meets_every_cut_below_its_bound(measure, case, tables):
+    graph, terminals = case
+    problem = pose(cheeger.as_graph(graph), measure, terminals)
+    ratios = oracle.all_ratios(graph, measure, terminals)
+    bound = np.sort(ratios)[20] * (1 + 1e-7)
+    tree, workers = tree_of(problem, Fraction(bound)), subtrees.Workers(Budget())
+    tree.prepare(tables, workers)
+    hunt, met = Hunt(tree, Fraction(bound)), set()
+    while not hunt.finished and len(met) < 200:
+        met |= {int(side @ 2 ** np.arange(len(side))) for side in hunt.advance(7, workers)}
+    met |= {len(ratios) - 1 - code for code in met}
+    assert not hunt.finished or met >= set(np.flatnonzero(ratios < bound * (1 - 1e-9)))
+
+
+@pytest.mark.parametrize("measure", ["edge", "conductance", "vertex"])
+@given(case=problems(max_size=8, connected=True))
+def test_the_check_passes_the_constant_and_nothing_above(measure, case):
+    graph, terminals = case
+    problem = pose(cheeger.as_graph(graph), measure, terminals)
+    truth = oracle.constant(graph, measure, terminals)
+    assert Exhaustive(truth).check(problem) == truth
+    assert Exhaustive(truth * (1 + Fraction(1, 10**40))).check(problem) == 0
+
+
+@pytest.mark.parametrize("measure", ["edge", "conductance", "vertex"])
+@pytest.mark.parametrize("density", [0.2, 0.4, 0.8])
+def test_work_shared_among_many_small_tasks(monkeypatch, measure, density):
+    monkeypatch.setattr(subtrees, "TASK_WORK", 30)
+    monkeypatch.setattr("cheeger.expansion.search.suffixes.TASK_WORK", 30)
+    graph = nx.compose(nx.gnp_random_graph(17, density, seed=5), nx.cycle_graph(17))
+    problem = pose(cheeger.as_graph(graph), measure)
+    truth = Fraction(oracle.all_ratios(graph, measure).min()).limit_denominator(1000)
+    assert Exhaustive(truth).check(problem) == truth
+    assert Exhaustive(truth + Fraction(1, 10**6)).check(problem) == 0
