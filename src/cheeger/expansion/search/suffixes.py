@@ -56,7 +56,7 @@ class SuffixTable:
         task = partial(_improve_copy, self._layout, suffix)
         copies, self._pending, work = run_round(task, self._pending, allowance, workers)
         for copy in copies:
-            better = copy.cuts[0] < suffix.cuts[0]
+            better = np.flatnonzero(copy.cuts[0] < suffix.cuts[0])
             suffix.cuts[0, better], suffix.sets[better] = copy.cuts[0, better], copy.sets[better]
         return work
 
@@ -72,6 +72,7 @@ def _improve_copy(
 def last_level(layout: Layout) -> tuple[Suffix, Prefixes]:
     """Return the shortest suffix, with its tree still to search."""
     n = len(layout.steps)
+    _bound_unsolved(layout, n - 1)
     return _unknown(layout, n - 1, np.int64(layout.steps[n - 1])), whole_tree(n, n - 1)
 
 
