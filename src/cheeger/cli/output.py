@@ -28,9 +28,15 @@ class Status(IntEnum):
     UNDECIDED = 3
     INTERRUPTED = 130
 
+    @classmethod
+    def of(cls, holds: bool | None) -> "Status":
+        """Return the status that answers a yes-or-no question."""
+        return cls.UNDECIDED if holds is None else cls.DONE if holds else cls.FALSE
+
 
 def say(text: object) -> None:
     """Print an answer on standard output."""
+    status_line("")
     typer.echo(_harmless(text))
 
 

@@ -49,7 +49,9 @@ def _store(typer: Any, array: Any, row: Any, column: Any, lanes: Any) -> Any:
     """Write a vector from ``array[row, column]`` on."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.store(arguments[3], _address(context, builder, signature, arguments, lanes), align=4)
+        builder.store(
+            arguments[3], _address(context, builder, signature, arguments, lanes), align=4
+        )
 
     return types.void(array, row, column, lanes), emit
 

@@ -46,11 +46,12 @@ def to_record(instance: Any, evidence: bool = True) -> dict[str, Any]:
             record[name] = {"lower": round_down, "upper": round_up}.get(name, float)(value)
             record[name + "_fraction"] = str(value)
         else:
-            record[name] = _encode(value, evidence)
+            record[name] = to_plain(value, evidence)
     return record
 
 
-def _encode(value: Any, evidence: bool) -> Any:
+def to_plain(value: Any, evidence: bool = True) -> Any:
+    """Return any value that a record may hold as JSON data."""
     if isinstance(value, Graph):
         sources, targets, weights = (array.tolist() for array in value.edge_arrays())
         labels = list(map(plain_label, value.labels))
@@ -59,13 +60,13 @@ def _encode(value: Any, evidence: bool) -> Any:
         return to_record(value, evidence)
     if isinstance(value, np.ndarray):
         plain = value.dtype.kind in "biu" or (value.dtype.kind == "f" and np.isfinite(value).all())
-        return value.tolist() if plain else _encode(value.tolist(), evidence)
+        return value.tolist() if plain else to_plain(value.tolist(), evidence)
     if isinstance(value, set | frozenset):
         return list(map(plain_label, sorted(value, key=label_key)))
     if isinstance(value, Mapping):
-        return {str(key): _encode(item, evidence) for key, item in value.items()}
+        return {str(key): to_plain(item, evidence) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_encode(item, evidence) for item in value]
+        return [to_plain(item, evidence) for item in value]
     return None if value is None else plain_label(value)
 
 

@@ -58,7 +58,9 @@ def _bound(node: _Node, interval: Interval) -> Iterator[int]:
     for _ in range(_MOST_STEPS):
         dual = relaxation.step(interval.budget)
         bound = dual.check(problem, node.branch)
-        idle = 0 if 10 * (bound - node.bound) > interval.goal - node.bound or bound < 0 else idle + 1
+        idle = (
+            0 if 10 * (bound - node.bound) > interval.goal - node.bound or bound < 0 else idle + 1
+        )
         if node.dual is None or bound > node.bound:
             node.dual, node.bound = dual, bound
         matrix = relaxation.matrix

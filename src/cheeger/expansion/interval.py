@@ -13,6 +13,11 @@ TOLERANCE = Fraction(1, 10**9)
 """With real weights, bounds that agree to this, relatively, have met."""
 
 
+def goal_below(problem: Problem, value: Fraction) -> Fraction:
+    """Return the lower bound that shows a cut of this value to be the best."""
+    return value if problem.integral else value * (1 - TOLERANCE / 2)
+
+
 class Interval:
     """An enclosure of a constant that only checked evidence can narrow.
 
@@ -40,9 +45,7 @@ class Interval:
     @property
     def goal(self) -> Fraction:
         """The lower bound that would end the search."""
-        if self.threshold is not None:
-            return self.threshold
-        return self.upper if self.problem.integral else self.upper * (1 - TOLERANCE / 2)
+        return goal_below(self.problem, self.upper) if self.threshold is None else self.threshold
 
     @property
     def guarantee(self) -> Guarantee:

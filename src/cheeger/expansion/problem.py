@@ -59,6 +59,17 @@ class Problem:
         """Whether a set costs its outside neighbours, not the weight of its edges."""
         return self.measure is Measure.VERTEX
 
+    def on(self, graph: Graph) -> Problem:
+        """Return this problem on the whole graph that it was posed on, with no component left out."""
+        if graph is self.graph:
+            return self
+        return Problem(graph, self.measure, graph.mask(self.graph.labels_of(self.counted)))
+
+    def terminals_in(self, graph: Graph) -> frozenset[Label] | None:
+        """Return the terminals, or None if they are all the vertices of the graph it was posed on."""
+        everyone = graph is self.graph and self.counted.all()
+        return None if everyone else frozenset(self.graph.labels_of(self.counted))
+
     def best_vertex(self) -> Mask:
         """Return the best cut that has one terminal alone on a side, in a connected graph."""
         graph = self.graph
@@ -108,7 +119,9 @@ def pose(graph: Graph, measure: str, terminals: Iterable[Label] | None = None) -
     """State the problem that a user asks. Components with no terminal play no part, and go."""
     if graph.n_vertices < 2:
         vertices = counted(graph.n_vertices, "vertex", "vertices")
-        raise InputError(f"{graph.name or 'the graph'} has {vertices}, and a cut needs at least two")
+        raise InputError(
+            f"{graph.name or 'the graph'} has {vertices}, and a cut needs at least two"
+        )
     chosen = one_of(Measure, measure, "measure")
     if terminals is None:
         return Problem(graph, chosen, np.ones(graph.n_vertices, np.bool_))

@@ -68,7 +68,9 @@ def constant(
     """
     with Budget(time_limit, progress) as budget:
         graph = as_graph(graph, weight)
-        return settle(graph, pose(graph, measure, terminals), None, seed, Workers(budget, threads, client))
+        return settle(
+            graph, pose(graph, measure, terminals), None, seed, Workers(budget, threads, client)
+        )
 
 
 def at_least(
@@ -133,9 +135,7 @@ def set_expansion(
     Fraction(2, 3)
     """
     graph = as_graph(graph, weight)
-    problem = pose(graph, measure, terminals)
-    problem = Problem(graph, problem.measure, graph.mask(problem.graph.labels_of(problem.counted)))
-    side = graph.mask(vertices)
+    problem, side = pose(graph, measure, terminals).on(graph), graph.mask(vertices)
     if problem.by_vertex and (mass := problem.mass(side)) > 0:
         return problem.cost(side) / mass
     value = problem.value(problem.lighter_side(side))

@@ -38,7 +38,9 @@ class Relaxation:
         # With masses of mean 1 and weights near the constant, entries and objective are near 1.
         self._half = float(problem.total_mass / 2)
         self._mass_unit, self._unit = float(problem.masses.mean()), unit
-        laplacian = variables.T @ dense_laplacian(problem.csr) @ variables / (unit * self._mass_unit)
+        laplacian = (
+            variables.T @ dense_laplacian(problem.csr) @ variables / (unit * self._mass_unit)
+        )
         self._cost = np.bincount(self._place.ravel(), laplacian.ravel())
         self._equations, self._inequalities = self._fixed_rows(masses)
         self._triples = np.zeros((0, 3), np.int32)

@@ -21,7 +21,7 @@ from cheeger.expansion.problem import Problem, pose
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_NAMES = {
+MEASURE_NAMES: dict[str, str] = {
     Measure.EDGE: "edge expansion",
     Measure.CONDUCTANCE: "conductance",
     Measure.VERTEX: "vertex expansion",
@@ -81,7 +81,7 @@ class Constant(Certified):
     def name(self) -> str:
         """What was measured, in words."""
         relative = "" if self.terminals is None else " relative to the terminals"
-        return ("weighted " if self.weighted else "") + _NAMES[self.measure] + relative
+        return ("weighted " if self.weighted else "") + MEASURE_NAMES[self.measure] + relative
 
     def headline(self) -> str:
         """Return the value or the interval."""
@@ -116,8 +116,13 @@ class Constant(Certified):
         if value is None:
             yield Check("cut", False, "it is empty, or is the heavier side")
             return
-        stated = (self.upper, self.boundary) == (upper_end(problem, value), float(problem.cost(side)))
-        yield Check("cut", stated, f"its value is {number_text(value)}" + _unless(stated, self.upper))
+        stated = (self.upper, self.boundary) == (
+            upper_end(problem, value),
+            float(problem.cost(side)),
+        )
+        yield Check(
+            "cut", stated, f"its value is {number_text(value)}" + _unless(stated, self.upper)
+        )
         bound = problem.sharpen(self.certificate.check(problem))
         stands = bound * (1 - _SAME_BOUND) <= self.lower <= bound
         if self.guarantee is not Guarantee.PROVED:  # fresh random numbers give another bound
@@ -203,7 +208,6 @@ def lower_end(problem: Problem, value: Fraction) -> Number:
 def conclude(graph: Graph, interval: Interval) -> Constant:
     """Freeze an interval of `graph` as a `Constant`, or a `Decision` if it has a threshold."""
     problem, threshold = interval.problem, interval.threshold
-    everyone = problem.graph is graph and problem.counted.all()
     fields: dict[str, Any] = {
         "fingerprint": graph.fingerprint,
         "interrupted": interval.budget.interrupted,
@@ -212,7 +216,7 @@ def conclude(graph: Graph, interval: Interval) -> Constant:
         "upper": upper_end(problem, interval.upper),
         "cut": frozenset(problem.graph.labels_of(interval.side)),
         "boundary": float(interval.upper * problem.mass(interval.side)),
-        "terminals": None if everyone else frozenset(problem.graph.labels_of(problem.counted)),
+        "terminals": problem.terminals_in(graph),
         "weighted": graph.weighted and not problem.by_vertex,
         "certificate": interval.certificate,
     }

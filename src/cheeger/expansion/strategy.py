@@ -34,15 +34,18 @@ def first_cut(problem: Problem) -> Mask:
     return component == masses.argmin()
 
 
-def close(interval: Interval, seed: int, workers: Workers) -> None:
-    """Narrow an interval until it is settled, time is up or no method can do more."""
+def close(interval: Interval, seed: int, workers: Workers, exhaust: bool = True) -> None:
+    """Narrow an interval until it is settled, time is up or no method can do more.
+
+    Without `exhaust`, only the methods that end soon are tried.
+    """
     if not interval.settled:
-        _apply_methods(interval, seed, workers)
+        _apply_methods(interval, seed, workers, exhaust)
     if interval.certificate is None or not interval.settled:
         interval.offer_certificate(Connectivity())
 
 
-def _apply_methods(interval: Interval, seed: int, workers: Workers) -> None:
+def _apply_methods(interval: Interval, seed: int, workers: Workers, exhaust: bool) -> None:
     n = interval.problem.graph.n_vertices
     search = ExactSearch(interval, seed, workers)
     if n <= _SMALL:
@@ -50,16 +53,14 @@ def _apply_methods(interval: Interval, seed: int, workers: Workers) -> None:
         if interval.finished:
             return
     _use_flows_and_spectra(interval, seed, workers, rounds=0)
-    if n <= _MEDIUM:
+    if _SMALL < n <= MAX_EXHAUSTIVE:
+        search.run(_BRIEF_WORK if exhaust else 1)
+    rounds = _EARLY_ROUNDS if n <= _MEDIUM else None
+    _use_flows_and_spectra(interval, seed, workers, rounds if exhaust else 1)
+    if exhaust and n <= MAX_EXHAUSTIVE:
         search.run(_FAIR_WORK)
-        _use_flows_and_spectra(interval, seed, workers, _EARLY_ROUNDS)
         if n <= MAX_SEMIDEFINITE and not interval.problem.by_vertex:
             _take_turns_with_relaxation(search, interval)
-    elif n <= MAX_EXHAUSTIVE:
-        search.run(_BRIEF_WORK)
-    if n > _MEDIUM:
-        _use_flows_and_spectra(interval, seed, workers, rounds=None)
-    if n <= MAX_EXHAUSTIVE:
         search.run()
 
 

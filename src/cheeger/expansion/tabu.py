@@ -83,7 +83,12 @@ def _clear(csr: Csr, run: _Run, by_vertex: bool) -> None:
 
 @kernel
 def _best_move(
-    run: _Run, masses: Floats, state: tuple[float, float, float], by_vertex: bool, now: int, start: int
+    run: _Run,
+    masses: Floats,
+    state: tuple[float, float, float],
+    by_vertex: bool,
+    now: int,
+    start: int,
 ) -> int:
     """Return the free vertex whose move gives the least ratio; of equals, the first from `start`."""
     cost, mass, total = state

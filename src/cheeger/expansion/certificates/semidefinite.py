@@ -32,7 +32,9 @@ class Branch(NamedTuple):
     def split(self, vertex: int) -> tuple["Branch", "Branch"]:
         """Return the branches with and without a vertex."""
         chosen = np.arange(len(self.inside)) == vertex
-        return Branch(self.inside | chosen, self.outside), Branch(self.inside, self.outside | chosen)
+        return Branch(self.inside | chosen, self.outside), Branch(
+            self.inside, self.outside | chosen
+        )
 
     def is_empty(self, problem: Problem) -> bool:
         """Whether the branch plainly has no set with some mass and at most half."""

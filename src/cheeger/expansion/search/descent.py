@@ -176,7 +176,9 @@ def _descend(layout: Layout, walk: Walk, allowance: int) -> bool:
             side = turn if pull > 0 else 1 - turn
             store(values, depth, 0, inside if side == INSIDE else outside)
             taken = size + side * layout.steps[level]
-            low, high = _sizes_left(layout, walk, depth, (level + 1, side, taken, smallest, largest))
+            low, high = _sizes_left(
+                layout, walk, depth, (level + 1, side, taken, smallest, largest)
+            )
             _set_node(nodes, np.uint32(depth), (level + 1, side, taken, low, high))
             depth += (low <= high) & (prefixes[prefix, level] != 1 - side)
         if work >= allowance and prefixes[prefix, level] == FREE:  # never stop with nothing gained

@@ -117,7 +117,12 @@ def _parity_rule(weighing: Weighing) -> int:
 
 @kernel
 def hunt(
-    layout: Layout, weighing: Weighing, target: Target, pending: Prefixes, allowance: int, side: Mask
+    layout: Layout,
+    weighing: Weighing,
+    target: Target,
+    pending: Prefixes,
+    allowance: int,
+    side: Mask,
 ) -> tuple[bool, Prefixes, int]:
     """Search subtrees until `side` is a cut sought.
 

@@ -1,5 +1,6 @@
 """A tree of all sets, and a hunt through it that can pause and lower its aim."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from fractions import Fraction
@@ -60,10 +61,10 @@ class Hunt:
             allowance -= work
             yield from (side for side in sides if side is not None)
 
-    def run(self, workers: Workers) -> Iterator[Mask]:
-        """Advance to the end of the tree, or of the budget."""
+    def run(self, workers: Workers, most_work: float = math.inf) -> Iterator[Mask]:
+        """Advance to the end of the tree, of the budget, or of about `most_work`."""
         for allowance in growing_allowances():
-            if self.finished or workers.budget.expired:
+            if self.finished or workers.budget.expired or 3 * allowance > most_work:
                 return
             self._tree.prepare(allowance, workers)
             yield from self.advance(allowance, workers)

@@ -42,7 +42,9 @@ class VertexTree(Tree):
         """Return the task that looks in some subtrees for a set below `bound`."""
         problem = self.problem
         sizes = range((size or int(problem.total_mass) // 2) + 1)
-        limits = np.array([math.ceil(bound * s) if size in (None, s) else 0 for s in sizes], np.int32)
+        limits = np.array(
+            [math.ceil(bound * s) if size in (None, s) else 0 for s in sizes], np.int32
+        )
         return partial(_hunt_in, _Target(problem.csr, problem.counted, limits), size is None)
 
 

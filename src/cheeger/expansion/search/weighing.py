@@ -63,7 +63,9 @@ def _is_small(csr: Csr, masses: Floats) -> bool:
 def _divide_by_grain(problem: Problem) -> tuple[Csr, Floats, Fraction] | None:
     """Divide the weights by their greatest common divisor, if that leaves small integers."""
     graph = problem.graph
-    values, place = np.unique(np.concatenate(graph.big or (graph.csr.weights, graph.loops)), return_inverse=True)
+    values, place = np.unique(
+        np.concatenate(graph.big or (graph.csr.weights, graph.loops)), return_inverse=True
+    )
     exact = [Fraction(value) for value in values.tolist()]
     denominator = max(value.denominator for value in exact)  # all are powers of two
     grain = Fraction(math.gcd(*(int(value * denominator) for value in exact)), denominator)

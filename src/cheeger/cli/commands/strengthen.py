@@ -1,0 +1,49 @@
+"""``cheeger strengthen``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cheeger.cli.inputs import GraphFile, Reading
+from cheeger.cli.output import Output, Status
+from cheeger.cli.searching import Searching
+from cheeger.cli.terminals import Terminals, terminal_names
+
+
+def command(
+    file: GraphFile,
+    *,
+    to: Annotated[
+        str | None, typer.Option(metavar="VALUE", help="The constant to reach, as 0.5 or 2/3.")
+    ] = None,
+    max_edges: Annotated[int | None, typer.Option(min=0, help="How many may be added.")] = None,
+    allowed: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A graph of the pairs that may be joined.")
+    ] = None,
+    max_degree: Annotated[
+        int | None, typer.Option(min=0, help="For the ends of new edges.")
+    ] = None,
+    new_weight: Annotated[float, typer.Option(help="The weight of each new edge.")] = 1,
+    terminals: Terminals = None,
+    searching: Searching,
+    output: Output,
+    reading: Reading,
+) -> None:
+    """Add few edges so that the edge expansion reaches a target, or rises most.
+
+    -o stores the result if the name ends in .json, and otherwise the new graph. Exits with 1 if a
+    target is missed, and with 3 if time ran out before that was known.
+    """
+    from cheeger.expansion import strengthen
+    from cheeger.io import read, write
+
+    graph = reading.graph(file)
+    pairs = None if allowed is None else read(allowed, weight=None).to_networkx().edges
+    with searching.options() as options:
+        limits = (max_edges, pairs, max_degree, new_weight)
+        result = strengthen(graph, to, *limits, terminals=terminal_names(terminals), **options)
+    status = Status.DONE
+    if result.target is not None and not result.reached:
+        status = Status.FALSE if result.after.upper < result.target else Status.UNDECIDED
+    output.finish(result, status, store=lambda path: write(result.graph, path))

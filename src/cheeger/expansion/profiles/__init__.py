@@ -1,0 +1,1 @@
+"""Size profiles: the best set, and a bound, at every size."""

@@ -1,0 +1,1 @@
+"""Adding few edges so that the edge expansion rises."""

@@ -1,0 +1,101 @@
+"""The answer of `strengthen`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cheeger.core.assemble import assemble
+from cheeger.core.graph import Graph
+from cheeger.core.result import Certified, Check, evidence
+from cheeger.core.rounding import number_text
+from cheeger.core.text import counted, printable
+from cheeger.core.types import Label
+from cheeger.expansion.results import Constant, answer
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_EDGES_NAMED = 20
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Strengthened(Certified):
+    """A graph with new edges, and its constant.
+
+    Attributes
+    ----------
+    added
+        The new edges, each of weight `new_weight`.
+    graph, after
+        The graph with them, and its edge expansion.
+    reached
+        Whether that is proved to be at least `target`; None if there was no target.
+    """
+
+    added: tuple[tuple[Label, Label], ...]
+    new_weight: Fraction
+    target: Fraction | None
+    reached: bool | None
+    after: Constant
+    graph: Graph = evidence()
+
+    def headline(self) -> str:
+        """Return the number of edges and the constant."""
+        return f"{counted(len(self.added), 'edge')} added, {self.after.headline()}"
+
+    def __str__(self) -> str:
+        named = [f"{printable(u)}–{printable(v)}" for u, v in self.added[:_EDGES_NAMED]]
+        named += ["..."] * (len(self.added) > _EDGES_NAMED)
+        lines = [
+            f"Add {counted(len(self.added), 'edge')}: {', '.join(named)}."
+            if named
+            else "Add no edge."
+        ]
+        if self.target is not None:
+            verdict = "reaches" if self.reached else "is not shown to reach"
+            verdict = "falls short of" if self.after.upper < self.target else verdict
+            lines.append(f"That {verdict} the target of {number_text(self.target)}.")
+        return "\n".join([*lines, str(self.after)])
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the interval of the new constant."""
+        return self.after.plot(ax)
+
+    def audit(self, graph: Graph) -> Iterator[Check]:
+        """Add the edges again, and check the constant of the graph that they make."""
+        edges = [(graph.vertex(u), graph.vertex(v)) for u, v in self.added]
+        stronger = with_edges(graph, edges, self.new_weight)
+        same = stronger.fingerprint == self.graph.fingerprint == self.after.fingerprint
+        yield Check("added edges", same, "with the given graph, they must make the stored one")
+        if same:
+            yield from self.after.audit(stronger)
+        follows = self.reached is reaches(self.after, self.target)
+        yield Check("reached", follows, "it must follow from the lower bound")
+
+
+def reaches(after: Constant, target: Fraction | None) -> bool | None:
+    """Say whether a constant is proved to be at least the target, if there is one."""
+    if target is None:
+        return None
+    return answer(target, Fraction(after.lower), Fraction(after.upper), after.guarantee) is True
+
+
+def with_edges(graph: Graph, edges: Sequence[tuple[int, int]], weight: Fraction) -> Graph:
+    """Return a graph with further edges, whose ends are given by canonical number."""
+    sources, targets, weights = graph.edge_arrays()
+    new = graph.order[np.array(edges, np.intp).reshape(-1, 2)]
+    value = np.array(int(weight) if weight.denominator == 1 else float(weight))
+    return assemble(
+        graph.labels,
+        np.concatenate([sources, new[:, 0]]),
+        np.concatenate([targets, new[:, 1]]),
+        np.concatenate([weights, value.repeat(len(new))]),
+        parallel="sum",
+        order=graph.order,
+        name=graph.name,
+    )
