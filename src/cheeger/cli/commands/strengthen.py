@@ -1,5 +1,7 @@
 """``cheeger strengthen``."""
 
+import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -32,12 +34,16 @@ def command(
 ) -> None:
     """Add few edges so that the edge expansion reaches a target, or rises most.
 
+    Without --source, a number after --target is the constant to reach, as after --to.
+
     -o stores the result if the name ends in .json, and otherwise the new graph. Exits with 1 if a
     target is missed, and with 3 if time ran out before that was known.
     """
     from cheeger.expansion import strengthen
     from cheeger.io import read, write
 
+    if to is None and reading.source is None and re.fullmatch(r"[\d./]+", reading.target or ""):
+        to, reading = reading.target, replace(reading, target=None)
     graph = reading.graph(file)
     pairs = None if allowed is None else read(allowed, weight=None).to_networkx().edges
     with searching.options() as options:

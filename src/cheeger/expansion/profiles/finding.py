@@ -84,7 +84,7 @@ class _Search:
         self._upper = np.full(count, np.inf)
         self._for_constant: LowerBound = Connectivity()
         self._by_size: list[BoundBySize] = []
-        self._lower = scale.floor(self._for_constant.check(problem), [])
+        self._lower = scale.floor(Fraction(0), [])
         self._tree: Tree | None = None
         self.searched = np.zeros(count, np.bool_)
         self._offer(np.argsort(problem.graph.degrees, kind="stable").astype(np.int32))

@@ -18,6 +18,7 @@ from cheeger.core.rounding import EPSILON, round_down
 from cheeger.core.types import Floats, Indices, Label, Mask
 from cheeger.cuts.measures import Measure
 from cheeger.cuts.sweep import prefix_cuts
+from cheeger.expansion.certificates.connectivity import Connectivity
 from cheeger.expansion.problem import Problem, pose
 
 if TYPE_CHECKING:
@@ -78,6 +79,7 @@ class Scale:
             costs = prefix_cuts(problem.csr, order)
             if self._slack:  # the sum is compensated, so its error is of second order
                 costs = costs * (1 + self._slack) + self._slack**2 * problem.csr.weights.sum()
+                costs[prefix_cuts(problem.graph.unweighted().csr, order) == 0] = 0
         if self.quantity is Quantity.CUT:
             return sizes, costs
         masses = problem.masses[order]
@@ -90,6 +92,7 @@ class Scale:
     def floor(self, constant: Fraction, by_size: Iterable[SizeBound]) -> Floats:
         """Bound the quantity at each size, given bounds on the constant and on cuts by count."""
         problem, sizes = self.problem, self.sizes.astype(np.float64)
+        constant = problem.sharpen(max(constant, Connectivity().check(problem)))
         shrink = 1 - self._slack - 16 * EPSILON
         shares, costs = sizes / np.count_nonzero(problem.counted), self._by_degrees()
         for half, extra in by_size:

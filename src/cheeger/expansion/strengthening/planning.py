@@ -70,7 +70,7 @@ def strengthen(
     with Budget(time_limit, progress) as budget:
         graph = as_graph(graph, weight)
         if target is None and max_edges is None:
-            raise InputError("give a target (--target), a number of edges (--max-edges) or both")
+            raise InputError("give a target (--to), a number of edges (--max-edges) or both")
         goal = None if target is None else as_written(target, "the target")
         most = graph.n_vertices**2 if max_edges is None else whole_number(max_edges, "max_edges")
         rules = _rules(graph, new_weight, allowed, max_degree)

@@ -1,0 +1,68 @@
+from dataclasses import replace
+from itertools import islice
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import cheeger
+from cheeger.core.budget import Budget
+from cheeger.core.records import from_record, to_record
+from cheeger.expansion.branching import branch_and_bound
+from cheeger.expansion.certificates.base import LowerBound
+from cheeger.expansion.interval import Interval
+from cheeger.expansion.problem import pose
+from tests.oracles import expansion as oracle
+from tests.strategies import problems
+
+
+def relax(graph, steps, measure="edge", terminals=None):
+    problem = pose(cheeger.as_graph(graph), measure, terminals)
+    interval = Interval(problem, problem.best_vertex(), Budget())
+    for _ in islice(branch_and_bound(interval), steps):
+        if interval.settled:
+            break
+    return interval
+
+
+def corrupted(dual, random):
+    name = random.choice(["level", "pairs", "sizes", "triangles", "anchors"])
+    values = getattr(dual, name)
+    noise = random.choice([1e-9, 1e-3, 1.0, 1e300, np.nan]) * random.normal(size=np.shape(values))
+    return replace(dual, **{name: values * random.choice([1, -1, 0]) + noise})
+
+
+@settings(max_examples=30)
+@given(
+    case=problems(max_size=7, connected=True),
+    measure=st.sampled_from(["edge", "conductance"]),
+    seed=st.integers(0, 99),
+)
+def test_no_certificate_found_or_corrupted_exceeds_the_constant(case, measure, seed):
+    graph, terminals = case
+    interval, random = relax(graph, 12, measure, terminals), np.random.default_rng(seed)
+    truth, found = oracle.constant(graph, measure, terminals), interval.certificate
+    assert interval.lower == interval.problem.sharpen(found.check(interval.problem)) <= truth
+    for _ in range(8):
+        duals = tuple(corrupted(dual, random) for dual in found.duals)
+        assert replace(found, duals=duals).check(interval.problem) <= truth
+
+
+def test_it_proves_the_constant_of_the_karate_club():
+    interval = relax(nx.Graph(nx.karate_club_graph().edges), 10)
+    assert interval.lower == interval.upper == pytest.approx(10 / 17)
+
+
+def test_branching_closes_what_the_root_leaves_open():
+    graph = nx.random_regular_graph(7, 22, seed=2)
+    interval = relax(graph, 400)
+    certificate = from_record(LowerBound, to_record(interval.certificate))
+    assert len(certificate.tree) > 1
+    assert (
+        interval.problem.sharpen(certificate.check(interval.problem))
+        == cheeger.constant(graph).upper
+    )
+    with pytest.raises(cheeger.InputError, match="without a bound"):
+        replace(certificate, duals=certificate.duals[1:]).check(interval.problem)
