@@ -64,7 +64,7 @@ def all_ratios(graph, measure="edge", terminals=None):
 
 
 def fewest_edges(graph, target):
-    """The least number of new unit edges for an edge expansion of `target`, by integer programming."""
+    """The fewest new unit edges for an edge expansion of `target`, by integer programming."""
     pairs = list(nx.non_edges(graph))
     sides = [side for side in subsets(list(graph)) if 2 * len(side) <= len(graph)]
     needs = [math.ceil(target * len(side) - cut(graph, side)) for side in sides]

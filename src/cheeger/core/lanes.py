@@ -79,7 +79,7 @@ def _lane_by_lane(instruction: Any) -> Any:
 
 
 def _lanes_below(typer: Any, first: Any, second: Any) -> Any:
-    """Return an integer whose bit i is set where lane i of `first` is less than that of `second`."""
+    """Return an integer whose bit i says whether lane i of `first` is below that of `second`."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         bits = builder.bitcast(builder.icmp_signed("<", *arguments), ir.IntType(first.width))

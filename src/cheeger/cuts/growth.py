@@ -5,11 +5,12 @@ import numpy as np
 from cheeger.core.adjacency import row_sums
 from cheeger.core.kernel import kernel
 from cheeger.core.types import Csr, Floats, Indices, Mask
+from cheeger.core.widening import wide
 from cheeger.cuts.heap import Heap, empty_heap, pop, push
 
 
 def order_through(csr: Csr, side: Mask) -> Indices:
-    """Order all vertices so that `side` is a prefix, and every prefix is loosely tied to the rest."""
+    """Order all vertices so that `side` is a prefix, and every prefix has a small cut."""
     return np.concatenate([_growth(csr, ~side)[::-1], _growth(csr, side)])
 
 
@@ -35,7 +36,7 @@ def _grow(csr: Csr, degrees: Floats, taken: Mask, ties: Floats, heap: Heap, orde
         v = order[place] = heap.vertices[0]
         taken[v] = True
         for entry in range(csr.indptr[v], csr.indptr[v + 1]):
-            u = np.int64(csr.indices[entry])
+            u = wide(csr.indices[entry])
             if not taken[u]:
                 ties[u] += csr.weights[entry]
                 size = push(heap, size, -ties[u] / degrees[u], u)

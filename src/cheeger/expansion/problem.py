@@ -60,13 +60,13 @@ class Problem:
         return self.measure is Measure.VERTEX
 
     def on(self, graph: Graph) -> Problem:
-        """Return this problem on the whole graph that it was posed on, with no component left out."""
+        """Return this problem on all of the graph that it was posed on."""
         if graph is self.graph:
             return self
         return Problem(graph, self.measure, graph.mask(self.graph.labels_of(self.counted)))
 
     def terminals_in(self, graph: Graph) -> frozenset[Label] | None:
-        """Return the terminals, or None if they are all the vertices of the graph it was posed on."""
+        """Return the terminals, or None if they are all of the graph that it was posed on."""
         everyone = graph is self.graph and self.counted.all()
         return None if everyone else frozenset(self.graph.labels_of(self.counted))
 

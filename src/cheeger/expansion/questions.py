@@ -49,7 +49,7 @@ def constant(
         Seconds, compiling apart, or None for no limit. When they run out, or on Ctrl-C, the result
         is the interval reached.
     seed, threads
-        A search that ends within its limit gives one answer for each seed, on any number of threads.
+        A search that ends within its limit gives the same answer on any number of threads.
     progress
         A function that is told the interval as it closes.
     client

@@ -4,6 +4,7 @@ Its variable stands for Y = xxᵀ / mass(x), which turns the ratio into a linear
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array, eye_array, vstack
@@ -41,7 +42,7 @@ class Relaxation:
         laplacian = (
             variables.T @ dense_laplacian(problem.csr) @ variables / (unit * self._mass_unit)
         )
-        self._cost = np.bincount(self._place.ravel(), laplacian.ravel())
+        self._cost = (laplacian * (2 - np.eye(n)))[self._upper]
         self._equations, self._inequalities = self._fixed_rows(masses)
         self._triples = np.zeros((0, 3), np.int32)
         self._point: ConicSolution | None = None
@@ -78,7 +79,7 @@ class Relaxation:
         )  # fmt: skip
         return self._dual(self._point.y)
 
-    def _rows(self, *terms: tuple[Indices, Indices, float]) -> csr_array:
+    def _rows(self, *terms: tuple[Any, Any, float]) -> csr_array:
         """Build one row for each place in the index arrays: the sum of factor * Y[i, j]."""
         count = len(terms[0][0])
         columns = np.concatenate([self._place[i, j] for i, j, _ in terms])

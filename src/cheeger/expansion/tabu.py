@@ -7,7 +7,7 @@ import numpy as np
 
 from cheeger.core.kernel import kernel
 from cheeger.core.types import Csr, Floats, Integers, Mask
-from cheeger.cuts.measures import Measure
+from cheeger.core.widening import wide
 from cheeger.expansion.problem import Problem
 
 _MOVES_PER_VERTEX = 4  # in one run, before it starts afresh
@@ -90,7 +90,7 @@ def _best_move(
     now: int,
     start: int,
 ) -> int:
-    """Return the free vertex whose move gives the least ratio; of equals, the first from `start`."""
+    """Return the free vertex whose move gives the least ratio, the first such from `start`."""
     cost, mass, total = state
     best, least = start, math.inf
     for v in range(len(masses)):
@@ -118,7 +118,7 @@ def _recount_neighbours(csr: Csr, run: _Run) -> None:
     """Set each gain to the outside neighbours that the move would add, less those it would lose."""
     for v in range(len(run.side)):
         # An outside vertex u changes status with v if it has no neighbour inside but v.
-        change = np.int64(run.neighbours_inside[v] > 0)
+        change = wide(run.neighbours_inside[v] > 0)
         for entry in range(csr.indptr[v], csr.indptr[v + 1]):
             u = csr.indices[entry]
             change -= not run.side[u] and run.neighbours_inside[u] == run.side[v]

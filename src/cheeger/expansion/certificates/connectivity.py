@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-from cheeger.cuts.measures import Measure
 from cheeger.expansion.certificates.base import LowerBound
 from cheeger.expansion.problem import Problem
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from cheeger.core.budget import Budget
-from cheeger.cuts.measures import Measure
 from cheeger.expansion.certificates.base import LowerBound
 from cheeger.expansion.problem import Problem
 from cheeger.expansion.search.edges import EdgeTree

@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -43,7 +43,7 @@ class Branch(NamedTuple):
         return clash or too_heavy or problem.mass(~self.outside) == 0
 
     def variables(self) -> Floats:
-        """Map 0/1 variables to vertices: first one for all of `inside`, then one for each free one."""
+        """Map 0/1 variables to vertices: one for all of `inside`, then one for each free vertex."""
         free = np.eye(len(self.inside))[:, ~(self.inside | self.outside)]
         return np.column_stack([self.inside, free]) if self.inside.any() else free
 
@@ -99,7 +99,7 @@ class Dual:
 
     def _terms(
         self, masses: Floats, half: float, anchored: bool
-    ) -> Iterator[tuple[Indices, Indices, Floats]]:
+    ) -> Iterator[tuple[Any, Any, Floats]]:
         """Yield the entries of level * mass(x), and of products that are at least 0."""
         n = len(masses)
         every, first = np.arange(n, dtype=np.int32), np.zeros(n, np.int32)

@@ -45,7 +45,7 @@ class FromEdges(LowerBound):
 
 
 def shared_capacity(problem: Problem) -> tuple[Problem, int]:
-    """Give each edge an equal share of a capacity at its busier end. Return that, and the capacity."""
+    """Return the graph in which each edge has a share of its busier end's capacity, and that."""
     csr = problem.csr
     counts = np.diff(csr.indptr).astype(np.int64)
     capacity = _RESOLUTION * int(counts.max(initial=1))

@@ -118,7 +118,7 @@ class Scale:
         return (len(problem.csr.indices) + len(problem.counted) + 8) * EPSILON
 
     def _by_degrees(self) -> Floats:
-        """Bound each cut by the least degrees of so many vertices, less all that could lie inside."""
+        """Bound each cut by the least degrees of so many vertices, less all that fits inside."""
         problem, sizes = self.problem, self.sizes.astype(np.float64)
         if problem.by_vertex or not problem.counted.all():
             return np.zeros(len(sizes))

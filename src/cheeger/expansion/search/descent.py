@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from cheeger.core.kernel import inline_kernel, kernel
 from cheeger.core.lanes import lanes_below, load, maximum, minimum, repeat, store
 from cheeger.core.types import Indices, Integers
+from cheeger.core.widening import wide
 from cheeger.expansion.search.layout import INFINITE, PRICES, WINDOW, Layout
 from cheeger.expansion.search.subtrees import FREE, INSIDE, OUTSIDE, Prefixes
 
@@ -152,7 +153,7 @@ def _descend(layout: Layout, walk: Walk, allowance: int) -> bool:
         level, size = nodes[depth, LEVEL], nodes[depth, SIZE]
         smallest, largest = nodes[depth, SMALLEST], nodes[depth, LARGEST]
         sides[max(level - 1, 0)] = nodes[depth, SIDE]
-        work += 1 + np.int64(largest - smallest) // (2 * WINDOW)
+        work += 1 + wide(largest - smallest) // (2 * WINDOW)
         if level == len(sides):
             at_leaf = True
             break
@@ -161,7 +162,7 @@ def _descend(layout: Layout, walk: Walk, allowance: int) -> bool:
         pull = pulls[slot, sides[owner[slot]]]
         own = minimum(repeat(pull, PRICES), load(prices, level, 0, PRICES))
         inside = load(values, depth, 0, PRICES) - own
-        outside, cost_outside = inside, np.int64(pull)
+        outside, cost_outside = inside, wide(pull)
         for link in range(starts[level], starts[level + 1]):
             slot, price = previous[link], load(prices, target[link], 0, PRICES)
             before = pulls[slot, sides[owner[slot]]]
@@ -179,7 +180,7 @@ def _descend(layout: Layout, walk: Walk, allowance: int) -> bool:
             low, high = _sizes_left(
                 layout, walk, depth, (level + 1, side, taken, smallest, largest)
             )
-            _set_node(nodes, np.uint32(depth), (level + 1, side, taken, low, high))
+            _set_node(nodes, depth, (level + 1, side, taken, low, high))
             depth += (low <= high) & (prefixes[prefix, level] != 1 - side)
         if work >= allowance and prefixes[prefix, level] == FREE:  # never stop with nothing gained
             break

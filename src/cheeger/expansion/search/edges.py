@@ -10,6 +10,7 @@ import numpy as np
 from cheeger.core.kernel import kernel
 from cheeger.core.rounding import EPSILON, round_up
 from cheeger.core.types import Indices, Mask
+from cheeger.core.widening import wide
 from cheeger.expansion.problem import Problem
 from cheeger.expansion.search.descent import WORK, next_leaf, open_prefixes, start_walk, whole_tree
 from cheeger.expansion.search.layout import INFINITE, WINDOW, Layout, lay_out
@@ -128,7 +129,7 @@ def hunt(
 
     Return whether it is, the subtrees left and the work done.
     """
-    walk, found = start_walk(layout, np.int64(0), pending, target.tilt, target.limits), False
+    walk, found = start_walk(layout, wide(0), pending, target.tilt, target.limits), False
     while not found and next_leaf(layout, walk, allowance):
         for level in range(len(side)):
             side[layout.order[level]] = walk.sides[level]

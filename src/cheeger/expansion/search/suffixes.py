@@ -12,6 +12,7 @@ import numpy as np
 
 from cheeger.core.kernel import kernel
 from cheeger.core.types import Indices
+from cheeger.core.widening import wide
 from cheeger.expansion.search.descent import (
     WORK,
     leaf_size_and_cost,
@@ -73,7 +74,7 @@ def last_level(layout: Layout) -> tuple[Suffix, Prefixes]:
     """Return the shortest suffix, with its tree still to search."""
     n = len(layout.steps)
     _bound_unsolved(layout, n - 1)
-    return _unknown(layout, n - 1, np.int64(layout.steps[n - 1])), whole_tree(n, n - 1)
+    return _unknown(layout, n - 1, wide(layout.steps[n - 1])), whole_tree(n, n - 1)
 
 
 @kernel
@@ -111,7 +112,7 @@ def _lengthen(layout: Layout, solved: Suffix) -> Suffix:
     longer = _unknown(layout, level, solved.total + layout.steps[level])
     for size in range(solved.total + 1):  # the new level goes outside; `_keep` mirrors that
         if solved.cuts[0, size] < INFINITE:
-            cut = np.int64(solved.cuts[0, size])
+            cut = wide(solved.cuts[0, size])
             for link in range(links.starts[level], links.starts[level + 1]):
                 cut += links.weight[link] * solved.sets[size, links.target[link]]
             _keep(longer, size, cut, solved.sets[size])
@@ -137,7 +138,7 @@ def _improve(
     walk = start_walk(layout, suffix.first, pending, tilt, suffix.cuts)
     while next_leaf(layout, walk, allowance):
         size, cut = leaf_size_and_cost(walk)
-        _keep(suffix, np.int64(size), np.int64(cut), walk.sides)
+        _keep(suffix, wide(size), wide(cut), walk.sides)
     return open_prefixes(walk), walk.counters[WORK]
 
 

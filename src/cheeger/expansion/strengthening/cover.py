@@ -60,7 +60,7 @@ class Cover:
         """Return a number of edges that the goal surely needs: an edge helps two disjoint sets."""
         needs = np.array([self._need(cost, mass, goal) for cost, mass in self._cuts])
         used, total = np.zeros(len(self._sides), np.bool_), 0
-        for row in np.argsort([mass for _, mass in self._cuts], kind="stable"):
+        for row in np.argsort([int(mass) for _, mass in self._cuts], kind="stable"):
             if needs[row] > 0 and not (used & self._sides[:, row]).any():
                 used |= self._sides[:, row]
                 total += needs[row]
@@ -158,10 +158,11 @@ class Cover:
             )
             usable = self._random.permutation(usable)[: _ENDS_TRIED**2]
             return first[usable], second[usable]
-        inner, outer = (self._low_degree(np.flatnonzero(part & has_room)) for part in (side, ~side))
+        inner, outer = (self._low_degree(part & has_room) for part in (side, ~side))
         return inner.repeat(len(outer)), np.tile(outer, len(inner))
 
-    def _low_degree(self, vertices: Indices) -> Indices:
+    def _low_degree(self, marked: Mask) -> Indices:
+        vertices = np.flatnonzero(marked).astype(np.int32)
         if len(vertices) <= _ENDS_TRIED:
             return vertices
         keys = (self._degrees[vertices] + 1) * (0.5 + self._random.random(len(vertices)))
