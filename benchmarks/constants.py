@@ -1,0 +1,120 @@
+"""Exact constants: beside SageMath, on hard small graphs, in a loop, and from a cold start."""
+
+import os
+import statistics
+import tempfile
+from collections.abc import Iterator
+from fractions import Fraction
+from pathlib import Path
+
+import networkx as nx
+
+import cheeger
+from benchmarks.harness import (
+    CHEEGER,
+    known_values,
+    named_graph,
+    print_table,
+    process,
+    run_tables,
+    timed,
+)
+
+SAGE_GRAPHS = int(os.environ.get("SAGE_GRAPHS", 3))
+"""How many graphs of each degree SageMath gets. It needs up to half a minute for each."""
+
+
+def warm_up() -> None:
+    cheeger.constant(nx.random_regular_graph(6, 56, seed=99))
+
+
+def sage(data: Path) -> None:
+    from sage.all__sagemath_graphs import Graph
+
+    def row(degree: int) -> tuple[object, ...]:
+        graphs = [nx.random_regular_graph(degree, 30, seed=seed) for seed in range(100)]
+        ours = [timed(cheeger.constant, graph) for graph in graphs]
+        theirs = [timed(Graph(graph).edge_isoperimetric_number) for graph in graphs[:SAGE_GRAPHS]]
+        for (_, result), (_, value) in zip(ours, theirs, strict=False):
+            assert result.lower == result.upper == Fraction(str(value))
+        mean, peer = (statistics.mean(seconds for seconds, _ in runs) for runs in (ours, theirs))
+        return degree, 1000 * mean, peer, peer / mean
+
+    warm_up()
+    print_table(["degree", "cheeger, ms", "SageMath, s", "ratio"], map(row, [3, 8, 15]))
+
+
+def regular(data: Path) -> None:
+    def row(size: int, degree: int) -> tuple[object, ...]:
+        graphs = (nx.random_regular_graph(min(degree, size - 1 - degree), size, seed) for seed in range(5))
+        graphs = map(nx.complement, graphs) if 2 * degree >= size else graphs
+        runs = [timed(cheeger.constant, graph, time_limit=None) for graph in graphs]
+        assert all(result.exact for _, result in runs)
+        times = [seconds for seconds, _ in runs]
+        return size, degree, statistics.median(times), max(times)
+
+    warm_up()
+    cases = [(50, d) for d in (3, 8, 16, 24, 25, 32, 44)] + [(60, 8), (60, 30), (70, 8), (100, 3)]
+    print_table(["vertices", "degree", "median, s", "worst, s"], (row(*case) for case in cases))
+
+
+def _proofs(graphs: dict[str, object]) -> Iterator[tuple[object, ...]]:
+    for name, graph in graphs.items():
+        seconds, result = timed(cheeger.constant, graph, time_limit=60)
+        value = result.upper if result.exact else f"{float(result.lower):.4f} to {result.upper}"
+        yield name, cheeger.as_graph(graph).n_vertices, str(value), result.argument, seconds
+
+
+def named(data: Path) -> None:
+    rows = known_values(data, "expansion")
+    graphs = {
+        name: named_graph(data, name).largest_component()
+        for name, row in rows.items()
+        if int(row["vertices"]) < 500 and name != "regular-8-80"
+    }
+    cheeger.constant(graphs["jazz"])
+    warm_up()
+    proofs = list(_proofs(graphs))
+    for name, _, value, *_ in proofs:
+        assert rows[name]["status"] != "proved" or value == rows[name]["edge_expansion"]
+    print_table(["graph", "vertices", "edge expansion", "proved by", "s"], proofs)
+
+
+def hard(data: Path) -> None:
+    warm_up()
+    graphs = {
+        "Hoffman–Singleton": nx.hoffman_singleton_graph(),
+        "regular-8-80": named_graph(data, "regular-8-80"),
+    }
+    print_table(["graph", "vertices", "edge expansion", "proved by", "s"], _proofs(graphs))
+
+
+def loop(data: Path) -> None:
+    def row(degree: int) -> tuple[object, ...]:
+        graphs = [nx.random_regular_graph(degree, 24, seed=seed) for seed in range(1000)]
+        seconds, answers = timed(lambda: [cheeger.at_least(graph, 1).holds for graph in graphs])
+        return degree, sum(answers), seconds
+
+    warm_up()
+    print_table(["degree", "hold, of 1,000", "s"], map(row, [3, 4, 5, 8]))
+
+
+def start(data: Path) -> None:
+    karate = ["constant", data / "graphs" / "karate.txt.gz"]
+
+    def row(name: str, arguments: list[object], repeats: int, **options: object) -> tuple[object, ...]:
+        runs = sorted(process(*CHEEGER, *arguments, **options) for _ in range(repeats))
+        return name, runs[repeats // 2].seconds, runs[repeats // 2].megabytes
+
+    with tempfile.TemporaryDirectory() as cache:
+        fresh = os.environ | {"NUMBA_CACHE_DIR": cache}
+        rows = [
+            row("`constant` on karate, first run", karate, 1, env=fresh),
+            row("`constant` on karate", karate, 5, env=fresh),
+            row("`--help`", ["--help"], 5),
+        ]
+    print_table(["command", "s", "MB"], rows)
+
+
+if __name__ == "__main__":
+    run_tables(__doc__, sage, regular, named, hard, loop, start)
