@@ -8,13 +8,13 @@ from contextlib import suppress
 
 import numpy as np
 
-from cheeger.core.adjacency import components, induced, row_sums
+from cheeger.core.adjacency import components, induced, row_sums, to_pairs
 from cheeger.core.budget import Budget
 from cheeger.core.errors import InputError
 from cheeger.core.result import Guarantee
 from cheeger.core.rounding import EPSILON
 from cheeger.core.types import Csr, Floats
-from cheeger.linalg.inertia import SparseInertia
+from cheeger.linalg.cholesky import SparseCholesky
 from cheeger.linalg.lanczos import probable_largest_eigenvalue
 from cheeger.linalg.laplacian import dense_laplacian, multiply
 from cheeger.linalg.ordering import minimum_degree
@@ -25,6 +25,7 @@ __all__ = [
     "is_positive_semidefinite",
     "least_eigenvalue_bound",
     "probable_largest_eigenvalue",
+    "rayleigh_bound",
     "spectral_gap_bound",
 ]
 
@@ -40,8 +41,8 @@ def is_positive_semidefinite(matrix: Floats, error: float | Floats = 0.0) -> boo
     """Prove that ``matrix − diag(error)`` is positive semidefinite, or return False.
 
     So True holds for every symmetric matrix within `error` of this one in the 2-norm, and for every
-    one whose row i is within ``error[i]`` in the 1-norm. Rounding needs a little room, so a singular
-    matrix gives False, unless only rows of zeros make it so.
+    one whose row i is within ``error[i]`` in the 1-norm. Rounding needs a little room, so a
+    singular matrix gives False, unless only rows of zeros make it so.
     """
     matrix = _square(matrix)
     errors = np.broadcast_to(error, len(matrix)) + _asymmetry(matrix)
@@ -97,6 +98,16 @@ def spectral_gap_bound(
     return 0.0, Guarantee.PROVED
 
 
+def rayleigh_bound(csr: Csr, masses: Floats, x: Floats) -> float:
+    """Bound λ₂ from above by xᵀLx over the variance of x, with rounding accounted for."""
+    low, high, weights = to_pairs(csr)
+    energy = (weights * (x[low] - x[high]) ** 2).sum() * (1 + (len(weights) + 8) * EPSILON)
+    squares, mean_part = (masses * x * x).sum(), (masses @ x) ** 2 / masses.sum()
+    variance = squares - mean_part - 4 * (len(x) + 4) * EPSILON * squares - _UNDERFLOW
+    underflow = _UNDERFLOW * max(1.0, weights.max(initial=0))
+    return float((energy + underflow) / variance) if variance > 0 else math.inf
+
+
 def _highest(holds: Callable[[float], bool], estimate: float, slacks: tuple[float, ...]) -> float:
     """Return the first level, stepping down from `estimate`, that is shown to be a bound."""
     return next(filter(holds, (estimate * (1 - slack) for slack in slacks)), 0.0)
@@ -110,15 +121,13 @@ def _proved_gap(csr: Csr, masses: Floats, estimate: float, pacer: Pacer) -> floa
     separator = estimate * masses.sum() / (4 * degrees.mean())
     hopeful = n > _ALWAYS_DENSE and separator**3 / 6 < affordable
     if hopeful and (ordering := minimum_degree(csr, affordable, pacer)):
-        inertia = SparseInertia(csr, ordering)
+        cholesky = SparseCholesky(csr, ordering, pacer)
 
         def holds(level: float) -> bool:
             # Lowering the diagonal by this much takes about a tenth of the slack from λ₂.
             room = (estimate - level) / 20 * (masses + degrees * (masses.sum() / degrees.sum()))
             rounding = (np.diff(csr.indptr) + 4) * EPSILON * (degrees + level * masses + room)
-            return inertia.at_most_one_negative(
-                degrees - level * masses - room, room - rounding, pacer
-            )
+            return cholesky.at_most_one_negative(degrees - level * masses - room, room - rounding)
 
         return _highest(holds, estimate, _SLACKS[1 if ordering.products < 1e8 else 3 :])
     if n > _LARGEST_DENSE:
@@ -138,7 +147,7 @@ def _dense_gap(csr: Csr, masses: Floats, level: float, pacer: Pacer) -> bool:
 
 
 def _probable_gap(csr: Csr, masses: Floats, estimate: float, pacer: Pacer) -> float:
-    """Show by Lanczos that L − level·M + γmmᵀ, scaled by the degrees, has no negative eigenvalue."""
+    """Show by Lanczos that L − level·M + γmmᵀ, scaled by the degrees, is semidefinite."""
     n, degrees = len(masses), row_sums(csr)
     steps = int(max(60, min(20_000, _LANCZOS_WORK / (len(csr.indices) + 4 * n))))
     scale, widest = 1 / np.sqrt(degrees), int(np.diff(csr.indptr).max())
@@ -158,7 +167,7 @@ def _probable_gap(csr: Csr, masses: Floats, estimate: float, pacer: Pacer) -> fl
         )
         return top <= 0
 
-    slack = max(1e-3, 300 / steps**2 * degrees.sum() / (estimate * masses.sum()))
+    slack = max(1e-3, float(300 / steps**2 * degrees.sum() / (estimate * masses.sum())))
     if not slack < 4:
         return 0.0
     slacks = (min(slack, 0.7), *(wider for wider in (0.1, 0.5, 0.9) if wider > 2 * slack))

@@ -91,7 +91,7 @@ def _contrasts(totals: Floats, count: int) -> Floats:
 
 
 def _dense(system: System, masses: Floats, count: int) -> Floats | None:
-    """Return the eigenvectors of the least positive eigenvalues, unless rounding would swamp them."""
+    """Return the eigenvectors of the least positive eigenvalues, unless rounding swamps them."""
     laplacian, held = dense_laplacian(system.csr), masses > 0
     with_mass = np.unique(system.component[held])
     free = ~held & np.isin(system.component, with_mass)

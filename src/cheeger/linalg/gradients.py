@@ -92,10 +92,10 @@ class Iteration:
             _advance(x, r, direction, z, energy * reciprocal(curvature), squares)
             energy, last_energy = last_energy, energy
             self.steps += 1
+            self._pacer.spend(2 * r.ndim * system.work)
             excess.append(float((squares / goal).max()))
             if excess[-1] <= 1 or too_slow(excess, self._patience):
                 return x, excess[-1] <= 1
-            self._pacer.spend(2 * r.ndim * system.work)
 
 
 def _squares(x: Floats) -> Floats:

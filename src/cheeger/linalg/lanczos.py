@@ -38,7 +38,7 @@ def probable_largest_eigenvalue(
     threads: int | None = 1,
     budget: Budget | None = None,
 ) -> float:
-    """Bound the largest eigenvalue of a symmetric operator from above, except with chance `failure`.
+    """Bound the largest eigenvalue of a symmetric operator from above, but for a small chance.
 
     The excess is at most about (10 / steps)² of the spectrum's width. The random numbers are fresh.
 
@@ -52,7 +52,9 @@ def probable_largest_eigenvalue(
         Stop as soon as the bound is at most this, or can never be.
     error
         How far `apply` may be from the true product with a unit vector. By default it is a
-        thousand roundings of the operator's norm. Above about 1e-8 of the norm it loosens the bound.
+        thousand roundings of the operator's norm. Above 1e-8 of the norm it loosens the bound.
+    failure
+        The chance that the bound is wrong.
     threads
         Above 1, the two starts call `apply` at the same time.
 

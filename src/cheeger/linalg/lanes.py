@@ -48,7 +48,7 @@ def panel_slices(columns: int) -> list[slice]:
 
 
 def by_panels(source: Floats, target: Floats) -> Iterator[tuple[Floats, Floats]]:
-    """Yield the rows of `source` as panels, each with a panel to fill for those rows of `target`."""
+    """Yield the rows of `source` as panels, each with one to fill for those rows of `target`."""
     for part in panel_slices(len(source)):
         if part.stop - part.start <= 2 and source.flags.c_contiguous and target.flags.c_contiguous:
             yield from zip(source[part], target[part], strict=True)

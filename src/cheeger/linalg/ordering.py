@@ -25,7 +25,7 @@ _LIVE, _ABSORBED = -1, 0
 
 
 class Ordering(NamedTuple):
-    """The vertices in order, where each one's column of the factor starts, and the work to fill it."""
+    """The vertices in order, where each one's column of the factor starts, and its whole cost."""
 
     order: Indices
     starts: Integers

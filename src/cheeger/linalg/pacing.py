@@ -27,3 +27,11 @@ class Pacer:
             if self.budget.expired:
                 raise OutOfTimeError("time ran out before the iteration converged")
             self._work = 0.0
+
+
+def out_of_reach(subject: str, tol: float) -> ConvergenceError:
+    """Return the error for an iteration that more time would not help."""
+    return ConvergenceError(
+        f"the {subject} did not reach the tolerance {tol:g}: "
+        "ask for less, or narrow the range of the weights"
+    )

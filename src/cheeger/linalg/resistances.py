@@ -7,23 +7,30 @@ from typing import TypeAlias
 
 import numpy as np
 
-from cheeger.core.adjacency import components, to_pairs
+from cheeger.core.adjacency import components, from_pairs, to_pairs
 from cheeger.core.errors import whole_number
 from cheeger.core.kernel import kernel, vector_kernel
 from cheeger.core.rounding import EPSILON
-from cheeger.core.tasks import thread_count
+from cheeger.core.tasks import run_tasks
 from cheeger.core.types import Csr, Floats, Indices, Mask
+from cheeger.linalg.cholesky import SparseCholesky
 from cheeger.linalg.lanczos import FAILURE
 from cheeger.linalg.lanes import WIDTH
+from cheeger.linalg.ordering import minimum_degree
+from cheeger.linalg.pacing import Pacer
 from cheeger.linalg.solver import LaplacianSolver
 from cheeger.linalg.system import System
 
 Pairs: TypeAlias = tuple[Indices, Indices]
 """The first and the second vertex of each pair."""
 
-_LARGEST_DENSE = 6000
+_LARGEST_DENSE = 4000
 _ACCURACY = 1e-9
 _BLOCK_ENTRIES = 1 << 24
+
+# In about nanoseconds: for each entry of the graph, a solve and an ordering; for each product that
+# a sparse factor takes, factoring and inverting. A dense inverse takes n³ over its advantage.
+_SOLVE_COST, _ORDERING_COST, _INVERSION_COST, _DENSE_ADVANTAGE = 30, 300, 3, 12
 
 
 def exact_resistances(
@@ -34,22 +41,22 @@ def exact_resistances(
     It is infinite between components. The values are good to about nine digits, and are no bounds.
     """
     first, second, resistances, todo = _sort_out(csr, pairs)
-    n, solves = len(csr.indptr) - 1, int(np.count_nonzero(todo))
-    if solves and n <= _LARGEST_DENSE and n**3 <= 200 * solves * (len(csr.indices) + 4 * n):
-        system = System(csr, np.zeros(n))
-        inverse = system.grounded_inverse()
-        own = inverse.diagonal()
-        ends = own[first] + own[second]
-        values = ends - inverse[first, second] - inverse[second, first]
+    n, left = len(csr.indptr) - 1, np.flatnonzero(todo)
+    system, solver = System(csr, np.zeros(n)), LaplacianSolver(csr, seed=seed, threads=threads)
+    if len(left) and (inverse := _inverse(system, solver, first[left], second[left])):
+        own, shared = inverse
+        ends = own[first[left]] + own[second[left]]
+        values = ends - 2 * shared
         # Where weights differ widely, the inverse is inexact and this difference cancels.
         condition = np.abs(own * system.diagonal).max()
-        trusted = todo & (EPSILON * (ends + condition * values) < _ACCURACY * values)
-        resistances[trusted] = values[trusted]
-        todo &= ~trusted
-    solver, left = LaplacianSolver(csr, seed=seed, threads=threads), np.flatnonzero(todo)
-    size = _block_size(n, threads)
-    for batch in (left[start : start + size] for start in range(0, len(left), size)):
-        resistances[batch] = _by_unit_currents(solver, n, first[batch], second[batch])
+        trusted = EPSILON * (ends + condition * values) < _ACCURACY * values
+        resistances[left[trusted]], left = values[trusted], left[~trusted]
+    for batch in _batches(len(left), n):
+        chosen, column = left[batch], np.arange(len(left[batch]))
+        currents = np.zeros((n, len(chosen)))
+        currents[first[chosen], column], currents[second[chosen], column] = 1, -1
+        potentials = solver.solve(currents, _ACCURACY)
+        resistances[chosen] = potentials[first[chosen], column] - potentials[second[chosen], column]
     return resistances
 
 
@@ -76,11 +83,15 @@ def sketched_resistances(
     n, (low, high, weights) = len(csr.indptr) - 1, to_pairs(csr)
     solver, roots = LaplacianSolver(csr, seed=seed or 0, threads=threads), np.sqrt(weights)
     streams = np.random.default_rng(seed).spawn(whole_number(columns, "columns", least=1))
-    sums, size = np.zeros(len(first)), _block_size(n, threads)
-    for batch in (streams[start : start + size] for start in range(0, columns, size)):
-        currents = np.zeros((len(batch), n))
-        for random, row in zip(batch, currents, strict=True):
-            _inject(low, high, roots, random.standard_normal(len(low)), row)
+
+    def random_currents(random: np.random.Generator) -> Floats:
+        currents = np.zeros(n)
+        _inject(low, high, roots, random.standard_normal(len(low)), currents)
+        return currents
+
+    sums = np.zeros(len(first))
+    for batch in _batches(columns, n):
+        currents = np.array(run_tasks(random_currents, streams[batch], threads))
         _add_squared_gaps(solver.solve(currents.T, tol), first, second, sums)
     return np.where(todo, sums / columns, resistances)
 
@@ -105,17 +116,53 @@ def _sort_out(csr: Csr, pairs: Pairs | None) -> tuple[Indices, Indices, Floats, 
     return first, second, np.where(joined, 0.0, math.inf), joined & (first != second)
 
 
-def _block_size(n: int, threads: int | None) -> int:
-    """Return how many right-hand sides to hold at once."""
-    thread_count(threads)
-    return WIDTH * max(2, min(32, _BLOCK_ENTRIES // (WIDTH * max(n, 1))))
+def _batches(columns: int, n: int) -> list[slice]:
+    """Split right-hand sides into blocks that are small enough to hold."""
+    size = WIDTH * max(2, min(32, _BLOCK_ENTRIES // (WIDTH * max(n, 1))))
+    return [slice(start, start + size) for start in range(0, columns, size)]
 
 
-def _by_unit_currents(solver: LaplacianSolver, n: int, first: Indices, second: Indices) -> Floats:
-    currents, column = np.zeros((n, len(first))), np.arange(len(first))
-    currents[first, column], currents[second, column] = 1, -1
-    potentials = solver.solve(currents, _ACCURACY)
-    return potentials[first, column] - potentials[second, column]
+def _inverse(
+    system: System, solver: LaplacianSolver, first: Indices, second: Indices
+) -> tuple[Floats, Floats] | None:
+    """Return the diagonal of a generalised inverse and its entry at each pair, the cheapest way.
+
+    Return None if one solve for each pair is cheaper still.
+    """
+    n, vertices = system.n, np.union1d(first, second)
+    solving = _SOLVE_COST * system.work * min(len(first), len(vertices))
+    inverting = n**3 / _DENSE_ADVANTAGE if n <= _LARGEST_DENSE else math.inf
+    if min(solving, inverting) > _ORDERING_COST * system.work:
+        pattern, pacer = _with_pairs(system.csr, first, second), Pacer()
+        if ordering := minimum_degree(pattern, min(solving, inverting) / _INVERSION_COST, pacer):
+            cholesky = SparseCholesky(pattern, ordering, pacer)
+            return cholesky.inverse(system.grounded_diagonal(), first, second)
+    if inverting < solving:
+        inverse = system.grounded_inverse()
+        return inverse.diagonal(), (inverse[first, second] + inverse[second, first]) / 2
+    if len(first) < 2 * len(vertices):
+        return None
+    own, shared, column_of = np.zeros(n), np.zeros(len(first)), np.full(n, -1)
+    for batch in _batches(len(vertices), n):
+        chosen, column = vertices[batch], np.arange(len(vertices[batch]))
+        currents = np.zeros((n, len(chosen)))
+        currents[chosen, column], column_of[chosen] = 1, column
+        potentials = solver.solve(currents, _ACCURACY / 1000)
+        own[chosen] = potentials[chosen, column]
+        for source, other in ((first, second), (second, first)):
+            here = column_of[source] >= 0
+            shared[here] += potentials[other[here], column_of[source[here]]] / 2
+        column_of[chosen] = -1
+    return own, shared
+
+
+def _with_pairs(csr: Csr, first: Indices, second: Indices) -> Csr:
+    """Add each pair that is no edge as an edge of weight 0."""
+    n, (low, high, weights) = len(csr.indptr) - 1, to_pairs(csr)
+    low = np.concatenate([low, np.minimum(first, second)])
+    high = np.concatenate([high, np.maximum(first, second)])
+    kept = np.unique(low.astype(np.int64) * n + high, return_index=True)[1]
+    return from_pairs(n, low[kept], high[kept], np.append(weights, np.zeros(len(first)))[kept])
 
 
 @kernel

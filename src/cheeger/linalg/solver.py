@@ -6,13 +6,13 @@ from numbers import Real
 
 import numpy as np
 
-from cheeger.core.errors import ConvergenceError, InputError, whole_number
+from cheeger.core.errors import InputError, whole_number
 from cheeger.core.tasks import run_tasks, thread_count
 from cheeger.core.types import Csr, Floats
 from cheeger.linalg import lanes
 from cheeger.linalg.gradients import Iteration
 from cheeger.linalg.laplacian import as_block
-from cheeger.linalg.pacing import Pacer
+from cheeger.linalg.pacing import Pacer, out_of_reach
 from cheeger.linalg.system import Kind, Preconditioner, System
 
 _ALWAYS_DENSE, _NEVER_DENSE = 150, 2500
@@ -56,10 +56,10 @@ class LaplacianSolver:
             raise InputError(f"start has shape {np.shape(start)}, but b has {np.shape(b)}")
         solution = np.empty(block.shape)
         pending = lanes.panel_slices(block.shape[1]) if block.size else []
-        preconditioner = self._first_choice(block.shape[1])
+        preconditioner, pacer = self._first_choice(block.shape[1]), Pacer()
 
         def attempt(part: slice) -> int | None:
-            iteration = Iteration(self._system, preconditioner, patience, Pacer())
+            iteration = Iteration(self._system, preconditioner, patience, pacer)
             x = self._solve_panel(
                 iteration, block[:, part], None if guess is None else guess[:, part], tol
             )
@@ -100,17 +100,14 @@ class LaplacianSolver:
         system, kept = self._system, self._preconditioner
         if kept is None or kept.kind is Kind.JACOBI:
             pays = system.n <= _NEVER_DENSE and system.n**3 <= 40 * columns * system.work
-            if 0 < system.n and (system.n <= _ALWAYS_DENSE or pays):
+            if system.n > 0 and (system.n <= _ALWAYS_DENSE or pays):
                 kept = system.dense()
         self._preconditioner = kept = kept or system.jacobi()
         return kept
 
     def _better_than(self, failed: Preconditioner, tol: float) -> Preconditioner:
         if failed.kind is Kind.CHOLESKY:
-            raise ConvergenceError(
-                f"the solve did not reach the tolerance {tol:g}: "
-                "ask for less, or narrow the range of the weights"
-            )
+            raise out_of_reach("solve", tol)
         self._preconditioner = better = self._system.cholesky(self._seed, Pacer())
         return better
 

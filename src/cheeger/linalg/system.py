@@ -12,7 +12,6 @@ import numpy as np
 from cheeger.core.adjacency import components, row_sums
 from cheeger.core.kernel import kernel
 from cheeger.core.types import Csr, Floats, Indices
-from cheeger.linalg import lanes
 from cheeger.linalg.elimination import approximate_cholesky, substitute
 from cheeger.linalg.lanes import load, store, zero
 from cheeger.linalg.laplacian import dense_laplacian
@@ -96,18 +95,21 @@ class System:
 
         return Preconditioner(Kind.CHOLESKY, apply)
 
-    def grounded_inverse(self) -> Floats:
-        """Return the dense inverse, with each floating component tied down at its heaviest vertex.
+    def grounded_diagonal(self) -> Floats:
+        """Return the diagonal, with each floating component tied down at its heaviest vertex.
 
-        Where rounding has made the matrix singular, the entries are NaN.
+        That makes the matrix definite, and changes a solution only by a constant on each component.
         """
         by_weight = np.argsort(-self.diagonal, kind="stable")
         heaviest = by_weight[np.unique(self.component[by_weight], return_index=True)[1]]
-        grounds = heaviest[self.floating]
-        diagonal = self.diagonal.copy()
+        grounds, diagonal = heaviest[self.floating], self.diagonal.copy()
         diagonal[grounds] = np.where(diagonal[grounds] > 0, 2 * diagonal[grounds], 1)
+        return diagonal
+
+    def grounded_inverse(self) -> Floats:
+        """Return the dense inverse with that diagonal: all NaN, if rounding makes it singular."""
         matrix = dense_laplacian(self.csr)
-        np.fill_diagonal(matrix, diagonal)
+        np.fill_diagonal(matrix, self.grounded_diagonal())
         try:
             return np.linalg.inv(matrix)
         except np.linalg.LinAlgError:

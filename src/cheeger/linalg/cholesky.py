@@ -1,4 +1,4 @@
-"""Proving that a sparse matrix has at most one negative eigenvalue, by factoring it as FDFᵀ."""
+"""Exact sparse factors FDFᵀ: they prove how many eigenvalues are negative, and give the inverse."""
 
 from typing import NamedTuple
 
@@ -35,15 +35,38 @@ class _Workspace(NamedTuple):
     seen: Indices
 
 
-class SparseInertia:
+class SparseCholesky:
     """Factors diag(d) − A, for one adjacency matrix A and any d."""
 
-    def __init__(self, csr: Csr, ordering: Ordering) -> None:
-        self._order, self._starts = ordering.order, ordering.starts
+    def __init__(self, csr: Csr, ordering: Ordering, pacer: Pacer) -> None:
+        self._order, self._starts, self._pacer = ordering.order, ordering.starts, pacer
         self._csr = induced(csr, ordering.order)
 
-    def at_most_one_negative(self, diagonal: Floats, margins: Floats, pacer: Pacer) -> bool:
+    def at_most_one_negative(self, diagonal: Floats, margins: Floats) -> bool:
         """Prove it of ``diag(diagonal + margins) − A``. The margins must cover the rounding."""
+        if (factor := self._factor(diagonal, most_negative=1)) is None:
+            return False
+        sums, counts = np.zeros((2, len(diagonal)))
+        _add_magnitudes(factor, sums, counts)
+        errors = (counts + 4) * EPSILON * sums + _SAFE_RANGE**-2
+        return bool((errors <= margins[self._order]).all())
+
+    def inverse(
+        self, diagonal: Floats, first: Indices, second: Indices
+    ) -> tuple[Floats, Floats] | None:
+        """Return the diagonal of the inverse, if definite, and its entries at some edges of A."""
+        if (factor := self._factor(diagonal, most_negative=0)) is None:
+            return None
+        n = left = len(diagonal)
+        column, product = np.zeros((2, n))
+        while left:
+            left = _invert_columns(factor, column, product, left)
+            self._pacer.spend(_PRODUCTS_AT_ONCE * (left > 0))
+        place, entries = np.argsort(self._order).astype(np.int32), np.empty(len(first))
+        _look_up(factor, place[first], place[second], entries)
+        return factor.pivots[place], entries
+
+    def _factor(self, diagonal: Floats, most_negative: int) -> _Triangle | None:
         n, starts = len(diagonal), self._starts
         rows, values = np.empty(starts[-1], np.int32), np.empty(starts[-1])
         factor = _Triangle(starts, starts[:-1].copy(), rows, values, diagonal[self._order])
@@ -54,14 +77,11 @@ class SparseInertia:
             before, done = done, _add_rows(self._csr, factor, space, done)
             pivots = factor.pivots[before:done]
             negative += int(np.count_nonzero(pivots < 0))
-            sizes = np.abs(pivots)
-            if negative > 1 or not ((sizes > 1 / _SAFE_RANGE) & (sizes < _SAFE_RANGE)).all():
-                return False
-            pacer.spend(_PRODUCTS_AT_ONCE * (done < n))
-        sums, counts = np.zeros((2, n))
-        _add_magnitudes(factor, sums, counts)
-        errors = (counts + 4) * EPSILON * sums + _SAFE_RANGE**-2
-        return bool((errors <= margins[self._order]).all())
+            safe = (np.abs(pivots) > 1 / _SAFE_RANGE) & (np.abs(pivots) < _SAFE_RANGE)
+            if negative > most_negative or not safe.all():
+                return None
+            self._pacer.spend(_PRODUCTS_AT_ONCE * (done < n))
+        return factor
 
 
 @kernel
@@ -119,3 +139,43 @@ def _add_magnitudes(factor: _Triangle, sums: Floats, counts: Floats) -> None:
         for entry in range(factor.starts[j], factor.ends[j]):
             sums[factor.rows[entry]] += column * abs(factor.values[entry])
             counts[factor.rows[entry]] += 1
+
+
+@kernel
+def _invert_columns(factor: _Triangle, column: Floats, product: Floats, j: int) -> int:
+    """Overwrite the factor, from column j − 1 back, with the same entries of the inverse Z.
+
+    Below the diagonal, column j of Z is −Z times column j of F (Takahashi's recurrence). The rows
+    of a column of F form a clique, so every entry of Z that this needs is in a later column.
+    """
+    starts, ends, rows, values, pivots = factor
+    products = 0
+    while j > 0 and products < _PRODUCTS_AT_ONCE:
+        j -= 1
+        for slot in range(starts[j], ends[j]):
+            column[rows[slot]], product[rows[slot]] = values[slot], 0.0
+        for slot in range(starts[j], ends[j]):
+            k, share = rows[slot], values[slot]
+            total = pivots[k] * share
+            for entry in range(starts[k], ends[k]):
+                i, known = load(rows, entry), load(values, entry)
+                total += known * load(column, i)
+                store(product, i, load(product, i) + known * share)
+            product[k] += total
+            products += 10 + ends[k] - starts[k]
+        pivots[j] = 1 / pivots[j]
+        for slot in range(starts[j], ends[j]):
+            pivots[j] += values[slot] * product[rows[slot]]
+            values[slot], column[rows[slot]] = -product[rows[slot]], 0.0
+    return j
+
+
+@kernel
+def _look_up(factor: _Triangle, first: Indices, second: Indices, entries: Floats) -> None:
+    for pair in range(len(entries)):
+        j, i = min(first[pair], second[pair]), max(first[pair], second[pair])
+        low, high = factor.starts[j], factor.ends[j] - 1
+        while low < high:
+            middle = (low + high) >> 1
+            low, high = (middle + 1, high) if factor.rows[middle] < i else (low, middle)
+        entries[pair] = factor.values[low]

@@ -1,0 +1,176 @@
+"""A graph as a network of resistors, in the user's own labels: potentials and resistances."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cheeger.core.errors import InputError, whole_number
+from cheeger.core.graph import Graph
+from cheeger.core.types import Floats, Indices, Label, Weight
+from cheeger.io.objects import GraphLike, as_graph
+from cheeger.linalg.laplacian import as_block
+from cheeger.linalg.resistances import exact_resistances, sketched_resistances
+from cheeger.linalg.solver import LaplacianSolver
+
+VertexValues: TypeAlias = ArrayLike | Mapping[Label, float]
+"""An array in the order of `Graph.labels`, or a mapping in which missing vertices have 0."""
+
+
+class Solver:
+    """Solves many systems with one matrix L + diag(shift), and factors it at most once.
+
+    The parameters are those of `solve`.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> solver = Solver(nx.path_graph(3), shift=1)
+    >>> solver.solve({0: 8})
+    array([5., 2., 1.])
+    >>> solver.solve({1: 8})
+    array([2., 4., 2.])
+    """
+
+    def __init__(
+        self,
+        graph: GraphLike,
+        shift: VertexValues | None = None,
+        *,
+        weight: Weight = True,
+        seed: int = 0,
+        threads: int | None = None,
+    ) -> None:
+        self.graph = graph = as_graph(graph, weight)
+        shifts = None if shift is None else _canonical(graph, shift, "shift", or_number=True)
+        self._solver = LaplacianSolver(graph.csr, shifts, seed=seed, threads=threads)
+
+    def solve(
+        self, b: VertexValues, tol: float = 1e-8, start: VertexValues | None = None
+    ) -> Floats:
+        """Solve for `b` as `solve` does, beginning at `start` if it is given."""
+        guess = None if start is None else _canonical(self.graph, start, "start")
+        x = self._solver.solve(_canonical(self.graph, b, "b"), tol, guess)
+        return x.take(self.graph.rank, axis=0)
+
+
+def solve(
+    graph: GraphLike,
+    b: VertexValues,
+    tol: float = 1e-8,
+    shift: VertexValues | None = None,
+    *,
+    weight: Weight = True,
+    seed: int = 0,
+    threads: int | None = None,
+) -> Floats:
+    """Solve (L + diag(shift))x = b, where L is the graph's Laplacian.
+
+    On a component with no shift this applies the pseudoinverse: the mean of b there is ignored, and
+    x has mean 0. To solve again with the same matrix, keep a `Solver`.
+
+    Parameters
+    ----------
+    b
+        A vector or an (n, k) block in the order of `Graph.labels`, or a mapping from some vertices.
+    tol
+        The largest ‖residual‖ / ‖b‖ for each column. Where weights differ so widely that no vector
+        of floats has so small a residual, it bounds ‖error‖ / ‖x‖ instead.
+    shift
+        A number of at least 0, or one for each vertex.
+
+    Raises
+    ------
+    ConvergenceError
+        If that accuracy cannot be reached.
+
+    Examples
+    --------
+    >>> import cheeger, networkx as nx
+    >>> cheeger.solve(nx.path_graph("abcd"), {"a": 1, "d": -1})
+    array([ 1.5,  0.5, -0.5, -1.5])
+
+    References
+    ----------
+    R. Kyng and S. Sachdeva, Approximate Gaussian elimination for Laplacians, FOCS 2016.
+    """
+    return Solver(graph, shift, weight=weight, seed=seed, threads=threads).solve(b, tol)
+
+
+def resistance(
+    graph: GraphLike,
+    pairs: Iterable[tuple[Label, Label]] | None = None,
+    *,
+    sketch: int | None = None,
+    weight: Weight = True,
+    seed: int = 0,
+    threads: int | None = None,
+) -> Floats:
+    """Return the effective resistance (eᵤ − eᵥ)ᵀL⁺(eᵤ − eᵥ) of each pair of vertices.
+
+    Weights are conductances. Between components the resistance is infinite.
+
+    Parameters
+    ----------
+    pairs
+        Pairs of labels, such as ``G.edges`` in NetworkX. By default, those of `Graph.edge_arrays`.
+    sketch
+        Estimate all pairs from this many solves, with a relative standard error of √(2 / sketch).
+        `sketch_factors` bounds the worst error. By default the values are good to nine digits.
+
+    Examples
+    --------
+    >>> import cheeger, networkx as nx
+    >>> cheeger.resistance(nx.cycle_graph(4), [(0, 1), (0, 2)])
+    array([0.75, 1.  ])
+
+    References
+    ----------
+    D. Spielman and N. Srivastava, Graph sparsification by effective resistances, STOC 2008.
+    """
+    graph, seed = as_graph(graph, weight), whole_number(seed, "seed")
+    if pairs is None:
+        sources, targets, _ = graph.edge_arrays()
+        ends = graph.rank[sources], graph.rank[targets]
+    else:
+        ends = _ends(graph, pairs)
+    if sketch is None:
+        return exact_resistances(graph.csr, ends, seed=seed, threads=threads)
+    columns = whole_number(sketch, "sketch", least=2)
+    return sketched_resistances(graph.csr, ends, columns, seed=seed, threads=threads)
+
+
+def _ends(graph: Graph, pairs: Iterable[tuple[Label, Label]]) -> tuple[Indices, Indices]:
+    def labels() -> Iterable[Label]:
+        for pair in pairs.tolist() if isinstance(pairs, np.ndarray) else pairs:
+            if isinstance(pair, str) or len(pair) != 2:
+                raise TypeError
+            yield from pair
+
+    try:
+        ends = graph.vertices(labels())
+    except TypeError:
+        raise InputError("pairs must be a list of pairs of vertices, such as [(u, v)]") from None
+    return ends[0::2], ends[1::2]
+
+
+def _canonical(graph: Graph, values: VertexValues, name: str, or_number: bool = False) -> Floats:
+    """Return the user's values as an array in canonical order."""
+    n, given = graph.n_vertices, values
+    if hasattr(given, "toarray"):
+        given = given.toarray()
+    given = list(given.values()) if isinstance(given, Mapping) else given
+    try:
+        array = np.asarray(given).astype(np.float64, casting="same_kind", copy=False)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must hold real numbers") from None
+    if isinstance(values, Mapping):
+        placed = np.zeros((n, *array.shape[1:]))
+        placed[graph.vertices(values)] = array
+        return placed
+    if or_number and array.ndim == 0:
+        return np.full(n, array)
+    return as_block(array, n, name).take(graph.order, axis=0).reshape(array.shape)

@@ -1,0 +1,156 @@
+from fractions import Fraction
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cheeger import as_graph
+from cheeger.core.budget import Budget
+from cheeger.linalg import bounds
+from cheeger.linalg.bounds import (
+    is_positive_semidefinite,
+    least_eigenvalue_bound,
+    probable_largest_eigenvalue,
+    rayleigh_bound,
+    spectral_gap_bound,
+)
+from cheeger.linalg.eigen import lowest_eigenpairs
+from cheeger.linalg.laplacian import dense_laplacian
+from tests.oracles.linalg import FAMILIES, exact, family, gap_is_at_least, is_semidefinite
+from tests.strategies import graphs
+
+METHODS = {
+    "dense": {},
+    "sparse": {"_ALWAYS_DENSE": 0, "_LARGEST_DENSE": 0, "_DENSE_ADVANTAGE": 1e-6},
+    "lanczos": {"_LARGEST_DENSE": 0, "_SPARSE_PRODUCTS": 0, "_LANCZOS_WORK": 4e6},
+}
+
+
+def bound_by(method, csr, masses, estimate):
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in METHODS[method].items():
+            patch.setattr(bounds, name, value)
+        return spectral_gap_bound(csr, masses, estimate)
+
+
+@st.composite
+def nearly_singular(draw):
+    random = np.random.default_rng(draw(st.integers(0, 2**32)))
+    n, decades = random.integers(1, 7), random.choice([0, 6])
+    half = random.standard_normal((n, n - 1)) * 10 ** random.uniform(-decades, decades, (n, 1))
+    matrix = half @ half.T + random.choice([0, 1e-17, -1e-17, 1e-15, -1, 1]) * np.eye(n)
+    return matrix * random.choice([1, 1e-150, 1e150, 1e-310])
+
+
+@given(nearly_singular(), st.sampled_from([None, 0.0, 1e-9, -1.0, 1e300, np.nan]))
+def test_a_least_eigenvalue_bound_is_true_whatever_the_estimate(matrix, estimate):
+    bound, size = least_eigenvalue_bound(matrix, estimate), np.abs(matrix).max()
+    assert is_semidefinite(exact(matrix) - Fraction(bound) * exact(np.eye(len(matrix))))
+    if estimate is None:
+        assert bound >= np.linalg.eigvalsh(matrix)[0] - 1e-12 * size - 1e-280
+
+
+@given(nearly_singular())
+def test_semidefinite_is_never_claimed_falsely(matrix):
+    assert is_semidefinite(exact(matrix)) or not is_positive_semidefinite(matrix)
+
+
+def test_semidefinite_allows_for_scale_zero_rows_and_error():
+    matrix = np.diag([1e-12, 0, 1e12])
+    assert is_positive_semidefinite(matrix)
+    assert not is_positive_semidefinite(matrix, 1e-20)
+    assert is_positive_semidefinite(np.eye(2), 0.999)
+    assert not is_positive_semidefinite(np.eye(2), np.array([0, 1.001]))
+
+
+def test_both_triangles_count():
+    for matrix in (np.array([[1.0, 4], [0, 1]]), np.array([[1.0, 0], [4, 1]])):
+        assert not is_positive_semidefinite(matrix)
+        assert least_eigenvalue_bound(matrix) <= -1
+
+
+@pytest.mark.parametrize("entry", [np.nan, np.inf])
+def test_a_matrix_that_is_not_finite_proves_nothing(entry):
+    assert not is_positive_semidefinite(np.diag([1, entry]))
+    assert least_eigenvalue_bound(np.diag([1, entry])) == -np.inf
+
+
+@pytest.mark.parametrize("method", METHODS)
+@given(graph=graphs(), random=st.randoms(use_true_random=True))
+def test_a_gap_bound_is_true_whatever_the_estimate(method, graph, random):
+    csr, masses = as_graph(graph).csr, np.array([random.choice([0, 1, 1, 7.5]) for _ in graph])
+    masses[:2] = 1
+    value = lowest_eigenpairs(csr, 1, masses).values[0] or 1.0
+    # The first levels tried are then λ₂ itself, to within rounding.
+    near = [value / (1 - slack) * (1 + 2e-16) for slack in (1e-11, 1e-8, 1e-3)]
+    for estimate in (*near, value, 3 * value, np.nan, -1.0, 1e308):
+        assert gap_is_at_least(csr, masses, bound_by(method, csr, masses, estimate)[0])
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("name", sorted(set(FAMILIES) - {"pieces"}))
+def test_a_gap_bound_is_tight(method, name):
+    csr = family(name)
+    value = np.linalg.eigvalsh(dense_laplacian(csr))[1]
+    bound, guarantee = bound_by(method, csr, None, value)
+    if method != "lanczos":
+        assert guarantee == "proved"
+        assert 0.998 * value <= bound <= value
+    elif name in ("grid", "expander", "power law", "star"):
+        assert guarantee == "probable"
+        assert 0.8 * value <= bound <= value
+    else:
+        assert 0 <= bound <= value
+
+
+def test_only_components_with_mass_count():
+    csr, masses = family("pieces"), np.arange(402) < 250
+    value = 2 - 2 * np.cos(2 * np.pi / 250)
+    assert spectral_gap_bound(csr, masses, value)[0] == pytest.approx(value, rel=1e-4)
+    assert spectral_gap_bound(csr, None, value) == (0, "proved")
+
+
+def test_a_spent_budget_proves_nothing_on_a_large_graph():
+    csr = as_graph(nx.grid_2d_graph(150, 150)).csr
+    assert spectral_gap_bound(csr, None, 4e-4, budget=Budget(0)) == (0, "proved")
+
+
+@given(graphs(), st.sampled_from([0, 1, 1e8]))
+def test_a_rayleigh_bound_is_above_the_gap(graph, offset):
+    csr, masses = as_graph(graph).csr, np.ones(len(graph))
+    upper = rayleigh_bound(csr, masses, lowest_eigenpairs(csr, 1).vectors[:, 0] + offset)
+    assert upper == np.inf or not gap_is_at_least(csr, masses, upper)
+
+
+SPECTRA = {
+    "even": np.linspace(-1, 1, 5000),
+    "hidden": np.append(np.linspace(-1, 0.999, 5000), 1),
+    "two values": np.append(np.zeros(5000), 1),
+    "one value": np.ones(3),
+    "negative": np.linspace(-3, -1, 5000),
+    "zero": np.zeros(5),
+}
+
+
+@pytest.mark.parametrize("name", SPECTRA)
+@pytest.mark.parametrize("steps", [1, 10, 100, 400])
+def test_lanczos_bounds_the_top_of_a_spectrum(name, steps):
+    values = SPECTRA[name]
+    bound = probable_largest_eigenvalue(values.__mul__, len(values), steps)
+    assert bound >= values.max()
+    if steps >= 100:
+        assert bound <= values.max() + 2 * (10 / steps) ** 2
+
+
+def test_lanczos_fails_no_more_often_than_stated():
+    values = np.append(np.zeros(99), 1)
+    found = [probable_largest_eigenvalue(values.__mul__, 100, 1, failure=0.25) for _ in range(300)]
+    assert 0 < np.mean(np.array(found) < 1) < 0.35
+
+
+def test_lanczos_allows_for_an_inexact_operator():
+    values = np.append(np.zeros(99), 1)
+    assert probable_largest_eigenvalue(lambda x: 0.999 * values * x, 100, error=1e-3) >= 1
+    assert probable_largest_eigenvalue(lambda x: x * np.nan, 100) == np.inf
