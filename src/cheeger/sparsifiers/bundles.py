@@ -1,0 +1,176 @@
+"""Subgraphs that leave each omitted edge several disjoint paths, none with a longer edge.
+
+Every function takes the edges shortest first, and marks those to keep. If time runs out, they mark
+all that they have not yet ruled out, which is still correct.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cheeger.core.budget import Budget
+from cheeger.core.kernel import inline_kernel, kernel
+from cheeger.core.types import Csr, Floats, Indices, Integers, Mask
+from cheeger.sparsifiers.edges import EdgeList
+
+_WORK_BETWEEN_LOOKS = 5_000_000
+
+
+def disjoint_spanners(edges: EdgeList, stretch: int, count: int, rng: np.random.Generator) -> Mask:
+    """Peel off `count` spanners of Baswana and Sen, one after another."""
+    kept, budget, phases = np.zeros(edges.size, np.bool_), Budget(), (stretch + 1) // 2
+    # Rows list their edges shortest first, and hold the edges' numbers in place of weights.
+    csr = edges.weighing(np.arange(edges.size, dtype=np.float64)).csr()
+    chance = max(edges.n, 1) ** (-1 / phases)
+    for _ in range(count):
+        undecided, cluster = ~kept, np.arange(edges.n, dtype=np.int32)
+        if not undecided.any():
+            break
+        for phase in range(1, phases + 1):
+            if budget.expired:
+                return np.ones(edges.size, np.bool_)
+            sampled = rng.random(edges.n) < (chance if phase < phases else 0)
+            clusters = _Clusters(cluster, sampled, cluster.copy(), np.full(edges.n, -1, np.int32))
+            _regroup(csr, clusters, undecided, kept)
+            cluster = clusters.after
+    return kept
+
+
+class _Clusters(NamedTuple):
+    before: Indices
+    sampled: Mask
+    after: Indices
+    reached_by: Indices  # the last vertex that had a kept path into each cluster
+
+
+@kernel
+def _regroup(csr: Csr, clusters: _Clusters, undecided: Mask, kept: Mask) -> None:
+    """Run one phase. No edge from a vertex to its centre is longer than its undecided edges."""
+    before, sampled, after, reached_by = clusters
+    for v in range(len(before)):
+        if before[v] < 0 or sampled[before[v]]:
+            continue
+        reached_by[before[v]], after[v] = v, -1
+        for entry in range(csr.indptr[v], csr.indptr[v + 1]):
+            cluster = before[csr.indices[entry]]
+            if cluster < 0 or (after[v] >= 0 and reached_by[cluster] != v):
+                continue
+            edge = int(csr.weights[entry])
+            if undecided[edge] and reached_by[cluster] != v:
+                kept[edge], reached_by[cluster] = True, v
+                if sampled[cluster]:
+                    after[v] = cluster
+            undecided[edge] = False
+
+
+def disjoint_forests(edges: EdgeList, count: int) -> Mask:
+    """Peel off `count` spanning forests, each the shortest of what is left."""
+    kept, budget = np.zeros(edges.size, np.bool_), Budget()
+    for _ in range(count):
+        if kept.all() or budget.expired:
+            return np.ones(edges.size, np.bool_)
+        _grow_forest(edges, np.arange(edges.n, dtype=np.int32), kept)
+    return kept
+
+
+@kernel
+def _grow_forest(edges: EdgeList, parent: Indices, kept: Mask) -> None:
+    for edge in range(len(kept)):
+        u, v = edges.low[edge], edges.high[edge]
+        while not kept[edge] and parent[u] != parent[v]:  # Rem's union, with splicing
+            if parent[u] > parent[v]:
+                u, v = v, u
+            above, parent[u] = parent[u], parent[v]
+            kept[edge], u = above == u, above
+
+
+class _Search(NamedTuple):
+    """The subgraph so far, and the state of a search from both ends of an edge."""
+
+    starts: Indices
+    ends: Indices  # of the filled part of each row
+    neighbours: Indices
+    marks: Integers  # 2·search + side where a search has been
+    banned: Integers  # the edge on one of whose paths a vertex lies
+    parent: Indices
+    queues: Indices  # one for each side
+    counter: Integers  # of searches
+
+
+def greedy_paths(edges: EdgeList, hops: int, count: int) -> Mask:
+    """Keep an edge unless `count` paths with no inner vertex in common already join its ends.
+
+    The paths have at most `hops` edges, and are found one by one (Dinitz and Robelle).
+    """
+    n, degrees = edges.n, edges.weighing(np.ones(edges.size)).degrees()
+    starts = (degrees.cumsum() - degrees).astype(np.int32)
+    search = _Search(
+        starts,
+        starts.copy(),
+        np.empty(2 * edges.size, np.int32),
+        np.full(n, -1),
+        np.full(n, -1),
+        np.empty(n, np.int32),
+        np.empty((2, n), np.int32),
+        np.zeros(1, np.int64),
+    )
+    kept, budget, done = np.ones(edges.size, np.bool_), Budget(), 0
+    while done < edges.size and not budget.expired:
+        done = _scan(edges, search, hops, count, done, kept)
+    return kept
+
+
+@kernel
+def _scan(edges: EdgeList, search: _Search, hops: int, count: int, first: int, kept: Mask) -> int:
+    work, edge = 0, first
+    while edge < len(kept) and work < _WORK_BETWEEN_LOOKS:
+        u, v = edges.low[edge], edges.high[edge]
+        found = 0
+        while found < count:
+            joined, spent = _ban_a_path(search, u, v, hops, edge)
+            work += spent
+            if not joined:
+                break
+            found += 1
+        kept[edge] = found < count
+        if kept[edge]:
+            for near, far in ((u, v), (v, u)):
+                search.neighbours[search.ends[near]] = far
+                search.ends[near] += 1
+        edge += 1
+    return edge
+
+
+@inline_kernel
+def _ban_a_path(search: _Search, u: int, v: int, hops: int, edge: int) -> tuple[bool, int]:
+    """Grow a ball around each end in turn until they meet, and ban the path's inner vertices."""
+    starts, ends, neighbours, marks, banned, parent, queues, counter = search
+    counter[0] += 2
+    marks[u], marks[v], queues[0, 0], queues[1, 0] = counter[0], counter[0] + 1, u, v
+    side, head, tail, other_head, other_tail, work = 0, 0, 1, 0, 1, 10
+    for _ in range(hops):
+        if tail - head > other_tail - other_head:
+            side, head, tail, other_head, other_tail = 1 - side, other_head, other_tail, head, tail
+        if head == tail:
+            break
+        first, head = head, tail
+        for place in range(first, head):
+            near = queues[side, place]
+            work += ends[near] - starts[near]
+            for entry in range(starts[near], ends[near]):
+                far = neighbours[entry]
+                if marks[far] == counter[0] + 1 - side:
+                    for inner in (near, far):
+                        while inner != u and inner != v:
+                            banned[inner], inner = edge, parent[inner]
+                    return True, work
+                if marks[far] < counter[0] and banned[far] != edge:
+                    marks[far], parent[far], queues[side, tail] = counter[0] + side, near, far
+                    tail += 1
+    return False, work
+
+
+def shortest_first(lengths: Floats, rng: np.random.Generator) -> Integers:
+    """Order edges by length, with ties at random so that no vertex becomes a hub."""
+    shuffled = rng.permutation(len(lengths))
+    return shuffled[lengths[shuffled].argsort(kind="stable")]

@@ -1,0 +1,108 @@
+"""What a sparsifier is asked to be, and how its construction stops when time is up."""
+
+import math
+from enum import StrEnum
+from numbers import Real
+from typing import NamedTuple, Self
+
+from cheeger.core.budget import Budget
+from cheeger.core.errors import InputError, one_of, whole_number
+from cheeger.core.rounding import as_written, round_down
+
+
+class FaultType(StrEnum):
+    """What may fail."""
+
+    EDGE = "edge"
+    VERTEX = "vertex"
+
+
+class Kind(StrEnum):
+    """What is kept within the error: every Laplacian quadratic form, or every cut."""
+
+    SPECTRAL = "spectral"
+    CUT = "cut"
+
+
+class Method(StrEnum):
+    """How the edges are chosen."""
+
+    LEVERAGE = "leverage"
+    SPANNER = "spanner"
+
+
+class Faults(NamedTuple):
+    """Any `most` edges, or vertices, may fail together."""
+
+    most: int = 0
+    type: FaultType = FaultType.EDGE
+
+    @classmethod
+    def checked(cls, faults: object, fault_type: object) -> Self:
+        """Read a user's arguments."""
+        return cls(whole_number(faults, "faults"), one_of(FaultType, fault_type, "fault_type"))
+
+    @property
+    def of_vertices(self) -> bool:
+        """Whether some vertex may fail."""
+        return self.most > 0 and self.type is FaultType.VERTEX
+
+
+class Goal(NamedTuple):
+    """An error to stay within, or else a number of edges. See `sparsify` for the fields."""
+
+    epsilon: float | None
+    edges: int | None
+    faults: Faults
+    kind: Kind = Kind.SPECTRAL
+    method: Method = Method.LEVERAGE
+    paths: int | None = None
+    rounds: int | None = None
+
+
+def checked_goal(
+    epsilon: object,
+    edges: object,
+    faults: Faults,
+    kind: object,
+    method: object,
+    paths: object = None,
+    rounds: object = None,
+) -> Goal:
+    """Read a user's arguments. With no target at all, the error is one half."""
+    chosen = one_of(Method, method, "method")
+    if sum(target is not None for target in (epsilon, edges, paths)) > 1:
+        raise InputError("give only one of epsilon, edges and paths")
+    if chosen is not Method.SPANNER and (paths is not None or rounds is not None):
+        raise InputError("paths and rounds belong to the spanner method")
+    error = None
+    if edges is None and paths is None:
+        error = round_down(as_written(0.5 if epsilon is None else epsilon, "epsilon"))
+        if not 0 <= error < 1:
+            raise InputError(f"epsilon must be at least 0 and below 1, not {epsilon!r}")
+    return Goal(
+        error,
+        None if edges is None else whole_number(edges, "edges"),
+        faults,
+        one_of(Kind, kind, "kind"),
+        chosen,
+        None if paths is None else whole_number(paths, "paths", least=1),
+        None if rounds is None else whole_number(rounds, "rounds", least=1),
+    )
+
+
+def number_from(least: float, value: object, name: str) -> float:
+    """Return `value` as a finite float of at least `least`."""
+    if not (isinstance(value, Real) and least <= float(value) < math.inf):
+        raise InputError(f"{name} must be a number of at least {least:g}, not {value!r}")
+    return float(value)
+
+
+class TimeUpError(Exception):
+    """The enclosing budget has no room for the next step. Whatever is unproved stays exact."""
+
+
+def allow(seconds: float = 0.0) -> None:
+    """Go on only if the enclosing budget has room for a step that may take `seconds`."""
+    if Budget().remaining <= seconds:
+        raise TimeUpError

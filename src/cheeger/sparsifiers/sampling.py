@@ -1,0 +1,81 @@
+"""Drawing a sample by leverage, so that every vertex keeps its share of edges and its degree."""
+
+import numpy as np
+
+from cheeger.core.kernel import kernel
+from cheeger.core.types import Floats, Mask
+from cheeger.sparsifiers.edges import EdgeList, Sample
+from cheeger.sparsifiers.goal import allow
+
+_CANDIDATES = 4  # for each edge that is kept: enough to even out the vertices
+_SCALINGS = 12
+
+
+def chances(leverage: Floats, rate: float) -> Floats:
+    """Return the chance of keeping each edge. About `rate` edges are kept for each vertex."""
+    return np.minimum(leverage * rate, 1.0)
+
+
+def rate_for(leverage: Floats, count: float) -> float:
+    """Return the rate at which `count` edges are expected: fewer than there are."""
+    rate = count / leverage.sum()
+    for _ in range(30):  # Newton's method, from below
+        uncertain = leverage * rate < 1
+        slope = leverage.sum(where=uncertain)
+        missing = count - (len(leverage) - np.count_nonzero(uncertain)) - rate * slope
+        if missing < 0.5 or slope == 0:
+            break
+        rate += missing / slope
+    return float(rate)
+
+
+def draw(edges: EdgeList, chance: Floats, rng: np.random.Generator) -> Sample:
+    """Keep each edge with about its chance, and weigh the kept ones to restore the degrees."""
+    allow(edges.size * 2e-8)
+    chosen = np.flatnonzero(rng.random(edges.size) < _CANDIDATES * chance)
+    chosen = rng.permutation(chosen)
+    candidates = edges.weighing(np.maximum(chance, 1 / _CANDIDATES)).only(chosen)
+    kept = np.zeros(len(chosen), np.bool_)
+    _round_evenly(
+        candidates,
+        edges.weighing(chance).degrees(),
+        candidates.degrees(),
+        candidates.weighing(np.ones(len(chosen))).degrees(),
+        rng.random(len(chosen)),
+        kept,
+    )
+    chosen = np.sort(chosen[kept])
+    ratios = np.zeros(edges.size)
+    ratios[chosen] = _restoring(edges.only(chosen), 1 / chance[chosen], edges.degrees())
+    return Sample(edges, ratios)
+
+
+@kernel
+def _round_evenly(
+    candidates: EdgeList, wanted: Floats, expected: Floats, left: Floats, dice: Floats, kept: Mask
+) -> None:
+    """Decide the candidates in turn. Their weights are their chances.
+
+    A vertex still wants `wanted` edges from its `left` candidates, which would give it `expected`.
+    Each end tilts an edge's odds by the ratio of the odds that it needs to those that it has.
+    """
+    for edge in range(len(kept)):
+        chance = candidates.weights[edge]
+        yes, no = chance, 1 - chance
+        for v in (candidates.low[edge], candidates.high[edge]):
+            yes *= max(wanted[v], 1e-3) / max(expected[v], 1e-3)
+            no *= max(left[v] - wanted[v], 1e-3) / max(left[v] - expected[v], 1e-3)
+        kept[edge] = dice[edge] * (yes + no) < yes
+        for v in (candidates.low[edge], candidates.high[edge]):
+            wanted[v] -= kept[edge]
+            expected[v] -= chance
+            left[v] -= 1
+
+
+def _restoring(kept: EdgeList, ratios: Floats, degrees: Floats) -> Floats:
+    """Scale the ratios by a factor at each end, toward the given degrees (Sinkhorn)."""
+    for _ in range(_SCALINGS):
+        reached = kept.weighing(kept.weights * ratios).degrees()
+        factors = np.sqrt(np.divide(degrees, reached, out=np.ones(kept.n), where=reached > 0))
+        ratios *= factors[kept.low] * factors[kept.high]
+    return ratios
