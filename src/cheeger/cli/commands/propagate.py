@@ -1,0 +1,51 @@
+"""``cheeger propagate``."""
+
+from typing import Annotated
+
+import typer
+
+from cheeger.cli.inputs import GraphFile, Reading
+from cheeger.cli.learning import Learning, Task
+from cheeger.cli.output import Output
+from cheeger.cli.sampling import Surviving
+from cheeger.cli.searching import Searching
+
+
+def command(
+    file: GraphFile,
+    labels: Annotated[str, typer.Argument(help="A table of some vertices and their classes.")],
+    learning: Learning,
+    surviving: Surviving,
+    reading: Reading,
+    searching: Searching,
+    output: Output,
+    method: Annotated[
+        str, typer.Option(metavar="laplacian|mincut", help="How the labels spread.")
+    ] = "laplacian",
+    strength: Annotated[
+        float | None,
+        typer.Option(min=0, help="λ. By default, labelled vertices keep their classes."),
+    ] = None,
+) -> None:
+    """Give every vertex a class, from the classes of a few.
+
+    With -o, the classes go to a table: CSV, TSV, Parquet or JSON, by the name's ending.
+    """
+    from cheeger.core.errors import one_of
+    from cheeger.learning.results import Spread
+    from cheeger.learning.tasks import propagate
+
+    spread = one_of(Spread, method, "--method")
+    task = Task(
+        ("label", "class"),
+        lambda table, column: [cell or None for cell in table.text(column)],
+        str,
+        lambda graph, known: propagate(
+            graph, known, strength, method=spread, threads=searching.threads
+        ),
+        lambda result: {
+            "label": list(result.labels.values()),
+            "score": result.scores.max(axis=1),
+        },
+    )
+    learning.run(task, reading.graph(file), labels, surviving, searching, output)

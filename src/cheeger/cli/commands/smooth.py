@@ -1,0 +1,41 @@
+"""``cheeger smooth``."""
+
+import math
+from typing import Annotated
+
+import typer
+
+from cheeger.cli.inputs import GraphFile, Reading
+from cheeger.cli.learning import Learning, Task
+from cheeger.cli.output import Output
+from cheeger.cli.sampling import Surviving
+from cheeger.cli.searching import Searching
+
+
+def command(
+    file: GraphFile,
+    values: Annotated[str, typer.Argument(help="A table of vertices and their values.")],
+    learning: Learning,
+    surviving: Surviving,
+    reading: Reading,
+    searching: Searching,
+    output: Output,
+    strength: Annotated[float, typer.Option(min=0, help="The weight of smoothness, λ.")] = 1.0,
+) -> None:
+    """Smooth noisy values along the edges of a graph.
+
+    With -o, the values go to a table: CSV, TSV, Parquet or JSON, by the name's ending.
+    """
+    from cheeger.learning.tasks import smooth
+    from cheeger.learning.updates import number
+
+    task = Task(
+        ("value", "y", "signal"),
+        lambda table, column: [
+            None if math.isnan(cell) else cell for cell in table.numbers(column, math.nan).tolist()
+        ],
+        number,
+        lambda graph, known: smooth(graph, known, strength, threads=searching.threads),
+        lambda result: {"value": result.to_dict()["values"]},
+    )
+    learning.run(task, reading.graph(file), values, surviving, searching, output)

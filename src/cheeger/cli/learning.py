@@ -1,0 +1,149 @@
+"""What ``smooth`` and ``propagate`` share: a table by vertex, a sparsifier and updates."""
+
+import io
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext, redirect_stdout
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+
+import typer
+
+from cheeger.cli.output import Output, Status, note, show
+from cheeger.cli.sampling import Surviving
+from cheeger.cli.searching import Searching
+from cheeger.core.errors import InputError
+
+if TYPE_CHECKING:
+    from cheeger.core.graph import Graph
+    from cheeger.io.columns import Table
+
+_VERTEX_NAMES = ("vertex", "node", "id", "name")
+
+
+class Task(NamedTuple):
+    """One learning task.
+
+    Attributes
+    ----------
+    names
+        What the column beside the vertices may be called.
+    cells
+        Reads that column, with None for an empty cell.
+    read
+        Reads the last word of a ``label`` line.
+    answer
+        Takes a graph or sparsifier, and what is known of its vertices.
+    columns
+        Turns an answer into the table that ``-o`` writes.
+    """
+
+    names: tuple[str, ...]
+    cells: Callable[["Table", int], Sequence[Any]]
+    read: Callable[[str], Any]
+    answer: Callable[[Any, dict[Any, Any]], Any]
+    columns: Callable[[Any], dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Learning:
+    """Which column to learn from, on which graph."""
+
+    column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The table's column, by name or number.")
+    ] = None
+    epsilon: Annotated[
+        float, typer.Option(help="Solve on a sparsifier with this error; 0 keeps every edge.")
+    ] = 0.0
+    updates: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE",
+            help="Follow these lines, or with - a pipe's: add U V [WEIGHT], remove U [V], "
+            "label U VALUE, query. A bad line is reported and skipped, and the exit status is 2.",
+        ),
+    ] = None
+
+    def run(
+        self,
+        task: Task,
+        graph: "Graph",
+        table: str,
+        surviving: Surviving,
+        searching: Searching,
+        output: Output,
+    ) -> None:
+        """Answer the task once, or at each query of the updates."""
+        import cheeger
+        from cheeger.io.table import write_table
+
+        known, source = self._known(task, graph, table), graph
+        answered, status = False, Status.DONE
+        with searching.options() as options:
+            options |= asdict(surviving)
+            if self.updates is not None:
+                source = cheeger.DynamicSparsifier(graph, self.epsilon, **options)  # type: ignore[assignment]
+                answered, status = _follow(self.updates, task, source, known, output.as_json)
+            elif self.epsilon != 0:
+                source = cheeger.sparsify(graph, self.epsilon, **options)  # type: ignore[assignment]
+        if getattr(source, "interrupted", False):
+            status = Status.INTERRUPTED
+        if answered and output.output is None and output.plot is None:
+            raise typer.Exit(status)
+        result = task.answer(source, known)
+
+        def store(path: Path) -> None:
+            write_table(path, {"vertex": list(map(str, result.vertices))} | task.columns(result))
+
+        with redirect_stdout(io.StringIO()) if answered else nullcontext():
+            output.finish(result, status, store)
+
+    def _known(self, task: Task, graph: "Graph", source: str) -> dict[Any, Any]:
+        """Read the value or class of each vertex that the table gives one."""
+        from cheeger.io.table import read_table
+
+        table = read_table(source, names=(*task.names, *filter(None, [self.column])))
+        for notice in table.notices:
+            note(notice)
+        vertices, column = self._columns(task, table)
+        known: dict[Any, Any] = {}
+        rows = zip(table.text(vertices), task.cells(table, column), strict=True)
+        for row, (name, cell) in enumerate(rows):
+            try:
+                graph.vertex(name)
+            except InputError as error:
+                raise InputError(f"{table.where(row)}: {error}") from None
+            if cell is not None and known.setdefault(name, cell) != cell:
+                raise InputError(f"{table.where(row)}: {name!r} has another {task.names[0]} above")
+        return known
+
+    def _columns(self, task: Task, table: "Table") -> tuple[int, int]:
+        """Find the column of the vertices, and the one to learn from."""
+        column = table.find(*task.names) if self.column is None else table.index(self.column)
+        vertices = table.find(*_VERTEX_NAMES)
+        if vertices is None:
+            vertices = int(column == 0)
+        others = [other for other in range(len(table.columns)) if other != vertices]
+        if not others or column == vertices:
+            raise InputError(f"{table.name} needs a column of vertices and one of {task.names[0]}s")
+        if column is None and len(others) > 1:
+            raise InputError(f"{table.name} has several columns; choose one with --column")
+        return vertices, others[0] if column is None else column
+
+
+def _follow(
+    updates: str, task: Task, graph: Any, known: dict[Any, Any], as_json: bool
+) -> tuple[bool, Status]:
+    """Carry out each update. Say whether a query was answered, and how to exit."""
+    from cheeger.learning.updates import apply_line, numbered_lines
+
+    answered, status = False, Status.DONE
+    for where, line in numbered_lines(updates):
+        try:
+            if apply_line(line, graph, known, task.read):
+                show(task.answer(graph, known), as_json)
+                answered = True
+        except InputError as error:
+            note(f"Error: {where}: {error}")
+            status = Status.BAD_INPUT
+    return answered, status

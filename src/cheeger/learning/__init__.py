@@ -1,0 +1,5 @@
+"""Learning on a graph, and on a sparsifier that follows the graph as it changes."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,102 @@
+"""The learning tasks, on a graph, a sparsifier or a dynamic sparsifier."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from cheeger.core.types import Label, Weight
+from cheeger.io.objects import GraphLike, as_graph
+from cheeger.learning.dynamic import DynamicSparsifier
+from cheeger.learning.propagation import propagate_on
+from cheeger.learning.regularised import Domain, Regulariser
+from cheeger.learning.results import Propagated, Smoothed
+from cheeger.learning.smoothing import smooth_on
+from cheeger.sparsifiers.result import Sparsifier
+
+
+def smooth(
+    graph: GraphLike,
+    y: Any,
+    strength: float = 1.0,
+    *,
+    tol: float = 1e-8,
+    weight: Weight = True,
+    threads: int | None = None,
+) -> Smoothed:
+    """Estimate a signal that varies little along edges: the β that minimises ‖β - y‖² + λβᵀLβ.
+
+    Parameters
+    ----------
+    graph
+        A graph; or a `Sparsifier` or `DynamicSparsifier`, for which `bound` says how far the answer
+        can be from that on the full graph.
+    y
+        A value or a row of values for each vertex, in the graph's order, or a mapping from vertices
+        to them. A vertex that the mapping leaves out takes its value from its neighbours.
+    strength
+        λ.
+    tol
+        The relative residual of the solve.
+
+    References
+    ----------
+    .. [1] Zhu, Storandt, Lam, Han and Bi, "Improved dynamic graph learning through fault-tolerant
+       sparsification", ICML 2019.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> smooth(nx.path_graph(3), [0, 8, 0], strength=1).values.round(6)
+    array([2., 4., 2.])
+    """
+    if isinstance(graph, DynamicSparsifier):
+        return graph.smooth(y, strength, tol=tol)
+    return smooth_on(_domain(graph, weight), y, strength, tol, Regulariser(threads))
+
+
+def propagate(
+    graph: GraphLike,
+    labels: Mapping[Label, Label],
+    strength: float | None = None,
+    *,
+    method: str = "laplacian",
+    tol: float = 1e-10,
+    weight: Weight = True,
+    threads: int | None = None,
+) -> Propagated:
+    """Give every vertex a class, from the classes of a few.
+
+    With l labels on the set S, the scores of a class are (λlL + I_S)⁻¹y, where y marks its labelled
+    vertices. Each vertex takes the class of its highest score.
+
+    Parameters
+    ----------
+    graph
+        A graph, a `Sparsifier` or a `DynamicSparsifier`.
+    labels
+        The classes of some vertices.
+    strength
+        λ. By default it is small enough that every labelled vertex keeps its class.
+    method
+        ``"laplacian"``, or ``"mincut"`` to separate the classes by as little weight as possible:
+        exactly for two classes [1]_, and to within a factor 2 - 2/k for k.
+
+    References
+    ----------
+    .. [1] Blum and Chawla, "Learning from labeled and unlabeled data using graph mincuts", 2001.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> propagate(nx.path_graph(4), {0: "left", 3: "right"}).labels
+    {0: 'left', 1: 'left', 2: 'right', 3: 'right'}
+    """
+    if isinstance(graph, DynamicSparsifier):
+        return graph.propagate(labels, strength, method=method, tol=tol)
+    return propagate_on(_domain(graph, weight), labels, strength, method, tol, Regulariser(threads))
+
+
+def _domain(source: GraphLike, weight: Weight) -> Domain:
+    sparse = isinstance(source, Sparsifier)
+    graph = source.graph if sparse else as_graph(source, weight)
+    domain = Domain(graph.csr, graph.labels, graph.rank, graph.vertex)
+    return domain._replace(epsilon=source.epsilon, guarantee=source.guarantee) if sparse else domain

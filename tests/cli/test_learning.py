@@ -1,0 +1,115 @@
+import io
+import json
+from itertools import combinations
+
+import pytest
+
+import cheeger
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    texts = {
+        "clique.txt": "".join(f"{u} {v}\n" for u, v in combinations(range(40), 2)),
+        "path.txt": "a b\nb c\n",
+        "values.csv": "vertex,value\na,0\nb,8\nc,0\n",
+        "labels.csv": "Class;Node\nleft;a\n;b\nright;c\n",
+    }
+    for name, text in texts.items():
+        (tmp_path / name).write_text(text)
+    return lambda text: (tmp_path / "typed.txt").write_bytes(text.encode()) and "typed.txt"
+
+
+def test_sparsify_stores_a_result_that_verifies_or_else_the_graph(cli):
+    run = cli("sparsify", "clique.txt", "--faults", 2, "--edges", 400, "--json", "-o", "r.json")
+    answer = json.loads(run.out)
+    assert (run.status, answer["faults"], answer["guarantee"]) == (0, 2, "proved")
+    assert cli("verify", "clique.txt", "r.json").status == 0
+    assert (
+        "any 2 edges"
+        in cli("sparsify", "clique.txt", "--faults", 2, "--edges", 400, "-o", "h.csv").out
+    )
+    assert cheeger.read("h.csv").n_edges == answer["n_edges"] <= 400
+
+
+def test_smooth_writes_a_table(cli, tmp_path):
+    assert "b: 4" in cli("smooth", "path.txt", "values.csv", "-o", "out.csv").out
+    rows = [line.split(",") for line in (tmp_path / "out.csv").read_text().split()[1:]]
+    assert {name: float(value) for name, value in rows} == pytest.approx({"a": 2, "b": 4, "c": 2})
+
+
+def test_a_sparsifier_adds_its_bound(cli, files):
+    table = files("0 x\n1 y\n")
+    assert "full graph's" in cli("propagate", "clique.txt", table, "--epsilon", 0.5).out
+
+
+@pytest.mark.parametrize(
+    "updates",
+    [
+        "add a b 5\nquery\nremove a b\nadd d c\nlabel d third\nadd c e\nremove c\nquery",
+        "\ufeff# a title\r\nADD, a, b, 5\r\n\r\nQuery,,,\r\nremove;a;b\r\nadd\td\tc\r\n"
+        'label "d" "third"\r\n  add  c  e \r\n,,,\r\nremove c\r\nquery\r\n',
+    ],
+)
+@pytest.mark.parametrize("method", ["laplacian", "mincut"])
+def test_each_query_gets_one_line(cli, monkeypatch, updates, method):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(updates.encode())))
+    run = cli("propagate", "path.txt", "labels.csv", "--updates", "-", "--json", "--method", method)
+    assert run.status == 0
+    assert [json.loads(line)["labels"] for line in run.out.splitlines()] == [
+        {"a": "left", "b": "left", "c": "right"},
+        {"a": "left", "b": None, "d": "third", "e": None},
+    ]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "remove a c",
+        "add a z -1",
+        "add a z 1,5",
+        "add a",
+        "grow a b",
+        "label z 1",
+        "label a x",
+        "add,a,,1",
+    ],
+)
+def test_a_bad_line_is_named_and_skipped(cli, files, line):
+    run = cli(
+        "smooth", "path.txt", "values.csv", "--updates", files(f"\n{line}\nquery\n"), "--json"
+    )
+    assert run.status == 2
+    assert "typed.txt, line 2: " in run.err
+    assert json.loads(run.out)["values"] == pytest.approx([2, 4, 2])
+
+
+def test_the_last_state_is_stored(cli, files, tmp_path):
+    updates = files("query\nadd c d\nremove b\n")
+    run = cli(
+        "propagate", "path.txt", "labels.csv", "--updates", updates, "--json", "-o", "out.csv"
+    )
+    assert len(run.out.splitlines()) == 1
+    rows = (tmp_path / "out.csv").read_text().split()
+    assert [row.rsplit(",", 1)[0] for row in rows] == [
+        "vertex,label",
+        "a,left",
+        "c,right",
+        "d,right",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("a,1\nz,2\n", "line 2: path.txt has no vertex 'z'"),
+        ("a,1\na,2\n", "line 2: 'a' has another value"),
+        ("vertex,p,q\na,1,2\n", "--column"),
+        ("vertex\na\n", "needs a column"),
+    ],
+)
+def test_a_bad_table_is_refused(cli, files, table, message):
+    run = cli("smooth", "path.txt", files(table))
+    assert run.status == 2
+    assert message in run.err
