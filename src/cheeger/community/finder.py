@@ -16,6 +16,8 @@ from cheeger.core.tasks import thread_count
 from cheeger.core.types import Indices, Weight
 from cheeger.io.objects import GraphLike, as_graph
 
+_WORTH_EVOLVING = range(50, 2000)  # vertices: the bound comes close, and recombining costs less
+
 
 class Effort(StrEnum):
     """How hard to search."""
@@ -69,7 +71,7 @@ def communities(
         crew = new_crew(seed, threads, budget)
         problem = Problem.checked(as_graph(graph, weight), resolution, max_communities)
         searching = budget.share(0.5) if bound else budget
-        community = search(problem, level_of_effort, crew._replace(budget=searching))
+        community = search(problem, level_of_effort, crew._replace(budget=searching), bound)
         upper, certificate = None, None
         if bound:
             from cheeger.community.bounds.prover import prove
@@ -94,8 +96,8 @@ def new_crew(seed: int, threads: int | None, budget: Budget) -> Crew:
     return Crew(np.random.default_rng(whole_number(seed, "seed")), thread_count(threads), budget)
 
 
-def search(problem: Problem, effort: Effort, crew: Crew) -> Indices:
-    """Return the community of each vertex."""
+def search(problem: Problem, effort: Effort, crew: Crew, to_bound: bool = False) -> Indices:
+    """Return the community of each vertex. A partition `to_bound` is worth a little more work."""
     level, objective = problem.level, problem.objective
     if not objective.total:
         return np.arange(level.size, dtype=np.int32) % (problem.limit or max(level.size, 1))
@@ -104,6 +106,8 @@ def search(problem: Problem, effort: Effort, crew: Crew) -> Indices:
     found = consensus(level, objective, crew)
     if effort is Effort.BEST:
         found = evolve(level, found, objective, crew)
+    elif to_bound and level.size in _WORTH_EVOLVING:
+        found = evolve(level, found, objective, crew._replace(budget=crew.budget.share(0.4)), 4)
     return tidied(problem, found.community)
 
 

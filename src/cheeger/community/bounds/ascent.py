@@ -46,15 +46,20 @@ def ascend(block: Block, budget: Budget, report: Callable[[], None]) -> LinearPr
         if rows.nnz < _MOST_ENTRIES:
             x = symmetric(point.unclipped.clip(0, 1), n)
             leaves = min(WIDTH - 1, 3 + len(history) // _ROUNDS_PER_LEAF)
-            new = fresh(*violated_stars(x, eligible, 0.01, leaves, budget), stars, _MOST_NEW)
+            found = violated_stars(x, eligible, 0.01, leaves, budget)
+            if budget.expired:
+                break
+            new = fresh(*found, stars, _MOST_NEW)
             stars, weights = np.vstack([stars, new]), np.append(weights, np.zeros(len(new)))
             rows = vstack([rows, rows_of(new, n)], format="csr")
         packed = Csr(rows.indptr.astype(np.int32), rows.indices.astype(np.int32), rows.data)
         for _ in range(_MOVES):
-            for _ in range(_SWEEPS):
-                if not budget.expired:
+            if not budget.expired:
+                for _ in range(_SWEEPS):
                     _sweep(packed, weights, point)
-            _move_centre(centre, point)
+                _move_centre(centre, point)
+        if budget.expired:
+            break
         left = gains - rows.T @ weights
         kept = np.flatnonzero(weights)
         stars, weights, rows = stars[kept], weights[kept], rows[kept]

@@ -116,7 +116,7 @@ class _BlockProver:
 
     def _ascent(self) -> None:
         if self._fits_ascent():
-            budget = self._stage(0.5 if self.block.size <= _LARGEST_SEMIDEFINITE else 0.95)
+            budget = self._stage(0.7 if self.block.size <= _LARGEST_SEMIDEFINITE else 0.9)
             proof = ascend(self.block, budget, self._report)
             self._stars, self._linear_gap = proof.stars, self._offer(proof) / self.block.shares.sum()
 

@@ -3,6 +3,7 @@
 The idea is that of core groups (Ovelgönne and Geyer-Schulz, 2013).
 """
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -65,15 +66,19 @@ def recombine(level: Level, parents: Sequence[Found], objective: Objective, crew
     return best_of([scored(level, cycle(level, community, objective, crew), objective, crew), best])
 
 
-def evolve(level: Level, start: Found, objective: Objective, crew: Crew) -> Found:
-    """Run a knockout without end, in which two partitions of one rank give a child of the next.
+def evolve(
+    level: Level, start: Found, objective: Objective, crew: Crew, generations: float = math.inf
+) -> Found:
+    """Run a knockout, in which two partitions of one rank give a child of the next.
 
     A partition of rank r has the best of 2^r independent ancestors in it, so the population is
     always as large as the time allows, and yet only a few partitions of each rank are kept.
     """
     best, waiting = start, [(0, start)]
     generation = last_gain = 0
-    while not crew.budget.expired and generation < _LEAST_GENERATIONS + _PATIENCE * last_gain:
+    while generation < min(generations, _LEAST_GENERATIONS + _PATIENCE * last_gain):
+        if crew.budget.expired:
+            break
         generation += 1
         ranks, pairs, waiting = _pair_off(waiting)
         jobs = [partial(recombine, level, pair, objective) for pair in pairs]

@@ -1,0 +1,150 @@
+"""The threshold rank: how many eigenvalues of the random walk lie above a threshold."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array
+
+from cheeger.community.search.level import Level
+from cheeger.core.adjacency import components, from_pairs, induced, row_sums, to_matrix, to_pairs
+from cheeger.core.budget import Budget, Listener
+from cheeger.core.errors import ConvergenceError, InputError, whole_number
+from cheeger.core.graph import Graph
+from cheeger.core.rounding import as_written
+from cheeger.core.tasks import thread_count
+from cheeger.core.types import Floats, Weight
+from cheeger.cuts.improve import region
+from cheeger.io.objects import GraphLike, as_graph
+from cheeger.linalg.eigen import lowest_eigenpairs
+from cheeger.linalg.ordering import minimum_degree
+from cheeger.linalg.pacing import Pacer
+
+_TIE = 1e-9  # an eigenvalue this near the threshold is not above it
+_BATCH = 64  # vertices of small components that are solved together
+_ALWAYS_DENSE, _LARGEST_DENSE = 1000, 5000
+_SPARSE_PRODUCTS = 1e9
+
+
+def threshold_rank(
+    graph: GraphLike,
+    tau: float,
+    *,
+    absolute: bool = False,
+    weight: Weight = True,
+    time_limit: float | None = 10,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Listener = None,
+) -> int:
+    """Count the eigenvalues of D^-½ A D^-½ that exceed `tau`, by more than 1e-9.
+
+    Each component has an eigenvalue 1, which counts. Vertices of degree 0 are left out. A graph
+    with k disjoint sets that each leak under (1 − `tau`)/2 of their volume has rank at least k.
+
+    Parameters
+    ----------
+    absolute
+        Whether to count those below −`tau` too. They come from nearly bipartite parts.
+
+    Raises
+    ------
+    ConvergenceError
+        If the time ran out first.
+
+    Examples
+    --------
+    >>> import cheeger, networkx as nx
+    >>> cheeger.threshold_rank(nx.ring_of_cliques(5, 10), 0.9)
+    5
+
+    References
+    ----------
+    S. Arora, B. Barak and D. Steurer, Subexponential algorithms for unique games and related
+    problems, FOCS 2010.
+    """
+    with Budget(time_limit, progress) as budget:
+        threshold, rank = checked_threshold(tau), 0
+        seed, threads = whole_number(seed, "seed"), thread_count(threads)
+        graph = as_graph(graph, weight)
+        level = _double_cover(graph) if absolute else Level(graph.csr, graph.degrees)
+        for piece in _pieces(level):
+            rank += _count(piece, threshold, seed, threads, budget)
+            budget.report("counting eigenvalues", rank)
+        return rank
+
+
+def checked_threshold(tau: object) -> float:
+    """Return a user's threshold for eigenvalues."""
+    if not 0 <= (threshold := as_written(tau, "tau")) < 1:
+        raise InputError(f"tau must be at least 0 and below 1, not {tau!r}")
+    return float(threshold)
+
+
+def slow_modes(
+    level: Level, tau: float, most: int, seed: int, threads: int, budget: Budget
+) -> tuple[Floats, bool]:
+    """Return up to `most` of the walk's eigenvectors above `tau`, the constant one apart.
+
+    The second value says whether the eigensolver converged in time.
+    """
+    count = min(most, 4)
+    while True:
+        values, vectors, converged = lowest_eigenpairs(
+            level.csr, count, level.volumes, tol=1e-6, seed=seed, threads=threads, budget=budget
+        )
+        above = values < 1 - tau - _TIE
+        if np.count_nonzero(above) < count or count == most or not converged:
+            return vectors[:, above], converged
+        count = min(3 * count, most)
+
+
+def _double_cover(graph: Graph) -> Level:
+    """Return the bipartite graph whose eigenvalues are the graph's, and their negatives."""
+    n, (low, high, weights) = graph.n_vertices, to_pairs(graph.csr)
+    looped = np.flatnonzero(graph.loops).astype(np.int32)
+    near, far = np.concatenate([low, high, looped]), np.concatenate([high, low, looped]) + n
+    weights = np.concatenate([weights, weights, 2 * graph.loops[looped]])
+    return Level(from_pairs(2 * n, near, far, weights), np.tile(graph.degrees, 2))
+
+
+def _pieces(level: Level) -> Iterator[Level]:
+    """Yield each large component alone, and the small ones in batches."""
+    component = components(level.csr)[1]
+    sizes, vertices = np.bincount(component), np.flatnonzero(level.volumes).astype(np.int32)
+    vertices = vertices[np.lexsort((component[vertices], sizes[component[vertices]]))]
+    start = 0
+    for stop in (np.flatnonzero(np.diff(component[vertices], append=-1)) + 1).tolist():
+        if stop - start >= _BATCH or stop == len(vertices):
+            own, start = vertices[start:stop], stop
+            yield Level(region(level.csr, own).csr, level.volumes[own])
+
+
+def _count(level: Level, tau: float, seed: int, threads: int, budget: Budget) -> int:
+    """Count the eigenvalues of one piece, in the cheapest way that its shape allows."""
+    from scipy.sparse.linalg import splu
+
+    n = level.size
+    if n > _ALWAYS_DENSE and (ordering := minimum_degree(level.csr, _SPARSE_PRODUCTS, Pacer(budget))):
+        # Pivots on the diagonal have the signs of the eigenvalues, by Sylvester's law of inertia.
+        ordered = Level(induced(level.csr, ordering.order), level.volumes[ordering.order])
+        factors = splu(_shifted(ordered, tau).tocsc(), "NATURAL", 0, options={"SymmetricMode": True})
+        if np.array_equal(factors.perm_r, factors.perm_c):
+            return int(np.count_nonzero(factors.U.diagonal() > 0))
+    found = 0
+    if n > _ALWAYS_DENSE:
+        most = 12 if n <= _LARGEST_DENSE else n // 30
+        vectors, converged = slow_modes(level, tau, most, seed, threads, budget)
+        if (found := 1 + vectors.shape[1]) <= most and converged:
+            return found
+    if n > _LARGEST_DENSE or (n > _BATCH * 2 and budget.remaining < n**3 * 5e-11):
+        raise ConvergenceError(
+            f"could not count the eigenvalues in time (there are at least {max(found, 1):,}); "
+            "raise tau or the time limit"
+        )
+    return int(np.count_nonzero(np.linalg.eigvalsh(_shifted(level, tau).toarray()) > 0))
+
+
+def _shifted(level: Level, tau: float) -> csr_array:
+    """Return the symmetric matrix whose positive eigenvalues are the ones to count."""
+    scale, staying = diags_array(level.volumes**-0.5), 1 - row_sums(level.csr) / level.volumes
+    return csr_array(scale @ to_matrix(level.csr) @ scale + diags_array(staying - tau - _TIE))

@@ -1,0 +1,1 @@
+"""Searching for sets that barely leak, and bounding how little any can."""
