@@ -121,7 +121,9 @@ class ModularityGap(Certified):
         """Score both partitions exactly, and check the bound."""
         problem, partition = Problem(graph), self.partition
         plain = partition.resolution == 1 and partition.max_communities is None
-        yield Check("question", plain and 0 < self.epsilon < 0.5, "plain modularity, and ε in range")
+        yield Check(
+            "question", plain and 0 < self.epsilon < 0.5, "plain modularity, and ε in range"
+        )
         yield from partition.audit(graph)
         for name, stated, community in (
             ("lower", self.lower, from_user(graph, partition)),

@@ -124,10 +124,14 @@ def _count(level: Level, tau: float, seed: int, threads: int, budget: Budget) ->
     from scipy.sparse.linalg import splu
 
     n = level.size
-    if n > _ALWAYS_DENSE and (ordering := minimum_degree(level.csr, _SPARSE_PRODUCTS, Pacer(budget))):
+    if n > _ALWAYS_DENSE and (
+        ordering := minimum_degree(level.csr, _SPARSE_PRODUCTS, Pacer(budget))
+    ):
         # Pivots on the diagonal have the signs of the eigenvalues, by Sylvester's law of inertia.
         ordered = Level(induced(level.csr, ordering.order), level.volumes[ordering.order])
-        factors = splu(_shifted(ordered, tau).tocsc(), "NATURAL", 0, options={"SymmetricMode": True})
+        factors = splu(
+            _shifted(ordered, tau).tocsc(), "NATURAL", 0, options={"SymmetricMode": True}
+        )
         if np.array_equal(factors.perm_r, factors.perm_c):
             return int(np.count_nonzero(factors.U.diagonal() > 0))
     found = 0

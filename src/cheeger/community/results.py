@@ -92,7 +92,9 @@ class Communities(Certified):
             terms += f", at resolution {decimal_text(self.resolution)}"
         lines = [f"Found {self.headline()} ({terms}).", self.bound_sentence()]
         for place, part in enumerate(self.communities[:_SHOWN]):
-            lines.append(f"  {place}: {counted(len(part), 'vertex', 'vertices')}: {listed(part, 8)}")
+            lines.append(
+                f"  {place}: {counted(len(part), 'vertex', 'vertices')}: {listed(part, 8)}"
+            )
         if self.n_communities > _SHOWN:
             lines.append(f"  and {self.n_communities - _SHOWN:,} more")
         return "\n".join(lines)
@@ -124,7 +126,10 @@ class Communities(Certified):
             yield Check("upper", False, "it has no certificate")
             return
         bound = self.certificate.check(problem)
-        stands = bound.upper <= self.upper and self.guarantee in (bound.guarantee, Guarantee.PROBABLE)
+        stands = bound.upper <= self.upper and self.guarantee in (
+            bound.guarantee,
+            Guarantee.PROBABLE,
+        )
         shown = decimal_text(bound.upper, "up", 8)
         yield Check("upper", stands, f"the certificate gives {shown} ({bound.guarantee})")
         if self.exact:
@@ -147,7 +152,11 @@ def described(
         upper = round_up(bound.upper)
         if upper - value < 1e-9 * (1 + problem.resolution):
             exact = problem.exact_value(community)
-            value = upper if exact == bound.upper else min(float(exact), math.nextafter(upper, -math.inf))
+            value = (
+                upper
+                if exact == bound.upper
+                else min(float(exact), math.nextafter(upper, -math.inf))
+            )
         fields |= {"upper": upper, "guarantee": bound.guarantee}
     later: dict[str, Any] = {
         "fingerprint": partial(getattr, problem.graph, "fingerprint"),

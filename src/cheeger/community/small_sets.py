@@ -120,7 +120,10 @@ class SmallSet(Certified):
         agrees = value is not None and _stated(graph, value, float) == self.conductance
         yield Check("conductance", agrees, f"recomputed as {number_text(value or Fraction(0))}")
         floor = self.certificate.check(question) if self.certificate else Floor(Fraction(0))
-        stands = self.lower <= floor.lower and self.guarantee in (floor.guarantee, Guarantee.PROBABLE)
+        stands = self.lower <= floor.lower and self.guarantee in (
+            floor.guarantee,
+            Guarantee.PROBABLE,
+        )
         again = ", run again," if isinstance(self.certificate, EnumerationBound) else ""
         shown = number_text(round_down(floor.lower), "down")
         yield Check("lower", stands, f"the certificate{again} gives {shown} ({floor.guarantee})")
@@ -187,7 +190,9 @@ def small_set(
             fingerprint=cast(str, partial(getattr, graph, "fingerprint")),
             vertices=frozenset(graph.labels_of(vertices)),
             conductance=_stated(graph, value, float),
-            lower=_stated(graph, floor.lower, round_down) if floor.lower == value else round_down(floor.lower),
+            lower=_stated(graph, floor.lower, round_down)
+            if floor.lower == value
+            else round_down(floor.lower),
             guarantee=floor.guarantee,
             max_size=question.max_size,
             around=None if around is None else frozenset(graph.labels_of(question.seeds)),

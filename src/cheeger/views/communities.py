@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 _MOST_BARS = 60
 
 
-def plot_sizes(sizes: Sequence[int], modularity: float, upper: float | None, ax: Axes | None) -> Axes:
+def plot_sizes(
+    sizes: Sequence[int], modularity: float, upper: float | None, ax: Axes | None
+) -> Axes:
     """Draw the sizes of communities, largest first: as bars if few, else on logarithmic axes."""
     from matplotlib.ticker import MaxNLocator
 

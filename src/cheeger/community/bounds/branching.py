@@ -59,7 +59,9 @@ class _Relaxation:
     def add(self, stars: Indices) -> None:
         """Make rows of some stars."""
         stars = self._widened(stars)
-        self.active = np.append(self.active, len(self.stars) + np.arange(len(stars), dtype=np.int32))
+        self.active = np.append(
+            self.active, len(self.stars) + np.arange(len(stars), dtype=np.int32)
+        )
         self.stars = np.vstack([self.stars, stars])
         self.program.add_rows(rows_of(stars, self.block.size), upper=limits(stars, self.limit))
 
@@ -123,7 +125,9 @@ def branch(
             if score(block.level, rounded, block.objective) > anchored + block.rounding + 1e-15:
                 return rounded
         if _doubt(x).max() > _VIOLATION:
-            case.pair = int((_doubt(x) * (np.abs(relaxation.gains) + 1 / relaxation.scale)).argmax())
+            case.pair = int(
+                (_doubt(x) * (np.abs(relaxation.gains) + 1 / relaxation.scale)).argmax()
+            )
             case.children = tuple(
                 _Case(case.fixed | {case.pair: side}, case.excess, case.multipliers)
                 for side in (0, 1)
@@ -141,7 +145,9 @@ def _doubt(x: Floats) -> Floats:
 
 def _rounded(block: Block, x: Floats, crew: Crew) -> list[Indices]:
     """Put each vertex with the first that it is mostly with, and improve that if it is allowed."""
-    community = (symmetric(x, block.size) + np.eye(block.size) > 0.5).argmax(axis=1).astype(np.int32)
+    community = (
+        (symmetric(x, block.size) + np.eye(block.size) > 0.5).argmax(axis=1).astype(np.int32)
+    )
     if renumber(community) > (block.objective.limit or block.size):
         return []
     return [cycle(block.level, community, block.objective, crew)]
@@ -157,5 +163,7 @@ def _as_proof(root: _Case, stars: Indices) -> LinearProof:
         if not case.children:
             leaves.append(case.multipliers)
     used = np.unique(np.concatenate([leaf.rows for leaf in leaves]))
-    renumbered = (Multipliers(used.searchsorted(m.rows).astype(np.int32), m.weights) for m in leaves)
+    renumbered = (
+        Multipliers(used.searchsorted(m.rows).astype(np.int32), m.weights) for m in leaves
+    )
     return LinearProof(stars[used], np.array(splits), tuple(renumbered))

@@ -138,13 +138,18 @@ class LinearProof(BlockProof):
         columns, right = np.flatnonzero(used), limits(stars, block.objective.limit)
         rows, costs, worst = rows[:, columns], -gains[columns], -math.inf
         for case, leaf in self._cases():
-            if leaf.rows.shape != (leaf.weights.size,) or not np.isin(leaf.rows // max(len(stars), 1), 0).all():
+            if (
+                leaf.rows.shape != (leaf.weights.size,)
+                or not np.isin(leaf.rows // max(len(stars), 1), 0).all()
+            ):
                 raise InputError("a leaf names an inequality that the certificate lacks")
             lower, upper = np.zeros(len(columns)), np.ones(len(columns))
             fixed = columns.searchsorted(list(case))
             lower[fixed] = upper[fixed] = list(case.values())
             duals = -np.bincount(leaf.rows, leaf.weights.ravel(), len(stars))[: len(stars)]
-            worst = max(worst, -checked_dual_bound(costs, rows, -np.inf, right, lower, upper, duals))
+            worst = max(
+                worst, -checked_dual_bound(costs, rows, -np.inf, right, lower, upper, duals)
+            )
         return Excess(math.nextafter(worst - anchored, math.inf))
 
     def _cases(self) -> Iterator[tuple[dict[int, int], Multipliers]]:

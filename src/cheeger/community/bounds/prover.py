@@ -60,7 +60,11 @@ def prove(problem: Problem, community: Indices, crew: Crew, enough: float = -np.
         block, others = reduction.block(number, anchor), upper - plain[number]
         prover = _BlockProver(block, plain[number], crew._replace(budget=share), value, others)
         prover.run(enough - others)
-        provers[number], upper, waiting = prover, others + prover.excess.amount, waiting - plain[number]
+        provers[number], upper, waiting = (
+            prover,
+            others + prover.excess.amount,
+            waiting - plain[number],
+        )
         if prover.block is not block:
             anchor[reduction.vertices(number)] = anchor.max() + 1 + prover.block.anchor
             plain[number] = np.inf
@@ -69,7 +73,9 @@ def prove(problem: Problem, community: Indices, crew: Crew, enough: float = -np.
         plain = reduction.plain_excess(anchor)
     proofs = {number: prover.proof for number, prover in provers.items() if prover.proof}
     bound = total_bound(reduction, anchor, plain, {b: provers[b].excess for b in proofs})
-    return Proved(bound, ModularityCertificate(anchor, tuple(proofs.items())), anchor[reduction.group])
+    return Proved(
+        bound, ModularityCertificate(anchor, tuple(proofs.items())), anchor[reduction.group]
+    )
 
 
 class _BlockProver:
@@ -86,7 +92,10 @@ class _BlockProver:
         """Try each bound that fits, cheapest first, until the excess is nil or below `enough`."""
         stages = [self._spectral, self._ascent, self._semidefinite, self._branching]
         for stage in stages[-1:] if self.block.size <= _TINY else stages:
-            if self.excess.amount > max(0.999 * self.block.step, enough) and not self.crew.budget.expired:
+            if (
+                self.excess.amount > max(0.999 * self.block.step, enough)
+                and not self.crew.budget.expired
+            ):
                 stage()
 
     def _offer(self, proof: BlockProof) -> float:
@@ -110,7 +119,12 @@ class _BlockProver:
         level, alone = self.block.level, not self._fits_ascent()
         with self._stage(1 if alone else 0.2) as budget:
             pairs = lowest_eigenpairs(
-                level.csr, 1, level.volumes, tol=1e-4, threads=self.crew.threads, budget=budget.share(0.5)
+                level.csr,
+                1,
+                level.volumes,
+                tol=1e-4,
+                threads=self.crew.threads,
+                budget=budget.share(0.5),
             )
             self._offer(SpectralProof(float(pairs.values[0])))
 
@@ -118,7 +132,10 @@ class _BlockProver:
         if self._fits_ascent():
             budget = self._stage(0.7 if self.block.size <= _LARGEST_SEMIDEFINITE else 0.9)
             proof = ascend(self.block, budget, self._report)
-            self._stars, self._linear_gap = proof.stars, self._offer(proof) / self.block.shares.sum()
+            self._stars, self._linear_gap = (
+                proof.stars,
+                self._offer(proof) / self.block.shares.sum(),
+            )
 
     def _branches(self) -> bool:
         narrow = self._linear_gap < _NARROW

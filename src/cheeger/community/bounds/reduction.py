@@ -57,7 +57,9 @@ class Block(NamedTuple):
 
     def coefficients(self) -> Floats:
         """Return what each pair adds to the modularity if it shares a community."""
-        gains = condensed(np.multiply.outer(-2 * self.objective.resolution * self.shares, self.shares))
+        gains = condensed(
+            np.multiply.outer(-2 * self.objective.resolution * self.shares, self.shares)
+        )
         low, high, weights = to_pairs(self.level.csr)
         gains[pair_number(low, high, self.size)] += 2 * (weights / self.objective.total)
         return gains
@@ -167,7 +169,9 @@ def _inseparable(problem: Problem) -> Indices:
     if problem.resolution <= 1:  # a leaf with no loop joins its neighbour
         leaves = np.flatnonzero((np.diff(csr.indptr) == 1) & (graph.loops == 0))
         group[leaves] = csr.indices[csr.indptr[leaves]]
-        group = np.where(group[group] == np.arange(len(group)), np.minimum(group, group[group]), group)
+        group = np.where(
+            group[group] == np.arange(len(group)), np.minimum(group, group[group]), group
+        )
     if problem.limit:  # a vertex of degree 0 may go anywhere
         group[graph.degrees == 0] = group[graph.degrees.argmax()]
         return group

@@ -39,9 +39,7 @@ def best_of(found: Sequence[Found]) -> Found:
     return max(found, key=lambda one: one.modularity)
 
 
-def consensus(
-    level: Level, objective: Objective, crew: Crew, known: Sequence[Found] = ()
-) -> Found:
+def consensus(level: Level, objective: Objective, crew: Crew, known: Sequence[Found] = ()) -> Found:
     """Recombine a few new partitions with those `known`. The outcome is the best of all."""
 
     def newcomer(own: Crew) -> Found:
@@ -108,5 +106,7 @@ def _pair_off(
 def _side_by_side(level: Level, jobs: Sequence[Callable[[Crew], Found]], crew: Crew) -> list[Found]:
     """Run jobs, each with its own random numbers. On a large level they take turns, to save memory."""
     together = _THREADED <= level.entries < SHARED
-    crews = [Crew(rng, 1 if together else crew.threads, crew.budget) for rng in crew.rng.spawn(len(jobs))]
+    crews = [
+        Crew(rng, 1 if together else crew.threads, crew.budget) for rng in crew.rng.spawn(len(jobs))
+    ]
     return run_tasks(lambda i: jobs[i](crews[i]), range(len(jobs)), crew.threads if together else 1)

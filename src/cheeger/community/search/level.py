@@ -5,7 +5,14 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from cheeger.community.search.links import Links, differs, fetch_ahead, gather_labels, new_links, unsigned
+from cheeger.community.search.links import (
+    Links,
+    differs,
+    fetch_ahead,
+    gather_labels,
+    new_links,
+    unsigned,
+)
 from cheeger.core.kernel import kernel, vector_kernel
 from cheeger.core.tasks import run_tasks
 from cheeger.core.types import Csr, Floats, Indices, Integers
@@ -182,7 +189,9 @@ def connected_parts(level: Level, community: Indices) -> Indices:
 
 
 @kernel
-def _flood_communities(csr: Csr, waiting: Indices, left: Integers, part: Indices, queue: Indices) -> None:
+def _flood_communities(
+    csr: Csr, waiting: Indices, left: Integers, part: Indices, queue: Indices
+) -> None:
     # waiting[v] is the community of v until v is reached, and then -1. Once a community has no
     # vertex `left` to reach, its remaining rows need no reading.
     count = head = tail = 0

@@ -5,7 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from cheeger.community.search.level import Level, Objective, members_of, over_labels
-from cheeger.community.search.links import Links, best_offer, differs, fetch_ahead, gather_labels, new_links, unsigned
+from cheeger.community.search.links import (
+    Links,
+    best_offer,
+    differs,
+    fetch_ahead,
+    gather_labels,
+    new_links,
+    unsigned,
+)
 from cheeger.core.budget import Budget
 from cheeger.core.kernel import inline_kernel, kernel, vector_kernel
 from cheeger.core.tasks import run_tasks

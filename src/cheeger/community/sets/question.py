@@ -29,7 +29,9 @@ class Question(NamedTuple):
             max_size = max(1, min(_USUAL_SIZE, graph.n_vertices // 2), len(seeds))
         size = whole_number(max_size, "max_size", least=1)
         if size < len(seeds):
-            raise InputError(f"a set of at most {size:,} cannot hold the {len(seeds):,} vertices given")
+            raise InputError(
+                f"a set of at most {size:,} cannot hold the {len(seeds):,} vertices given"
+            )
         if not graph.n_edges and np.count_nonzero(graph.loops) < 2:
             raise InputError("the graph has no edge, so no set has a conductance")
         return cls(graph, min(size, graph.n_vertices - 1), seeds)

@@ -51,7 +51,9 @@ def walk_orders(level: Level, start: Indices, size: int, budget: Budget) -> Iter
             return
 
 
-def spread(level: Level, support: Indices, density: Floats, moving: float) -> tuple[Indices, Floats]:
+def spread(
+    level: Level, support: Indices, density: Floats, moving: float
+) -> tuple[Indices, Floats]:
     """Take one step, in which the part `moving` of the mass follows an edge or a loop.
 
     Returns the vertices reached, densest first, and the mass of each over its degree.

@@ -1,0 +1,181 @@
+import json
+from dataclasses import replace
+from fractions import Fraction
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import cheeger
+from cheeger.community.bounds.ascent import ascend
+from cheeger.community.bounds.certificates import (
+    LinearProof,
+    ModularityCertificate,
+    Multipliers,
+    SemidefiniteProof,
+    SpectralProof,
+)
+from cheeger.community.bounds.prover import prove
+from cheeger.community.bounds.reduction import Reduction, condensed
+from cheeger.community.bounds.semidefinite import relax
+from cheeger.community.bounds.stars import limits, rows_of
+from cheeger.community.finder import new_crew
+from cheeger.community.partitions import Problem
+from cheeger.core.budget import Budget
+from cheeger.linalg.eigen import lowest_eigenpairs
+from tests.oracles import community as oracle
+from tests.strategies import HUGE, INTEGERS, UNIT, graphs
+
+RESOLUTIONS = st.sampled_from([1, 1, 0.3, 2.5])
+LIMITS = st.sampled_from([None, None, 1, 2, 3])
+
+
+@given(graphs(max_size=7) | graphs(max_size=6, weights=[HUGE]), RESOLUTIONS, LIMITS)
+def test_the_optimum_lies_between_the_partition_and_the_bound(graph, resolution, most):
+    found = cheeger.communities(graph, "fast", resolution, max_communities=most, bound=True)
+    best = oracle.best_modularity(graph, resolution, most)
+    assert oracle.modularity(graph, found.communities, resolution) <= best <= found.upper
+    assert found.upper - found.modularity < 1e-7
+    assert found.n_communities <= (most or len(graph))
+    if found.exact:
+        assert oracle.modularity(graph, found.communities, resolution) == best
+    assert cheeger.verify(graph, found)
+
+
+@given(graphs(max_size=7, weights=[UNIT, INTEGERS], connected=True), RESOLUTIONS, LIMITS)
+def test_branching_finds_and_proves_the_optimum_from_a_poor_start(graph, resolution, most):
+    problem = Problem.checked(cheeger.as_graph(graph), resolution, most)
+    proved = prove(problem, np.zeros(len(graph), np.int32), new_crew(0, 1, Budget()))
+    best = oracle.best_modularity(graph, resolution, most)
+    assert proved.bound.upper == problem.exact_value(proved.community) == best
+    assert proved.certificate.check(problem) == proved.bound
+
+
+@given(graphs(min_size=4, max_size=7, connected=True), RESOLUTIONS, LIMITS, st.integers(0, 99))
+def test_each_proof_is_sound_however_poor_or_forged(graph, resolution, most, seed):
+    problem, rng = (
+        Problem.checked(cheeger.as_graph(graph), resolution, most),
+        np.random.default_rng(seed),
+    )
+    reduction = Reduction(problem)
+    anchor = rng.integers(2, size=reduction.level.size, dtype=np.int32)
+    block = reduction.block(0, anchor)
+    if (n := block.size) < 3:
+        return
+    stars = np.array([rng.permutation(n) for _ in range(4)], np.int32)
+    stars[0, 0] = -1
+    forged = Multipliers(np.arange(4, dtype=np.int32), rng.normal(0, 0.02, 4))
+    proofs = [
+        SpectralProof(lowest_eigenpairs(block.level.csr, 1, block.level.volumes).values[0]),
+        SpectralProof(5.0),
+        relax(block, Budget()),
+        SemidefiniteProof(rng.normal(0, 0.1, n), rng.normal(0, 0.1, n * (n - 1) // 2)),
+        ascend(block, Budget(), lambda: None),
+        LinearProof(stars, np.array([0, -1, -1]), (forged, forged)),
+    ]
+    best = oracle.best_modularity(graph, resolution, most)
+    for proof in proofs:
+        assert ModularityCertificate(anchor, ((0, proof),)).check(problem).upper >= best
+
+
+@pytest.mark.parametrize("most", [0, 1, 2, 3])
+def test_every_star_is_valid_and_tight(most):
+    stars = np.full((9, 6), -1, np.int32)
+    for row, leaves in enumerate([1, 2, 3, 4, 5, 2, 3, 4, 5]):
+        stars[row, : leaves + 1] = [0 if row < 5 else -1, *range(1, leaves + 1)]
+    sides = []
+    for parts in oracle.partitions(list(range(6))):
+        if len(parts) <= (most or 6):
+            names = np.array([next(i for i, p in enumerate(parts) if v in p) for v in range(6)])
+            sides.append(rows_of(stars, 6) @ condensed(np.equal.outer(names, names)))
+    assert np.array_equal(np.max(sides, axis=0), limits(stars, most))
+
+
+@pytest.mark.parametrize(
+    ("graph", "options", "optimum"),
+    [
+        (nx.karate_club_graph(), {"weight": None}, 0.419790),
+        (nx.karate_club_graph(), {"weight": None, "max_communities": 2}, 0.371795),
+        (nx.les_miserables_graph(), {"weight": None}, 0.560008),
+        (nx.complete_graph(60), {}, 0),
+        (nx.caveman_graph(500, 4), {}, 1 - 1 / 500),
+    ],
+)
+def test_known_optima_are_proved(graph, options, optimum):
+    found = cheeger.communities(graph, bound=True, time_limit=None, **options)
+    assert found.exact
+    assert found.modularity == pytest.approx(optimum, abs=1e-6)
+
+
+def test_real_weights_can_be_proved_optimal():
+    graph, rng = nx.karate_club_graph(), np.random.default_rng(0)
+    nx.set_edge_attributes(graph, {edge: rng.uniform(1, 2) for edge in graph.edges}, "weight")
+    found = cheeger.communities(graph, bound=True, time_limit=None)
+    assert found.exact
+    assert cheeger.verify(graph, found)
+
+
+@pytest.mark.parametrize(
+    ("name", "optimum"), [("dolphins", 0.528519), ("polbooks", 0.527237), ("football", 0.604570)]
+)
+def test_published_optima_are_proved(data, name, optimum):
+    found = cheeger.communities(data / "graphs" / f"{name}.txt.gz", bound=True, weight=None)
+    assert (found.exact, round(found.modularity, 6)) == (True, optimum)
+
+
+def test_the_weighted_barbell(data):
+    found = cheeger.communities(data / "cases" / "weighted-barbell.txt", bound=True)
+    assert found.exact
+    assert found.modularity == pytest.approx(Fraction(29, 62))
+
+
+def test_a_graph_too_large_for_pairs_gets_the_spectral_bound():
+    graph = nx.hypercube_graph(12)
+    found = cheeger.communities(graph, "fast", bound=True, time_limit=None)
+    assert found.modularity < found.upper < 1 - 2 / 12 + 0.01
+
+
+@pytest.fixture(scope="module")
+def petersen():
+    return nx.petersen_graph(), cheeger.communities(nx.petersen_graph(), bound=True)
+
+
+def test_a_stored_result_verifies_until_it_is_altered(petersen, tmp_path):
+    graph, found = petersen
+    path = tmp_path / "found.json"
+    cheeger.save(found, path)
+    assert cheeger.verify(graph, path)
+    assert cheeger.load(path).membership == found.membership
+    stored = json.loads(path.read_text())
+    for change in (
+        {"modularity": 0.9, "upper": 0.9},
+        {"upper": found.upper - 1e-9, "exact": False},
+        {"communities": [list(range(10))]},
+        {"communities": [list(range(9))]},
+        {"max_communities": 1},
+        {"certificate": None},
+        {"certificate": stored["certificate"] | {"proofs": []}},
+    ):
+        path.write_text(json.dumps(stored | change))
+        assert not cheeger.verify(graph, path), change
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"splits": np.array([3, -1])},
+        {"splits": np.array([-1, -1])},
+        {"splits": np.array([99, -1, -1])},
+        {"stars": np.array([[0, 1, 1]], np.int32)},
+        {"stars": np.array([[0, 1, 10]], np.int32)},
+        {"stars": np.array([[0]], np.int32)},
+        {"leaves": ()},
+    ],
+)
+def test_a_damaged_tree_is_rejected(petersen, change):
+    graph, found = petersen
+    ((number, proof),) = found.certificate.proofs
+    certificate = replace(found.certificate, proofs=((number, replace(proof, **change)),))
+    assert not cheeger.verify(graph, replace(found, certificate=certificate))

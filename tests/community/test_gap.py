@@ -1,0 +1,89 @@
+from dataclasses import replace
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import cheeger
+from cheeger.community import rank
+from tests.oracles import community as oracle
+from tests.strategies import graphs
+
+
+@given(graphs(), st.sampled_from([0, 0.25, 0.5, 0.9]), st.booleans())
+def test_the_threshold_rank_counts_eigenvalues(graph, tau, absolute):
+    values = oracle.walk_eigenvalues(graph)
+    expected = np.count_nonzero((np.abs(values) if absolute else values) > tau + 1e-9)
+    assert cheeger.threshold_rank(graph, tau, absolute=absolute) == expected
+
+
+@pytest.mark.parametrize("products", [0, 1e9])
+@pytest.mark.parametrize("tau", [0.5, 0.97])
+def test_sparse_methods_give_the_same_rank(monkeypatch, products, tau):
+    monkeypatch.setattr(rank, "_ALWAYS_DENSE", 100)
+    monkeypatch.setattr(rank, "_SPARSE_PRODUCTS", products)
+    graph = nx.disjoint_union(nx.grid_2d_graph(18, 18), nx.caveman_graph(30, 3))
+    expected = np.count_nonzero(oracle.walk_eigenvalues(graph) > tau + 1e-9)
+    assert cheeger.threshold_rank(graph, tau) == expected
+
+
+def test_a_rank_that_is_out_of_time_raises():
+    with pytest.raises(cheeger.ConvergenceError, match="at least"):
+        cheeger.threshold_rank(nx.cycle_graph(900), 0.5, time_limit=0)
+
+
+def _dust_beside_two_cliques():
+    return nx.disjoint_union(nx.barbell_graph(30, 0), nx.caveman_graph(8, 4))
+
+
+@pytest.mark.parametrize(
+    ("graph", "epsilon", "verdict", "case"),
+    [
+        (nx.caveman_graph(200, 5), 0.01, "high", "II(b)"),
+        (oracle.matched_cliques(40, 12), 0.05, "high", "II(b)"),
+        (nx.caveman_graph(3, 30), 0.34, "high", "I"),
+        (nx.barbell_graph(20, 0), 0.05, "between", "I"),
+        (_dust_beside_two_cliques(), 0.05, "between", "II(a)"),
+    ],
+)
+def test_each_case_finds_a_split_that_decides(graph, epsilon, verdict, case):
+    gap = cheeger.modularity_gap(graph, epsilon)
+    assert (gap.verdict, gap.case, gap.decided_by) == (verdict, case, f"case {case}")
+    halves = [gap.side, set(graph) - gap.side]
+    assert epsilon < gap.split_modularity == pytest.approx(nx.community.modularity(graph, halves))
+    assert (gap.peeled_sets > 0) == (case != "I")
+    assert gap.directions == (None if case == "II(b)" else "net")
+    assert cheeger.verify(graph, gap)
+
+
+def test_enumeration_after_peeling_separates_the_large_cliques():
+    gap = cheeger.modularity_gap(_dust_beside_two_cliques(), 0.05)
+    assert gap.side & set(range(60)) in (set(range(30)), set(range(30, 60)))
+
+
+def test_the_complement_of_a_cubic_graph_is_low(tmp_path):
+    graph = nx.complement(nx.random_regular_graph(3, 120, seed=1))
+    gap = cheeger.modularity_gap(graph, 0.02)
+    assert (gap.verdict, gap.case, gap.decided_by) == ("low", "I", "bound")
+    assert gap.upper <= 0.02
+    cheeger.save(gap, tmp_path / "gap.json")
+    assert cheeger.verify(graph, tmp_path / "gap.json")
+    assert not cheeger.verify(graph, replace(gap, lower=0.5))
+    assert "low" in gap.plot().get_title()
+
+
+@given(graphs(max_size=7), st.sampled_from([0.01, 0.2, 0.45]))
+def test_a_verdict_never_rules_out_the_truth(graph, epsilon):
+    gap, best = cheeger.modularity_gap(graph, epsilon), oracle.best_modularity(graph)
+    assert gap.lower <= best <= gap.upper
+    assert gap.verdict != "undecided"
+    assert best > gap.epsilon or gap.verdict == "low"
+    assert best < 1 - gap.epsilon or gap.verdict == "high"
+
+
+@pytest.mark.parametrize("option", [{"epsilon": 0.5}, {"epsilon": 0}, {"tau": 1}, {"leak": -1}])
+def test_bad_constants_are_refused(option):
+    with pytest.raises(cheeger.InputError, match=next(iter(option))):
+        cheeger.modularity_gap(nx.path_graph(4), **option)
