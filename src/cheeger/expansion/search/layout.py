@@ -21,6 +21,8 @@ INFINITE = 2**29
 
 _WEIGHT_RANGE = 2**26
 _PRICE_RANGE = 2**28
+_LOOKAHEAD = 0.3
+_LOOKAHEAD_VERTICES = 500  # its second step takes cubic time
 _PRICE_GRID = np.array([-12, -8, -6, -4, -3, -2, -1, 0, 1, 2, 3, 4, 5, 6, 8, 12])
 
 
@@ -74,7 +76,7 @@ def lay_out(csr: Csr, steps: Indices, reach: float) -> Layout:
     matrix = np.zeros((n, n), np.int32)
     scale = _round_weights(csr, reach, matrix)
     common = _subtract_common_weight(matrix, steps)
-    order = _branching_order(matrix)
+    order = _branching_order(matrix, steps)
     links = _link(matrix, order)
     level_steps, total = np.zeros(n, np.int32), 0
     for level in range(n):
@@ -130,21 +132,33 @@ def _subtract_common_weight(matrix: Indices, steps: Indices) -> int:
 
 
 @kernel
-def _branching_order(matrix: Indices) -> Indices:
-    """Order the vertices so that each is tied as strongly as can be to those before it."""
-    n = len(matrix)
-    order, score = np.zeros(n, np.int32), np.zeros(n)
+def _branching_order(matrix: Indices, steps: Indices) -> Indices:
+    """Order the vertices so that each is tied as strongly as can be to those before it.
+
+    A little also counts for ties to later vertices, and for their ties to the earlier ones.
+    Vertices with no size go early, since the table knows most about suffixes of terminals.
+    """
+    n, total, edges = len(matrix), 1.0, 1
+    order, ties, score = np.zeros(n, np.int32), np.zeros(n), np.zeros(n)
     for v in range(n):
         for u in range(n):
-            score[v] += abs(matrix[v, u]) / 1024  # a high degree breaks ties
+            score[v] += _LOOKAHEAD * abs(matrix[v, u])
+            total, edges = total + abs(matrix[v, u]), edges + (matrix[v, u] != 0)
+    for v in range(n):
+        score[v] += 0.5 * total / edges * (steps[v] == 0)
+    second = _LOOKAHEAD * n / total
     for level in range(n):
         best = 0
         for v in range(n):
-            if score[v] > score[best]:
-                best = v
+            best = v if score[v] > score[best] else best
         order[level], score[best] = best, -np.inf
         for v in range(n):
-            score[v] += abs(matrix[best, v])
+            tie = abs(matrix[best, v])
+            score[v] += tie * (1 - _LOOKAHEAD - second * ties[best])
+            if tie and score[v] > -np.inf and n <= _LOOKAHEAD_VERTICES:
+                ties[v] += tie
+                for u in range(n):
+                    score[u] += second * tie * abs(matrix[v, u])
     return order
 
 

@@ -12,8 +12,8 @@ from cheeger.cuts.measures import Measure
 from cheeger.expansion.problem import Problem
 
 _EXACT = 2**52  # a product of two totals below this is computed without rounding
-_MOST_STEPS = 512  # a wider table is slower than masses that are only near their steps
-_COARSE_STEPS = 256
+_MOST_STEPS = 2048  # a wider table is slower than masses that are only near their steps
+_COARSE_STEPS = 1024
 
 
 class Weighing(NamedTuple):
