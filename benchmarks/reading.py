@@ -42,7 +42,9 @@ def edge_list(path: Path, rows: int, prefix: str = "", weighted: bool = False) -
 
 
 def _write_columns(path: Path, columns: list[object], separator: str) -> None:
-    options = pyarrow.csv.WriteOptions(include_header=False, delimiter=separator, quoting_style="none")
+    options = pyarrow.csv.WriteOptions(
+        include_header=False, delimiter=separator, quoting_style="none"
+    )
     pyarrow.csv.write_csv(pa.table(columns, list(map(str, range(len(columns))))), path, options)
 
 
@@ -112,7 +114,12 @@ def other_inputs(data: Path) -> None:
         graphs = (nx.random_regular_graph(3, 24, seed=seed) for seed in range(100))
         lines.write_bytes(b"".join(nx.to_graph6_bytes(g, header=False) for g in graphs) * 50)
         ours = median_time(lambda: sum(1 for _ in cheeger.read_all(lines)))
-        yield "graph6, 5,000 of 24 vertices", ours, "NetworkX", median_time(lambda: nx.read_graph6(lines), 1)
+        yield (
+            "graph6, 5,000 of 24 vertices",
+            ours,
+            "NetworkX",
+            median_time(lambda: nx.read_graph6(lines), 1),
+        )
 
         medium = nx.gnm_random_graph(10_000, 50_000, seed=0)
         for kind in ("graphml", "gexf", "gml"):
@@ -123,7 +130,9 @@ def other_inputs(data: Path) -> None:
             yield f"{kind}, 50,000 edges", ours, "NetworkX", peer
 
         table = folder / "features.csv"
-        _write_columns(table, list(np.random.default_rng(0).normal(size=(384, 20_000)).astype("f4")), ",")
+        _write_columns(
+            table, list(np.random.default_rng(0).normal(size=(384, 20_000)).astype("f4")), ","
+        )
         ours = median_time(lambda: read_table(table).matrix(range(384)))
         peer = median_time(lambda: pd.read_csv(table, header=None).to_numpy())
         yield "CSV of 20,000 by 384 numbers", ours, "pandas", peer
@@ -131,7 +140,10 @@ def other_inputs(data: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         print_table(
             ["input", "cheeger, ms", "peer", "peer, ms", "times ours"],
-            ((a, 1e3 * ours, b, 1e3 * peer, peer / ours) for a, ours, b, peer in rows(Path(folder))),
+            (
+                (a, 1e3 * ours, b, 1e3 * peer, peer / ours)
+                for a, ours, b, peer in rows(Path(folder))
+            ),
         )
 
 

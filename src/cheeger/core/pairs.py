@@ -73,7 +73,7 @@ def sorted_pairs(
         keys.sort()
         return Pairs(keys, None)
     if len(keys) >= _WORTH_BUCKETS and weights.dtype != object:
-        return _sorted_in_buckets(len(order), keys, np.require(weights, requirements="CW"))
+        return _sorted_in_buckets(len(order), keys, np.require(weights, requirements=["C", "W"]))
     by_key = keys.argsort()
     return Pairs(keys[by_key], weights[by_key])
 

@@ -39,14 +39,16 @@ class Edges:
     details: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def numbered(cls, count: int, first: int, *rows: Any, **fields: Any) -> "Edges":
+    def numbered(
+        cls, count: int, first: int, sources: ArrayLike, targets: ArrayLike, **fields: Any
+    ) -> "Edges":
         """Return rows of edges among vertices that are named by counting from `first`."""
         labels = list(map(str, range(first, first + count)))
-        return cls(labels, *rows, order=np.arange(count, dtype=np.int32), **fields)
+        return cls(labels, sources, targets, order=np.arange(count, dtype=np.int32), **fields)
 
     def graph(self, options: Options, name: str = "") -> Graph:
         """Apply the options on weights and repeats, and build the graph."""
-        edges = self._prepared(options, name)
+        edges = self._prepared(options)
         graph = assemble(
             edges.labels,
             edges.sources,
@@ -64,10 +66,10 @@ class Edges:
             graph = graph.unweighted()
         return replace(graph, notices=(*edges.notices, *graph.notices)) if edges.notices else graph
 
-    def _prepared(self, options: Options, name: str) -> "Edges":
+    def _prepared(self, options: Options) -> "Edges":
+        if options.weight_name is not None and "weight" not in self.details:
+            raise InputError(f"there are no weights named {options.weight!r}")
         if self.weights is None:
-            if options.weight_name is not None:
-                raise InputError(f"{name or 'the graph'} has no weights named {options.weight!r}")
             return self
         if not options.needs_weights:
             edges = self.only(np.asarray(self.weights) != 0) if self.matrix else self

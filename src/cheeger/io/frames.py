@@ -103,7 +103,7 @@ def _is_numeric(cells: Any) -> bool:
 
 
 def _factored(cells: Any) -> tuple[list[Any], Integers]:
-    """Return the distinct values of a column, and the position of each cell's: -1 if it is empty."""
+    """Return a column's distinct values, and the position of each cell's: -1 if it is empty."""
     try:
         if hasattr(cells, "iloc"):
             codes, distinct = cells.factorize()
@@ -135,9 +135,9 @@ def parquet_table(content: bytearray, name: str) -> FrameTable:
     try:
         file = pq.ParquetFile(pa.BufferReader(content))
         meta, names = file.metadata, file.schema_arrow.names
+        # Arrow aborts the process if asked for a damaged column's own metadata.
         groups = [meta.row_group(group) for group in range(meta.num_row_groups)]
-        chunks = [group.column(at) for group in groups for at in range(group.num_columns)]
-        size = sum(max(4 * chunk.num_values, chunk.total_uncompressed_size) for chunk in chunks)
+        size = sum(max(4 * len(names) * group.num_rows, group.total_byte_size, 0) for group in groups)
         check_swelling(len(content), size)
         check_size(size)
         table = pq.ParquetFile(pa.BufferReader(content), read_dictionary=file.schema.names).read()

@@ -38,5 +38,9 @@ class Options:
 
     @property
     def weight_name(self) -> str | None:
-        """The column or attribute that was asked for, if any."""
-        return str(self.weight) if self.weight and self.weight is not True else None
+        """The column or attribute that was asked for, if any.
+
+        ``"weight"`` asks for the weights wherever they are, as it does in NetworkX.
+        """
+        named = self.weight and self.weight is not True and self.weight != "weight"
+        return str(self.weight) if named else None

@@ -67,7 +67,7 @@ _ALIASES = {"matrixmarket": "mtx", "nodelink": "json", "net": "pajek", "adjacenc
 _UNREADABLE = {
     rb"(?s).{257}ustar": "this is a tar archive; unpack it first",
     rb"\x28\xb5\x2f\xfd": "this is compressed with zstd; decompress it first",
-    rb"(?s)PK\x03\x04.*(?:\[Content_Types\]\.xml|opendocument)": "this is a workbook; save it as CSV",
+    rb"(?s)PK\x03\x04.*(?:\[Content_Types\]|opendocument)": "this is a workbook; save it as CSV",
     rb"(?i)\s*+<(?:!DOCTYPE html|html)": "this is a web page, and not a graph",
     rb"version https://git-lfs": "this is a Git LFS pointer, and not the graph itself",
 }

@@ -43,7 +43,7 @@ def find_name(names: Sequence[Any], wanted: object) -> int | None:
 
 
 def directed_ends(names: Sequence[str]) -> tuple[int, int] | None:
-    """Find a pair of names such as ``source`` and ``target``, or ``FromNodeId`` and ``ToNodeId``."""
+    """Find a pair such as ``source`` and ``target``, or ``FromNodeId`` and ``ToNodeId``."""
     plain = list(map(plain_name, names))
     for first, second in _DIRECTED_NAMES:
         for name in sorted((name for name in plain if first in name), key=len):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import combinations
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -27,7 +28,8 @@ _NETWORKX_ITEM = re.compile(r"'([^']*)': (?:np\.\w+\()?'?([^,)']*)")
 _DECLARED_EDGES = re.compile(r"^# Nodes: \d+ Edges: (\d{1,18})$|^% (\d{1,18}) \d+ \d+$")
 _UNWRITABLE = re.compile(r'[\s#\0]|^[%"{]|^$')
 _SERIAL_NAMES = ("", "id", "index", "suid", "edgeid", "unnamed0")
-_MOST_COLUMNS_SHOWN = 50
+_MOST_COLUMNS_SEEN, _SAMPLE_ROWS = 50, 200
+_MOST_UNNAMED = 4  # columns of numbers: more are features, or a matrix
 
 
 def read(source: Source, options: Options) -> Iterator[Edges]:
@@ -55,7 +57,7 @@ def edge_table(source: Source, options: Options) -> TextTable:
 
 def text_edges(table: TextTable, options: Options) -> Edges:
     """Return the edges of a table in text, with second thoughts about a guessed header."""
-    if table.layout.guessed and roles.numbered_ends(table.columns) is None:
+    if table.layout.guessed and not (roles.numbered_ends(table.columns) and len(table.columns) > 2):
         table.notices.append(f"Took line {table.layout.body.lines(0)} as the header.")
     table.require_even()
     if not len(table):
@@ -63,7 +65,7 @@ def text_edges(table: TextTable, options: Options) -> Edges:
     _require_plain_extras(table)
     edges = table_edges(table, options)
     if table.layout.guessed and any(name in edges.labels for name in table.columns[:2]):
-        return text_edges(table.without_header(), options)
+        return text_edges(table.with_header(None, table.layout.body), options)
     if not table.has_header and options.header is None:
         _question_first_row(table, edges)
     _apply_preamble(table, edges)
@@ -87,7 +89,7 @@ def table_edges(table: Table, options: Options) -> Edges:
             edges.weights, edges.details["weight"] = table.weights(weight), table.columns[weight]
             if not 0 <= edges.weights.min(initial=0) <= edges.weights.max(initial=0) <= MAX_WEIGHT:
                 edges.locate = table.where  # only then, since it keeps the whole text in memory
-        others = set(range(min(len(table.columns), _MOST_COLUMNS_SHOWN))) - {*ends, weight}
+        others = set(range(min(len(table.columns), _MOST_COLUMNS_SEEN))) - {*ends, weight}
         unused = [table.columns[at] for at in _not_serial(table, others) if table.is_numeric(at)]
         edges.notices += roles.unused_notice(unused, "column")
     return edges
@@ -128,25 +130,37 @@ def _end_columns(table: Table, options: Options) -> tuple[int, int]:
 
 def _guessed_ends(table: Table, options: Options) -> tuple[int, int]:
     """Choose the ends among columns whose names say nothing of them."""
-    everything = range(min(len(table.columns), _MOST_COLUMNS_SHOWN))
-    if len(everything) == 2:
-        return 0, 1
+    everything = range(min(len(table.columns), _MOST_COLUMNS_SEEN))
     weight = _weight_column(table, (), options)
     columns = [at for at in everything if at != weight]
+    if len(everything) == len(columns) == 2:
+        return 0, 1
     if len(columns) > 2:
         columns = _not_serial(table, columns)
-    words = [at for at in columns if not table.is_numeric(at)]
-    if len(columns) > 2 and len(words) == 2:
-        columns = words
-    elif len(columns) < 2 or (len(columns) > 2 and min(words, default=99) <= columns[1]):
+    if len(columns) > 2:
+        columns = _likely_ends(table, columns)
+    if len(columns) != 2:
         names = ", ".join(printable(table.columns[at]) for at in everything[:12])
         raise InputError(
             f"cannot tell which of the columns {names} hold the ends of the edges; "
             "name them with --source and --target (source=, target=)"
         )
-    first, second = (excerpt(table.columns[at]) for at in columns[:2])
+    first, second = (excerpt(table.columns[at]) for at in columns)
     table.notices.append(f"Took the columns {first} and {second} as the ends of the edges.")
     return columns[0], columns[1]
+
+
+def _likely_ends(table: Table, columns: list[int]) -> list[int]:
+    """Return the only two columns that share names, or else the first two if all are numbers."""
+    values = {at: set(table.text(at, _SAMPLE_ROWS)) - {""} for at in columns}
+    words = [at for at in columns if values[at] and not table.is_numeric(at)]
+    sharing = [pair for pair in combinations(words, 2) if values[pair[0]] & values[pair[1]]]
+    if len(sharing) == 1:
+        return list(sharing[0])
+    if words == columns[:2]:
+        return words
+    integers = all(name.isdecimal() for at in columns[:2] for name in values[at])
+    return columns[:2] if integers and not sharing and len(columns) <= _MOST_UNNAMED else []
 
 
 def _weight_column(table: Table, ends: tuple[int, ...], options: Options) -> int | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -117,7 +117,7 @@ def write(file: BinaryIO, export: Export) -> None:
     file.write(FROM_ZERO * (first == 0))
     file.write(f"{graph.n_vertices} {graph.n_edges}{' 001' * graph.weighted}\n".encode())
     place = place[graph.order]
-    fields = place[graph.csr.indices].astype(np.int64) + 1
+    fields: Any = place[graph.csr.indices].astype(np.int64) + 1
     step = 1 + graph.weighted
     if graph.weighted:
         weights = graph.big.edges if graph.big else graph.csr.weights.astype(np.int64)

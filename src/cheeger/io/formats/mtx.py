@@ -18,7 +18,8 @@ from cheeger.io.text.cells import Cells, Document
 from cheeger.io.text.rows import Rows, split
 
 _BANNER = re.compile(
-    r"%+ ?matrixmarket matrix (coordinate|array) (real|double|integer|unsigned-integer|complex|pattern)"
+    r"%+ ?matrixmarket matrix (coordinate|array) "
+    r"(real|double|integer|unsigned-integer|complex|pattern)"
     r"(?: (general|symmetric|skew-symmetric|hermitian))?"
 )
 

@@ -69,7 +69,7 @@ class Records:
             )
         position = dict(zip(ids, range(len(ids)), strict=True))
         ends = np.fromiter(map(position.__getitem__, self.ends), np.int32).reshape(-1, 2)
-        edges = Edges(self._names(list(ids), notices), *ends.T, notices=notices)
+        edges = Edges(self._names(list(ids), notices), ends[:, 0], ends[:, 1], notices=notices)
         edges.locate = lambda row: self.where(self.places[row])
         if options.needs_weights and self.attributes:
             key, values = attribute_weights(self.attributes, options.weight_name, notices)

@@ -11,7 +11,7 @@ import numpy as np
 
 from cheeger.core.errors import InputError
 from cheeger.core.text import counted
-from cheeger.core.types import Integers
+from cheeger.core.types import Integers, Mask
 from cheeger.io.messages import excerpt
 from cheeger.io.roles import is_number
 from cheeger.io.text import numbers
@@ -68,6 +68,8 @@ def find_layout(
     marked = np.zeros(len(rows), np.bool_)
     if comments is not False:
         marked = rows.starting_with(_MARKS.encode())
+    titles = _titles_above_comments(rows, marked)
+    rows, marked = rows[len(titles) :], marked[len(titles) :]
     plain = rows.without(marked)
     sample = sample_of(plain)
     above = rows[: len(rows) if marked.all() else int(marked.argmin())]
@@ -81,10 +83,11 @@ def find_layout(
         marked[_marked_data(rows, doubtful, plain, certain)] = False
     body = rows.without(marked) if np.count_nonzero(marked) + len(plain) < len(rows) else plain
     layout = Layout(body, body, named, preamble=list(map(" ".join, sample_of(above))))
+    layout.notices += _title_notice(titles)
     if inside := np.count_nonzero(marked[len(above) :]):
         layout.notices.append(f"Skipped {counted(int(inside), 'comment line')} among the data.")
     if named is None and header is not False:
-        _find_header(layout, headers, bool(header))
+        _find_header(layout, separator, headers, bool(header))
     return layout
 
 
@@ -134,39 +137,36 @@ def _marked_data(rows: Rows, marked: Integers, plain: Rows, certain: bool) -> In
         marked = marked[np.array([not _PLAIN_COMMENT.match(lead) for lead in leads], np.bool_)]
     if certain or not len(marked):
         return marked
-    for seconds in (rows[marked].cells([1]), plain.cells([1])):
-        if np.isin(seconds.document.array[seconds.starts], list(_MARKS.encode())).any():
+    for cells in (rows[marked].cells([1]), plain.cells([1])):
+        if np.isin(cells.document.array[cells.starts], list(_MARKS.encode())).any():
             return marked
-    if numbered:
-        return marked[:0]
+    if numbered:  # a remark is words, and a row that was commented out is numbers
+        firsts, seconds = (rows[marked].cells([column]).texts() for column in (0, 1))
+        pairs = zip(firsts, seconds, strict=True)
+        marked = marked[[is_number(second) and not is_number(first[1:]) for first, second in pairs]]
+    if not len(marked):
+        return marked
     raise InputError(
         f"{rows.where(marked[0])}: {excerpt(rows.texts(marked[0])[0])} may start a comment or be a "
         "name; choose with --comments or --no-comments (comments=)"
     )
 
 
-def _find_header(layout: Layout, headers: Headers, wanted: bool) -> None:
+def _find_header(layout: Layout, separator: str, headers: Headers, wanted: bool) -> None:
     sample = sample_of(layout.body)
     if not sample:
         return
-    width = _usual_width(sample)
-    titles = len(list(takewhile(lambda row: _is_title(row, sample, width), sample[:_MOST_TITLES])))
+    titles = _count_titles(sample)
     at = next((at for at, row in enumerate(sample[: titles + 1]) if headers.known(row)), None)
     if at is None:
-        fitting = (
-            at for at in range(titles) if len(sample[at]) + _lacks_corner(sample[at:]) >= width
-        )
-        at = next(fitting, min(titles, len(sample) - 1))
-        for row in range(min(at + 2, titles + 1, len(sample) - 1)):
-            if (
-                row >= at
-                and len(sample[row]) >= width
-                and headers.likely(sample[row], sample[row + 1 :])
-            ):
-                at, layout.guessed = row, not wanted
-                break
-        else:
-            layout.guessed = not wanted and _contrasts(sample[at:])
+        fitting = [
+            at for at in range(min(titles + 1, len(sample))) if _fits(sample[at:], separator)
+        ]
+        likely = [at for at in fitting[:2] if headers.likely(sample[at], sample[at + 1 :])]
+        whole = [at for at in fitting if all(sample[at][1:])]  # and not names of groups of columns
+        at = [*likely, *whole[:1], 0][0]
+        at = fitting[0] if fitting and not (likely or _contrasts(sample[at:])) else at
+        layout.guessed = not wanted and (bool(likely) or _contrasts(sample[at:]))
         if not (wanted or layout.guessed):
             if all(is_number(row[0]) for row in sample[at:]):
                 _skip_titles(layout, sample[:at])
@@ -176,18 +176,46 @@ def _find_header(layout: Layout, headers: Headers, wanted: bool) -> None:
     layout.rows = _without_repeats(layout.body, layout.notices)
 
 
+def _fits(sample: Sample, separator: str) -> bool:
+    """Say whether the first row is as wide as those below. Only delimiters keep empty columns."""
+    width = len(sample[0]) + _lacks_corner(sample)
+    most = max(map(len, sample[1:]), default=width) if separator == SPACES else width
+    unnamed_last = separator != SPACES and width > 2
+    return _usual_width(sample) - unnamed_last <= width <= most
+
+
+def _titles_above_comments(rows: Rows, marked: Mask) -> Sample:
+    """Return the short rows of words with which a file starts, if a comment follows them."""
+    if not marked[:_MOST_TITLES].any():
+        return []
+    sample, count = sample_of(rows), int(marked.argmax())
+    width = _usual_width(sample)
+    short = all(len(row) < width for row in sample[:count])
+    return sample[:count] if short and count <= _count_titles(sample) else []
+
+
 def _skip_titles(layout: Layout, titles: Sample) -> None:
-    if titles:
-        layout.rows = layout.body = layout.body[len(titles) :]
-        title = excerpt(" ".join(filter(None, titles[0])))
-        layout.notices.append(f"Skipped {counted(len(titles), 'line')} of title, from {title}.")
+    layout.rows = layout.body = layout.body[len(titles) :]
+    layout.notices += _title_notice(titles)
 
 
-def _is_title(row: list[str], sample: Sample, width: int) -> bool:
-    """Say whether a row could stand above the header: it has words, and is no row of data."""
-    words = {word for word in row if word and not is_number(word)}
-    shared = any(words.intersection(other) for other in sample if other is not row)
-    return bool(words) and not (len(row) == width and shared)
+def _title_notice(titles: Sample) -> list[str]:
+    if not titles:
+        return []
+    title = excerpt(" ".join(filter(None, titles[0])))
+    return [f"Skipped {counted(len(titles), 'line')} of title, from {title}."]
+
+
+def _count_titles(sample: Sample) -> int:
+    """Count the first rows that could stand above a header: they have words, and are not data."""
+    width = _usual_width(sample)
+
+    def is_title(row: list[str]) -> bool:
+        words = {word for word in row if word and not is_number(word)}
+        shared = any(words.intersection(other) for other in sample if other is not row)
+        return bool(words) and not (len(row) == width and shared)
+
+    return len(list(takewhile(is_title, sample[:_MOST_TITLES])))
 
 
 def _lacks_corner(sample: Sample) -> bool:
@@ -215,11 +243,9 @@ def _contrasts(sample: Sample) -> bool:
     if any(is_number(name) or name.lower() in _MISSING for name in row):
         return False
     # A few words among the numbers are faults, to be reported where they stand.
-    return any(
-        2 * sum(column < len(other) and is_number(other[column]) for other in below) > len(below)
-        for column, name in enumerate(row[:_SAMPLE_ROWS])
-        if name
-    )
+    columns = (column for column, name in enumerate(row[:_SAMPLE_ROWS]) if name)
+    filled = ([other[at] for other in below if at < len(other) and other[at]] for at in columns)
+    return any(2 * sum(map(is_number, cells)) > len(cells) for cells in filled)
 
 
 def _without_repeats(body: Rows, notices: list[str]) -> Rows:

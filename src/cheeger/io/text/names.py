@@ -67,7 +67,9 @@ def number_names(cells: Cells) -> Names:
     else:
         import pyarrow.compute as pc
 
-        by_text = np.from_dlpack(pc.sort_indices(arrow_strings(*distinct.packed())))
+        by_text = np.frombuffer(
+            pc.sort_indices(arrow_strings(*distinct.packed())).buffers()[1], np.int64
+        )
     lengths = np.fromiter(map(len, labels), np.uint32, len(labels))
     lengths = lengths.astype(np.min_scalar_type(lengths.max()))  # small types sort by radix
     return Names(labels, codes, by_text[lengths[by_text].argsort(kind="stable")].astype(np.int32))
@@ -133,7 +135,7 @@ def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
 
 
 @inline_kernel
-def _word_before(words: _Words, at: int, end: int) -> np.uint64:
+def _word_before(words: _Words, at: Any, end: Any) -> np.uint64:
     return words[at] & (_ALL_BITS >> np.uint64(8 * max(0, at + _WORD - end)))
 
 

@@ -22,7 +22,8 @@ _EXACT_DIGITS = 15
 _EXACT_IN_FLOATS = 2.0**53
 _WORTH_ARROW = 20_000  # fewer cells are parsed sooner than Arrow is imported
 _ZERO = ord("0")
-_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?")
+_GROUPING = re.compile("[, '\u00a0\u202f]")
+_THOUSANDS = re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:{_GROUPING.pattern}\d{{3}})+(?:\.\d*)?")
 _SWAP_MARKS = bytes.maketrans(b",.", b".,")
 # In cells joined by NULs: a mark that cannot separate thousands, or the other mark used twice.
 _DECIMAL = r"{0}(?!\d{{3}}[\0.,])|{0}(?<=\d{{4}}.)|{0}(?<=[\0+-]0.)|{1}\d{{3}}[.,]\d"
@@ -146,7 +147,7 @@ def _parse(cells: Cells, decimal: str | None, arrow: bool, values: Floats) -> No
 
 def _with_point(text: str, decimal: str | None) -> str:
     text = text.translate(_SWAP_MARKS) if decimal == "," else text
-    return text.replace(",", "") if decimal and _THOUSANDS.fullmatch(text) else text
+    return _GROUPING.sub("", text) if decimal and _THOUSANDS.fullmatch(text) else text
 
 
 def _float(text: str) -> float:

@@ -211,8 +211,8 @@ def _find_fields(text: Bytes, kinds: Bytes, begin: int, end: int, found: _Found)
 
 
 @kernel
-def _closing_quote(text: Bytes, kinds: Bytes, opening: int, end: int, one_line: bool) -> int:
-    at = opening + 1
+def _closing_quote(text: Bytes, kinds: Bytes, opening: np.int64, end: int, one_line: bool) -> int:
+    at = int(opening) + 1
     while at < end and (text[at] != _QUOTE or text[at + 1] == _QUOTE):
         if one_line and kinds[text[at]] & _ENDS_ROW:
             return _AS_WRITTEN

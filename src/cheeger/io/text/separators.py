@@ -34,9 +34,14 @@ def given_separator(given: str) -> str:
 
 
 def find_separator(document: Document, ending: str, is_header: Callable[[list[str]], bool]) -> str:
-    """Return the separator that splits the first lines best."""
+    """Return the separator that splits the first lines best.
+
+    A first line such as ``sep=;`` decides, and is blanked.
+    """
     if declared := _DECLARED.match(document.data):
-        return declared[1].decode()
+        mark = declared[1].decode()
+        document.array[: declared.end(1) + declared[0].startswith(b'"')] = ord(" ")
+        return mark
     text = _first_lines(document)
     present = [mark for mark in _DELIMITERS if mark.encode() in text]
     if not present:
@@ -56,7 +61,8 @@ def find_separator(document: Document, ending: str, is_header: Callable[[list[st
     best = max(present, key=lambda mark: _merit(samples[mark]))
     rows = samples[best]
     split_rows, run = _merit(rows)
-    if run < min(2, len(rows)) and 2 * split_rows <= len(rows) - len(rows) // 2:
+    seldom = run < min(2, len(rows)) and 2 * split_rows <= len(rows) - len(rows) // 2
+    if seldom and _merit(spaced)[0] >= split_rows:
         return SPACES
     if _width(spaced) < 2 or (ending, best) in ((".csv", ","), (".csv", ";")):
         return best
@@ -84,7 +90,7 @@ def _delimiter_or_spaces(mark: str, rows: _Sample, spaced: _Sample, ending: str)
 
 
 def _first_lines(document: Document) -> bytes:
-    """Return the first lines that are not plainly comments or empty, each cut to a bearable length."""
+    """Return the start of each of the first lines that are not plainly comments or empty."""
     lines: list[bytes] = []
     size = 0
     for number, match in enumerate(_LINE.finditer(document.data)):

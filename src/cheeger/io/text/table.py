@@ -1,6 +1,7 @@
 """Tables in text: CSV, TSV and columns separated by spaces."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,7 @@ class TextTable(Table):
         width = len(layout.header) if layout.header else int(self.rows.widths.max(initial=0))
         if width > _MAX_COLUMNS:
             raise InputError(f"the table has more than the limit of {_MAX_COLUMNS:,} columns")
-        self.columns = tuple(layout.header or map(str, range(1, width + 1)))
+        self.columns = tuple(self._unguarded(layout.header or list(map(str, range(1, width + 1)))))
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -44,7 +45,7 @@ class TextTable(Table):
         return self.rows.where(row)
 
     def text(self, column: Column, limit: int | None = None) -> list[str]:  # noqa: D102
-        return self.unguarded(self.rows[:limit].cells([self.index(column)]).texts())
+        return self._unguarded(self.rows[:limit].cells([self.index(column)]).texts())
 
     def matrix(self, columns: Sequence[Column], empty: float | None = None) -> Floats:  # noqa: D102
         cells, where = self.cells(columns)
@@ -60,24 +61,22 @@ class TextTable(Table):
         if (empty := cells.starts == cells.ends).any():
             raise InputError(f"{where(int(empty.argmax()))}: a name is missing")
         found = number_names(cells)
-        labels = self.unguarded(found.labels)
+        labels = self._unguarded(found.labels)
         return found if labels is found.labels else Names(labels, found.codes)
 
     def mark_of(self, cells: Cells) -> str:
         """Return the decimal mark of some of the table's cells."""
         return self.decimal or numbers.decimal_mark(cells, self.separator)
 
-    def unguarded(self, texts: Any) -> Any:
+    def _unguarded(self, texts: Any) -> Any:
         """Return names without the apostrophes that keep a spreadsheet from running them."""
         guardable = self.separator != SPACES and b"'" in self.rows.fields.document.data
         return unguarded(texts) if guardable else texts
 
-    def without_header(self) -> "TextTable":
-        """Return the same table with its header taken as data."""
-        layout = self.layout
-        notices = [notice for notice in layout.notices if "header" not in notice]
-        plain = Layout(layout.body, layout.body, preamble=layout.preamble, notices=notices)
-        return TextTable(plain, self.separator, self.decimal)
+    def with_header(self, header: list[str] | None, rows: Rows) -> "TextTable":
+        """Return the same text with another line drawn between header and data."""
+        layout = replace(self.layout, header=header, rows=rows, guessed=False)
+        return TextTable(layout, self.separator, self.decimal)
 
     def require_even(self) -> None:
         """Refuse a row that is longer than the header, and a last row that was cut short."""
@@ -110,7 +109,7 @@ class TextTable(Table):
 
 
 def text_table(document: Document, ending: str, options: Options, headers: Headers) -> TextTable:
-    """Find the separator, the comments and the header of a text, where `options` leave them open."""
+    """Find the separator, the comments and the header of a text, unless `options` give them."""
     if options.separator is None:
         separator = find_separator(document, ending, headers.known)
     else:
