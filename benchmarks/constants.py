@@ -46,7 +46,9 @@ def sage(data: Path) -> None:
 
 def regular(data: Path) -> None:
     def row(size: int, degree: int) -> tuple[object, ...]:
-        graphs = (nx.random_regular_graph(min(degree, size - 1 - degree), size, seed) for seed in range(5))
+        graphs = (
+            nx.random_regular_graph(min(degree, size - 1 - degree), size, seed) for seed in range(5)
+        )
         graphs = map(nx.complement, graphs) if 2 * degree >= size else graphs
         runs = [timed(cheeger.constant, graph, time_limit=None) for graph in graphs]
         assert all(result.exact for _, result in runs)
@@ -102,7 +104,9 @@ def loop(data: Path) -> None:
 def start(data: Path) -> None:
     karate = ["constant", data / "graphs" / "karate.txt.gz"]
 
-    def row(name: str, arguments: list[object], repeats: int, **options: object) -> tuple[object, ...]:
+    def row(
+        name: str, arguments: list[object], repeats: int, **options: object
+    ) -> tuple[object, ...]:
         runs = sorted(process(*CHEEGER, *arguments, **options) for _ in range(repeats))
         return name, runs[repeats // 2].seconds, runs[repeats // 2].megabytes
 

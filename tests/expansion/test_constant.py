@@ -1,4 +1,5 @@
 import copy
+import csv
 from fractions import Fraction
 
 import networkx as nx
@@ -9,6 +10,9 @@ from hypothesis import strategies as st
 
 import cheeger
 from cheeger.core.budget import Budget
+from cheeger.expansion.certificates.exhaustive import Exhaustive
+from cheeger.expansion.certificates.vertex import FromEdges, shared_capacity
+from cheeger.expansion.problem import pose
 from tests import strategies
 from tests.oracles import expansion as oracle
 from tests.strategies import graphs, problems
@@ -167,3 +171,38 @@ def test_the_callers_graph_is_unchanged():
 def test_bad_arguments_are_named(call, message):
     with pytest.raises(cheeger.InputError, match=message):
         call(nx.petersen_graph())
+
+
+def test_vertex_expansion_of_a_large_graph_finds_what_hangs_from_one_vertex():
+    graph = nx.random_regular_graph(4, 2100, seed=0)
+    graph.add_edges_from((7, 3000 + leaf) for leaf in range(25))
+    result = cheeger.constant(graph, "vertex", time_limit=0)
+    assert 0 < result.lower <= result.upper == Fraction(1, 25)
+    assert cheeger.verify(graph, result)
+
+
+@given(problem=problems(max_size=7, connected=True))
+def test_the_bound_on_vertices_from_edges_holds(problem):
+    graph, terminals = problem
+    posed = pose(cheeger.as_graph(graph), "vertex", terminals)
+    edges = oracle.constant(shared_capacity(posed)[0].graph.to_networkx(), "edge", terminals)
+    assert (
+        0 < FromEdges(Exhaustive(edges)).check(posed) <= oracle.constant(graph, "vertex", terminals)
+    )
+
+
+def test_a_long_search_climbs_a_ladder_of_true_bounds(monkeypatch):
+    monkeypatch.setattr("cheeger.expansion.exact._LADDER_FROM", 0)
+    graph, seen = nx.random_regular_graph(6, 56, seed=0), []
+    result = cheeger.constant(graph, progress=seen.append, time_limit=None)
+    assert any(0 < progress.lower < result.lower for progress in seen)
+    assert all(progress.lower <= result.upper for progress in seen)
+
+
+def test_known_graphs(data):
+    with (data / "graphs" / "expansion.tsv").open() as file:
+        rows = [row for row in csv.DictReader(file, delimiter="\t") if row["status"] == "proved"]
+    for row in rows:
+        graph = cheeger.read(data / "graphs" / f"{row['graph']}.txt.gz").largest_component()
+        result = cheeger.constant(graph, weight=None, time_limit=60)
+        assert result.lower == result.upper == Fraction(row["edge_expansion"]), row["graph"]

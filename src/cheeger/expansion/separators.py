@@ -5,25 +5,56 @@ from collections.abc import Iterator
 import numpy as np
 
 from cheeger.core.adjacency import components, induced, row_of_entries
-from cheeger.core.types import Mask
+from cheeger.core.kernel import kernel
+from cheeger.core.types import Csr, Floats, Indices, Mask
 from cheeger.expansion.problem import Problem
-
-_HUBS = 4
 
 
 def separated_sets(problem: Problem, side: Mask) -> Iterator[Mask]:
-    """Yield sets behind the ends of a cut's edges, and behind the vertices of highest degree."""
+    """Yield sets behind the ends of a cut's edges, and behind the best single vertex."""
     csr = problem.csr
+    yield _gather(problem, np.arange(len(side)) != _best_cut_vertex(problem))
     rows = row_of_entries(csr)
     crossing = side[rows] & ~side[csr.indices]
     inner, outer = rows[crossing], csr.indices[crossing]
     load = np.bincount(np.concatenate([inner, outer]), minlength=len(side))
     busier = np.where(load[inner] > load[outer], inner, outer)
-    hubs = np.argsort(-np.diff(csr.indptr), kind="stable")[:_HUBS]
-    for separator in (inner, outer, busier, *hubs[:, None]):
+    for separator in (inner, outer, busier):
         kept = np.ones(len(side), np.bool_)
         kept[separator] = False
         yield _gather(problem, kept)
+
+
+def _best_cut_vertex(problem: Problem) -> int:
+    """Return the vertex whose loss leaves most mass outside the largest piece."""
+    masses = problem.masses
+    behind, largest = np.zeros((2, len(masses)))
+    _hang_pieces(problem.csr, masses.copy(), np.zeros((4, len(masses)), np.int32), behind, largest)
+    above = masses.sum() - masses - behind
+    return int((behind + above - np.maximum(largest, above)).argmax())
+
+
+@kernel
+def _hang_pieces(csr: Csr, branch: Floats, work: Indices, behind: Floats, largest: Floats) -> None:
+    """Add up, depth first, the branches that reach the root only through each vertex."""
+    rank, low, parent, scanned = work[0], work[1], work[2], work[3]
+    v, rank[0], low[0], ranked = 0, 1, 1, 1
+    while v != 0 or scanned[0] < csr.indptr[1]:
+        entry = csr.indptr[v] + scanned[v]
+        if entry == csr.indptr[v + 1]:
+            up = parent[v]
+            low[up], branch[up] = min(low[up], low[v]), branch[up] + branch[v]
+            if low[v] >= rank[up]:
+                behind[up], largest[up] = behind[up] + branch[v], max(largest[up], branch[v])
+            v = up
+            continue
+        u = csr.indices[entry]
+        scanned[v] += 1
+        if rank[u]:
+            low[v] = min(low[v], rank[u])
+        else:
+            ranked += 1
+            rank[u], low[u], parent[u], v = ranked, ranked, v, u
 
 
 def _gather(problem: Problem, kept: Mask) -> Mask:

@@ -1,0 +1,48 @@
+import math
+import signal
+import time
+
+import pytest
+
+from cheeger.core.budget import Budget
+from cheeger.core.clock import Clock
+from cheeger.core.tasks import run_tasks, task_map
+
+
+def test_ctrl_c_spends_the_budget_and_a_second_one_raises():
+    with Budget() as budget:
+        assert budget.remaining == math.inf
+        signal.raise_signal(signal.SIGINT)
+        assert (budget.expired, budget.interrupted) == (True, True)
+        with pytest.raises(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGINT)
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+def test_budgets_made_in_tasks_end_with_the_enclosing_one():
+    with Budget(100) as outer:
+        assert max(run_tasks(lambda _: Budget(1000).remaining, range(3), threads=2)) <= 100
+        assert outer.share(0.5).remaining <= 50
+        outer.interrupt()
+        assert all(run_tasks(lambda _: Budget().interrupted, range(3), threads=2))
+    assert not Budget().expired
+
+
+def test_a_paused_clock_stands_still():
+    clock = Clock()
+    clock.pause()
+    clock.pause()
+    reading = clock.now()
+    clock.resume()
+    time.sleep(0.01)
+    assert clock.now() == reading
+    clock.resume()
+    time.sleep(0.01)
+    assert clock.now() > reading
+
+
+def test_the_task_map_is_ordered_lazy_and_may_nest():
+    items = iter(range(10**9))
+    squares = task_map(lambda n: sum(run_tasks(lambda _: n, range(n), 2)), items, threads=2)
+    assert [next(squares) for _ in range(5)] == [0, 1, 4, 9, 16]
+    assert next(items) < 100
