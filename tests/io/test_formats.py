@@ -63,7 +63,7 @@ FILES = [
     ("*Vertices 4 1\n*Matrix\n5 7 0\n", {("1", "2"): 5, ("1", "3"): 7}),
     ("*Network a\n*Vertices 4\n*Edges\n1 2\n2 3\n*Partition p\n*Vertices 4\n1\n1\n2\n2\n", PATH),
     (
-        'Creator "me" graph [ # a remark\n node [ id 1 graphics [ x 1 ] ] node [ id 2 ] node [ id 3 ]'
+        'Creator "me" graph [ # note\n node [ id 1 graphics [ x 1 ] ] node [ id 2 ] node [ id 3 ]'
         " node [ id 4 ] edge [ source 1 target 2 value 2 ] edge [ source 2 target 1 value 3 ]"
         ' edge [ source 2 target 3 value 7 note "a ] b" ] ]',
         WEIGHTED,

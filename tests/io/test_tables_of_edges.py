@@ -93,6 +93,7 @@ def test_the_same_graph_saved_in_many_ways(read, text):
         ("# Nodes: 3 Edges: 2\n# FromNodeId\tToNodeId\n1\t2\n2\t3", NUMBERED),
         ('"from" "to"\n"1" "a" "b"\n"2" "b" "c"\n"3" "a" "b"', PATH),
         ("a b {}\nb c {}\n", PATH),
+        ("# made today\n#a b {}\nb c {}\n", {("#a", "b"): 1, ("b", "c"): 1}),
         ("% bip unweighted\n1 1\n1 2\n", {("L1", "R1"): 1, ("L1", "R2"): 1}),
         ("a;b;1.234,5\nb;c;1.000", {("a", "b"): 1234.5, ("b", "c"): 1000}),
         ("a;b;1,234\nb;c;1\u00a0000", {("a", "b"): 1.234, ("b", "c"): 1000}),
@@ -168,6 +169,7 @@ def test_columns_are_chosen_by_name_or_number(read):
     assert edges_of(graph) == WEIGHTED
     assert any("euros" in notice for notice in graph.notices)
     assert edges_of(read("a pp b 1.5\nb pd c 2", source=1, target="3", weight="4")) == WEIGHTED
+    assert edges_of(read("a b {'km': 1.5}\nb c {'km': 2}", weight="km")) == WEIGHTED
     with pytest.raises(InputError, match="no column 'kg'; its columns are year, exporter"):
         read(text, source="exporter", target="importer", weight="kg")
 

@@ -137,7 +137,9 @@ def parquet_table(content: bytearray, name: str) -> FrameTable:
         meta, names = file.metadata, file.schema_arrow.names
         # Arrow aborts the process if asked for a damaged column's own metadata.
         groups = [meta.row_group(group) for group in range(meta.num_row_groups)]
-        size = sum(max(4 * len(names) * group.num_rows, group.total_byte_size, 0) for group in groups)
+        size = sum(
+            max(4 * len(names) * group.num_rows, group.total_byte_size, 0) for group in groups
+        )
         check_swelling(len(content), size)
         check_size(size)
         table = pq.ParquetFile(pa.BufferReader(content), read_dictionary=file.schema.names).read()

@@ -16,6 +16,8 @@ FREE_VERTICES = 1_000_000
 MAX_LINE_BYTES = 1_000_000_000
 """Of one line of graph6 or sparse6. Their files may be of any length."""
 
+MAX_COLUMNS = 1_000_000
+
 MAX_DEPTH = 100
 """Of nested lists or elements."""
 

@@ -90,7 +90,7 @@ def read(
     with closing(understand(path, options)) as graphs:
         graph = next(graphs).graph
         if next(graphs, None) is not None:
-            graphs.throw(InputError("there are several graphs, and one is needed; see read_all"))
+            graphs.throw(InputError("there are several graphs where one is needed (see read_all)"))
     return graph
 
 

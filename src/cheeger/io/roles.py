@@ -45,10 +45,11 @@ def find_name(names: Sequence[Any], wanted: object) -> int | None:
 def directed_ends(names: Sequence[str]) -> tuple[int, int] | None:
     """Find a pair such as ``source`` and ``target``, or ``FromNodeId`` and ``ToNodeId``."""
     plain = list(map(plain_name, names))
+    present = set(plain)
     for first, second in _DIRECTED_NAMES:
         for name in sorted((name for name in plain if first in name), key=len):
             partner = name.replace(first, second, 1)
-            if partner in plain and _THINGS.fullmatch(name.replace(first, "", 1)):
+            if partner in present and _THINGS.fullmatch(name.replace(first, "", 1)):
                 return plain.index(name), plain.index(partner)
     return None
 
@@ -56,10 +57,11 @@ def directed_ends(names: Sequence[str]) -> tuple[int, int] | None:
 def numbered_ends(names: Sequence[str]) -> tuple[int, int] | None:
     """Find a pair of names such as ``node1`` and ``node2``, which might also name vertices."""
     plain = list(map(plain_name, names))
+    present = set(plain)
     for name in plain:
         if len(name) < 100 and _NUMBERED.fullmatch(name):
             partner = name[:-1] + chr(ord(name[-1]) + 1)
-            if partner in plain:
+            if partner in present:
                 return plain.index(name), plain.index(partner)
     return None
 

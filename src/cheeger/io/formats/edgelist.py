@@ -18,12 +18,13 @@ from cheeger.io.messages import excerpt
 from cheeger.io.options import Options
 from cheeger.io.source import Source
 from cheeger.io.text.cells import Document
-from cheeger.io.text.layout import Headers, sample_of
+from cheeger.io.text.layout import Headers, Layout, sample_of
+from cheeger.io.text.rows import SPACES, split
 from cheeger.io.text.separators import separator_name
 from cheeger.io.text.table import TextTable, text_table
 
-_NETWORKX_LINE = re.compile(rb"(?:#.*\n)*\S+ \S+ \{(?:\}|'.*\})\r?\n?")
-_NETWORKX_DATA = re.compile(rb"(?<= )\{(.*)\}(?=\r?$)", re.MULTILINE)
+_NETWORKX_START = re.compile(rb"((?:#[^{\n]*\n)*+)\S++ \S++ \{(?:\}|'.*\})\r?$", re.MULTILINE)
+_NETWORKX_LINE = re.compile(rb"^(\S++ \S++ )\{(.*)\}(?=\r?$)", re.MULTILINE)
 _NETWORKX_ITEM = re.compile(r"'([^']*)': (?:np\.\w+\()?'?([^,)']*)")
 _DECLARED_EDGES = re.compile(r"^# Nodes: \d+ Edges: (\d{1,18})$|^% (\d{1,18}) \d+ \d+$")
 _UNWRITABLE = re.compile(r'[\s#\0]|^[%"{]|^$')
@@ -47,12 +48,10 @@ def edge_table(source: Source, options: Options) -> TextTable:
             return True
         return roles.directed_ends(row) is not None or _interaction_columns(row) is not None
 
-    content = source.read()
-    if _NETWORKX_LINE.match(source.head):
-        content = _without_dictionaries(content, options)
-    return text_table(
-        Document(content, source.name), source.ending, options, Headers(is_header, _may_head)
-    )
+    if start := _NETWORKX_START.match(source.look_ahead()):
+        return _networkx_table(source, start.end(1), options)
+    document = Document(source.read(), source.name)
+    return text_table(document, source.ending, options, Headers(is_header, _may_head))
 
 
 def text_edges(table: TextTable, options: Options) -> Edges:
@@ -197,13 +196,24 @@ def _interactions(table: Table, name: int, interaction: int) -> Edges:
     return Edges(list(known), codes[:, 0], codes[:, 1])
 
 
-def _without_dictionaries(content: bytearray, options: Options) -> bytearray:
-    """Rewrite the ``{'weight': 4}`` that ends each of NetworkX's lines as a third column."""
-    texts = set(_NETWORKX_DATA.findall(content))
+def _networkx_table(source: Source, skipped: int, options: Options) -> TextTable:
+    """Read lines that end as NetworkX's do, with ``{'weight': 4}`` in place of a third column.
+
+    The first `skipped` bytes are comments.
+    """
+    content = bytes(source.read())
+    texts = list({line[2] for line in _NETWORKX_LINE.finditer(content)})
     records = [dict(_NETWORKX_ITEM.findall(text.decode(errors="replace"))) for text in texts]
-    weights = roles.attribute_weights(records, None, [])[1] if options.needs_weights else None
+    notices: list[str] = []
+    key, weights = None, None
+    if options.needs_weights:
+        key, weights = roles.attribute_weights(records, options.weight_name, notices)
     column = dict(zip(texts, weights or [""] * len(texts), strict=True))
-    return bytearray(_NETWORKX_DATA.sub(lambda data: str(column[data[1]]).encode(), content))
+    plain = _NETWORKX_LINE.sub(lambda line: line[1] + str(column[line[2]]).encode(), content)
+    rows = split(Document(bytearray(plain), source.name))
+    rows = rows[content.count(b"\n", 0, skipped) :]
+    header = ["source", "target", *filter(None, [key])]
+    return TextTable(Layout(rows, rows, header, notices=notices), SPACES, ".")
 
 
 def _require_plain_extras(table: TextTable) -> None:
@@ -231,7 +241,7 @@ def _question_first_row(table: TextTable, edges: Edges) -> None:
         return
     degrees = np.bincount(np.concatenate(ends))
     alone = (degrees[ends[0]] == 1) & (degrees[ends[1]] == 1)
-    words = all(len(name) > 2 for name in first) and table.separator != " "
+    words = all(len(name) > 2 for name in first) and table.separator != SPACES
     if words and len(table) > 3 and not alone[1:].any():
         raise InputError(
             f"{table.where(0)}: {excerpt(first[0])} and {excerpt(first[1])} occur nowhere else, so "

@@ -30,7 +30,13 @@ class _Header(NamedTuple):
 def read(source: Source, options: Options) -> Iterator[Edges]:
     """Read a METIS graph."""
     rows = split(Document(source.read(), source.name))
-    yield parse(rows.without(rows.starting_with(b"%")), options)
+    try:
+        edges = parse(rows.without(rows.starting_with(b"%")), options)
+    except InputError as error:
+        if options.format is None:  # other formats borrow the ending .graph
+            raise InputError(f"{error} (read as METIS; --format chooses another)") from None
+        raise
+    yield edges
 
 
 def parse(rows: Rows, options: Options) -> Edges:

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from cheeger.core.errors import InputError
 from cheeger.core.kernel import kernel
 from cheeger.core.tasks import run_tasks
-from cheeger.io.messages import excerpt
 from cheeger.core.types import Floats, Indices
+from cheeger.io.messages import excerpt
 from cheeger.io.text.cells import Bytes, Cells, Positions, arrow_strings
 
 IGNORE_WEIGHTS = "; --unweighted (weight=None) ignores weights"

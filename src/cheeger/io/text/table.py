@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from cheeger.core.errors import InputError
 from cheeger.core.types import Floats
 from cheeger.io.columns import Column, Table
+from cheeger.io.limits import MAX_COLUMNS
 from cheeger.io.options import Options
 from cheeger.io.text import numbers
 from cheeger.io.text.cells import Cells, Document
@@ -19,7 +20,7 @@ from cheeger.io.text.names import Names, number_names
 from cheeger.io.text.rows import SPACES, Rows, split
 from cheeger.io.text.separators import find_separator, given_separator
 
-_MAX_COLUMNS = 1_000_000
+_WIDEST_MARGIN = 26
 
 
 class TextTable(Table):
@@ -31,8 +32,8 @@ class TextTable(Table):
         self.name = layout.rows.fields.document.name
         self.has_header = layout.header is not None
         width = len(layout.header) if layout.header else int(self.rows.widths.max(initial=0))
-        if width > _MAX_COLUMNS:
-            raise InputError(f"the table has more than the limit of {_MAX_COLUMNS:,} columns")
+        if width > MAX_COLUMNS:
+            raise InputError(f"the table has more than the limit of {MAX_COLUMNS:,} columns")
         self.columns = tuple(self._unguarded(layout.header or list(map(str, range(1, width + 1)))))
 
     def __len__(self) -> int:
@@ -124,7 +125,9 @@ def text_table(document: Document, ending: str, options: Options, headers: Heade
 def _without_margin(rows: Rows) -> Rows:
     """Drop the empty columns to the left of a table that does not start in a sheet's first."""
     starts, ends = rows.fields.starts, rows.fields.ends
-    while len(rows) and starts[rows.firsts[-1]] == ends[rows.firsts[-1]]:
+    for _ in range(_WIDEST_MARGIN):
+        if not len(rows) or starts[rows.firsts[-1]] < ends[rows.firsts[-1]]:
+            break
         empty = starts[rows.firsts] == ends[rows.firsts]
         if not (empty | (rows.widths == 1)).all():
             break
