@@ -206,6 +206,17 @@ def test_a_number_finds_the_vertex_that_a_file_named():
     assert not sparse.has_edge(0, 1)
 
 
+def test_answers_follow_single_updates_and_ignore_changes_to_earlier_answers():
+    rng, y = np.random.default_rng(0), np.arange(20.0)
+    sparse = DynamicSparsifier(nx.complete_graph(20), 0.8)
+    for u, v, weight in rng.integers(0, (8, 8, 3), (80, 3)).tolist():
+        sparse.add_edge(u, v, weight)
+        exact = oracle.regularised(oracle.adjacency(sparse.graph), y >= 0, y, 0.1)
+        values = sparse.smooth(y, 0.1).values
+        assert values == pytest.approx(exact)
+        values[:], y[0] = 0, u // 7
+
+
 def test_solves_after_an_update_keep_the_factor(monkeypatch):
     factor, calls = system.approximate_cholesky, []
     monkeypatch.setattr(system, "approximate_cholesky", lambda *a: calls.append(1) or factor(*a))

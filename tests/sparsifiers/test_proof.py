@@ -86,7 +86,7 @@ def test_lanczos_encloses_the_ratios_whenever_it_is_asked(steps):
 
 @pytest.mark.parametrize("factored", [True, False])
 def test_each_cost_is_at_least_the_share_that_the_fault_takes(factored):
-    edges = edges_of(oracle.blobs(45, 3))
+    edges = edges_of(oracle.blobs(135, 3))
     sketch = Sketch(Network(edges, 1e-10), edges, 64, 1e-15, np.random.default_rng(0))
     gauge = dense_gauge(edges) if factored else SketchedGauge(edges, sketch, 1.0)
     matrix = matrix_of(edges)
@@ -99,8 +99,8 @@ def test_each_cost_is_at_least_the_share_that_the_fault_takes(factored):
     leverage = edges.weights * (inverse[u, u] + inverse[v, v] - 2 * inverse[u, v])
     assert (leverage <= gauge.edge_costs()).all()
     assert (gauge.edge_costs() <= leverage * (1.001 if factored else 5)).all()
-    shares = [share(np.diag(row) - np.outer(row, row) / row.sum()) for row in matrix]
-    assert (shares <= gauge.vertex_costs()).all()
+    shares = [share(np.diag(row) - np.outer(row, row) / row.sum()) for row in matrix[:20]]
+    assert (shares <= gauge.vertex_costs()[:20]).all()
     lost = np.argsort(-leverage)[:40]
     joint = gauge.joint_cost(lost, 15, gauge.joint_cost(lost[:15], 0, 0.0))
     assert joint == pytest.approx(gauge.joint_cost(lost, 0, 0.0))

@@ -7,6 +7,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -14,10 +15,11 @@ from cheeger.core.assemble import MAX_WEIGHT, assemble
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.text import printable
-from cheeger.core.types import Floats, Indices, Integers, Label
+from cheeger.core.types import Csr, Floats, Indices, Integers, Label
 from cheeger.sparsifiers.edges import EdgeList
 
 NO_PIECE = -1
+_MOST_EDITS = 4  # past this, building the adjacency afresh is quicker than editing it
 
 
 def checked_weight(weight: float) -> float:
@@ -94,8 +96,8 @@ class ChangingGraph:
         For each of them, its weight in the sparsifier over its own, and its piece or `NO_PIECE`.
     lost_edges, lost_vertices
         By piece, the base edges and the slots deleted since its certificate was last charged.
-    changes, sparse_changes
-        Counts that grow whenever the graph, or the sparsifier, changes.
+    changes
+        A count that grows whenever the graph or the sparsifier changes.
     """
 
     def __init__(self, vertices: Vertices, base: EdgeList, loops: Floats) -> None:
@@ -104,7 +106,7 @@ class ChangingGraph:
         self.ratios, self.owners = np.ones(base.size), np.full(base.size, NO_PIECE, np.int32)
         self.lost_edges: defaultdict[int, list[int]] = defaultdict(list)
         self.lost_vertices: defaultdict[int, set[int]] = defaultdict(set)
-        self.n_added = self.changes = self.sparse_changes = 0
+        self.n_added = self.changes = 0
         self._starts = base.low.searchsorted(np.arange(base.n + 1)).tolist()
         # One item of a memory view is read several times faster than one of an array.
         self._high, self._weights = base.high.data, base.weights.data
@@ -112,7 +114,8 @@ class ChangingGraph:
         self._added = array("i"), array("i"), array("d")
         self._added_at: defaultdict[int, dict[int, int]] = defaultdict(dict)
         self._vacant: list[int] = []
-        self._kept: EdgeList | None = None
+        self._csr: Csr | None = None
+        self._edits: list[tuple[int, int, float]] = []  # those that `_csr` has yet to take in
 
     @classmethod
     def of(cls, graph: Graph) -> ChangingGraph:
@@ -143,7 +146,7 @@ class ChangingGraph:
             if (owner := self._owners[edge]) != NO_PIECE:
                 self.lost_edges[owner].append(edge)
             if self._ratios[edge]:
-                self._note_kept_change()
+                self._note_edit(u, v, 0.0)
             if weight:
                 self._put_added(u, v, weight)
         return True
@@ -162,13 +165,13 @@ class ChangingGraph:
             }:
                 self.lost_vertices[owner].add(slot)
             self.base.weights[edges] = 0
-        self._note_kept_change()
+        self._csr = None
 
     def assign(self, places: Integers, ratios: Floats | float, owner: int) -> None:
         """Give some base edges new ratios and a new piece."""
         self.ratios[places], self.owners[places] = ratios, owner
         self.changes += 1
-        self._note_kept_change()
+        self._csr = None
         self.__dict__.pop("_kept_places", None)
 
     def added(self) -> EdgeList:
@@ -178,12 +181,19 @@ class ChangingGraph:
 
     def sparse_edges(self) -> EdgeList:
         """Return the edges of the sparsifier."""
-        if self._kept is None:
-            places = self._kept_places
-            places = places[self.base.weights[places] > 0]
-            kept = self.base.only(places)
-            self._kept = kept.weighing(kept.weights * self.ratios[places])
-        return self._with_added(self._kept)
+        places = self._kept_places[self.base.weights[self._kept_places] > 0]
+        kept = self.base.only(places)
+        return self._with_added(kept.weighing(kept.weights * self.ratios[places]))
+
+    def sparse_csr(self) -> Csr:
+        """Return the adjacency of the sparsifier: the same object, as long as that is unchanged."""
+        if self._csr is None or len(self._csr.indptr) <= self.vertices.n_slots:
+            self._csr = self.sparse_edges().csr()
+        else:
+            for edit in self._edits:
+                self._csr = _edited(self._csr, *edit)
+        self._edits.clear()
+        return self._csr
 
     def full_edges(self) -> EdgeList:
         """Return the edges of the whole graph."""
@@ -202,9 +212,11 @@ class ChangingGraph:
         low, high = np.concatenate([edges.low, low]), np.concatenate([edges.high, high])
         return EdgeList(n, low, high, np.concatenate([edges.weights, weights]))
 
-    def _note_kept_change(self) -> None:
-        self._kept = None
-        self.sparse_changes += 1
+    def _note_edit(self, u: int, v: int, weight: float) -> None:
+        if len(self._edits) < _MOST_EDITS:
+            self._edits.append((u, v, weight))
+        else:
+            self._csr = None
 
     def _base_edge(self, u: int, v: int) -> int | None:
         if u > v:
@@ -218,7 +230,7 @@ class ChangingGraph:
 
     def _put_added(self, u: int, v: int, weight: float) -> bool:
         at, (lows, highs, weights) = self._added_at, self._added
-        self.sparse_changes += 1
+        self._note_edit(u, v, weight)
         place = at[u].get(v)
         if place is not None:
             weights[place] = weight
@@ -246,3 +258,21 @@ class ChangingGraph:
         """The base edges in order of their higher end, and where each end's begin."""
         order = self.base.high.argsort(kind="stable")
         return order, self.base.high[order].searchsorted(np.arange(self.base.n + 1))
+
+
+def _edited(csr: Csr, u: int, v: int, weight: float) -> Csr:
+    """Return a copy of an adjacency with one weight set. 0 deletes the edge."""
+    indptr, done = csr.indptr.copy(), 0
+    indices: list[Any] = []
+    weights: list[Any] = []
+    for near, far in sorted([(u, v), (v, u)]):
+        start, end = csr.indptr[near : near + 2].tolist()
+        row = csr.indices[start:end].tolist()
+        place = start + row.index(far) if far in row else end
+        indices += csr.indices[done:place], np.full(int(weight > 0), far, np.int32)
+        weights += csr.weights[done:place], np.full(int(weight > 0), weight)
+        indptr[near + 1 :] += (weight > 0) - (place < end)
+        done = place + (place < end)
+    indices.append(csr.indices[done:])
+    weights.append(csr.weights[done:])
+    return Csr(indptr, np.concatenate(indices), np.concatenate(weights))

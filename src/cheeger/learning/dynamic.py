@@ -12,7 +12,7 @@ from cheeger.core.graph import Graph
 from cheeger.core.result import Guarantee
 from cheeger.core.rounding import decimal_text
 from cheeger.core.text import counted
-from cheeger.core.types import Csr, Label, Weight
+from cheeger.core.types import Label, Weight
 from cheeger.io.objects import GraphLike, as_graph
 from cheeger.learning.changing import ChangingGraph, checked_weight
 from cheeger.learning.propagation import propagate_on
@@ -79,7 +79,6 @@ class DynamicSparsifier:
         self._upkeep = upkeep
         self._smoother, self._propagator = (Regulariser(upkeep.effort.threads) for _ in range(2))
         self._graphs: dict[bool, tuple[tuple[int, int], Graph]] = {}
-        self._csr: tuple[tuple[int, int, int], Csr] | None = None
 
     def add_edge(self, u: Label, v: Label, weight: float = 1.0) -> None:
         """Set the weight of an edge. Unknown ends become vertices, and weight 0 is no edge."""
@@ -233,9 +232,6 @@ class DynamicSparsifier:
         return self._graphs[sparse][1]
 
     def _domain(self) -> Domain:
-        upkeep = self._settled()
-        graph, vertices = upkeep.graph, upkeep.graph.vertices
-        version = upkeep.rebuilds, graph.sparse_changes, vertices.n_slots
-        if self._csr is None or self._csr[0] != version:
-            self._csr = version, graph.sparse_edges().csr()
-        return Domain(self._csr[1], *vertices.listed(), vertices.slot, self.epsilon, self.guarantee)
+        graph = self._settled().graph
+        csr, vertices = graph.sparse_csr(), graph.vertices
+        return Domain(csr, *vertices.listed(), vertices.slot, self.epsilon, self.guarantee)

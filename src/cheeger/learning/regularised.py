@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.core.adjacency import components, row_sums
+from cheeger.core.adjacency import components
 from cheeger.core.errors import InputError
 from cheeger.core.result import Guarantee
 from cheeger.core.rounding import EPSILON
@@ -43,33 +43,54 @@ class Domain(NamedTuple):
         return (np.bincount(component[sources], minlength=count) > 0)[component]
 
 
+class _Solved(NamedTuple):
+    csr: Csr
+    settings: tuple[float, ...]
+    observed: Mask
+    y: Floats
+    solver: LaplacianSolver
+    beta: Floats
+    bound: float | None
+
+
 class Regulariser:
     """Solves one task again and again, each time from its last factor and its last solution."""
 
     def __init__(self, threads: int | None = None) -> None:
         self._threads = threads
-        self._last: tuple[LaplacianSolver, Floats] | None = None
+        self._last: _Solved | None = None
 
     def solve(
         self, domain: Domain, observed: Mask, y: Floats, penalty: float, tol: float
     ) -> tuple[Floats, float | None]:
-        """Return β for a block `y` that is 0 off `observed`, and the stability bound."""
-        tol = tolerance(tol)
+        """Return β for a block `y` that is 0 off `observed`, and the stability bound.
+
+        The caller must change none of the arrays afterwards.
+        """
+        last, settings = self._last, (penalty, tolerance(tol), domain.epsilon, len(domain.labels))
         if penalty == 0 or not y.size:
             return y, 0.0
         if not 1e-100 < penalty < 1e100:
             raise InputError("the strength must be between 1e-100 and 1e100, or 0")
-        shift, start = observed / penalty, None
-        if self._last is None:
-            solver = LaplacianSolver(domain.csr, shift, threads=self._threads)
+        start = None
+        if last is None:
+            solver = LaplacianSolver(domain.csr, observed / penalty, threads=self._threads)
+        elif (
+            last.csr is domain.csr  # as after the deletion of an edge that was not kept
+            and last.settings == settings
+            and np.array_equal(last.observed, observed)
+            and np.array_equal(last.y, y)
+        ):
+            return last.beta, last.bound
         else:
-            solver, previous = self._last[0].updated(domain.csr, shift), self._last[1]
-            if previous.shape[1] == y.shape[1]:
+            solver = last.solver.updated(domain.csr, observed / penalty)
+            if last.beta.shape[1] == y.shape[1]:
                 start = np.zeros_like(y)
-                start[: len(previous)] = previous[: len(y)]
+                start[: len(last.beta)] = last.beta[: len(y)]
         beta = solver.solve(y / penalty, tol, start)
-        self._last = solver, beta
-        return beta, _stability(domain, observed, y, beta, penalty)
+        bound = _stability(domain, observed, y, beta, penalty)
+        self._last = _Solved(domain.csr, settings, observed, y, solver, beta, bound)
+        return beta, bound
 
 
 def _stability(
@@ -85,7 +106,7 @@ def _stability(
     pull = penalty * apply_laplacian(csr, beta)
     size, spread = _norm(beta), np.ptp(beta) * math.sqrt(beta.shape[1])
     widest = int((csr.indptr[1:] - csr.indptr[:-1]).max())
-    flows = penalty * float(row_sums(csr).max()) * math.sqrt(domain.n) * spread
+    flows = penalty * widest * float(csr.weights.max(initial=0)) * math.sqrt(domain.n) * spread
     rounding = (widest + 8) * EPSILON * (flows + size + _norm(y))
     residual = _norm(y - observed[:, None] * beta - pull) + rounding
     if not observed[domain.places].all():  # the inverse then shrinks sums, but not lengths

@@ -71,7 +71,7 @@ class Smoothed(Learned):
 
     strength: float
     values: Floats
-    observed: Floats = evidence()  # noqa: RUF009
+    observed: Floats = evidence()
 
     def headline(self) -> str:
         """Say how many vertices were smoothed, and how strongly."""

@@ -23,13 +23,13 @@ def smooth_on(
         raise InputError("a vertex is given two values")
     columns = block if block.ndim == 2 else block[:, None]
     beta, bound = regulariser.solve(domain, observed, columns, strength, tol)
-    values = beta.reshape(block.shape)[domain.places]
+    values, given = beta.reshape(block.shape)[domain.places], block[domain.places]
     if len(places) < len(domain.labels):
         values[~(domain.reached_from(observed) if strength else observed)[domain.places]] = np.nan
-        block[~observed] = np.nan
+        given[~observed[domain.places]] = np.nan
     return Smoothed(
         values=values,
-        observed=block[domain.places],
+        observed=given,
         strength=strength,
         bound=bound,
         epsilon=domain.epsilon,

@@ -19,6 +19,7 @@ _OPERATIONS_A_SECOND = 5e10  # of dense linear algebra: decides only whether a s
 _WORST_CONDITION = 1e9  # below it, rounding moves a cost by less than 1e-5
 _LEAST_DEGREE = 1e-100  # above it, underflow is lost in the margins
 _INFLATION = 1.0001
+_SMALLEST_BLOCK = 128
 
 
 def dense_gauge(signed: EdgeList) -> DenseGauge | None:
@@ -48,6 +49,25 @@ def _margin(n: int) -> float:
     return (n + 4) ** 2 * EPSILON
 
 
+def _invert_lower(factor: Floats) -> None:
+    """Overwrite a lower triangle C with the Y that substitution finds for YC = I.
+
+    The proof needs a small residual on this side, which a library's inverse does not promise.
+    """
+    from scipy.linalg.blas import dtrmm, dtrsm
+
+    n, half = len(factor), len(factor) // 2
+    if n <= _SMALLEST_BLOCK:
+        factor[:] = dtrsm(1.0, factor, np.eye(n), side=1, lower=True)
+        return
+    _invert_lower(factor[half:, half:])
+    below = dtrmm(-1.0, factor[half:, half:], factor[half:, :half], lower=True)
+    factor[half:, :half] = dtrsm(
+        1.0, factor[:half, :half], below, side=1, lower=True, overwrite_b=True
+    )
+    _invert_lower(factor[:half, :half])
+
+
 class DenseGauge(Gauge):
     """Prices faults with a matrix that is at least the inverse of M."""
 
@@ -56,15 +76,14 @@ class DenseGauge(Gauge):
 
     @cached_property
     def _inverse(self) -> Floats:
-        from scipy.linalg.blas import dtrsm
         from scipy.linalg.lapack import dlauum
 
         n = self.loads.n
-        allow(1.5 * n**3 / _OPERATIONS_A_SECOND)
-        # Substitution leaves a small residual on the side that the proof needs.
-        root = dtrsm(1.0, self._factor, np.eye(n).T, side=1, lower=True, overwrite_b=True)
-        inverse = dlauum(root, lower=True, overwrite_c=True)[0].T
+        allow(n**3 / _OPERATIONS_A_SECOND)
+        root = self._factor
         del self._factor
+        _invert_lower(root)
+        inverse = dlauum(root, lower=True, overwrite_c=True)[0].T
         _mirror(inverse, _INFLATION, 1 + _margin(n))
         return inverse
 

@@ -42,5 +42,6 @@ class Gauge(ABC):
         if faults.most == 0:
             return 0.0
         costs = self.vertex_costs() if faults.of_vertices else self.edge_costs()
+        costs = costs[costs != 0]
         rest = max(0, len(costs) - faults.most)
-        return float(np.partition(costs, rest)[rest:].sum())
+        return float((np.partition(costs, rest)[rest:] if rest else costs).sum())

@@ -49,8 +49,8 @@ class Sparsifier(Certified):
     full_edges: int
     timed_out: bool
     graph: Graph
-    certificate: PieceErrors = evidence()  # noqa: RUF009
-    full_degrees: Indices = evidence()  # noqa: RUF009
+    certificate: PieceErrors = evidence()
+    full_degrees: Indices = evidence()
 
     @property
     def n_edges(self) -> int:
