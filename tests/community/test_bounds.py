@@ -21,8 +21,8 @@ from cheeger.community.bounds.prover import prove
 from cheeger.community.bounds.reduction import Reduction, condensed
 from cheeger.community.bounds.semidefinite import relax
 from cheeger.community.bounds.stars import limits, rows_of
-from cheeger.community.finder import new_crew
 from cheeger.community.partitions import Problem
+from cheeger.community.search.moves import new_crew
 from cheeger.core.budget import Budget
 from cheeger.linalg.eigen import lowest_eigenpairs
 from tests.oracles import community as oracle

@@ -4,12 +4,15 @@ from functools import partial
 from typing import Any
 
 
-class Deferred:
-    """A dataclass field that may be given as a `functools.partial` which computes it.
+def deferred() -> Any:
+    """Declare a dataclass field that may be given as a `functools.partial` which computes it.
 
     Sets of labels and a graph's fingerprint can take as long to build as the search itself.
     """
+    return _Deferred()
 
+
+class _Deferred:
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
 

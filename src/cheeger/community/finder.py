@@ -9,10 +9,9 @@ from cheeger.community.results import Communities, described
 from cheeger.community.search.cycle import first_partition
 from cheeger.community.search.ensemble import consensus, evolve
 from cheeger.community.search.level import connected_parts
-from cheeger.community.search.moves import Crew
+from cheeger.community.search.moves import Crew, new_crew
 from cheeger.core.budget import Budget, Listener
-from cheeger.core.errors import one_of, whole_number
-from cheeger.core.tasks import thread_count
+from cheeger.core.errors import one_of
 from cheeger.core.types import Indices, Weight
 from cheeger.io.objects import GraphLike, as_graph
 
@@ -89,11 +88,6 @@ def communities(
             max_communities=None if max_communities is None else int(max_communities),
             interrupted=budget.interrupted,
         )
-
-
-def new_crew(seed: int, threads: int | None, budget: Budget) -> Crew:
-    """Check a user's seed and thread count."""
-    return Crew(np.random.default_rng(whole_number(seed, "seed")), thread_count(threads), budget)
 
 
 def search(problem: Problem, effort: Effort, crew: Crew, to_bound: bool = False) -> Indices:

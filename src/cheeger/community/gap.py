@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cheeger.community.bounds.prover import prove
-from cheeger.community.finder import Effort, better, new_crew, search, tidied
+from cheeger.community.finder import Effort, better, search, tidied
 from cheeger.community.partitions import Problem, from_user
 from cheeger.community.peeling import Case, Constants, split_in_two
 from cheeger.community.rank import checked_threshold
 from cheeger.community.results import Communities, described
+from cheeger.community.search.moves import new_crew
 from cheeger.community.sets.subspace import Directions
 from cheeger.core.budget import Budget, Listener
 from cheeger.core.errors import InputError
@@ -46,7 +47,7 @@ class ModularityGap(Certified):
     lower
         The modularity of `partition`, rounded down. Above ε it rules out "at most ε".
     partition
-        The best partition found. Its bound, `upper`, rules out "at least 1 − ε" if it is below that.
+        The best partition found. Its bound, `upper`, rules out "at least 1 − ε" if below that.
     case
         The case that the algorithm ended in: ``"I"``, ``"II(a)"`` or ``"II(b)"``.
     side, split_modularity
@@ -80,7 +81,7 @@ class ModularityGap(Certified):
 
     @property
     def verdict(self) -> str:
-        """``high`` if low is ruled out, ``low`` if high is, ``between`` if both, or ``undecided``."""
+        """``high`` if low is ruled out, ``low`` if high is, ``between`` or ``undecided``."""
         return _VERDICTS[self.lower > self.epsilon, self.upper < 1 - self.epsilon]
 
     @property

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from fractions import Fraction
+from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -158,5 +159,5 @@ def to_sets(graph: Graph, community: Indices) -> list[frozenset[Label]]:
     renumber(community)
     labels = graph.labels_of(community.argsort(kind="stable").astype(np.int32))
     ends = [0, *np.bincount(community).cumsum().tolist()]
-    sets = [frozenset(labels[start:stop]) for start, stop in zip(ends, ends[1:], strict=False)]
+    sets = [frozenset(labels[start:stop]) for start, stop in pairwise(ends)]
     return sorted(sets, key=len, reverse=True)

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.community.rank import slow_modes
+from cheeger.community.rank import count_above, slow_modes
 from cheeger.community.search.level import Level
 from cheeger.community.search.moves import Crew
 from cheeger.community.sets.subspace import Directions, directions, sweeps
 from cheeger.community.sets.walks import concentrated_starts, walk_orders
-from cheeger.core.adjacency import components, induced
+from cheeger.core.adjacency import induced
 from cheeger.core.budget import Budget
-from cheeger.core.types import Floats, Indices
+from cheeger.core.types import Indices
 from cheeger.cuts.sweep import prefix_cuts
 
 _ENOUGH = 1 / 4  # of the volume
@@ -59,26 +59,19 @@ def split_in_two(level: Level, constants: Constants, crew: Crew) -> Split:
         crew.budget.report("peeling small sets")
         rest = Level(induced(level.csr, live), level.volumes[live])
         high = max(2, math.ceil(rest.size**constants.rank_exponent))
-        # Each component has an eigenvalue 1, so many of them settle the rank with no eigensolver.
-        count = components(rest.csr)[0]
-        vectors = None if count >= high else _modes(rest, constants, high - 1, crew)
+        staged = crew._replace(budget=crew.budget.share(0.6))
         found: list[Indices] = []
-        if vectors is None or 1 + vectors.shape[1] >= high:
+        if count_above(rest, constants.tau, high, staged)[0] >= high:
             case = Case.LOW_AFTER_PEELING
-            found = _peel(rest, constants, max(1, sets // 2), _ENOUGH * total, missing, crew)
+            found = _peel(rest, constants, max(1, sets), _ENOUGH * total, missing, crew)
         if not found:
-            vectors = _modes(rest, constants, high - 1, crew) if vectors is None else vectors
+            vectors = slow_modes(rest, constants.tau, high - 1, staged)[0]
             rows, how = directions(vectors.shape[1], constants.spacing, 4 * level.entries, crew.rng)
             orders = (live[order] for order in sweeps(vectors, rows))
             return Split(_best_side(level, peeled, orders, crew.budget), case, sets, how)
         taken, sets = np.concatenate(found), sets + len(found)
         peeled, live = np.append(peeled, live[taken]), np.delete(live, taken)
     return Split(peeled, Case.PEELED, sets, None)
-
-
-def _modes(level: Level, constants: Constants, most: int, crew: Crew) -> Floats:
-    seed = int(crew.rng.integers(2**31))
-    return slow_modes(level, constants.tau, most, seed, crew.threads, crew.budget.share(0.5))[0]
 
 
 def _peel(

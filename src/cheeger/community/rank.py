@@ -1,28 +1,30 @@
 """The threshold rank: how many eigenvalues of the random walk lie above a threshold."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
 from cheeger.community.search.level import Level
+from cheeger.community.search.moves import Crew, new_crew
 from cheeger.core.adjacency import components, from_pairs, induced, row_sums, to_matrix, to_pairs
 from cheeger.core.budget import Budget, Listener
-from cheeger.core.errors import ConvergenceError, InputError, whole_number
+from cheeger.core.errors import ConvergenceError, InputError
 from cheeger.core.graph import Graph
 from cheeger.core.rounding import as_written
-from cheeger.core.tasks import thread_count
 from cheeger.core.types import Floats, Weight
 from cheeger.cuts.improve import region
 from cheeger.io.objects import GraphLike, as_graph
 from cheeger.linalg.eigen import lowest_eigenpairs
 from cheeger.linalg.ordering import minimum_degree
-from cheeger.linalg.pacing import Pacer
+from cheeger.linalg.pacing import OutOfTimeError, Pacer
 
 _TIE = 1e-9  # an eigenvalue this near the threshold is not above it
 _BATCH = 64  # vertices of small components that are solved together
 _ALWAYS_DENSE, _LARGEST_DENSE = 1000, 5000
 _SPARSE_PRODUCTS = 1e9
+_DENSE_SECONDS = 5e-11  # for each unit of n³
 
 
 def threshold_rank(
@@ -63,14 +65,28 @@ def threshold_rank(
     problems, FOCS 2010.
     """
     with Budget(time_limit, progress) as budget:
-        threshold, rank = checked_threshold(tau), 0
-        seed, threads = whole_number(seed, "seed"), thread_count(threads)
+        threshold, crew = checked_threshold(tau), new_crew(seed, threads, budget)
         graph = as_graph(graph, weight)
         level = _double_cover(graph) if absolute else Level(graph.csr, graph.degrees)
-        for piece in _pieces(level):
-            rank += _count(piece, threshold, seed, threads, budget)
-            budget.report("counting eigenvalues", rank)
+        rank, complete = count_above(level, threshold, level.size + 1, crew)
+        if not complete:
+            raise ConvergenceError(
+                f"could not count the eigenvalues in time (there are at least {rank:,}); "
+                "raise tau or the time limit"
+            )
         return rank
+
+
+def count_above(level: Level, tau: float, enough: int, crew: Crew) -> tuple[int, bool]:
+    """Count eigenvalues until there are `enough`, and say whether the time sufficed for that."""
+    rank = 0
+    for piece in _pieces(level):
+        count, complete = _count(piece, tau, enough - rank, crew)
+        rank += count
+        crew.budget.report("counting eigenvalues", rank)
+        if rank >= enough or not complete:
+            return rank, complete
+    return rank, True
 
 
 def checked_threshold(tau: object) -> float:
@@ -81,16 +97,17 @@ def checked_threshold(tau: object) -> float:
 
 
 def slow_modes(
-    level: Level, tau: float, most: int, seed: int, threads: int, budget: Budget
+    level: Level, tau: float, most: int, crew: Crew, tol: float = 1e-3
 ) -> tuple[Floats, bool]:
     """Return up to `most` of the walk's eigenvectors above `tau`, the constant one apart.
 
     The second value says whether the eigensolver converged in time.
     """
-    count = min(most, 4)
+    (rng, threads, budget), count = crew, min(most, 4)
+    seed = int(rng.integers(2**31))
     while True:
         values, vectors, converged = lowest_eigenpairs(
-            level.csr, count, level.volumes, tol=1e-6, seed=seed, threads=threads, budget=budget
+            level.csr, count, level.volumes, tol=tol, seed=seed, threads=threads, budget=budget
         )
         above = values < 1 - tau - _TIE
         if np.count_nonzero(above) < count or count == most or not converged:
@@ -119,33 +136,33 @@ def _pieces(level: Level) -> Iterator[Level]:
             yield Level(region(level.csr, own).csr, level.volumes[own])
 
 
-def _count(level: Level, tau: float, seed: int, threads: int, budget: Budget) -> int:
+def _count(level: Level, tau: float, enough: int, crew: Crew) -> tuple[int, bool]:
     """Count the eigenvalues of one piece, in the cheapest way that its shape allows."""
+    n, found = level.size, 1
+    if n > _ALWAYS_DENSE:
+        with suppress(OutOfTimeError):
+            if (count := _positive_pivots(level, tau, crew.budget)) is not None:
+                return count, True
+        most = min(enough, 12 if n <= _LARGEST_DENSE else n // 30)
+        vectors, converged = slow_modes(level, tau, most, crew, tol=1e-6)
+        found += vectors.shape[1]
+        if found >= enough or (found <= most and converged):
+            return found, True
+    if n > _LARGEST_DENSE or (n > 2 * _BATCH and crew.budget.remaining < n**3 * _DENSE_SECONDS):
+        return found, False
+    return int(np.count_nonzero(np.linalg.eigvalsh(_shifted(level, tau).toarray()) > 0)), True
+
+
+def _positive_pivots(level: Level, tau: float, budget: Budget) -> int | None:
+    """Count by Sylvester's law of inertia, if a sparse symmetric factorisation is affordable."""
     from scipy.sparse.linalg import splu
 
-    n = level.size
-    if n > _ALWAYS_DENSE and (
-        ordering := minimum_degree(level.csr, _SPARSE_PRODUCTS, Pacer(budget))
-    ):
-        # Pivots on the diagonal have the signs of the eigenvalues, by Sylvester's law of inertia.
-        ordered = Level(induced(level.csr, ordering.order), level.volumes[ordering.order])
-        factors = splu(
-            _shifted(ordered, tau).tocsc(), "NATURAL", 0, options={"SymmetricMode": True}
-        )
-        if np.array_equal(factors.perm_r, factors.perm_c):
-            return int(np.count_nonzero(factors.U.diagonal() > 0))
-    found = 0
-    if n > _ALWAYS_DENSE:
-        most = 12 if n <= _LARGEST_DENSE else n // 30
-        vectors, converged = slow_modes(level, tau, most, seed, threads, budget)
-        if (found := 1 + vectors.shape[1]) <= most and converged:
-            return found
-    if n > _LARGEST_DENSE or (n > _BATCH * 2 and budget.remaining < n**3 * 5e-11):
-        raise ConvergenceError(
-            f"could not count the eigenvalues in time (there are at least {max(found, 1):,}); "
-            "raise tau or the time limit"
-        )
-    return int(np.count_nonzero(np.linalg.eigvalsh(_shifted(level, tau).toarray()) > 0))
+    if not (ordering := minimum_degree(level.csr, _SPARSE_PRODUCTS, Pacer(budget))):
+        return None
+    ordered = Level(induced(level.csr, ordering.order), level.volumes[ordering.order])
+    factors = splu(_shifted(ordered, tau).tocsc(), "NATURAL", 0, options={"SymmetricMode": True})
+    symmetric = np.array_equal(factors.perm_r, factors.perm_c)
+    return int(np.count_nonzero(factors.U.diagonal() > 0)) if symmetric else None
 
 
 def _shifted(level: Level, tau: float) -> csr_array:

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from cheeger.community.bounds.certificates import Bound, ModularityCertificate
-from cheeger.community.deferred import Deferred
+from cheeger.community.deferred import deferred
 from cheeger.community.partitions import Problem, from_user, to_sets
 from cheeger.core.graph import Graph
 from cheeger.core.result import Certified, Check, Guarantee, evidence
@@ -44,14 +44,14 @@ class Communities(Certified):
 
     derived = ("n_communities", "exact")
 
-    fingerprint: str = cast(str, Deferred())
-    communities: list[frozenset[Label]] = cast(Any, Deferred())
+    fingerprint: str = deferred()
+    communities: list[frozenset[Label]] = deferred()  # noqa: RUF009
     modularity: float
     upper: float | None = None
     guarantee: Guarantee | None = None
     resolution: Fraction = Fraction(1)
     max_communities: int | None = None
-    weighted: bool = cast(bool, Deferred())
+    weighted: bool = deferred()
     certificate: ModularityCertificate | None = evidence(default=None)
 
     @cached_property

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from cheeger.community.deferred import Deferred
-from cheeger.community.finder import new_crew
+from cheeger.community.deferred import deferred
+from cheeger.community.search.moves import new_crew
 from cheeger.community.sets.certificates import (
     LARGEST_ENUMERATED,
     ConstantBound,
@@ -70,7 +70,7 @@ class SmallSet(Certified):
 
     derived = ("exact",)
 
-    fingerprint: str = cast(str, Deferred())
+    fingerprint: str = deferred()
     vertices: frozenset[Label]
     conductance: Number
     lower: Number

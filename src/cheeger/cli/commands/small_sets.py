@@ -32,8 +32,8 @@ def command(
 ) -> None:
     """Find a small set of vertices that few edges leave.
 
-    -o writes its vertices to a .csv, .tsv or .parquet table. A .json file gets the whole result, for
-    `cheeger verify`.
+    -o writes its vertices to a .csv, .tsv or .parquet table. A .json file gets the whole result,
+    for `cheeger verify`.
     """
     from cheeger.community import small_set
     from cheeger.io import write_table

@@ -28,7 +28,7 @@ _FIRST_REACH, _GROWTH, _GROWING_ROUNDS = 0.05, 1.05, 100
 
 
 class _Point(NamedTuple):
-    """x is `unclipped` held to [0, 1], and `unclipped` is the centre plus `reach` times the gains left."""
+    """x before it is held to [0, 1]: the centre, plus `reach` times the gains left over."""
 
     unclipped: Floats
     reach: Floats
@@ -37,7 +37,7 @@ class _Point(NamedTuple):
 def ascend(block: Block, budget: Budget, report: Callable[[], None]) -> LinearProof:
     """Return the best multipliers reached, and call `report` after each round."""
     n, gains, centre = block.size, block.coefficients(), block.together()
-    anchored, eligible = gains @ centre, symmetric(gains > 0, n)
+    anchored, eligible = gains @ centre, symmetric(gains, n) > 0
     reach = _FIRST_REACH / (np.abs(gains) + np.abs(gains).mean() + 1e-290)
     point = _Point(centre + reach * gains, reach)
     stars, weights = np.empty((0, WIDTH), np.int32), np.empty(0)

@@ -83,7 +83,7 @@ class _Relaxation:
             if (stalled and _doubt(x).max() > _VIOLATION) or not len(new := self._violated(x)):
                 break
             if not stalled:
-                slack = self.program.matrix @ x < self.program.row_upper - 0.1
+                slack = self.program.row_upper - np.asarray(self.program.matrix @ x) > 0.1
                 self.program.remove_rows(slack)
                 self.active = self.active[~slack]
             self.add(new)

@@ -146,7 +146,9 @@ class LinearProof(BlockProof):
             lower, upper = np.zeros(len(columns)), np.ones(len(columns))
             fixed = columns.searchsorted(list(case))
             lower[fixed] = upper[fixed] = list(case.values())
-            duals = -np.bincount(leaf.rows, leaf.weights.ravel(), len(stars))[: len(stars)]
+            duals = np.zeros(max(len(stars), 1))
+            duals[leaf.rows] = -leaf.weights.ravel()
+            duals = duals[: len(stars)]
             worst = max(
                 worst, -checked_dual_bound(costs, rows, -np.inf, right, lower, upper, duals)
             )

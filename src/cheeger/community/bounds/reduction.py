@@ -110,7 +110,7 @@ class Reduction:
         self._members = members_of(self.level, self.block_of, self.n_blocks, everyone)
 
     def restrict(self, community: Indices) -> Indices:
-        """Return a partition of the reduced graph in which each group follows its heaviest vertex."""
+        """Return the reduced partition in which each group follows its heaviest vertex."""
         order = self.problem.graph.degrees.argsort(kind="stable")
         return project(community[order], self.group[order], self.level.size)
 
@@ -131,7 +131,7 @@ class Reduction:
         return Block(level, self.objective, own, float(self._rounding[number]), float(self.step))
 
     def plain_excess(self, anchor: Indices) -> Floats:
-        """Bound each block's excess by taking every pair that adds to the modularity, and no other."""
+        """Bound each block's excess by taking every pair that gains, and no other."""
         csr, gamma = self.level.csr, self.objective.resolution
         shares, rows = self.level.volumes / self.objective.total, row_of_entries(csr)
         weights = csr.weights / self.objective.total

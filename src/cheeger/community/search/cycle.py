@@ -24,7 +24,8 @@ def cycle(
     If not `subdivided`, the first contraction merges whole communities, which is faster.
     """
     community = np.arange(level.size, dtype=np.int32) if start is None else start.copy()
-    finest, finer = max(level.entries, 1), []
+    finest = max(level.entries, 1)
+    finer: list[tuple[Level, Indices, Indices]] = []
     while True:
         order = visiting_order(level, crew.rng)
         move_vertices(level, community, objective, order, _WORTH_GOING_DOWN / finest, crew)

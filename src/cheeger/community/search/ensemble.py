@@ -104,7 +104,7 @@ def _pair_off(
 
 
 def _side_by_side(level: Level, jobs: Sequence[Callable[[Crew], Found]], crew: Crew) -> list[Found]:
-    """Run jobs, each with its own random numbers. On a large level they take turns, to save memory."""
+    """Run jobs, each with its own random numbers. Large ones take turns, to save memory."""
     together = _THREADED <= level.entries < SHARED
     crews = [
         Crew(rng, 1 if together else crew.threads, crew.budget) for rng in crew.rng.spawn(len(jobs))

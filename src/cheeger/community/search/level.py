@@ -48,6 +48,11 @@ class Objective(NamedTuple):
     limit: int = 0
 
 
+def volumes_of(level: Level, labels: Indices, count: int = 0) -> Floats:
+    """Return the volume of each label, and of at least `count` labels."""
+    return np.asarray(np.bincount(labels, level.volumes, count), np.float64)
+
+
 def score(level: Level, community: Indices, objective: Objective, threads: int = 1) -> float:
     """Return the modularity of a partition."""
     starts = range(0, level.size, _SCORED_AT_ONCE)
@@ -56,7 +61,7 @@ def score(level: Level, community: Indices, objective: Objective, threads: int =
         starts,
         threads,
     )
-    shares = np.bincount(community, level.volumes) / objective.total
+    shares = volumes_of(level, community) / objective.total
     return 1 - sum(cuts) / objective.total - objective.resolution * float(np.square(shares).sum())
 
 
@@ -150,7 +155,7 @@ def contract(level: Level, group: Indices, count: int, threads: int = 1) -> Leve
     for array in rows[1:]:
         array.resize(filled, refcheck=False)
     np.cumsum(rows.indptr, out=rows.indptr)
-    return Level(rows, np.bincount(group, level.volumes, count))
+    return Level(rows, volumes_of(level, group, count))
 
 
 @kernel
@@ -158,7 +163,7 @@ def _merge_rows(
     csr: Csr, group: Indices, members: Members, first: int, stop: int, links: Links, rows: Csr
 ) -> int:
     """Write the rows of some groups, with each one's length in `rows.indptr`."""
-    end = np.int64(members.entry_starts[first])
+    end = int(members.entry_starts[first])
     for own in range(first, stop):
         start = end
         links.weight[own] = 1  # so it is never new: the edges inside a group are dropped

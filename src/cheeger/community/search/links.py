@@ -1,6 +1,7 @@
 """The inner loop of the whole search: adding up a vertex's edges by the label at their far end."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from llvmlite import ir
@@ -10,7 +11,7 @@ from numba.extending import intrinsic
 from cheeger.core.kernel import inline_kernel
 from cheeger.core.types import Csr, Floats, Indices
 
-unsigned = np.uint32
+unsigned = cast(Callable[[Any], int], np.uint32)
 """An index cast to this spares Numba's test for a negative one."""
 
 

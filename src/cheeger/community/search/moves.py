@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.community.search.level import Level, Objective, members_of, over_labels
+from cheeger.community.search.level import Level, Objective, members_of, over_labels, volumes_of
 from cheeger.community.search.links import (
     Links,
     best_offer,
@@ -15,8 +15,9 @@ from cheeger.community.search.links import (
     unsigned,
 )
 from cheeger.core.budget import Budget
+from cheeger.core.errors import whole_number
 from cheeger.core.kernel import inline_kernel, kernel, vector_kernel
-from cheeger.core.tasks import run_tasks
+from cheeger.core.tasks import run_tasks, thread_count
 from cheeger.core.types import Csr, Floats, Indices, Mask
 
 _LEAST_GAIN = 1e-13  # of a vertex's volume: more than rounding, so that ties move nothing
@@ -52,6 +53,11 @@ class Crew(NamedTuple):
     budget: Budget
 
 
+def new_crew(seed: int, threads: int | None, budget: Budget) -> Crew:
+    """Check a user's seed and thread count."""
+    return Crew(np.random.default_rng(whole_number(seed, "seed")), thread_count(threads), budget)
+
+
 def visiting_order(level: Level, rng: np.random.Generator) -> Indices:
     """Shuffle the vertices, gently enough that a large graph is read almost in sequence."""
     if level.entries >= SHARED:
@@ -75,7 +81,7 @@ def move_vertices(
     the graph alone, so the outcome does too.
     """
     labels = max(2 * level.size, objective.limit)
-    volume = np.bincount(community, level.volumes, labels)
+    volume = volumes_of(level, community, labels)
     state = _State(community, volume, np.zeros(2 * level.size, np.bool_))
     tallies = [new_links(labels)]
     vertices = order
@@ -173,7 +179,7 @@ def _weight_inside(csr: Csr, v: int, own: int, links: Links) -> tuple[float, flo
 
 
 @inline_kernel
-def _spare_community(v: int, n: int, volume: Floats, limit: int) -> np.uint32:
+def _spare_community(v: int, n: int, volume: Floats, limit: int) -> int:
     """Return a light community: one kept for `v` alone, or the lightest of a few allowed ones."""
     lightest = v % limit if limit else n + v
     for step in range(1, min(limit, _SPARES_TRIED)):

@@ -77,7 +77,7 @@ class SetSearch:
         return Candidate(order[: last + 1], float(ratios[last]))
 
     def polish(self, candidate: Candidate) -> Candidate:
-        """Regrow the set from the vertices most tied to it, or trim it by flows, while that helps."""
+        """Regrow the set from the vertices most tied to it, or trim it, while that helps."""
         for _ in range(_MOST_POLISHES):
             if candidate.conductance == 0 or self.crew.budget.expired:
                 break
@@ -147,8 +147,9 @@ class SetSearch:
     def enumerate_subspace(self) -> None:
         """Sweep the directions in the span of the top eigenvectors, and polish the best set."""
         rng, threads, budget = self.crew
-        seed = int(rng.integers(2**31))
-        vectors, _ = slow_modes(self.level, _TAU, _MOST_MODES + 1, seed, threads, budget.share(0.7))
+        vectors, _ = slow_modes(
+            self.level, _TAU, _MOST_MODES, Crew(rng, threads, budget.share(0.7))
+        )
         rows, how = directions(vectors.shape[1], _SPACING, 20 * (self.level.size + 2000), rng)
         method = f"subspace, by {'a net' if how is Directions.NET else how}"
         best = Candidate(self.question.seeds, math.inf)

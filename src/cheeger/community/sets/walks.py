@@ -69,7 +69,7 @@ def spread(
 
 
 def entries_of(csr: Csr, vertices: Indices) -> tuple[Integers, Integers]:
-    """Return the entries in the rows of `vertices`, and the place in `vertices` of each one's row."""
+    """Return the entries in the rows of `vertices`, and the place of each one's row among them."""
     lengths = csr.indptr[vertices + 1] - csr.indptr[vertices]
     source = np.arange(len(vertices)).repeat(lengths)
     return np.arange(len(source)) + (csr.indptr[vertices + 1] - lengths.cumsum())[source], source
