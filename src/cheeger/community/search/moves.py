@@ -23,11 +23,12 @@ from cheeger.core.types import Csr, Floats, Indices, Mask
 _LEAST_GAIN = 1e-13  # of a vertex's volume: more than rounding, so that ties move nothing
 _UNIT = 2.0**-40  # of modularity
 _MOST_PASSES = 40
-_RUNS = 400  # of consecutive vertices, in a shuffled order
+_RUNS = 2000  # of consecutive vertices, in a shuffled order
 SHARED = 1_500_000  # entries: the shortest pass that is shared among threads
 _BATCHES = 16  # in a pass: two neighbours seldom choose at the same time
 _MOST_THREADS = 16  # each has a tally as long as the graph
 _SPARES_TRIED = 16
+_HURRIED = 200_000  # entries: from here groups ignore volume, and so grow larger
 
 
 class _State(NamedTuple):
@@ -210,6 +211,9 @@ def subdivide(
     groups = _State(
         np.arange(level.size, dtype=np.int32), level.volumes.copy(), np.ones(level.size, np.bool_)
     )
+
+    if level.entries >= _HURRIED:
+        objective = objective._replace(resolution=0.0)
 
     def grow(first: int, stop: int) -> None:
         vertices = members.vertices[members.starts[first] : members.starts[stop]]
