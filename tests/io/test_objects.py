@@ -1,6 +1,7 @@
 import copy
 import subprocess
 import sys
+from itertools import product
 
 import networkx as nx
 import numpy as np
@@ -58,6 +59,13 @@ def test_a_matrix_that_is_not_symmetric_is_directed():
     graph = as_graph(sparse.csr_array([[0, 2, 1], [11, 0, 0], [0, 0, 0]]))
     assert edges_of(graph) == {("0", "1"): 13, ("0", "2"): 1}
     assert "directed" in graph.notices[0]
+
+
+def test_every_small_pattern_of_entries_is_told_from_a_symmetric_one():
+    for entries in product((0, 1), repeat=9):
+        matrix = np.reshape(entries, (3, 3))
+        found = as_graph(sparse.csr_array(matrix)).to_scipy().toarray()
+        assert np.array_equal(found, matrix | matrix.T)
 
 
 @pytest.mark.parametrize("kind", [np.array, sparse.csr_array])

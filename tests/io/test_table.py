@@ -3,10 +3,15 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from cheeger import InputError
 from cheeger.io.table import read_table, table_writer, write_table
 from cheeger.io.text import names
+from cheeger.io.text.cells import Document
+from cheeger.io.text.numbers import floats
+from cheeger.io.text.rows import split
 
 
 @pytest.mark.parametrize(
@@ -51,6 +56,20 @@ def test_a_large_table_of_numbers_is_read_exactly(saved, separator, decimal):
     assert np.array_equal(read_table(saved(text)).matrix(range(40)), values)
     with pytest.raises(InputError, match="line 2001, column 1: '0x10'"):
         read_table(saved(text + separator.join(["0x10"] * 40))).matrix(range(40))
+
+
+@given(
+    st.lists(st.from_regex(r"-?[0-9]{0,9}\.?[0-9]{0,9}|[-.+e0-9]{1,5}", fullmatch=True), min_size=1)
+)
+def test_numbers_are_what_python_makes_of_them(texts):
+    def parsed(text):
+        try:
+            return float(text)
+        except ValueError:
+            return np.nan
+
+    rows = split(Document(bytearray("".join(f"x {text}\n" for text in texts).encode()), ""))
+    assert np.array_equal(floats(rows.cells([1])), list(map(parsed, texts)), equal_nan=True)
 
 
 def test_names_whose_hashes_collide_stay_apart(saved, monkeypatch):

@@ -9,6 +9,7 @@ from cheeger.core.assemble import from_symmetric, plain_weights
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.kernel import kernel
+from cheeger.core.prefetch import AHEAD, prefetch
 from cheeger.core.text import printable
 from cheeger.core.types import Csr, Indices, Label
 from cheeger.io.edges import Edges
@@ -86,17 +87,22 @@ def _plain_rows(matrix: Any, weighted: bool) -> Csr | None:
 def _count_loops(csr: Csr, unmatched: Indices) -> int:
     """Count the diagonal entries of a matrix that is symmetric, with rows strictly increasing."""
     # unmatched[u] is the first entry of row u that no earlier row has mirrored.
-    n, loops = len(unmatched) - 1, 0
+    indptr, indices, weights = csr
+    n, size, loops = len(unmatched) - 1, len(indices), 0
     for v in range(n):
+        if unmatched[v] > indptr[v + 1]:
+            return _NOT_SYMMETRIC
         previous = v - 1
-        for entry in range(unmatched[v], csr.indptr[v + 1]):
-            u = csr.indices[entry]
+        for entry in range(unmatched[v], indptr[v + 1]):
+            if entry + 2 * AHEAD < size and 0 <= indices[entry + AHEAD] < n:
+                prefetch(unmatched, indices[entry + 2 * AHEAD])
+                prefetch(indices, unmatched[indices[entry + AHEAD]])
+                prefetch(weights, unmatched[indices[entry + AHEAD]])
+            u = indices[entry]
             if u <= previous or u >= n:
                 return _NOT_SYMMETRIC
             previous, mirror = u, unmatched[u]
-            if mirror == csr.indptr[u + 1] or csr.indices[mirror] != v:
-                return _NOT_SYMMETRIC
-            if csr.weights[mirror] != csr.weights[entry]:
+            if mirror >= size or indices[mirror] != v or weights[mirror] != weights[entry]:
                 return _NOT_SYMMETRIC
             unmatched[u] = mirror + 1
             loops += u == v

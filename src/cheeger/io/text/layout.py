@@ -73,11 +73,11 @@ def find_layout(
     plain = rows.without(marked)
     sample = sample_of(plain)
     above = rows[: len(rows) if marked.all() else int(marked.argmin())]
-    headed = header or any(map(headers.known, sample[:_MOST_TITLES]))
     named = None
     if header is not False and not (separator != SPACES and sample and headers.known(sample[0])):
         named = _commented_header(above, sample, headers)
     if comments is None and marked.any():
+        headed = header or any(map(headers.known, sample[:_MOST_TITLES]))
         doubtful = np.flatnonzero(marked)[len(above) if named or headed else 0 :]
         certain = bool(named or headed) and separator != SPACES
         marked[_marked_data(rows, doubtful, plain, certain)] = False

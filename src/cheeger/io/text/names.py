@@ -7,25 +7,22 @@ with the first name that had the same one, so a collision costs a second try and
 
 import secrets
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from cheeger.core.kernel import inline_kernel, kernel
+from cheeger.core.prefetch import AHEAD, prefetch
 from cheeger.core.tasks import run_tasks, task_map
 from cheeger.core.types import Indices, Label
+from cheeger.core.widening import wide
 from cheeger.io.text.cells import Bytes, Cells, Positions, arrow_strings
 
 _Words: TypeAlias = NDArray[np.uint64]
 
 _WORD = 8
 _ALL_BITS, _LOW_BYTE, _HALF = np.uint64(2**64 - 1), np.uint64(0xFF), np.uint64(32)
-_AHEAD = 24  # cells: how early to ask for memory that is unlikely to be in the cache
 _WORTH_SORTING = 50_000  # fewer names are sorted by Python
 
 
@@ -116,26 +113,8 @@ def _no_collision(cells: Cells, codes: Indices, distinct: Cells) -> bool:
     return all(run_tasks(agrees, cells.parts()))
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
-    """Ask the processor to start loading ``array[index]``."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        view = context.make_array(array)(context, builder, arguments[0])
-        at = context.cast(builder, arguments[1], index, types.intp)
-        item = cgutils.get_item_pointer(context, builder, array, view, [at])
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-        call = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
-        for_reading, keep_close, as_data = map(cgutils.int32_t, (0, 3, 1))
-        builder.call(
-            call, [builder.bitcast(item, cgutils.voidptr_t), for_reading, keep_close, as_data]
-        )
-
-    return types.void(array, index), generate
-
-
 @inline_kernel
-def _word_before(words: _Words, at: Any, end: Any) -> np.uint64:
+def _word_before(words: _Words, at: int, end: int) -> np.uint64:
     return words[at] & (_ALL_BITS >> np.uint64(8 * max(0, at + _WORD - end)))
 
 
@@ -151,7 +130,7 @@ def _find_keys(
 ) -> None:
     # Text holds no NUL, so the low byte tells a short name from the hash of a long one.
     for cell in range(len(keys)):
-        start, end = np.int64(starts[cell]), np.int64(ends[cell])
+        start, end = wide(starts[cell]), wide(ends[cell])
         key = _word_before(words, start, end)
         if end - start > _WORD:
             for at in range(start + _WORD, end, _WORD):
@@ -166,8 +145,8 @@ def _insert(table: _Table, count: int, keys: _Words, first_cell: int, codes: Ind
     slots, _, _, multiplier, shift = table
     one, two, last = np.uint64(1), np.uint64(2), np.uint64(len(slots) - 1)
     for cell in range(len(keys)):
-        if cell + _AHEAD < len(keys):
-            _prefetch(slots, two * (_mixed(keys[cell + _AHEAD], multiplier) >> shift))
+        if cell + AHEAD < len(keys):
+            prefetch(slots, two * (_mixed(keys[cell + AHEAD], multiplier) >> shift))
         key = keys[cell]
         at = two * (_mixed(key, multiplier) >> shift)
         while slots[at] != key:
@@ -187,11 +166,11 @@ def _all_equal(
 ) -> bool:
     differences = np.uint64(0)
     for cell in range(len(codes)):
-        if cell + 2 * _AHEAD < len(codes):
-            _prefetch(at, codes[cell + 2 * _AHEAD])
-            _prefetch(names, at[codes[cell + _AHEAD]])
-            _prefetch(names, at[codes[cell + _AHEAD] + 1])
-        start, name = np.int64(starts[cell]), np.int64(at[codes[cell]])
+        if cell + 2 * AHEAD < len(codes):
+            prefetch(at, codes[cell + 2 * AHEAD])
+            prefetch(names, at[codes[cell + AHEAD]])
+            prefetch(names, at[codes[cell + AHEAD] + 1])
+        start, name = wide(starts[cell]), wide(at[codes[cell]])
         length = ends[cell] - start
         if at[codes[cell] + 1] - name != length:
             return False

@@ -20,8 +20,9 @@ IGNORE_WEIGHTS = "; --unweighted (weight=None) ignores weights"
 
 _EXACT_DIGITS = 15
 _EXACT_IN_FLOATS = 2.0**53
-_WORTH_ARROW = 20_000  # fewer cells are parsed sooner than Arrow is imported
-_ZERO = ord("0")
+_WORTH_ARROW = 2000  # cells in one task: fewer do not repay importing Arrow
+_ZERO, _MINUS = b"0-"
+_POWERS_OF_TEN = np.array([float(10**power) for power in range(_EXACT_DIGITS + 1)])
 _GROUPING = re.compile("[, '\u00a0\u202f]")
 _THOUSANDS = re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:{_GROUPING.pattern}\d{{3}})+(?:\.\d*)?")
 _SWAP_MARKS = bytes.maketrans(b",.", b".,")
@@ -58,8 +59,7 @@ def floats(cells: Cells, decimal: str | None = None) -> Floats:
     If the `decimal` mark is given, the other mark may separate thousands.
     """
     values = np.empty(len(cells))
-    arrow = len(cells) >= _WORTH_ARROW
-    run_tasks(lambda part: _parse(cells[part], decimal, arrow, values[part]), cells.parts())
+    run_tasks(lambda part: _parse(cells[part], decimal, values[part]), cells.parts())
     return values
 
 
@@ -130,11 +130,11 @@ def counts(texts: list[str]) -> list[int] | None:
     return list(map(int, texts)) if plain else None
 
 
-def _parse(cells: Cells, decimal: str | None, arrow: bool, values: Floats) -> None:
-    if _parse_digits(cells.document.array, cells.starts, cells.ends, values):
+def _parse(cells: Cells, decimal: str | None, values: Floats) -> None:
+    if _parse_short(cells.document.array, cells.starts, cells.ends, ord(decimal or "."), values):
         return
     rest = np.flatnonzero(np.isnan(values) & (cells.starts != cells.ends))
-    if arrow:
+    if len(rest) >= _WORTH_ARROW:
         packed, offsets = cells[rest].packed()
         if decimal == ",":
             packed = np.frombuffer(packed.tobytes().translate(_SWAP_MARKS), np.uint8)
@@ -158,14 +158,27 @@ def _float(text: str) -> float:
 
 
 @kernel
-def _parse_digits(text: Bytes, starts: Positions, ends: Positions, values: Floats) -> bool:
-    """Parse the cells that are a few digits, set the others to NaN, and say if none is left."""
+def _parse_short(
+    text: Bytes, starts: Positions, ends: Positions, mark: int, values: Floats
+) -> bool:
+    """Parse the short cells such as ``-12.5``, set the others to NaN, and say if none is left.
+
+    The digits and the power of ten are both exact as floats, so their quotient is correctly rounded.
+    """
     complete = True
     for cell in range(len(starts)):
-        number, plain = 0, starts[cell] < ends[cell] <= starts[cell] + _EXACT_DIGITS
-        for byte in text[starts[cell] : ends[cell] if plain else starts[cell]]:
-            plain &= _ZERO <= byte <= _ZERO + 9
-            number = 10 * number + byte - _ZERO
-        values[cell] = number if plain else np.nan
+        start, end = np.uint64(starts[cell]), np.uint64(ends[cell])
+        negative = text[start] == _MINUS
+        start += np.uint64(negative)
+        plain = start < end <= start + np.uint64(_EXACT_DIGITS)
+        number, point = 0, end
+        for at in range(start, end if plain else start):
+            if _ZERO <= text[at] <= _ZERO + 9:
+                number = 10 * number + text[at] - _ZERO
+            else:
+                plain &= text[at] == mark and point == end and start < at < end - np.uint64(1)
+                point = at + np.uint64(1)
+        value = number / _POWERS_OF_TEN[end - point]
+        values[cell] = (-value if negative else value) if plain else np.nan
         complete &= plain
     return complete

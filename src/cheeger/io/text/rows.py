@@ -20,6 +20,7 @@ from cheeger.core.errors import InputError
 from cheeger.core.kernel import kernel
 from cheeger.core.tasks import run_tasks, task_map
 from cheeger.core.types import Integers, Mask
+from cheeger.core.widening import wide
 from cheeger.io.text.cells import Bytes, Cells, Document, Positions
 
 SPACES = " "
@@ -189,7 +190,7 @@ def _find_fields(text: Bytes, kinds: Bytes, begin: int, end: int, found: _Found)
         if text[at] == _QUOTE:
             lead = text[found.starts[first]]
             one_line = spaced or (n_fields > first and lead in (_HASH, _PERCENT))
-            closing = _closing_quote(text, kinds, np.int64(at), end, one_line)
+            closing = _closing_quote(text, kinds, wide(at), end, one_line)
             if closing == _UNCLOSED:
                 return n_fields, _UNCLOSED
         if closing != _AS_WRITTEN:
@@ -211,8 +212,8 @@ def _find_fields(text: Bytes, kinds: Bytes, begin: int, end: int, found: _Found)
 
 
 @kernel
-def _closing_quote(text: Bytes, kinds: Bytes, opening: np.int64, end: int, one_line: bool) -> int:
-    at = int(opening) + 1
+def _closing_quote(text: Bytes, kinds: Bytes, opening: int, end: int, one_line: bool) -> int:
+    at = opening + 1
     while at < end and (text[at] != _QUOTE or text[at + 1] == _QUOTE):
         if one_line and kinds[text[at]] & _ENDS_ROW:
             return _AS_WRITTEN
@@ -228,7 +229,7 @@ def _closing_quote(text: Bytes, kinds: Bytes, opening: np.int64, end: int, one_l
 @kernel
 def _undouble_quotes(text: Bytes, starts: Positions, ends: Positions) -> None:
     for cell in range(len(starts)):
-        read = written = np.int64(starts[cell])
+        read = written = wide(starts[cell])
         if text[read - 1] == _QUOTE:
             while read < ends[cell]:
                 byte, text[read] = text[read], _SPACE  # what is left over holds no line break
