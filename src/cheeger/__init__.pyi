@@ -15,6 +15,7 @@ from .core.errors import ConvergenceError as ConvergenceError
 from .core.errors import InputError as InputError
 from .core.errors import UndecidedError as UndecidedError
 from .core.graph import Graph as Graph
+from .core.result import Guarantee as Guarantee
 from .estimators import classical_bounds as classical_bounds
 from .estimators import dataset as dataset
 from .estimators import estimate as estimate
@@ -33,9 +34,13 @@ from .io import write as write
 from .learning import DynamicSparsifier as DynamicSparsifier
 from .learning import propagate as propagate
 from .learning import smooth as smooth
+from .linalg import Solver as Solver
 from .linalg import fiedler as fiedler
 from .linalg import resistance as resistance
+from .linalg import sketch_factors as sketch_factors
 from .linalg import solve as solve
+from .linalg import spectrum as spectrum
+from .report.analysis import analyze as analyze
 from .report.stored import load as load
 from .report.stored import save as save
 from .report.verification import verify as verify

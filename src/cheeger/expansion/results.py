@@ -102,7 +102,7 @@ class Constant(Certified):
         """Draw the interval."""
         from cheeger.views.expansion import draw_interval
 
-        return draw_interval(ax, float(self.lower), float(self.upper), self.name, self.headline())
+        return draw_interval(ax, float(self.upper), float(self.lower), self.headline())
 
     def audit(self, graph: Graph) -> Iterator[Check]:
         """Measure the cut again, and check the certificate."""

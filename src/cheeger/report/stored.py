@@ -11,7 +11,11 @@ from cheeger.io.versioned import StoredFormat
 
 RESULT_FORMAT = StoredFormat("cheeger-result", 1)
 
+MISFITS = (ValueError, TypeError, LookupError, ArithmeticError, RecursionError)
+"""What computing with the fields of an edited file can raise."""
+
 _PACKAGE_OF_RESULT = {
+    "Analysis": "report.findings",
     "Constant": "expansion",
     "Decision": "expansion",
     "SizeProfile": "expansion",
@@ -40,9 +44,10 @@ def restore(record: dict[str, Any], path: str | os.PathLike[str]) -> Certified:
         raise InputError(
             f"{path} holds a result of kind {name!r}, which has no certificate to check"
         )
+    kind = getattr(import_module(f"cheeger.{_PACKAGE_OF_RESULT[name]}"), name)
     try:
-        return from_record(
-            getattr(import_module(f"cheeger.{_PACKAGE_OF_RESULT[name]}"), name), record
-        )
-    except (InputError, RecursionError) as error:
+        result = from_record(kind, record)
+        result.to_dict()  # fields of the right types may still not fit each other
+    except MISFITS as error:
         raise InputError(f"{path} is damaged: {error}") from error
+    return result

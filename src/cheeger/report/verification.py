@@ -10,7 +10,7 @@ from cheeger.core.graph import Graph
 from cheeger.core.result import Certified, Check, Result
 from cheeger.core.types import Weight
 from cheeger.io.objects import GraphLike, as_graph
-from cheeger.report.stored import RESULT_FORMAT, restore
+from cheeger.report.stored import MISFITS, RESULT_FORMAT, restore
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -69,20 +69,22 @@ def verify(
     if isinstance(result, str | os.PathLike):
         record = RESULT_FORMAT.read_json(result)
         result = restore(record, result)
-        checks.extend(_restated_fields(result, record))
+        checks.extend(_restated_fields(result.to_dict(), record))
     if not isinstance(result, Certified):
         raise InputError(f"{type(result).__name__} has no certificate to verify")
     try:
         checks.extend(_audit(result, graph))
-    except InputError as error:
+    except MISFITS as error:
         checks.append(Check("certificate", False, str(error)))
     return Verdict(checks=tuple(checks))
 
 
-def _restated_fields(result: Certified, record: dict[str, Any]) -> Iterator[Check]:
+def _restated_fields(fields: dict[str, Any], record: dict[str, Any]) -> Iterator[Check]:
     """Find stored fields, such as `exact`, that do not follow from the ones they restate."""
-    for name, value in result.to_dict().items():
-        if not isinstance(value, list | dict) and record.get(name) != value:
+    for name, value in fields.items():
+        if isinstance(value, dict) and isinstance(record.get(name), dict):
+            yield from _restated_fields(value, record[name])
+        elif not isinstance(value, list | dict) and record.get(name) != value:
             yield Check(
                 name, False, f"stored as {record.get(name)!r}, but the rest gives {value!r}"
             )

@@ -1,0 +1,25 @@
+"""A NetworkX back end: ``nx.fiedler_vector(G, backend="cheeger")``.
+
+NetworkX imports this module whenever it is imported itself, so the work is in `interface`.
+"""
+
+from typing import Any
+
+_FUNCTIONS = {
+    "algebraic_connectivity": "``method`` is ignored.",
+    "fiedler_vector": "``method`` is ignored.",
+    "leiden_communities": "It runs ``cheeger.communities``, and takes no ``max_level``.",
+    "modularity": "For undirected graphs.",
+    "resistance_distance": "Weights must be positive.",
+}
+
+
+def get_info() -> dict[str, Any]:
+    """Describe the back end to NetworkX."""
+    return {
+        "backend_name": "cheeger",
+        "project": "cheeger",
+        "package": "cheeger",
+        "short_summary": "Fast Laplacian solves and communities.",
+        "functions": {name: {"additional_docs": text} for name, text in _FUNCTIONS.items()},
+    }

@@ -1,0 +1,157 @@
+"""The NetworkX functions whose documented meaning we keep, with their signatures and errors."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import networkx as nx
+import numpy as np
+
+from cheeger import community, linalg
+from cheeger.core.assemble import assemble
+from cheeger.core.errors import InputError
+from cheeger.core.graph import Graph
+from cheeger.core.types import Floats, Label
+from cheeger.io.objects import as_graph
+from cheeger.linalg.resistances import exact_resistances
+from cheeger.linalg.spectra import Fiedler
+
+
+class _Held(NamedTuple):
+    """The user's graph. It is converted in each call, so NetworkX's cache can never be stale."""
+
+    graph: Any
+
+    def read(self, weight: str | None) -> Graph:
+        if self.graph.is_directed():
+            raise NotImplementedError("cheeger takes undirected graphs")
+        weighted = weight is not None and any(
+            weight in data for *_, data in self.graph.edges.data()
+        )
+        try:
+            return as_graph(self.graph, weight if weighted else None)
+        except InputError as error:  # such as a negative weight: NetworkX may try another back end
+            raise NotImplementedError(str(error)) from error
+
+
+def convert_from_nx(graph: Any, **options: Any) -> _Held:
+    """Take a NetworkX graph."""
+    return _Held(graph)
+
+
+def convert_to_nx(result: Any, **options: Any) -> Any:
+    """Return a result as NetworkX has it."""
+    return result.graph if isinstance(result, _Held) else result
+
+
+def fiedler_vector(
+    G: _Held,
+    weight: str | None = "weight",
+    normalized: bool = False,
+    tol: float = 1e-8,
+    method: str = "",
+    seed: Any = None,
+) -> Floats:
+    """Return the unit eigenvector of λ₂."""
+    graph = _loopless(G, weight)
+    if graph.components[0] > 1:
+        raise nx.NetworkXError("graph is not connected.")
+    vector = _fiedler(graph, normalized, tol, seed).vector
+    return vector * np.sqrt(graph.degrees[graph.rank]) if normalized else vector
+
+
+def algebraic_connectivity(
+    G: _Held,
+    weight: str | None = "weight",
+    normalized: bool = False,
+    tol: float = 1e-8,
+    method: str = "",
+    seed: Any = None,
+) -> float:
+    """Return λ₂."""
+    return _fiedler(_loopless(G, weight), normalized, tol, seed).value
+
+
+def resistance_distance(
+    G: _Held,
+    nodeA: Label = None,
+    nodeB: Label = None,
+    weight: str | None = None,
+    invert_weight: bool = True,
+) -> Any:
+    """Return the resistance between two vertices, from one to all, or between all."""
+    graph = _resistors(G.graph, weight) if weight is not None and invert_weight else G.read(weight)
+    if graph.components[0] != 1:
+        raise nx.NetworkXError("Graph G must contain at least one node, and be connected.")
+    chosen = [node for node in (nodeA, nodeB) if node is not None]
+    if not all(node in G.graph for node in chosen):
+        raise nx.NetworkXError("Node A or node B is not in graph G.")
+    first = graph.vertices(chosen[:1]) if chosen else graph.rank
+    second = graph.vertices(chosen[1:]) if len(chosen) == 2 else graph.rank
+    ends = first.repeat(len(second)), np.tile(second, len(first))
+    rows = exact_resistances(graph.csr, ends).reshape(len(first), -1).tolist()
+    if len(chosen) == 2:
+        return rows[0][0]
+    tables = [dict(zip(graph.labels, row, strict=True)) for row in rows]
+    return tables[0] if chosen else dict(zip(graph.labels, tables, strict=True))
+
+
+def leiden_communities(
+    G: _Held,
+    weight: str | None = "weight",
+    resolution: float = 1,
+    max_level: int | None = None,
+    seed: Any = None,
+) -> list[set[Label]]:
+    """Return connected communities of high modularity."""
+    if max_level is not None:
+        raise NotImplementedError("cheeger's search has no levels to stop at")
+    found = community.communities(
+        G.read(weight), resolution=resolution, seed=_seed(seed), time_limit=None
+    )
+    _pass_on_interruption(found.interrupted)
+    return list(map(set, found.communities))
+
+
+def modularity(
+    G: _Held, communities: Any, weight: str | None = "weight", resolution: float = 1
+) -> float:
+    """Return the modularity of a partition."""
+    graph, parts = G.read(weight), list(communities)
+    if not nx.community.is_partition(G.graph, parts):
+        raise nx.community.quality.NotAPartition(G.graph, parts)
+    return float(community.modularity(graph, parts, resolution=resolution))
+
+
+def _loopless(held: _Held, weight: str | None) -> Graph:
+    if len(held.graph) < 2:
+        raise nx.NetworkXError("graph has less than two nodes.")
+    graph = held.read(weight)
+    return replace(graph, loops=np.zeros(graph.n_vertices), big=None)
+
+
+def _fiedler(graph: Graph, normalized: bool, tol: float, seed: Any) -> Fiedler:
+    found = linalg.fiedler(graph, normalized=normalized, tol=tol, seed=_seed(seed))
+    _pass_on_interruption(found.interrupted)
+    return found
+
+
+def _resistors(graph: Any, weight: str) -> Graph:
+    """Read weights as resistances, each parallel edge by itself."""
+    place, edges = {label: index for index, label in enumerate(graph)}, graph.edges.data(weight)
+    if not all(resistance is not None and resistance > 0 for *_, resistance in edges):
+        raise NotImplementedError("cheeger needs a positive resistance on every edge")
+    sources, targets, weights = (
+        np.array([(place[u], place[v], 1 / r) for u, v, r in edges]).reshape(-1, 3).T
+    )
+    return assemble(list(graph), sources, targets, weights, multigraph=True)
+
+
+def _seed(state: Any) -> int:
+    """Draw a seed from the random state that NetworkX has made of the user's."""
+    return 0 if state is None else int(state.random() * 2**32)
+
+
+def _pass_on_interruption(interrupted: bool) -> None:
+    """NetworkX has no way to mark a result as the best so far."""
+    if interrupted:
+        raise KeyboardInterrupt

@@ -1,0 +1,36 @@
+"""``cheeger analyze``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cheeger.cli.demo import DemoFlag, OptionalGraphFile, file_or_demo
+from cheeger.cli.inputs import Reading
+from cheeger.cli.output import Output, note
+from cheeger.cli.searching import Searching
+
+
+def command(
+    file: OptionalGraphFile = None,
+    *,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write a report that works offline.")
+    ] = None,
+    demo: DemoFlag = False,
+    searching: Searching,
+    output: Output,
+    reading: Reading,
+) -> None:
+    """Report the weakest cut, communities, groups and spare edges."""
+    from cheeger.report.analysis import analyze
+
+    graph = reading.graph(file_or_demo(file, demo))
+    with searching.options() as options:
+        analysis = analyze(graph, **options)
+    try:
+        output.finish(analysis)
+    finally:  # the answer is printed first, so that a page that cannot be written loses nothing
+        if html is not None:
+            analysis.to_html(html)
+            note(f"Wrote {html}.")

@@ -1,0 +1,111 @@
+"""A network with its communities and a cut. Shape and dashes repeat whatever colour says."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cheeger.core.adjacency import to_pairs
+from cheeger.core.graph import Graph
+from cheeger.core.text import counted
+from cheeger.core.types import Floats, Indices, Mask
+from cheeger.views.figures import MUTED, PALETTE, axes_for, plain_text
+from cheeger.views.layout import place
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_VERTICES = 400
+"""A larger graph is drawn as its communities."""
+
+_MOST_NAMES, _NAME_LENGTH = 60, 18
+_MOST_EDGES = 4000
+_MOST_COMMUNITIES = 40
+_COLOURS = np.array(PALETTE[:7])
+_MARKERS = "os^Dvp"
+
+
+def draw_network(ax: Axes | None, graph: Graph, community: Indices, side: Mask) -> Axes:
+    """Draw a graph, given each vertex's community, numbered from the largest, and one side of a cut."""
+    ax = axes_for(ax)
+    if graph.n_vertices <= MOST_VERTICES:
+        _draw_vertices(ax, graph, community, side)
+    else:
+        _draw_communities(ax, graph, community, side)
+    ax.margins(0.08)
+    ax.set_axis_off()
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, frameon=False, fontsize="small")
+    return ax
+
+
+def _draw_vertices(ax: Axes, graph: Graph, community: Indices, side: Mask) -> None:
+    n, (low, high, _) = graph.n_vertices, to_pairs(graph.csr)
+    lengths = np.zeros((n, n))
+    lengths[low, high] = np.where(community[low] == community[high], 1.0, 2.0)
+    points, cut = place(lengths), side[low] != side[high]
+    segments = np.stack([points[low], points[high]], axis=1)
+    plain = segments[~cut][:: len(low) // _MOST_EDGES + 1]
+    _draw_lines(ax, plain, color=MUTED, linewidths=0.6, alpha=0.55)
+    _draw_lines(ax, segments[cut][:_MOST_EDGES], color="black", linewidths=1.6, linestyles="--")
+    ax.plot([], [], "k--", label="edge of the weakest cut")
+    area = float(np.clip(5000 / n, 22, 110))
+    for number in range(community.max() + 1):
+        members = community == number
+        ax.scatter(
+            *points[members].T,
+            s=area,
+            color=_COLOURS[number % len(_COLOURS)],
+            marker=_MARKERS[number % len(_MARKERS)],
+            edgecolors=np.where(side[members], "black", "white"),
+            linewidths=np.where(side[members], 1.5, 0.5),
+            label=f"community {number}" if number < 2 * len(_COLOURS) else None,
+        )
+    if n <= _MOST_NAMES:
+        for label, point in zip(graph.canonical_labels, points.tolist(), strict=True):
+            name = str(label) if len(str(label)) <= _NAME_LENGTH else f"{label!s:.{_NAME_LENGTH}}…"
+            ax.annotate(
+                plain_text(name), point, (0, 7), textcoords="offset points", ha="center", size=7
+            )
+
+
+def _draw_communities(ax: Axes, graph: Graph, community: Indices, side: Mask) -> None:
+    sizes, in_cut = np.bincount(community), np.bincount(community, side).astype(int)
+    shown = np.union1d(np.arange(min(len(sizes), _MOST_COMMUNITIES)), in_cut.argmax())
+    ties = _ties_between(graph, community, shown)
+    strength = ties / (ties.max() or 1)
+    ranks = ties.ravel().argsort().argsort().reshape(ties.shape) / ties.size
+    points = place(np.where(ties > 0, 2.5 - 1.5 * ranks**4, 0))
+    low, high = np.nonzero(np.triu(ties))
+    widths = 0.3 + 5 * np.sqrt(strength[low, high])
+    _draw_lines(
+        ax, np.stack([points[low], points[high]], axis=1), color=MUTED, linewidths=widths, alpha=0.4
+    )
+    areas = 150 + 1100 * sizes[shown] / sizes.max() * min(1, 20 / len(shown))
+    ax.scatter(*points.T, s=areas, color=PALETTE[5], edgecolors="white", zorder=2)
+    marked = in_cut[shown] > 0
+    ring: dict[str, Any] = {"facecolors": "none", "edgecolors": "black", "linestyles": "--"}
+    ax.scatter(*points[marked].T, s=areas[marked] * 1.5, linewidths=1.6, zorder=3, **ring)
+    for number, point in zip(shown.tolist(), points.tolist(), strict=True):
+        ax.annotate(str(number), point, ha="center", va="center", size=8)
+    ax.scatter([], [], s=80, color=PALETTE[5], label="community, by size")
+    ax.scatter([], [], s=80, label="holds vertices of the weakest cut", **ring)
+    if len(shown) < len(sizes):
+        ax.set_title(f"{len(shown)} of {counted(len(sizes), 'community', 'communities')}", size=10)
+
+
+def _ties_between(graph: Graph, community: Indices, shown: Any) -> Floats:
+    """Return the weight between each two of the communities shown."""
+    low, high, weights = to_pairs(graph.csr)
+    count = len(shown) + 1  # the last stands for all the others
+    number = np.full(community.max() + 1, count - 1)
+    number[shown] = np.arange(len(shown))
+    cells = number[community[low]] * count + number[community[high]]
+    ties = np.bincount(cells, weights, count**2).reshape(count, count)[:-1, :-1]
+    return (ties + ties.T) * (1 - np.eye(len(shown)))
+
+
+def _draw_lines(ax: Axes, segments: Floats, **style: Any) -> None:
+    from matplotlib.collections import LineCollection
+
+    ax.add_collection(LineCollection(list(segments), zorder=0, **style))

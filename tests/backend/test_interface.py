@@ -1,0 +1,66 @@
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.strategies import INTEGERS, REALS, UNIT, graphs
+
+pytestmark = pytest.mark.filterwarnings("ignore:Note.*cache")
+
+CONNECTED = graphs(min_size=3, weights=[UNIT, INTEGERS, REALS], connected=True)
+WEIGHT = st.sampled_from(["weight", None])
+
+
+@given(graph=CONNECTED, weight=WEIGHT, normalized=st.booleans())
+def test_fiedler_pairs_are_those_of_the_laplacian_without_loops(graph, weight, normalized):
+    options = {"weight": weight, "normalized": normalized, "backend": "cheeger"}
+    value, vector = nx.algebraic_connectivity(graph, **options), nx.fiedler_vector(graph, **options)
+    graph.remove_edges_from(list(nx.selfloop_edges(graph)))
+    laplacian = nx.normalized_laplacian_matrix if normalized else nx.laplacian_matrix
+    matrix = laplacian(graph, weight=weight).toarray()
+    assert value == pytest.approx(np.linalg.eigvalsh(matrix)[1])
+    assert matrix @ vector == pytest.approx(value * vector, abs=1e-6)
+    assert np.linalg.norm(vector) == pytest.approx(1)
+
+
+@given(graph=CONNECTED, weight=WEIGHT, invert=st.booleans(), multi=st.booleans())
+def test_resistances_agree_with_networkx(graph, weight, invert, multi):
+    if multi:
+        graph = nx.MultiGraph(graph)
+        graph.add_edge(0, 1, weight=3)
+    options = {"weight": weight, "invert_weight": invert}
+    ours = nx.resistance_distance(graph, **options, backend="cheeger")
+    for source, row in nx.resistance_distance(graph, **options).items():
+        assert ours[source] == pytest.approx(row, abs=1e-8)
+    assert nx.resistance_distance(graph, 0, 2, **options, backend="cheeger") == pytest.approx(
+        ours[0][2]
+    )
+    assert nx.resistance_distance(graph, None, 1, **options, backend="cheeger") == pytest.approx(
+        ours[1]
+    )
+
+
+def test_leiden_communities_reach_the_optimum_of_the_karate_club():
+    graph = nx.karate_club_graph()
+    parts = nx.community.leiden_communities(graph, weight=None, seed=1, backend="cheeger")
+    ours = nx.community.modularity(graph, parts, weight=None, backend="cheeger")
+    assert ours == pytest.approx(nx.community.modularity(graph, parts, weight=None))
+    assert ours == pytest.approx(0.41979, abs=1e-5)
+
+
+def test_a_changed_weight_is_seen_despite_the_cache():
+    graph = nx.path_graph(2)
+    assert nx.algebraic_connectivity(graph, backend="cheeger") == pytest.approx(2)
+    graph[0][1]["weight"] = 4
+    assert nx.algebraic_connectivity(graph, backend="cheeger") == pytest.approx(8)
+
+
+def test_errors_are_those_of_networkx():
+    with pytest.raises(nx.NetworkXError, match="not connected"):
+        nx.fiedler_vector(nx.empty_graph(3), backend="cheeger")
+    with pytest.raises(nx.NetworkXError, match="not in graph"):
+        nx.resistance_distance(nx.path_graph(3), 0, "1", backend="cheeger")
+    with pytest.raises(NotImplementedError):
+        nx.community.leiden_communities(nx.path_graph(3), max_level=1, backend="cheeger")
+    assert nx.algebraic_connectivity(nx.empty_graph(3), backend="cheeger") == 0
