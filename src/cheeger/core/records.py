@@ -31,6 +31,10 @@ class Tagged:
         if "kind" in vars(cls):
             Tagged.members[cls.kind] = cls
 
+    @classmethod
+    def import_members(cls) -> None:
+        """Import the members of this family that are otherwise loaded only when needed."""
+
 
 def to_record(instance: Any, evidence: bool = True) -> dict[str, Any]:
     """Return a dataclass as JSON data.
@@ -84,6 +88,7 @@ def from_record(cls: type[_Record], record: Any) -> _Record:
     if not isinstance(record, dict):
         raise InputError(f"expected the fields of a {cls.__name__}")
     if issubclass(cls, Tagged):
+        cls.import_members()
         member = Tagged.members.get(str(record.get("kind")))
         if member is None or not issubclass(member, cls):
             raise InputError(f"unknown kind {record.get('kind')!r}")

@@ -9,14 +9,13 @@ from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cheeger.community.results import Communities
 from cheeger.core.graph import Graph
 from cheeger.core.result import Certified, Check, evidence
 from cheeger.core.rounding import decimal_text
-from cheeger.core.text import counted, listed, printable
+from cheeger.core.text import counted, listed
 from cheeger.core.types import Floats
 from cheeger.expansion.profiles.result import SizeProfile
 from cheeger.expansion.results import Constant
@@ -166,8 +165,7 @@ class Analysis(Certified):
     def _tell_input(self) -> Iterator[str]:
         vertices = counted(self.n_vertices, "vertex", "vertices")
         edges = counted(self.n_edges, "weighted edge" if self.graph.weighted else "edge")
-        name = printable(Path(self.name).name) or "The graph"
-        yield f"{name} has {vertices} and {edges}."
+        yield f"The graph has {vertices} and {edges}."
         if self.n_components > 1 and self.n_edges:
             largest = counted(studied_part(self.graph).n_vertices, "vertex", "vertices")
             yield (

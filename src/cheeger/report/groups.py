@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.community.partitions import from_user
 from cheeger.community.results import Communities
 from cheeger.core.adjacency import row_of_entries
 from cheeger.core.graph import Graph
@@ -26,7 +25,8 @@ class Leaks(NamedTuple):
     @classmethod
     def of(cls, graph: Graph, found: Communities) -> Leaks:
         """Measure the communities of a graph."""
-        community, count = from_user(graph, found.communities), found.n_communities
+        community, count = np.zeros(graph.n_vertices, np.int32), found.n_communities
+        community[graph.vertices(found.membership)] = list(found.membership.values())
         own = community[row_of_entries(graph.csr)]
         leaving = own != community[graph.csr.indices]
         cuts = np.bincount(own[leaving], graph.csr.weights[leaving], count)

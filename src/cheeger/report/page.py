@@ -59,7 +59,7 @@ def _figures(analysis: Analysis) -> dict[str, str]:
             4.6,
             1.6,
         ),
-        "modularity": _picture(partial(modularity, quantity="modularity"), 4.6, 1.6),
+        "modularity": _picture(partial(modularity, quantity="modularity"), 4.6, 1.7),
         "profile": _picture(analysis.profile.plot, 4.6, 3.2),
     }
     if analysis.eigenvalues is not None:

@@ -20,11 +20,15 @@ def draw_interval(ax: Axes | None, witness: float, bound: float, quantity: str) 
     """Draw the stretch in which an optimum lies, from its witness to its bound."""
     ax, reach = axes_for(ax), max(witness, bound) or 1
     ax.plot([bound, witness], [0, 0], color=MUTED, linewidth=8, solid_capstyle="butt")
-    ax.plot(bound, 0, "|", color=BOUND, markersize=24, markeredgewidth=3, label="bound")
-    ax.plot(witness, 0, "o", color=WITNESS, markersize=10, label="best found")
-    ax.set(xlim=(-0.02 * reach, 1.2 * reach), ylim=(-1, 2.5), yticks=[], xlabel=quantity)
+    ax.plot(bound, 0, "|", color=BOUND, markersize=22, markeredgewidth=3)
+    ax.plot(witness, 0, "o", color=WITNESS, markersize=10)
+    for name, value, rise in (("bound", bound, 22), ("best found", witness, -22)):
+        ax.annotate(
+            name, (value, 0), (0, rise), textcoords="offset points", ha="center", va="center"
+        )
+    ax.set(xlim=(-0.08 * reach, 1.2 * reach), ylim=(-1, 1), yticks=[], xlabel=quantity)
+    ax.locator_params("x", nbins=6)
     ax.spines["left"].set_visible(False)
-    ax.legend(loc="upper left", frameon=False, ncols=2, markerscale=0.7)
     return ax
 
 
@@ -43,6 +47,6 @@ def draw_profile(ax: Axes | None, lower: Floats, upper: Floats, quantity: str) -
         ax.set_ylim(bottom=0)
         ax.locator_params("x", integer=True)
     else:
-        ax.set(xscale="log", yscale="log" if lower.min() > 0 else "linear")
+        ax.set(xscale="log", yscale="log" if 0 < 20 * lower.min() < upper.max() else "linear")
     ax.legend(frameon=False)
     return ax

@@ -20,6 +20,7 @@ MOST_VERTICES = 400
 """A larger graph is drawn as its communities."""
 
 _MOST_NAMES, _NAME_LENGTH = 60, 18
+_LETTER, _LINE = 0.011, 0.028  # the width and height of a letter, as shares of the axes
 _MOST_EDGES = 4000
 _MOST_COMMUNITIES = 40
 _COLOURS = np.array(PALETTE[:7])
@@ -27,7 +28,7 @@ _MARKERS = "os^Dvp"
 
 
 def draw_network(ax: Axes | None, graph: Graph, community: Indices, side: Mask) -> Axes:
-    """Draw a graph, given each vertex's community, numbered from the largest, and one side of a cut."""
+    """Draw a graph, given its communities, numbered from the largest, and one side of a cut."""
     ax = axes_for(ax)
     if graph.n_vertices <= MOST_VERTICES:
         _draw_vertices(ax, graph, community, side)
@@ -62,11 +63,33 @@ def _draw_vertices(ax: Axes, graph: Graph, community: Indices, side: Mask) -> No
             label=f"community {number}" if number < 2 * len(_COLOURS) else None,
         )
     if n <= _MOST_NAMES:
-        for label, point in zip(graph.canonical_labels, points.tolist(), strict=True):
-            name = str(label) if len(str(label)) <= _NAME_LENGTH else f"{label!s:.{_NAME_LENGTH}}…"
-            ax.annotate(
-                plain_text(name), point, (0, 7), textcoords="offset points", ha="center", size=7
-            )
+        at_cut = np.isin(np.arange(n), [low[cut], high[cut]])
+        _name_vertices(ax, graph, points, np.lexsort((-graph.degrees, ~at_cut)))
+
+
+def _name_vertices(ax: Axes, graph: Graph, points: Floats, by_importance: Any) -> None:
+    """Write each name above its vertex or else below, unless it would cover an earlier one."""
+    spots = (points - points.min(axis=0)) / np.ptp(points, axis=0).clip(
+        1e-9
+    )  # in shares of the axes
+    taken: list[tuple[float, float, float]] = []
+    for vertex in by_importance.tolist():
+        name = str(graph.canonical_labels[vertex])
+        name = name if len(name) <= _NAME_LENGTH else name[:_NAME_LENGTH] + "…"
+        (x, y), reach = spots[vertex], len(name) * _LETTER / 2
+        for rise in (1, -1):
+            level = y + rise * _LINE
+            if all(abs(x - u) > reach + other or abs(level - v) > _LINE for u, v, other in taken):
+                taken.append((x, level, reach))
+                style: dict[str, Any] = {"ha": "center", "va": "center", "size": 7}
+                ax.annotate(
+                    plain_text(name),
+                    points[vertex],
+                    (0, 10 * rise),
+                    textcoords="offset points",
+                    **style,
+                )
+                break
 
 
 def _draw_communities(ax: Axes, graph: Graph, community: Indices, side: Mask) -> None:

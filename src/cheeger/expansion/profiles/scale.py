@@ -106,6 +106,10 @@ class Scale:
         costs = np.ceil(costs * shrink) if problem.integral else costs * shrink
         if self.quantity is Quantity.CUT:
             return costs
+        if self.quantity is Quantity.CONDUCTANCE and problem.counted.all():
+            # A volume is the cut and what lies inside, and c / (c + inside) grows with c.
+            loops = 2 * np.sort(problem.graph.loops)[::-1].cumsum()[: len(sizes)]
+            masses = np.minimum(masses, (costs + self._most_inside() + loops) * (1 + self._slack))
         ratios = np.divide(costs, masses, out=np.zeros(len(sizes)), where=masses > 0)
         return np.maximum(_rounded(ratios, costs, masses, 0.0), round_down(constant))
 
@@ -123,7 +127,12 @@ class Scale:
         if problem.by_vertex or not problem.counted.all():
             return np.zeros(len(sizes))
         least = np.sort(row_sums(problem.csr))[: len(sizes)].cumsum() * (1 - 2 * self._slack)
-        return np.maximum(least - sizes * (sizes - 1) * problem.csr.weights.max(initial=0), 0)
+        return np.maximum(least - self._most_inside(), 0)
+
+    def _most_inside(self) -> Floats:
+        """Return twice the weight of a clique of each size, with the heaviest edges."""
+        sizes = self.sizes.astype(np.float64)
+        return sizes * (sizes - 1) * self.problem.csr.weights.max(initial=0) * (1 + 4 * EPSILON)
 
     def _neighbours_along(self, order: Indices) -> Floats:
         # A vertex is an outside neighbour from when the first one beside it joins until it joins.

@@ -89,7 +89,7 @@ def aim(layout: Layout, weighing: Weighing, top: float, bottom: float, only: int
     for size in range(total + WINDOW):
         light = min(size, total - size) if weighing.proportional else size
         if only != ANY_SIZE:
-            sought = light == only or size == total - only
+            sought = light == only  # a set's own mass is never less than the lighter side's
         elif weighing.proportional:
             sought = light > 0
         else:
