@@ -35,7 +35,11 @@ def block_graph(n: int = 50_000, draws: int = 10_280_000) -> cheeger.Graph:
 
 
 def both_graphs(data: Path) -> dict[str, cheeger.Graph]:
-    cheeger.DynamicSparsifier(np.ones((300, 300)), faults=1).smooth(np.ones(300))  # loads kernels
+    """Return the two graphs, once the kernels are loaded."""
+    for method in ("leverage", "spanner"):
+        sparse = cheeger.DynamicSparsifier(np.ones((300, 300)), 0.9, faults=1, method=method)
+        sparse.remove_edge(0, 1)
+        sparse.smooth(np.arange(300))
     return {"Facebook": named_graph(data, "facebook_combined"), "kernel": kernel_graph()}
 
 

@@ -10,7 +10,7 @@ from cheeger.sparsifiers.dense import dense_gauge
 from cheeger.sparsifiers.edges import EdgeList, Piece, Sample
 from cheeger.sparsifiers.goal import Faults
 from cheeger.sparsifiers.pencil import Network, Pencil
-from cheeger.sparsifiers.proof import Prover, least_error
+from cheeger.sparsifiers.proof import Prover, ever_less_error
 from cheeger.sparsifiers.sketch import Sketch, SketchedGauge
 from tests.oracles import sparsifiers as oracle
 from tests.strategies import graphs
@@ -33,7 +33,7 @@ def perturbed(edges, seed, dropped=0.1):
 
 
 def errors(sample, faults):
-    proved = least_error(Prover(sample, np.random.default_rng(0)), faults, 0.0)
+    proved = min(ever_less_error(Prover(sample, np.random.default_rng(0)), faults, 0.0))
     return oracle.worst_error(matrix_of(sample.edges), matrix_of(sample.kept()), *faults), proved
 
 

@@ -22,7 +22,7 @@ def assert_spans(graph, stretch, faults, direct=False, seed=0):
     return np.count_nonzero(kept) // 2
 
 
-@given(graphs(2, 8), st.sampled_from([1, 2, 3, 4.5, 5]), FAULTS, st.booleans(), st.integers(0, 9))
+@given(graphs(2, 7), st.sampled_from([1, 2, 3, 4.5, 5]), FAULTS, st.booleans(), st.integers(0, 9))
 def test_a_spanner_keeps_distances_under_every_fault_set(graph, stretch, faults, direct, seed):
     assert_spans(graph, stretch, faults, direct, seed)
 

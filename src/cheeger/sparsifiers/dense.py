@@ -100,20 +100,27 @@ class DenseGauge(Gauge):
         return costs
 
     def vertex_costs(self) -> Floats:
-        """Return the Frobenius norm, against M, of the variance that each vertex's loads weigh."""
-        n, inverse = self.loads.n, self._inverse
+        """Return a bound on the share of M in the variance that each vertex's loads weigh.
+
+        The inverse is split into a diagonal, which counts by its largest term alone, and a rest,
+        which counts by its Frobenius norm.
+        """
+        n = self.loads.n
         if not self.condition <= _WORST_CONDITION:
             return np.full(n, np.inf)
         allow(4 * n**3 / _OPERATIONS_A_SECOND)
-        loads = np.zeros((n, n))
+        loads, rest = np.zeros((n, n)), self._inverse.copy()
         _fill(self.loads, 1.0, True, loads)
-        total = np.maximum(loads.sum(axis=1), _LEAST_DEGREE)
-        squares = np.einsum("ij,ij->i", loads @ np.square(inverse), loads)
-        potentials = loads @ inverse
+        total, whole = np.maximum(loads.sum(axis=1), _LEAST_DEGREE), self._inverse.diagonal()
+        local = np.clip(whole - np.einsum("ij,ij->i", loads, rest) / total, 0, whole)
+        np.fill_diagonal(rest, whole - local)
+        potentials = loads @ rest
+        squares = np.einsum("ij,ij->i", loads @ np.square(rest, out=rest), loads)
         squares -= 2 * np.einsum("ij,ij,ij->i", potentials, potentials, loads) / total
         squares += np.square(np.einsum("ij,ij->i", potentials, loads) / total)
-        rounding = 16 * (n + 4) * EPSILON * np.square(loads @ inverse.diagonal())
-        return np.sqrt(np.maximum(squares, 0) + rounding)
+        rounding = 16 * (n + 4) * EPSILON * np.square(loads @ whole)
+        loads *= local
+        return loads.max(axis=1) + np.sqrt(np.maximum(squares, 0) + rounding)
 
     def joint_cost(self, lost: Integers, known: int, cost: float) -> float:
         """Return the Frobenius norm of the lost loads against M: far below the sum of the costs."""

@@ -12,14 +12,14 @@ from typing import NamedTuple
 import numpy as np
 
 from cheeger.core.errors import ConvergenceError
-from cheeger.core.types import Floats, Indices, Mask
+from cheeger.core.types import Floats, Indices
 from cheeger.sparsifiers.dense import dense_gauge
 from cheeger.sparsifiers.edges import EdgeList, Piece
 from cheeger.sparsifiers.goal import Faults, allow
 from cheeger.sparsifiers.groups import loose_groups
 from cheeger.sparsifiers.pencil import Network
 from cheeger.sparsifiers.proof import is_factored
-from cheeger.sparsifiers.sampling import chances, draw
+from cheeger.sparsifiers.sampling import chances, draw, rate_at
 from cheeger.sparsifiers.sketch import local_leverage, remainders
 
 SMALL = 256
@@ -30,6 +30,7 @@ _WORST_CONDITION = 1e7
 _FAINT = 1e-5  # of the largest weight
 _PASSES = 4
 _TOLERATED = 1.25  # times a limit, so that peeling comes to an end
+_HUB = 6  # leverage at one vertex, thrice the mean: a sketch would price its fault too high
 _PILOT_RATE, _PILOT_COLUMNS = 12, 16
 
 
@@ -38,14 +39,13 @@ class Limits(NamedTuple):
 
     leverage: float
     vertex_cost: float = np.inf
-    rate: float = 0.0
+    variance: float = np.inf
 
     @classmethod
-    def under(cls, faults: Faults, rate: float = 0.0) -> Limits:
+    def under(cls, faults: Faults, variance: float = np.inf) -> Limits:
         """Return limits that leave the certificate room for `faults`."""
-        if faults.of_vertices:
-            return cls(0.5, 0.6 / faults.most, rate)
-        return cls(1 / (2 + 1.5 * faults.most), np.inf, rate)
+        vertex_cost = 0.7 / faults.most if faults.of_vertices else np.inf
+        return cls(1 / (2 + 1.5 * faults.most), vertex_cost, variance)
 
 
 class Scored(NamedTuple):
@@ -67,12 +67,14 @@ def _pieces(
 ) -> Iterator[Scored]:
     piece = _peeled(piece, limits)
     edges = piece.edges
-    if edges.size <= edges.n or not _promising(edges, limits.rate):
+    if edges.size <= edges.n:
         return
     group = loose_groups(edges) if edges.n > SMALL else edges.components()[1]
     if not np.ptp(group) and edges.n > SMALL:
         group = edges.components()[1]
     if not np.ptp(group):
+        if not _promising(edges, limits.variance):
+            return
         if (measured := _measure(edges, limits, rng)) is not None:
             leverage, excess = measured
             if passes and excess.max() > _TOLERATED:
@@ -96,11 +98,12 @@ def divided(piece: Piece, group: Indices, least: int = 4) -> Iterator[Piece]:
         yield piece.take(order[ends[part] - counts[part] : ends[part]])
 
 
-def _promising(edges: EdgeList, rate: float) -> bool:
-    """Whether sampling at `rate` would drop enough edges to be worth a proof."""
-    if is_factored(edges) or not rate:
+def _promising(edges: EdgeList, variance: float) -> bool:
+    """Whether a sample with this `variance` would drop enough edges to be worth a proof."""
+    if is_factored(edges) or variance == np.inf:
         return True
-    return bool(chances(local_leverage(edges, edges.degrees()), rate).mean() < 0.9)
+    leverage = local_leverage(edges, edges.degrees())
+    return bool(chances(leverage, rate_at(leverage, variance)).mean() < 0.9)
 
 
 def _peeled(piece: Piece, limits: Limits) -> Piece:
@@ -108,10 +111,7 @@ def _peeled(piece: Piece, limits: Limits) -> Piece:
     while piece.edges.size:
         edges = piece.edges
         allow(edges.size * 2e-8)
-        degrees = edges.degrees()
-        within = local_leverage(edges, degrees) <= limits.leverage
-        if limits.vertex_cost < np.inf:
-            within &= _at_neither(edges, _local_vertex_costs(edges, degrees) > limits.vertex_cost)
+        within = local_leverage(edges, edges.degrees()) <= limits.leverage
         dropped = edges.size - np.count_nonzero(within)
         if dropped:
             piece = piece.take(within)
@@ -120,35 +120,25 @@ def _peeled(piece: Piece, limits: Limits) -> Piece:
     return piece
 
 
-def _at_neither(edges: EdgeList, marked: Mask) -> Mask:
-    return ~(marked[edges.low] | marked[edges.high])
-
-
-def _local_vertex_costs(edges: EdgeList, degrees: Floats) -> Floats:
-    """Return the norm of the shares that a vertex has in its neighbours' degrees."""
-    n, low, high, weights = edges
-    degrees = np.maximum(degrees, _LIGHTEST)
-    squares = np.bincount(low, np.square(weights / degrees[high]), n)
-    return np.sqrt(squares + np.bincount(high, np.square(weights / degrees[low]), n))
-
-
 def _measure(
     edges: EdgeList, limits: Limits, rng: np.random.Generator
 ) -> tuple[Floats, Floats] | None:
     """Return each edge's leverage, and its ratio to the limits. Return None if rounding forbids."""
-    if not is_factored(edges):
-        estimate = _sketched_leverage(edges, rng)
-        if estimate is None:
+    if is_factored(edges):
+        gauge = dense_gauge(edges)
+        if gauge is None or not gauge.condition <= _WORST_CONDITION:
             return None
-        leverage = _coarse(estimate)
-        return leverage, leverage / limits.leverage
-    gauge = dense_gauge(edges)
-    if gauge is None or not gauge.condition <= _WORST_CONDITION:
+        leverage = _coarse(gauge.edge_costs())
+    elif (estimate := _sketched_leverage(edges, rng)) is not None:
+        gauge, leverage = None, _coarse(estimate)
+    else:
         return None
-    leverage = _coarse(gauge.edge_costs())
     excess = leverage / limits.leverage
     if limits.vertex_cost < np.inf:
-        shares = _coarse(gauge.vertex_costs()) / limits.vertex_cost
+        if gauge is None:
+            shares = edges.weighing(leverage).degrees() / _HUB
+        else:
+            shares = _coarse(gauge.vertex_costs()) / limits.vertex_cost
         excess = np.maximum(excess, np.maximum(shares[edges.low], shares[edges.high]))
     return leverage, excess
 

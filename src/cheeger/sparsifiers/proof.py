@@ -10,10 +10,11 @@ import numpy as np
 
 from cheeger.core.errors import ConvergenceError
 from cheeger.core.types import Floats
+from cheeger.linalg.laplacian import dense_laplacian
 from cheeger.sparsifiers import dense
 from cheeger.sparsifiers.edges import LOWER, UPPER, EdgeList, Sample
 from cheeger.sparsifiers.gauge import ALLOWANCE, Gauge
-from cheeger.sparsifiers.goal import Faults
+from cheeger.sparsifiers.goal import Faults, allow
 from cheeger.sparsifiers.pencil import Network, Pencil
 from cheeger.sparsifiers.sketch import Sketch, SketchedGauge
 
@@ -21,6 +22,7 @@ FAILURE_AN_EDGE = 1e-20
 """For each random event of a proof. Pieces share no edge, and a graph has at most 2³⁰ edges."""
 
 _STEPS, _COLUMNS, _STRIDE = 72, 64, 8
+_ALL_RATIOS = 200  # up to so many vertices, a dense eigensolver is quicker than Lanczos
 
 
 def is_factored(edges: EdgeList) -> bool:
@@ -122,15 +124,21 @@ class Prover:
 
 def estimated_ratios(sample: Sample, rng: np.random.Generator) -> tuple[float, float]:
     """Estimate the least and greatest xᵀL_Hx / xᵀL_Gx, from within. This proves nothing."""
+    from scipy.linalg import LinAlgError, eigvalsh
+
     kept = sample.kept()
     if kept.components()[0] > 1:
         return 0.0, 1.0
     try:
-        pencil = Pencil(sample.edges, Network(kept, 1e-4), rng)
-        pencil.advance(24)
-    except ConvergenceError:
+        if kept.n > _ALL_RATIOS:
+            pencil = Pencil(sample.edges, Network(kept, 1e-4), rng)
+            pencil.advance(24)
+            return pencil.seen()
+        allow()
+        ratios = eigvalsh(*(dense_laplacian(part.csr())[1:, 1:] for part in (kept, sample.edges)))
+    except (ConvergenceError, LinAlgError):
         return 0.0, 1.0
-    return pencil.seen()
+    return ratios[0], ratios[-1]
 
 
 def coarse(value: float) -> float:
@@ -138,16 +146,18 @@ def coarse(value: float) -> float:
     return math.ceil(value * 4096 + 1 / math.pi) / 4096
 
 
-def least_error(prover: Prover, faults: Faults, estimate: float, proved: float = math.inf) -> float:
-    """Search from the `estimate` of the error with no fault for the least that can be proved."""
+def ever_less_error(
+    prover: Prover, faults: Faults, estimate: float, proved: float = math.inf
+) -> Iterator[float]:
+    """Search up from the `estimate` of the error with no fault, and yield each better one proved."""
     proved = min(proved, prover.sample.edgewise_error())
     failed, step = max(estimate, 1e-3), 0.04 if faults.most else 0.015
-    trial = failed * (1 + step)
-    while proved > 1.03 * failed and (trial := coarse(min(trial, (failed + proved) / 2))) < proved:
+    trial, near = failed * (1 + step), 1.01 + step
+    while proved > near * failed and (trial := coarse(min(trial, (failed + proved) / 2))) < proved:
         strain = prover.strain(trial, faults)
         if strain <= 1:
-            proved = trial
+            yield (proved := trial)
         else:
             failed, step = trial, 2 * step
             trial *= max(1 + step / 2, math.sqrt(strain)) if strain < 4 else 1 + step
-    return proved
+    yield proved

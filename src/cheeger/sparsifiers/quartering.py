@@ -15,7 +15,7 @@ from cheeger.sparsifiers.certificate import overall
 from cheeger.sparsifiers.edges import EdgeList, Piece, Proved, Sample
 from cheeger.sparsifiers.goal import Goal, Kind, allow
 from cheeger.sparsifiers.pieces import divided
-from cheeger.sparsifiers.proof import Prover, estimated_ratios, least_error
+from cheeger.sparsifiers.proof import Prover, estimated_ratios, ever_less_error
 from cheeger.sparsifiers.skeletons import heavy_bundle, spanning_bundle
 from cheeger.sparsifiers.sketch import local_leverage
 
@@ -120,6 +120,6 @@ def _proved(edges: EdgeList, ratios: Floats, goal: Goal, rng: np.random.Generato
             least, greatest = estimated_ratios(sample, rng)
             estimate, error = max(1 - least, greatest - 1), sample.edgewise_error()
             if goal.epsilon is None or estimate < goal.epsilon:
-                error = least_error(Prover(sample, rng), goal.faults, estimate)
+                error = min(ever_less_error(Prover(sample, rng), goal.faults, estimate))
             pieces.append(Proved(piece, sample.ratios, error))
     return pieces

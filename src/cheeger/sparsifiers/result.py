@@ -67,11 +67,10 @@ class Sparsifier(Certified):
     def __str__(self) -> str:
         stopped = "Interrupted" if self.interrupted else "Time ran out"
         if self.n_edges == self.full_edges:
-            reason = f"{stopped} before any could be" if self.timed_out else "None could be"
-            return (
-                f"Kept every edge ({self.n_edges:,}), so there is no error.\n"
-                f"{reason} dropped with a proof that meets the request."
-            )
+            reason = "No sparser graph was found that is proved to meet the request."
+            if self.timed_out:
+                reason = f"{stopped} before a sparser graph was proved."
+            return f"Kept every edge ({self.n_edges:,}), so there is no error.\n{reason}"
         what = "cut" if self.kind is Kind.CUT else "cut and Laplacian quadratic form"
         faults = f", even if any {counted(self.faults, *_NOUNS[self.fault_type])} should fail"
         lines = [

@@ -29,6 +29,19 @@ def rate_for(leverage: Floats, count: float) -> float:
     return float(rate)
 
 
+def rate_at(leverage: Floats, variance: float) -> float:
+    """Return the rate at which the edges left to chance add about `variance` to a quadratic form.
+
+    An edge of leverage ℓ adds ℓ(1/rate - ℓ), so a piece that keeps most edges needs a lower rate.
+    """
+    some = leverage[:: 1 + len(leverage) // 100_000]
+    certain = variance + some.min()
+    for _ in range(3):
+        uncertain = some[some <= certain]
+        certain = variance + np.square(uncertain).sum() / max(uncertain.sum(), 1e-300)
+    return float(1 / certain)
+
+
 def draw(edges: EdgeList, chance: Floats, rng: np.random.Generator) -> Sample:
     """Keep each edge with about its chance, and weigh the kept ones to restore the degrees."""
     allow(edges.size * 2e-8)

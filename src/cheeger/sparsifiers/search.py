@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -12,8 +13,8 @@ from cheeger.sparsifiers.bundles import disjoint_forests, shortest_first
 from cheeger.sparsifiers.edges import EdgeList, Proved, Sample
 from cheeger.sparsifiers.goal import Faults, TimeUpError
 from cheeger.sparsifiers.pieces import SMALL, Limits, Scored, scored_pieces
-from cheeger.sparsifiers.proof import Prover, coarse, estimated_ratios, is_factored, least_error
-from cheeger.sparsifiers.sampling import chances, draw, rate_for
+from cheeger.sparsifiers.proof import Prover, coarse, estimated_ratios, ever_less_error, is_factored
+from cheeger.sparsifiers.sampling import chances, draw, rate_at, rate_for
 
 _ATTEMPTS = 14
 _CERTAIN = 1e30  # a leverage that any rate keeps
@@ -23,56 +24,58 @@ def within_error(
     edges: EdgeList, epsilon: float, faults: Faults, rng: np.random.Generator, budget: Budget
 ) -> Iterator[Proved]:
     """Yield a sample of each piece that can do without some edges at the error `epsilon`."""
-    rate = _first_rate(epsilon, faults)
-    for scored in scored_pieces(edges, Limits.under(faults, rate), rng):
+    variance = _first_variance(epsilon, faults)
+    for scored in scored_pieces(edges, Limits.under(faults, variance), rng):
         budget.report(f"sampling a piece of {scored.piece.edges.n:,} vertices")
-        best = None
-        try:
-            for best in _ever_sparser(scored, rate, epsilon, faults, rng):  # noqa: B007
-                pass
-        except TimeUpError:
-            yield from filter(None, [best])
-            raise
-        yield from filter(None, [best])
+        yield from _last(_ever_sparser(scored, variance, epsilon, faults, rng))
 
 
-def _first_rate(epsilon: float, faults: Faults) -> float:
-    """Guess the edges a vertex that `epsilon` takes. Degree d gives an error of 2/√d at best."""
-    if faults.of_vertices:
-        return max(2.2, 0.8 * faults.most**2) / epsilon**2
-    return max(2.2 / epsilon**2, 1.5 * faults.most / epsilon)
+def _last(improvements: Iterable[Proved]) -> Iterator[Proved]:
+    """Yield the last improvement, if there is one, even when time runs out before the next."""
+    last: deque[Proved] = deque(maxlen=1)
+    try:
+        last.extend(improvements)
+    except TimeUpError:
+        yield from last
+        raise
+    yield from last
+
+
+def _first_variance(epsilon: float, faults: Faults) -> float:
+    """Guess the variance that `epsilon` allows. Degree d has 2/d, and errs by 2/√d at best."""
+    return epsilon**2 / max(2.2, (3 if faults.of_vertices else 1.5) * faults.most * epsilon)
 
 
 def _ever_sparser(
-    scored: Scored, rate: float, epsilon: float, faults: Faults, rng: np.random.Generator
+    scored: Scored, variance: float, epsilon: float, faults: Faults, rng: np.random.Generator
 ) -> Iterator[Proved]:
-    """Steer the rate toward the least that `epsilon` allows, and yield each improvement."""
+    """Steer the variance toward the most that `epsilon` allows, and yield each improvement."""
     piece, leverage = scored
     edges, size = piece.edges, piece.edges.size
     # A probable proof needs room, and is too slow to repeat for a small gain.
     aim, content, patience = (0.985, 0.95, 3) if is_factored(edges) else (0.93, 0.8, 1)
     patience *= 2 if edges.n <= SMALL else 1
-    highest = rate_for(leverage, edges.size - 1)
     for attempt in range(_ATTEMPTS):
-        rate = min(rate, highest)
-        sample, estimate = _centred(draw(edges, chances(leverage, rate), rng), rng)
+        chance = chances(leverage, rate_at(leverage, variance))
+        if chance.sum() > edges.size - 0.5:
+            return
+        sample, estimate = _centred(draw(edges, chance, rng), rng)
         tightness = estimate / (aim * epsilon)
         if tightness <= 1 and sample.size < size:
             prover = Prover(sample, rng)
             strain = prover.strain(epsilon, faults)
             tightness = max(tightness, coarse(strain**0.5) if strain < np.inf else 1.03)
             if strain <= 1:
-                size, loose = sample.size, tightness < 0.8 and is_factored(edges)
+                size = sample.size
                 yield Proved(piece, sample.ratios, epsilon)
-                if loose and edges.n <= SMALL:
-                    yield Proved(
-                        piece, sample.ratios, least_error(prover, faults, estimate, epsilon)
-                    )
                 if tightness >= content:
                     return
-        if attempt >= patience and (size < edges.size or rate == highest):
+                if tightness < 0.8 and edges.n <= SMALL:
+                    for error in ever_less_error(prover, faults, estimate, epsilon):
+                        yield Proved(piece, sample.ratios, error)
+        if attempt >= patience and size < edges.size:
             return
-        rate *= min(max((tightness / 0.98) ** 2, 0.5), 2.0)
+        variance /= min(max((tightness / 0.98) ** 2, 0.5), 2.0)
 
 
 def _centred(sample: Sample, rng: np.random.Generator) -> tuple[Sample, float]:
@@ -101,7 +104,8 @@ def within_size(
         if drawn.size < piece.edges.size:
             budget.report(f"proving a piece of {piece.edges.n:,} vertices")
             sample, estimate = _centred(drawn, rng)
-            yield Proved(piece, sample.ratios, least_error(Prover(sample, rng), faults, estimate))
+            errors = ever_less_error(Prover(sample, rng), faults, estimate)
+            yield from _last(Proved(piece, sample.ratios, error) for error in errors)
 
 
 def _pieces_with_room(
