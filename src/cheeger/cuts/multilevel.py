@@ -83,9 +83,9 @@ def _group(
             mass, size = own[u, 0], own[u, 1]
             if group[u] >= 0:
                 mass, size = totals[group[u], 0], 2 * totals[group[u], 1]
-            if csr.weights[entry] > best * size and side[u] == side[v]:
-                if mass + own[v, 0] <= heaviest:
-                    partner, best = u, csr.weights[entry] / size
+            allowed = side[u] == side[v] and mass + own[v, 0] <= heaviest
+            if allowed and csr.weights[entry] > best * size:
+                partner, best = u, csr.weights[entry] / size
         if group[partner] < 0:
             group[partner], totals[count, 0], totals[count, 1] = (
                 count,

@@ -83,8 +83,9 @@ class Draining(LowerBound):
         if np.count_nonzero(core) == 1:
             return Fraction(rate)
         with np.errstate(over="ignore"):
-            absorbed = np.where(sent[core] < 0, TINY - sent[core] / rate, 0.0)
-            final = (masses[core] + absorbed) * (1 + 4 * EPSILON)
+            gained, own = -sent[core] / rate, masses[core]
+            margin = 4 * EPSILON * (own + np.abs(gained)) + TINY * (sent[core] != 0)
+            final = np.maximum(own + gained + margin, 0.0)
             if self.inner is None or not 0 < final.sum() < np.inf:
                 return Fraction(0)
         return self.inner.by_size(induced(csr, np.flatnonzero(core).astype(np.int32)), final).half

@@ -1,101 +1,94 @@
-"""Finding the draining certificate: choosing a core, and the fastest flow into it."""
+"""Finding the draining certificate's flow: the fastest into a core, spread evenly over it."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.core.adjacency import components, row_of_entries, row_sums
-from cheeger.core.types import Csr, Floats, Indices, Mask
+from cheeger.core.adjacency import row_of_entries, row_sums
+from cheeger.core.rounding import EPSILON
+from cheeger.core.types import Floats, Indices, Mask
 from cheeger.cuts.flow import Flow, max_flow, mirror_entries
-from cheeger.cuts.improve import region
 from cheeger.cuts.sweep import prefix_cuts
 from cheeger.expansion.certificates.draining import Draining
 from cheeger.expansion.certificates.packing import pack
+from cheeger.expansion.scalable.cores import Core
 from cheeger.expansion.scalable.findings import Brief, Findings
 from cheeger.expansion.scalable.witnesses import flow_passes
 
 _ROOM = 1 - 1e-12  # a flow runs this much below a cut's ratio, so that rounding strands nothing
+_LOOSE_ROOM = 0.8
+_NEGLIGIBLE = 1e-10
 _MOST_FLOWS = 30
-_HUB_COUNTS = (4, 16, 64, 256, 1024, 4096)
 
 
 class Drain(NamedTuple):
-    """A flow into a core: its certificate without the inner part, and what that must cover."""
+    """A certificate without its inner part, the flow's rate, and the core's final masses."""
 
     certificate: Draining
     rate: float
-    core: Indices
     masses: Floats
 
 
-def find_drain(brief: Brief, core: Indices, floor: float, findings: Findings) -> Drain | None:
-    """Drain into `core` as fast as possible up to the goal, or give up at the rate `floor`.
+def find_drain(brief: Brief, core: Core, findings: Findings) -> Drain | None:
+    """Drain into a core as fast as possible, or return None if that is not above its floor.
 
     A set that is stranded shows what rate to try next (Dinkelbach's method). It goes to `findings`,
     since it is a weak cut if it has at most half of the mass.
     """
     csr, masses = brief.problem.csr, brief.problem.masses
     inside = np.zeros(len(masses), np.bool_)
-    inside[core] = True
-    rate, stranded, mirror = brief.goal, ~inside, mirror_entries(csr)
+    inside[core.vertices] = True
+    rate, stranded, mirror = _ROOM * core.rate, ~inside, None
+    accurate = brief.problem.integral or core.loose
     for _ in range(_MOST_FLOWS):
         if not (mass := masses[stranded].sum()):
             break
         cut = prefix_cuts(csr, np.flatnonzero(stranded).astype(np.int32))[-1]
-        rate = _ROOM * min(rate, cut / mass)
-        if rate <= floor:
+        rate = min(_ROOM * rate, (_LOOSE_ROOM if core.loose else _ROOM) * cut / mass)
+        if rate <= core.floor or brief.budget.expired:
             break
-        flow = _flow_into(brief, inside, rate, mirror)
-        if not flow.complete:
-            break
+        mirror = mirror_entries(csr) if mirror is None else mirror
+        balance = np.where(inside, -np.inf, rate * masses)
+        flow = max_flow(csr, balance, brief.budget, mirror=mirror, passes=flow_passes(csr))
         if flow.excess.max() <= 0:
-            return _drain(csr, masses, inside, flow, rate)
-        stranded = flow.stranded
-        findings.sides.append(stranded)
+            if not accurate:
+                # Rounding at a busy vertex can outweigh its own supply, so it sends a little more.
+                traffic = row_sums(csr._replace(weights=np.abs(flow.flows))) * ~inside
+                padding, accurate = EPSILON * np.diff(csr.indptr) * traffic / rate, True
+                if (padding > _NEGLIGIBLE * masses).any():
+                    masses = masses + padding
+                    continue
+            if core.intake < np.inf:
+                flow = _spread(brief, inside, rate, core.intake, mirror) or flow
+            return _recorded(brief, inside, rate, flow.flows)
+        if flow.stranded.any():
+            stranded = flow.stranded
+            findings.sides.append(stranded)
+        if not flow.complete:
+            rate *= _LOOSE_ROOM**2
     return None
 
 
-def _flow_into(brief: Brief, sinks: Mask, rate: float, mirror: Indices | None = None) -> Flow:
-    csr, balance = brief.problem.csr, np.where(sinks, -np.inf, rate * brief.problem.masses)
-    return max_flow(csr, balance, brief.budget, mirror=mirror, passes=flow_passes(csr))
-
-
-def _drain(csr: Csr, masses: Floats, inside: Mask, flow: Flow, rate: float) -> Drain:
-    rows, core = row_of_entries(csr), np.flatnonzero(inside).astype(np.int32)
-    certificate = Draining(pack(inside), pack(flow.flows[rows < csr.indices] + 0.0))
-    absorbed = -np.bincount(rows, flow.flows)[core]
-    return Drain(certificate, rate, core, masses[core] + absorbed / rate)
-
-
-def hub_cores(brief: Brief) -> Iterator[Indices]:
-    """Yield growing cores of the best-connected vertices, if they have the edges for the goal."""
+def _spread(brief: Brief, inside: Mask, rate: float, intake: float, mirror: Indices) -> Flow | None:
+    """Drain again with a limit on each sink, raising the limits wherever that strands something."""
     csr, masses = brief.problem.csr, brief.problem.masses
-    degrees = row_sums(csr)
-    ranked = np.argsort(-degrees, kind="stable").astype(np.int32)
-    for count in _HUB_COUNTS:
-        if 2 * count > len(masses):
-            return
-        core = _largest_piece(csr, np.sort(ranked[:count]))
-        inner, outside = region(csr, core)
-        demand = brief.goal * (masses.sum() - masses[core].sum())
-        if len(core) > 1 and 0 < demand <= min(
-            outside.sum(), inner.weights.sum() / 2 + degrees.max()
-        ):
-            yield core
+    within = inside[row_of_entries(csr)] & inside[csr.indices]
+    outer = csr._replace(weights=csr.weights * ~within)
+    limits = intake * row_sums(csr._replace(weights=csr.weights * within))
+    for growth in (2, 2, np.inf, np.inf):
+        balance = rate * masses - limits
+        flow = max_flow(outer, balance, brief.budget, mirror=mirror, passes=flow_passes(csr))
+        if flow.excess.max() <= 0:
+            return flow
+        if not flow.complete:
+            break
+        limits[flow.stranded & (limits > 0)] *= growth
+    return None
 
 
-def trimmed_core(brief: Brief, outer: Mask, margin: float) -> Indices | None:
-    """Return the graph without the parts of `outer` whose ratio is within `margin` of the goal.
-
-    Routing only ever approaches such tight cuts, while a flow meets them exactly.
-    """
-    flow = _flow_into(brief, ~outer, margin * brief.goal)
-    if not flow.complete or not brief.problem.masses[flow.stranded].any():
-        return None
-    return _largest_piece(brief.problem.csr, np.flatnonzero(~flow.stranded).astype(np.int32))
-
-
-def _largest_piece(csr: Csr, vertices: Indices) -> Indices:
-    _, piece = components(region(csr, vertices).csr)
-    return vertices[piece == np.bincount(piece).argmax()]
+def _recorded(brief: Brief, inside: Mask, rate: float, flows: Floats) -> Drain:
+    csr, masses = brief.problem.csr, brief.problem.masses
+    forward = flows[row_of_entries(csr) < csr.indices] + 0.0  # no -0.0, which would pack badly
+    sent = row_sums(csr._replace(weights=flows))[inside]
+    final = np.maximum(masses[inside] - sent / rate, 0.0)
+    return Drain(Draining(pack(inside), pack(forward)), rate, final)

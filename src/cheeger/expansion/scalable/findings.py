@@ -1,8 +1,9 @@
 """What a job is told about the interval, and what it hands back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from cheeger.core.budget import Budget
 from cheeger.core.types import Mask
@@ -32,7 +33,9 @@ class Brief(NamedTuple):
 def brief_from(interval: Interval, budget: Budget) -> Brief:
     """Return the interval as it stands. The goal has room for rounding where a cut leaves any."""
     goal = min(interval.upper, interval.goal * Fraction(1_000_001, 1_000_000))
-    return Brief(interval.problem, interval.side, float(interval.lower), float(goal), budget)
+    unproved = interval.lower >= interval.goal  # it is only probable, so any proof would beat it
+    lower = 0.0 if unproved else float(interval.lower)
+    return Brief(interval.problem, interval.side, lower, float(goal), budget)
 
 
 @dataclass
@@ -53,3 +56,6 @@ class Findings:
             interval.offer_cut(side)
         for certificate, checked in self.proofs:
             interval.offer_certificate(certificate, checked)
+
+
+Job: TypeAlias = Callable[[Brief], Findings]

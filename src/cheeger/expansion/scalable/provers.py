@@ -4,18 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from cheeger.core.types import Csr, Floats, Indices
+from cheeger.core.types import Csr, Floats
 from cheeger.cuts.improve import region
 from cheeger.expansion.certificates.base import LowerBound
 from cheeger.expansion.certificates.sizes import BoundBySize
+from cheeger.expansion.scalable.cores import Core
 from cheeger.expansion.scalable.drains import Drain, find_drain
 from cheeger.expansion.scalable.findings import Brief, Findings
-from cheeger.expansion.scalable.gap import find_spectral
+from cheeger.expansion.scalable.gap import certify_gap, rough_eigenpairs
 from cheeger.expansion.scalable.router import MOST_ENTRIES, Router
 
-_FIRST_TREES = 8
+FIRST_TREES = 4
 _MOST_TREES = 2**14
-_DENSE_CORE = 300  # the most vertices for which a core's spectral bound costs next to nothing
 
 
 def tree_work(csr: Csr) -> int:
@@ -30,31 +30,38 @@ class Prover:
         self, csr: Csr, masses: Floats, random: np.random.Generator, drain: Drain | None = None
     ) -> None:
         self.router, self._drain = Router(csr, masses, random), drain
-        self._work, self._trees = tree_work(csr), _FIRST_TREES
-        self._most_trees = min(_MOST_TREES, max(_FIRST_TREES, MOST_ENTRIES // len(masses)))
-        self._bests = [0.0]
+        self._work, self._trees = tree_work(csr), FIRST_TREES
+        self._most_trees = min(_MOST_TREES, max(FIRST_TREES, MOST_ENTRIES // len(masses)))
+        self._bests, self._ceiling = [0.0], drain.rate if drain else np.inf
 
     @property
     def estimate(self) -> float:
         """About the best bound that it has reached."""
         return self._bests[-1]
 
-    def promising(self, goal: float) -> bool:
-        """Whether the last two doublings gained 1%, or a quarter of what the goal still asks."""
-        if self._trees > self._most_trees or (self._drain and self.estimate >= self._drain.rate):
+    def promising(self, brief: Brief) -> bool:
+        """Whether more trees may yet beat the bound, by enough to be worth their cost.
+
+        The last two doublings must have gained 1%, or a quarter of what the goal still asks.
+        """
+        if self._trees > self._most_trees or max(self.estimate, brief.lower) >= self._ceiling:
             return False
-        if self._trees <= 512:
+        if 0 < 4 * self.estimate * self._most_trees / self._trees < brief.lower:
+            return False  # the bound grows about as fast as the trees, at best
+        if len(self._bests) < 3:
             return True
         gain = self.estimate - self._bests[-3]
-        return gain > max(1e-6 * goal, min(self.estimate / 100, (goal - self.estimate) / 4))
+        wanted = min(self.estimate / 100, (brief.goal - self.estimate) / 4)
+        wanted = max(wanted, (brief.lower - self.estimate) / 2, 1e-6 * brief.goal)
+        return gain > wanted or self._trees <= 512
 
     def advance(self, brief: Brief, effort: int) -> Findings:
         """Double the trees until one stretch costs `effort`, and check the best routing."""
         best = None
-        while self.promising(brief.goal) and not brief.budget.expired:
+        while self.promising(brief) and not brief.budget.expired:
             self.router.advance(self._trees, brief.budget)
             self._trees *= 2
-            estimate = min(self.router.estimate, self._drain.rate if self._drain else np.inf)
+            estimate = min(self.router.estimate, self._ceiling)
             if estimate > self.estimate:
                 best = self.router.certificate
             self._bests.append(max(estimate, self.estimate))
@@ -67,23 +74,24 @@ class Prover:
 
 
 def try_core(
-    brief: Brief, core: Indices, effort: int, random: np.random.Generator
+    brief: Brief, core: Core, effort: int, random: np.random.Generator
 ) -> tuple[Findings, Prover | None]:
     """Drain into a core and bound it. Return the prover too, if more trees might help."""
     findings = Findings()
-    drain = find_drain(brief, core, max(brief.lower, brief.goal / 2), findings)
-    if drain is None:
+    drain = find_drain(brief, core, findings) if len(core.vertices) > 1 else None
+    if drain is None or np.count_nonzero(drain.masses) < 2:
         return findings, None
-    if np.count_nonzero(drain.masses) < 2:
-        findings.add_checked(drain.certificate, brief)
-        return findings, None
-    csr = region(brief.problem.csr, core).csr
-    if len(core) <= _DENSE_CORE:
-        spectral, bound = find_spectral(csr, drain.masses, budget=brief.budget)
-        if bound.half > brief.lower:
+    csr = region(brief.problem.csr, core.vertices).csr
+    if core.intake < np.inf:
+        gap = rough_eigenpairs(csr, drain.masses, 1, 0, brief.budget.share(0.4)).values[0]
+        if gap / 2 > 2 * brief.lower or gap / 2 > drain.rate:
+            # The flow's rate is all that the core need prove, and a low level is quick to show.
+            spectral, bound = certify_gap(
+                csr, drain.masses, min(gap, 2.3 * drain.rate), brief.budget
+            )
             findings.add_checked(_whole(drain, spectral), brief)
-        if bound.half >= drain.rate:
-            return findings, None
+            if bound.half >= drain.rate and spectral.proved:
+                return findings, None
     prover = Prover(csr, drain.masses, random, drain)
     findings.proofs += prover.advance(brief, effort).proofs
     return findings, prover

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.core.adjacency import row_sums
+from cheeger.core.adjacency import components, row_sums
 from cheeger.core.budget import Budget
+from cheeger.core.errors import InputError
 from cheeger.core.types import Csr, Floats, Indices, Mask
 from cheeger.cuts.flow import mirror_entries
 from cheeger.expansion.certificates.packing import pack
@@ -39,6 +40,8 @@ class Router:
     """
 
     def __init__(self, csr: Csr, masses: Floats, random: np.random.Generator) -> None:
+        if components(csr)[0] != 1:
+            raise InputError("a routing needs a connected graph")
         heaviest, total = csr.weights.max(), masses.sum()
         scaled = csr._replace(weights=np.maximum(csr.weights / heaviest, _LIGHTEST))
         self.network = Network(scaled, mirror_entries(csr), masses / total, 1 / scaled.weights)
@@ -153,11 +156,11 @@ def _joined(stretches: list[_Stretch]) -> Routing:
 def route_all_pairs(
     csr: Csr, masses: Floats, seed: int = 0, budget: Budget | None = None, trees: int = 2048
 ) -> Routing | None:
-    """Route between all pairs of a connected graph, with about `trees` trees or one from each vertex.
+    """Route between all pairs of a connected graph, with about `trees` trees or one a vertex.
 
     This is the routing for `Routing.coefficient`: it proves twice the ratio for tiny sets as for
-    halves. If the budget or `MOST_ENTRIES` allow only some roots, it proves one ratio for all sizes.
-    Return None if the budget allows none.
+    halves. If the budget or `MOST_ENTRIES` allow only some of the roots, it proves one ratio for
+    all sizes. Return None if the budget allows none.
     """
     budget, random = budget or Budget(), np.random.default_rng(seed)
     router, sources = Router(csr, masses, random), np.flatnonzero(masses).astype(np.int32)

@@ -38,7 +38,7 @@ def bisections(brief: Brief, restarts: int, random: np.random.Generator) -> Find
             break
         ranked = sorted([*ranked, (cut_ratio(csr, masses, side), side)], key=lambda cut: cut[0])[:3]
     sides = [side for _, side in ranked]
-    for start in [brief.side, *sides][: restarts // 2]:
+    for start in [brief.side, *sides][: (restarts + 1) // 2]:
         refined = multilevel_cut(csr, masses, random, start=start, budget=budget)
         sides += [] if refined is None else [refined]
     return polished(brief, sides)
@@ -64,11 +64,3 @@ def polished(brief: Brief, sides: list[Mask]) -> Findings:
         return Findings([side])
     lighter = side if masses[side].sum() <= masses[~side].sum() else ~side
     return Findings([improve_by_flow(csr, masses, lighter, budget, flow_passes(csr))])
-
-
-def outer_half(masses: Floats, remoteness: Floats) -> Mask:
-    """Mark the most remote vertices, up to half of the mass."""
-    order = np.argsort(-remoteness, kind="stable")
-    outer = np.zeros(len(masses), np.bool_)
-    outer[order[masses[order].cumsum() <= masses.sum() / 2]] = True
-    return outer

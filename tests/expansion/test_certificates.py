@@ -1,0 +1,217 @@
+"""No certificate, whether found, random or corrupted, checks out above the true constant."""
+
+import json
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cheeger import as_graph
+from cheeger.core.adjacency import induced, to_pairs
+from cheeger.core.budget import Budget
+from cheeger.core.errors import InputError
+from cheeger.core.records import from_record, to_record
+from cheeger.cuts.measures import Measure
+from cheeger.expansion.certificates.base import LowerBound
+from cheeger.expansion.certificates.draining import Draining
+from cheeger.expansion.certificates.packing import pack, unpack
+from cheeger.expansion.certificates.routing import Routing
+from cheeger.expansion.certificates.spectral import Spectral
+from cheeger.expansion.problem import Problem
+from cheeger.expansion.scalable.cores import Core
+from cheeger.expansion.scalable.drains import find_drain
+from cheeger.expansion.scalable.findings import Brief, Findings
+from cheeger.expansion.scalable.gap import find_spectral
+from cheeger.expansion.scalable.router import Router, route_all_pairs
+from tests.oracles import expansion as oracle
+from tests.strategies import HUGE, INTEGERS, NEAR_TIES, REALS, TWELVE_DECADES, UNIT, graphs
+
+EXTREME = st.floats(-320, 149).map(lambda exponent: 10.0**exponent)
+WEIGHTS = [UNIT, INTEGERS, REALS, TWELVE_DECADES, NEAR_TIES, HUGE]
+REPEATED_EIGENVALUES = st.sampled_from(
+    [nx.complete_graph(6), nx.complete_graph(7), nx.cycle_graph(4), nx.cubical_graph()]
+)
+
+
+def problem_on(graph, measure="edge", terminals=None):
+    counted = np.isin(np.arange(len(graph)), list(terminals or graph))
+    return Problem(as_graph(graph), Measure(measure), counted)
+
+
+@st.composite
+def cases(draw, weights=WEIGHTS):
+    """A problem, its constant and a random generator."""
+    graph = draw(graphs(max_size=7, weights=weights, connected=True) | REPEATED_EIGENVALUES)
+    measure = draw(st.sampled_from(["edge", "conductance"]))
+    terminals = draw(st.none() | st.sets(st.sampled_from(list(graph)), min_size=2))
+    random = np.random.default_rng(draw(st.integers(0, 999)))
+    truth = oracle.constant(graph, measure, terminals)
+    return problem_on(graph, measure, terminals), truth, random
+
+
+def proves(certificate, problem):
+    with suppress(InputError):
+        return problem.sharpen(certificate.check(problem))
+    return 0
+
+
+def routed(csr, masses, random):
+    router = Router(csr, masses, random)
+    router.advance(32, Budget())
+    return router.certificate
+
+
+def drained(problem, vertices, rate, intake=np.inf):
+    brief = Brief(problem, problem.counted, 0.0, rate, Budget())
+    return find_drain(brief, Core(np.array(vertices, np.int32), rate, 0.0, intake), Findings())
+
+
+def random_core(problem, random):
+    csr, core = problem.csr, {int(random.integers(len(problem.masses)))}
+    for _ in range(random.integers(len(problem.masses))):
+        v = random.choice(sorted(core))
+        core.add(int(random.choice(csr.indices[csr.indptr[v] : csr.indptr[v + 1]])))
+    return np.array(sorted(core), np.int32)
+
+
+def random_numbers(random, size):
+    odd = [0, 1, -1, 5e-324, 1e-300, 1e300, 1.7e308, np.inf, np.nan]
+    return np.where(random.random(size) < 0.2, random.choice(odd, size), random.random(size))
+
+
+@given(cases())
+def test_spectral(case):
+    problem, truth, random = case
+    found = find_spectral(problem.csr, problem.masses).certificate
+    for factor in (1, 1 + 1e-11, 1 + 1e-6, 1.5, 30, *random_numbers(random, 3).tolist()):
+        assert proves(Spectral(found.estimate * factor), problem) <= truth
+
+
+@given(cases([*WEIGHTS, EXTREME]))
+def test_routing(case):
+    problem, truth, random = case
+    csr, n = problem.csr, len(problem.masses)
+    for found in (
+        routed(csr, problem.masses, random),
+        route_all_pairs(csr, problem.masses, trees=9),
+    ):
+        assert proves(found, problem) <= truth
+        for scale in (1e-320, 1e300, random_numbers(random, len(found.amounts))):
+            with np.errstate(all="ignore"):
+                amounts = found.amounts * scale
+            assert proves(replace(found, amounts=amounts), problem) <= truth
+    for _ in range(20):
+        places = random.integers(0, np.diff(csr.indptr) + 1, n).astype(np.uint8)
+        assert proves(Routing((pack(places),), np.ones(1)), problem) <= truth
+
+
+@given(cases([*WEIGHTS, EXTREME]))
+def test_draining(case):
+    problem, truth, random = case
+    core, weights = random_core(problem, random), to_pairs(problem.csr)[2]
+    drain = drained(problem, core, 2 * float(truth), random.choice([0.2, np.inf]))
+    inners = [None, Spectral(float(truth)), Spectral(30 * float(truth))]
+    if len(core) > 1:
+        inners.append(routed(induced(problem.csr, core), np.ones(len(core)), random))
+    found = np.zeros(len(weights))
+    if drain is not None:
+        found = unpack(drain.certificate.flows, np.float64, len(weights))
+    mask = np.isin(np.arange(len(problem.masses)), core)
+    with np.errstate(all="ignore"):
+        flows = [found, np.sign(found) * weights, found * random_numbers(random, len(found))]
+    for inner in inners:
+        for flow in [*flows, found * (1 + 1e-11), random.uniform(-1, 1, len(found)) * weights]:
+            for marked in (mask, mask ^ (random.random(len(mask)) < 0.2)):
+                assert proves(Draining(pack(marked), pack(flow), inner), problem) <= truth
+
+
+@given(graphs(max_size=7, weights=WEIGHTS[:-1], connected=True), st.integers(0, 99))
+def test_coefficients_hold_for_every_set(graph, seed):
+    csr, random = as_graph(graph).csr, np.random.default_rng(seed)
+    masses = random.integers(0, 3, len(graph)) + (np.arange(len(graph)) < 2.0) * 1.0
+    routings = [route_all_pairs(csr, masses, trees=16), routed(csr, masses, random)]
+    for certificate in [*routings, find_spectral(csr, masses).certificate]:
+        coefficient = certificate.coefficient(csr, masses)
+        assert coefficient > 0 or isinstance(certificate, Spectral)
+        for side in oracle.subsets(list(graph)):
+            mass = int(masses[list(side)].sum())
+            assert oracle.cut(graph, side) >= coefficient * mass * (int(masses.sum()) - mass)
+
+
+@pytest.mark.parametrize(
+    ("graph", "expected"),
+    [
+        (nx.complete_graph(7), 4),  # no set has exactly half of the vertices
+        (nx.convert_node_labels_to_integers(nx.hypercube_graph(5)), 1),  # cuts round up
+        (nx.petersen_graph(), 1),
+        (nx.hoffman_singleton_graph(), Fraction(63, 25)),  # 62.5, and odd
+        (nx.cycle_graph(8), Fraction(1, 2)),  # 1.17, and even
+    ],
+)
+def test_spectral_bounds_round_up_size_by_size(graph, expected):
+    problem = problem_on(graph)
+    assert find_spectral(problem.csr, problem.masses).certificate.check(problem) == expected
+
+
+def test_routing_between_all_pairs_has_the_known_coefficient():
+    csr = as_graph(nx.path_graph(6)).csr
+    assert route_all_pairs(csr, np.ones(6)).coefficient(csr, np.ones(6)) == pytest.approx(1 / 9)
+    assert route_all_pairs(csr, np.ones(6), budget=Budget(0)) is None
+    with pytest.raises(InputError, match="connected"):
+        route_all_pairs(as_graph(nx.Graph([(0, 1), (2, 3)])).csr, np.ones(4))
+
+
+def test_a_stranded_majority_lowers_the_rate_only():
+    problem = problem_on(nx.Graph(nx.karate_club_graph().edges))
+    bound = drained(problem, [33], 1.0).certificate.check(problem)
+    assert problem.sharpen(bound) == problem.sharpen(Fraction(17, 33)) < Fraction(10, 17)
+
+
+def test_draining_is_accurate_past_a_busy_vertex():
+    graph = nx.star_graph(20_000)
+    graph.add_edge(0, 20_001, weight=0.1)
+    problem = problem_on(graph)
+    bound = drained(problem, [20_001], 1.0).certificate.check(problem)
+    assert 1 - 1e-9 < bound / (Fraction(0.1) / 20_001) <= 1
+
+
+def test_certificates_survive_storage():
+    problem = problem_on(nx.wheel_graph(9))
+    inner = routed(induced(problem.csr, np.arange(3)), np.ones(3), np.random.default_rng(0))
+    for certificate in (
+        find_spectral(problem.csr, problem.masses).certificate,
+        route_all_pairs(problem.csr, problem.masses, trees=9),
+        replace(drained(problem, [0, 1, 2], 1.0).certificate, inner=inner),
+    ):
+        stored = from_record(LowerBound, json.loads(json.dumps(to_record(certificate))))
+        assert stored.check(problem) == certificate.check(problem) > 0
+
+
+def tree(*places):
+    return (pack(np.array(places, np.uint8)),)
+
+
+@pytest.mark.parametrize(
+    ("certificate", "message"),
+    [
+        (Routing(tree(0, 1, 0), np.ones(1)), "spanning tree"),
+        (Routing(tree(1, 1, 0), np.ones(1)), "spanning tree"),
+        (Routing(tree(0, 3, 1), np.ones(1)), "spanning tree"),
+        (Routing(tree(0, 1), np.ones(1)), "do not fit"),
+        (Routing(tree(0, 1, 1), np.ones(2)), "more amounts"),
+        (Routing(tree(0, 1, 1), -np.ones(1)), "0 or more"),
+        (Routing(("not base 64",), np.ones(1)), "damaged"),
+        (Routing((pack(np.zeros(2**21, np.uint8)),), np.ones(1)), "damaged"),
+        (Draining(*tree(1, 0, 0), pack(np.array([-2.0, -1]))), "overfills"),
+        (Draining(*tree(1, 1, 0), pack(np.array([-1.0, -1]))), "inside its core"),
+        (Draining(*tree(1, 0, 0), pack(np.ones(1))), "does not fit"),
+    ],
+)
+def test_damage_is_named(certificate, message):
+    with pytest.raises(InputError, match=message):
+        certificate.check(problem_on(nx.path_graph(3)))

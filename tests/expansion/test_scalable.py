@@ -1,0 +1,128 @@
+from fractions import Fraction
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given
+
+from cheeger import read
+from cheeger.core.budget import Budget
+from cheeger.cuts.measures import Measure
+from cheeger.expansion.interval import Interval
+from cheeger.expansion.problem import Problem
+from cheeger.expansion.scalable.cores import ball_core, hub_core, trimmed_core
+from cheeger.expansion.scalable.findings import brief_from
+from cheeger.expansion.scalable.provers import try_core
+from cheeger.expansion.scalable.schedule import first_interval, narrow
+from tests.expansion.test_certificates import EXTREME, cases, problem_on
+
+
+def started(problem, threshold=None, budget=None):
+    budget, first = budget or Budget(), np.arange(len(problem.masses)) == problem.counted.argmax()
+    interval = Interval(problem, first, budget, threshold)
+    first_interval(interval, budget)
+    return interval
+
+
+def narrowed(problem, threshold=None, **options):
+    interval = started(problem, threshold)
+    narrow(interval, interval.budget, **options)
+    if interval.certificate is not None:
+        assert problem.sharpen(interval.certificate.check(problem)) == interval.lower
+    return interval
+
+
+def grid(*sides):
+    return nx.convert_node_labels_to_integers(nx.grid_graph(sides))
+
+
+def whiskered(weight=1):
+    """An expander with no hub, from which a ring of 9 hangs by two edges."""
+    graph = nx.random_regular_graph(6, 400, seed=1)
+    nx.add_cycle(graph, range(400, 409))
+    graph.add_weighted_edges_from([(0, 400, weight), (1, 404, 1)])
+    return graph
+
+
+@given(cases())
+def test_the_interval_is_positive_and_encloses_the_constant(case):
+    problem, truth, _ = case
+    assert 0 < started(problem).lower <= truth
+    interval = narrowed(problem, rounds=1)
+    assert interval.lower <= truth <= interval.upper
+    assert interval.upper <= 2 * interval.lower
+
+
+@given(cases([EXTREME]))
+def test_extreme_weights_do_no_harm(case):
+    problem, truth, _ = case
+    interval = narrowed(problem, rounds=1)
+    assert interval.lower <= truth <= interval.upper
+
+
+@pytest.mark.parametrize("weight", [1, 0.37])
+@pytest.mark.parametrize("measure", ["edge", "conductance"])
+def test_a_small_set_costs_no_factor_of_two(weight, measure):
+    interval = narrowed(problem_on(whiskered(weight), measure))
+    assert interval.settled
+    assert np.flatnonzero(interval.side).tolist() == list(range(400, 409))
+
+
+def test_a_threshold_is_proved_or_refuted():
+    problem = problem_on(grid(12, 12))
+    assert narrowed(problem, Fraction(1, 7)).lower >= Fraction(1, 7)
+    assert narrowed(problem, Fraction(1, 5)).upper < Fraction(1, 5)
+
+
+def test_it_stops_by_itself():
+    interval = narrowed(problem_on(nx.random_regular_graph(5, 40, seed=2)))
+    assert interval.lower < interval.upper < 1.3 * interval.lower
+
+
+def test_threads_do_not_change_the_answer():
+    problem = problem_on(nx.random_regular_graph(4, 600, seed=2))
+    one, two = (narrowed(problem, threads=threads, rounds=2) for threads in (1, 2))
+    assert not one.settled
+    assert (one.lower, one.side.tolist()) == (two.lower, two.side.tolist())
+
+
+def test_a_spent_budget_still_gives_a_first_bound():
+    interval = started(problem_on(grid(9, 9)), budget=Budget(0))
+    lower = interval.lower
+    narrow(interval, interval.budget)
+    assert interval.lower == lower > 0
+
+
+@pytest.mark.parametrize(
+    ("graph", "choose", "share"),
+    [
+        (nx.barabasi_albert_graph(1500, 9, seed=0), lambda brief: hub_core(brief, 0.3), 1),
+        (whiskered(), lambda brief: trimmed_core(brief, np.arange(414) > 300, 1.3), 1),
+        (grid(60, 60), lambda brief: ball_core(brief, 1 / 6), 0.15),
+    ],
+)
+def test_each_kind_of_core_proves_its_share(graph, choose, share):
+    nx.add_path(graph, [5, *range(len(graph), len(graph) + 5)])
+    interval = started(problem_on(graph))
+    brief = brief_from(interval, interval.budget)._replace(lower=0.0)
+    findings, _ = try_core(brief, choose(brief), 10**7, np.random.default_rng(0))
+    certificate, bound = findings.proofs[-1]
+    assert certificate.kind == "draining"
+    assert interval.problem.sharpen(bound) >= share * interval.upper
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("facebook_combined", "7/206"),
+        ("as-22july06", "52/661"),
+        ("BlogCatalog", "1"),
+        ("celegansneural", "1"),
+        ("email", "1/2"),
+        ("astro-ph", "1/13"),
+    ],
+)
+def test_real_networks_are_settled(data, name, expected):
+    graph = read(data / "graphs" / f"{name}.txt.gz", weight=None).largest_component()
+    interval = narrowed(Problem(graph, Measure.EDGE, np.ones(graph.n_vertices, np.bool_)))
+    assert interval.lower == interval.upper == Fraction(expected)
