@@ -230,10 +230,10 @@ def test_what_networkx_writes_by_default_is_read(read):
     assert edges_of(read("\n".join(nx.generate_edgelist(graph)))) == edges_of_networkx(graph)
 
 
-@pytest.mark.parametrize("prefix", ["", "é", "a_long_name_"])
-def test_a_large_file_is_numbered_and_ordered_as_a_small_one(read, prefix):
+@pytest.mark.parametrize(("shared", "prefix"), [("", ""), ("a_long_name_", "é"), ("", "a_long_é")])
+def test_a_large_file_is_numbered_and_ordered_as_a_small_one(read, shared, prefix):
     random = np.random.default_rng(0)
-    names = [prefix * (at % 3 > 0) + str(at) for at in range(60_000)]
+    names = [shared + prefix * (at % 3 > 0) + str(at) for at in range(60_000)]
     ends = random.integers(len(names), size=(80_000, 2)).tolist()
     rows = [
         (names[u], names[v], w)

@@ -7,6 +7,7 @@ with the first name that had the same one, so a collision costs a second try and
 
 import secrets
 from collections.abc import Sequence
+from os.path import commonprefix
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -23,6 +24,7 @@ _Words: TypeAlias = NDArray[np.uint64]
 
 _WORD = 8
 _ALL_BITS, _LOW_BYTE, _HALF = np.uint64(2**64 - 1), np.uint64(0xFF), np.uint64(32)
+_FULLEST = 0.625  # the share of a table's slots that may be taken
 _WORTH_SORTING = 50_000  # fewer names are sorted by Python
 
 
@@ -52,24 +54,30 @@ def number_names(cells: Cells) -> Names:
     """Give each distinct text among cells that are not empty a number."""
     while True:
         codes, keys, distinct = _number_keys(cells, np.uint64(secrets.randbits(64) | 1))
-        short = bool((keys & _LOW_BYTE).all())
-        if short or _no_collision(cells, codes, distinct):
+        if (keys & _LOW_BYTE).all() or _no_collision(cells, codes, distinct):
             break
     labels = distinct.texts()
-    if len(labels) < _WORTH_SORTING:
-        return Names(labels, codes)
-    # UTF-8 sorts by bytes as text sorts by characters.
-    if short:
+    return Names(labels, codes, _order(distinct, labels) if len(labels) >= _WORTH_SORTING else None)
+
+
+def _order(names: Cells, labels: list[str]) -> Indices:
+    """Sort by length and then by text, which in UTF-8 is the order of the bytes."""
+    sizes = names.ends - names.starts
+    shared = 0
+    if sizes.max() > _WORD:  # ids such as ENSP00000311447 differ only in their last word
+        shared = min(len(commonprefix(labels).encode()), int(sizes.min()) - 1)
+    if sizes.max() <= shared + _WORD:
+        keys, words = np.empty(len(names), np.uint64), _words(names.document.array)
+        _find_keys(words, names.starts + np.uint32(shared), names.ends, np.uint64(1), keys)
         by_text = keys.byteswap().argsort()
     else:
         import pyarrow.compute as pc
 
-        by_text = np.frombuffer(
-            pc.sort_indices(arrow_strings(*distinct.packed())).buffers()[1], np.int64
-        )
+        indices = pc.sort_indices(arrow_strings(*names.packed()))
+        by_text = np.frombuffer(indices.buffers()[1], np.int64)
     lengths = np.fromiter(map(len, labels), np.uint32, len(labels))
     lengths = lengths.astype(np.min_scalar_type(lengths.max()))  # small types sort by radix
-    return Names(labels, codes, by_text[lengths[by_text].argsort(kind="stable")].astype(np.int32))
+    return by_text[lengths[by_text].argsort(kind="stable")].astype(np.int32)
 
 
 def _words(text: Bytes) -> _Words:
@@ -96,9 +104,9 @@ def _number_keys(cells: Cells, multiplier: np.uint64) -> tuple[Indices, _Words, 
 
 
 def _empty_table(names: int, multiplier: np.uint64) -> _Table:
-    room = 1 << names.bit_length()
-    slots = np.zeros(4 * room, np.uint64)  # at most half full
-    shift = np.uint64(64 - room.bit_length())
+    bits = int(names / _FULLEST).bit_length()
+    room, shift = int(_FULLEST * 2**bits), np.uint64(64 - bits)
+    slots = np.zeros(2 * 2**bits, np.uint64)
     return _Table(slots, np.empty(room, np.uint64), np.empty(room, np.uint32), multiplier, shift)
 
 
