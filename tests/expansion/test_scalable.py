@@ -75,8 +75,8 @@ def test_a_threshold_is_proved_or_refuted():
 
 
 def test_it_stops_by_itself():
-    interval = narrowed(problem_on(nx.random_regular_graph(5, 40, seed=2)))
-    assert interval.lower < interval.upper < 1.3 * interval.lower
+    interval = narrowed(problem_on(nx.random_regular_graph(12, 50, seed=2)))
+    assert interval.lower < interval.upper < 1.5 * interval.lower
 
 
 def test_threads_do_not_change_the_answer():

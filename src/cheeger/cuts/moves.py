@@ -39,7 +39,8 @@ def improve_by_moves(
         masses,
         side.copy(),
         np.empty(n),
-        *np.zeros((2, n), np.bool_),
+        np.zeros(n, np.bool_),
+        np.zeros(n, np.bool_),
         np.empty(n, np.int32),
         np.zeros(3),
         float(least_mass),
@@ -105,11 +106,11 @@ def _best_move(split: _Split, heaps: tuple[Heap, Heap], sizes: Integers, price: 
     for home in range(2):
         keys, vertices = heap = heaps[home]
         while sizes[home] and (
-            split.moved[vertices[0]] or keys[0] != _key(split, np.intp(vertices[0]), price)
+            split.moved[vertices[0]] or keys[0] != _key(split, vertices[0], price)
         ):
             sizes[home] = pop(heap, sizes[home])
         if sizes[home]:
-            v = np.intp(vertices[0])
+            v = vertices[0]
             left, joined = totals[home] - split.masses[v], totals[1 - home] + split.masses[v]
             ratio = _ratio(totals[2] + split.rise[v], left, joined, split.least_mass)
             if ratio < least:
@@ -140,7 +141,7 @@ def _one_pass(
         split.moved[v], split.history[count] = True, v
         count += 1
         for entry in range(csr.indptr[v], csr.indptr[v + 1]):
-            u = np.intp(csr.indices[entry])
+            u = csr.indices[entry]
             if not split.moved[u]:
                 home = 1 * side[u]
                 sizes[home] = push(heaps[home], sizes[home], _key(split, u, price), u)
@@ -148,5 +149,5 @@ def _one_pass(
         if ratio < least:
             least, kept = ratio, count
     for place in range(kept, count):
-        _move(csr, split, np.intp(split.history[place]))
+        _move(csr, split, split.history[place])
     return least

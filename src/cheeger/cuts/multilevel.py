@@ -45,7 +45,7 @@ def multilevel_cut(
             break
         levels.append((csr, masses, group))
         csr, side = contract(csr, group, count), np.bincount(group, side) > 0
-        masses, sizes = np.bincount(group, masses), np.bincount(group, sizes)
+        masses, sizes = (np.bincount(group, own).astype(np.float64) for own in (masses, sizes))
     starts = [side]
     if start is None:
         seeds = random.choice(len(masses), _STARTS, p=masses / masses.sum())

@@ -44,7 +44,7 @@ def _search(
             return best
         cut, mass = sums[depth, 0], sums[depth, 1]
         if 0 < cut < least * min(mass, total - mass):
-            least, best = cut / min(mass, total - mass), (np.int64(rank[v]), ranked)
+            least, best = cut / min(mass, total - mass), (rank[v] + 0, ranked)
         depth -= 1
         sums[depth, 0] += cut
         sums[depth, 1] += mass

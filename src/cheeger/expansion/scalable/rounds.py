@@ -55,9 +55,8 @@ class Rounds:
         self._effort, self._round = 2 * self._effort, self._round + 1
         restarts = min(_MOST_RESTARTS, max(1, self._effort // (16 * self._tree_work + 200_000)))
         cutting = partial(bisections, restarts=restarts, random=self._random("cuts"))
-        core_jobs = self._core_jobs(brief)
-        routing = self._routing_jobs(brief, paused=bool(core_jobs) and self._mesh_like(brief))
-        return [*self._gap_jobs(brief), *core_jobs, cutting, *routing]
+        bounding = [*self._gap_jobs(brief), *self._core_jobs(brief)]
+        return [*bounding, *self._routing_jobs(brief), cutting]
 
     def trim(self, brief: Brief) -> Findings:
         """Drain the tight outlying parts exactly, if routing alone has come near the goal."""
@@ -87,14 +86,16 @@ class Rounds:
 
     def _mesh_like(self, brief: Brief) -> bool:
         """Whether the spectrum proves next to nothing, and a routing would need too many trees."""
-        large = len(brief.problem.masses) > 50_000
+        large = len(brief.problem.masses) > 80_000
         return large and max(self._gap, 4 * self._whole.estimate) < brief.goal / 10
 
-    def _routing_jobs(self, brief: Brief, paused: bool) -> list[Job]:
+    def _routing_jobs(self, brief: Brief) -> list[Job]:
         """Go on with the two best routings. The others wait, in case those stall."""
         alive = sorted(self._provers.items(), key=lambda item: (-item[1].estimate, item[0]))
         self._provers = {name: prover for name, prover in alive if prover.promising(brief)}
-        leaders = [] if paused else list(self._provers.values())[:2]
+        leaders = list(self._provers.values())[:2]
+        if self._mesh_like(brief) and self._round in _BALL_SHARES:
+            return []
         leaders = [prover for prover in leaders if 3 * prover.estimate >= leaders[0].estimate]
         return [partial(self._route, prover=prover) for prover in leaders]
 

@@ -74,7 +74,7 @@ class Router:
     def start(self) -> None:
         """Grow one tree, from the vertex of greatest degree."""
         self._open_stretch()
-        self._route(self._degrees.argmax(keepdims=True), np.zeros(1, np.bool_), np.zeros(1))
+        self._route(np.array([self._degrees.argmax()]), np.zeros(1, np.bool_), np.zeros(1))
         self._close_stretch()
 
     def advance(self, trees: int, budget: Budget) -> None:

@@ -38,9 +38,8 @@ def _one_tree(brief: Brief, seed: int) -> Findings:
     csr, masses = brief.problem.csr, brief.problem.masses
     router = Router(csr, masses, np.random.default_rng(seed))
     router.start()
-    certificate = router.certificate
-    proofs = [(certificate, certificate.check(brief.problem))]
-    return Findings([best_prefix(csr, masses, router.last_order).side], proofs)
+    side, certificate = best_prefix(csr, masses, router.last_order).side, router.certificate
+    return Findings([side], [(certificate, certificate.check(brief.problem))])
 
 
 def _drain_to_vertex(brief: Brief, top: int) -> Findings:

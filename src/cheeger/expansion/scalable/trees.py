@@ -104,8 +104,8 @@ def _grow(network: Network, tree: Tree, root: int) -> None:
     for v in range(len(distance)):
         distance[v] = math.inf
     distance[root], tree.up[root] = 0.0, -1
-    heap.keys[0], heap.vertices[0] = 0.0, root
-    size, settled = np.int64(1), 0
+    settled = 0
+    size = push(heap, settled, 0.0, root)
     while settled < len(distance) and size:
         reach, v = heap.keys[0], heap.vertices[0]
         size = pop(heap, size)
