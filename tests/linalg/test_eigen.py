@@ -88,3 +88,12 @@ def test_a_spent_budget_gives_the_best_so_far_or_raises():
     np.testing.assert_allclose(np.linalg.norm(vectors, axis=0), 1)
     with Budget(0), pytest.raises(ConvergenceError):
         lowest_eigenpairs(csr, 2)
+
+
+@pytest.mark.parametrize("tol", [1e-2, 1e-6])
+def test_a_weakly_tied_vertex_does_not_hide_a_lower_smooth_eigenvector(tol):
+    n = 30_000
+    graph = nx.path_graph(n)
+    graph.add_edge(n // 2, n, weight=1e-6)
+    values = lowest_eigenpairs(as_graph(graph).csr, 1, tol=tol).values
+    np.testing.assert_allclose(values, 2 - 2 * np.cos(np.pi / n), rtol=1e-3)

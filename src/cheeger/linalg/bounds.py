@@ -16,7 +16,7 @@ from cheeger.core.rounding import EPSILON
 from cheeger.core.types import Csr, Floats
 from cheeger.linalg.cholesky import SparseCholesky
 from cheeger.linalg.lanczos import probable_largest_eigenvalue
-from cheeger.linalg.laplacian import dense_laplacian, multiply
+from cheeger.linalg.laplacian import compact, dense_laplacian, multiply
 from cheeger.linalg.ordering import minimum_degree
 from cheeger.linalg.pacing import OutOfTimeError, Pacer
 from cheeger.linalg.solver import per_vertex
@@ -151,13 +151,14 @@ def _probable_gap(csr: Csr, masses: Floats, estimate: float, pacer: Pacer) -> fl
     n, degrees = len(masses), row_sums(csr)
     steps = int(max(60, min(20_000, _LANCZOS_WORK / (len(csr.indices) + 4 * n))))
     scale, widest = 1 / np.sqrt(degrees), int(np.diff(csr.indptr).max())
+    edges = compact(csr)
 
     def holds(level: float) -> bool:
         shift, lift = -level * masses, scale * masses * np.sqrt(2 * level / masses.sum())
 
         def negated(x: Floats) -> Floats:
             image = np.empty(n)
-            multiply(csr, shift, scale * x, image, np.empty(1))
+            multiply(edges, shift, scale * x, image, np.empty(1), 0, n)
             return -(lift @ x) * lift - scale * image
 
         error = (widest + 8) * EPSILON * (2 + level * (masses / degrees).max())

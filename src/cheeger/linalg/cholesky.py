@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.core.adjacency import induced
 from cheeger.core.kernel import kernel
 from cheeger.core.rounding import EPSILON
 from cheeger.core.types import Csr, Floats, Indices, Integers
 from cheeger.linalg.lanes import load, store
+from cheeger.linalg.locality import inverse_of, renumbered
 from cheeger.linalg.ordering import Ordering
 from cheeger.linalg.pacing import Pacer
 
@@ -40,7 +40,7 @@ class SparseCholesky:
 
     def __init__(self, csr: Csr, ordering: Ordering, pacer: Pacer) -> None:
         self._order, self._starts, self._pacer = ordering.order, ordering.starts, pacer
-        self._csr = induced(csr, ordering.order)
+        self._csr = renumbered(csr, ordering.order)
 
     def at_most_one_negative(self, diagonal: Floats, margins: Floats) -> bool:
         """Prove it of ``diag(diagonal + margins) − A``. The margins must cover the rounding."""
@@ -62,7 +62,7 @@ class SparseCholesky:
         while left:
             left = _invert_columns(factor, column, product, left)
             self._pacer.spend(_PRODUCTS_AT_ONCE * (left > 0))
-        place, entries = np.argsort(self._order).astype(np.int32), np.empty(len(first))
+        place, entries = inverse_of(self._order), np.empty(len(first))
         _look_up(factor, place[first], place[second], entries)
         return factor.pivots[place], entries
 

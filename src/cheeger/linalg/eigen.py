@@ -8,9 +8,11 @@ import numpy as np
 
 from cheeger.core.budget import Budget
 from cheeger.core.errors import ConvergenceError, InputError, whole_number
+from cheeger.core.tasks import thread_count
 from cheeger.core.types import Csr, Floats
 from cheeger.linalg.davidson import Davidson
 from cheeger.linalg.laplacian import apply_laplacian, dense_laplacian
+from cheeger.linalg.locality import inverse_of, local_order, renumbered
 from cheeger.linalg.pacing import Pacer
 from cheeger.linalg.solver import per_vertex, tolerance
 from cheeger.linalg.system import System
@@ -53,12 +55,16 @@ def lowest_eigenpairs(
     if not masses.any():
         raise InputError("eigenvalues need a vertex with mass")
     count = min(whole_number(count, "count"), int(np.count_nonzero(masses)) - 1)
-    system = System(csr, np.zeros(n))
+    order = local_order(csr)
+    if order is not None:
+        csr, masses = renumbered(csr, order), masses[order]
+    rows = slice(None) if order is None else inverse_of(order)
+    system = System(csr, np.zeros(n), thread_count(threads))
     totals = np.bincount(system.component, masses)
     null = _contrasts(totals, count)[system.component]
     wanted = count - null.shape[1]
     if wanted == 0:
-        return Eigenpairs(np.zeros(count), null)
+        return Eigenpairs(np.zeros(count), null[rows])
     vectors = _dense(system, masses, wanted) if n <= max(_ALWAYS_DENSE, 25 * wanted) else None
     converged = True
     if vectors is None:
@@ -75,7 +81,7 @@ def lowest_eigenpairs(
     values = np.einsum("vi,vi->i", vectors, apply_laplacian(csr, vectors))
     rising = np.argsort(values, kind="stable")
     values = np.concatenate([np.zeros(null.shape[1]), values[rising]])
-    return Eigenpairs(values, np.hstack([null, vectors[:, rising]]), converged)
+    return Eigenpairs(values, np.hstack([null, vectors[:, rising]])[rows], converged)
 
 
 def _contrasts(totals: Floats, count: int) -> Floats:

@@ -1,8 +1,9 @@
 """Approximate Cholesky factors of L + diag(shift).
 
-Eliminating a vertex joins its neighbours in a clique. We put a random tree with the same expected
-Laplacian in the clique's place, so the graph never gains edges. Nothing is subtracted, so weights
-of any range keep their accuracy.
+Eliminating a vertex joins its neighbours in a clique. In its place we put the triangle of the three
+heaviest neighbours, and one random edge from each other neighbour, with the same expected
+Laplacian. So the graph never gains edges. Nothing is subtracted, so weights of any range keep their
+accuracy.
 
 References
 ----------
@@ -15,7 +16,6 @@ import numpy as np
 
 from cheeger.core.kernel import kernel
 from cheeger.core.types import Csr, Floats, Indices, Integers
-from cheeger.linalg.buckets import Buckets, buckets_for, move, pop_least
 from cheeger.linalg.lanes import load, store, zero
 from cheeger.linalg.pacing import Pacer
 
@@ -48,7 +48,10 @@ class _Remainder(NamedTuple):
 
 
 class _Star(NamedTuple):
-    """The neighbours of one vertex: a half-edge to each, its weight, and running sums of those."""
+    """The neighbours of one vertex: a half-edge to each, its weight, and running sums of those.
+
+    `place` gives a vertex's position among them, or −1.
+    """
 
     place: Indices
     halves: Indices
@@ -56,19 +59,26 @@ class _Star(NamedTuple):
     sums: Floats
 
 
+class _Sweep(NamedTuple):
+    """One pass over the remaining vertices. Those that it spares gather at the front."""
+
+    most_degree: int
+    vertices: Indices
+    draws: Floats
+
+
 def approximate_cholesky(csr: Csr, shift: Floats, seed: int, pacer: Pacer) -> Factor:
-    """Eliminate every vertex, least degree first."""
+    """Eliminate every vertex, in sweeps that each take those of at most the median degree."""
     n, entries = len(shift), len(csr.indices)
     links = np.empty(2 * entries, np.int32)
     rest = _Remainder(
         np.full(n, -1, np.int32), links, np.empty(entries // 2), shift.copy(), np.diff(csr.indptr)
     )
     _link(csr, rest)
-    queue = buckets_for(rest.degrees)
     star = _Star(np.full(n, -1, np.int32), np.empty(n, np.int32), np.empty(n), np.empty(n))
     room = 2 * entries + n + _ENTRIES_AT_ONCE
     factor = Factor(
-        np.empty(n, np.int32),
+        np.arange(n, dtype=np.int32),
         np.empty(n),
         np.zeros(n + 1, np.int64),
         np.empty(room, np.int32),
@@ -77,13 +87,18 @@ def approximate_cholesky(csr: Csr, shift: Floats, seed: int, pacer: Pacer) -> Fa
     draws = np.random.default_rng(seed).random(n)
     step = 0
     while step < n:
-        if factor.starts[step] + n + _ENTRIES_AT_ONCE > len(factor.heirs):
+        degrees = rest.degrees[factor.order[step :: 1 + (n - step) // 1000]]
+        sweep = _Sweep(int(np.sort(degrees)[len(degrees) // 2]), factor.order[step:].copy(), draws)
+        cursor, spared = 0, 0
+        while cursor < len(sweep.vertices):
             used = factor.starts[step]
-            factor = factor._replace(
-                heirs=_doubled(factor.heirs, used), shares=_doubled(factor.shares, used)
-            )
-        before, step = step, _eliminate(rest, queue, star, factor, draws, step)
-        pacer.spend(40 * int(factor.starts[step] - factor.starts[before]))
+            if used + n + _ENTRIES_AT_ONCE > len(factor.heirs):
+                factor = factor._replace(
+                    heirs=_doubled(factor.heirs, used), shares=_doubled(factor.shares, used)
+                )
+            step, cursor, spared = _sweep(rest, star, factor, sweep, step, cursor, spared)
+            pacer.spend(40 * int(factor.starts[step] - used))
+        factor.order[step:] = sweep.vertices[:spared]
     return factor
 
 
@@ -108,36 +123,30 @@ def _link(csr: Csr, rest: _Remainder) -> None:
 
 
 @kernel
-def _eliminate(
-    rest: _Remainder, queue: Buckets, star: _Star, factor: Factor, draws: Floats, step: int
-) -> int:
-    """Eliminate vertices from `step` on for a short while, and return the next step."""
-    entry = factor.starts[step]
-    stop = entry + _ENTRIES_AT_ONCE
-    while step < len(draws) and entry < stop:
-        v = pop_least(queue)
+def _sweep(
+    rest: _Remainder,
+    star: _Star,
+    factor: Factor,
+    sweep: _Sweep,
+    step: int,
+    cursor: int,
+    spared: int,
+) -> tuple[int, int, int]:
+    """Go on with a sweep for a short while, and return the three counters."""
+    stop = factor.starts[step] + _ENTRIES_AT_ONCE
+    while cursor < len(sweep.vertices) and factor.starts[step] < stop:
+        v = sweep.vertices[cursor]
+        cursor += 1
+        if rest.degrees[v] > sweep.most_degree:
+            sweep.vertices[spared] = v
+            spared += 1
+            continue
         size = _gather(rest, v, star)
         _sort(star, size)
-        total = 0.0
-        for i in range(size):
-            total += star.weights[i]
-            star.sums[i] = total
-        pivot = total + rest.shift[v]
-        # Only the last vertex of a component with no shift has no pivot. It is held at 0.
-        inverse = 1 / pivot if pivot > 0 else 0.0
-        for i in range(size):
-            u, share = rest.links[2 * star.halves[i]], star.weights[i] * inverse
-            factor.heirs[entry], factor.shares[entry] = u, share
-            rest.shift[u] += share * rest.shift[v]
-            star.place[u] = -1
-            entry += 1
-        _join(rest, star, size, inverse, draws[step])
-        for slot in range(entry - size, entry):
-            move(queue, factor.heirs[slot], rest.degrees[factor.heirs[slot]])
-        factor.order[step], factor.inverse_pivots[step] = v, inverse
+        _record(rest, star, size, factor, step, v)
+        _join(rest, star, size, factor.inverse_pivots[step], sweep.draws[step])
         step += 1
-        factor.starts[step] = entry
-    return step
+    return step, cursor, spared
 
 
 @kernel
@@ -145,54 +154,89 @@ def _gather(rest: _Remainder, v: int, star: _Star) -> int:
     """Take out the edges of `v`, merging parallel ones, and count its neighbours."""
     size, half = 0, rest.first[v]
     while half >= 0:
-        weight, u = rest.weights[half >> 1], rest.links[2 * half]
+        weight, u = load(rest.weights, half >> 1), load(rest.links, 2 * half)
         if weight > 0:
-            rest.weights[half >> 1] = 0.0
+            store(rest.weights, half >> 1, 0.0)
             rest.degrees[u] -= 1
             if star.place[u] < 0:
                 star.place[u], star.halves[size], star.weights[size] = size, half, weight
                 size += 1
             else:
                 star.weights[star.place[u]] += weight
-        half = rest.links[2 * half + 1]
+        half = load(rest.links, 2 * half + 1)
     return size
 
 
 @kernel
 def _sort(star: _Star, size: int) -> None:
     """Put the lightest neighbours first, by Shell's method."""
+    _, halves, weights, _ = star
     gap = 1
     while 9 * gap < size:
         gap = 3 * gap + 1
     while gap > 0:
         for i in range(gap, size):
-            half, weight, j = star.halves[i], star.weights[i], i
-            while j >= gap and star.weights[j - gap] > weight:
-                star.halves[j], star.weights[j] = star.halves[j - gap], star.weights[j - gap]
+            half, weight, j = load(halves, i), load(weights, i), i
+            while j >= gap and load(weights, j - gap) > weight:
+                store(halves, j, load(halves, j - gap))
+                store(weights, j, load(weights, j - gap))
                 j -= gap
-            star.halves[j], star.weights[j] = half, weight
+            halves[j], weights[j] = half, weight
         gap //= 3
 
 
 @kernel
+def _record(rest: _Remainder, star: _Star, size: int, factor: Factor, step: int, v: int) -> None:
+    """Write the factor's column for `v`, and pass its shift on to its neighbours."""
+    total, start = 0.0, factor.starts[step]
+    for i in range(size):
+        total += star.weights[i]
+        star.sums[i] = total
+    # Only the last vertex of a component with no shift has no pivot. It is held at 0.
+    shift = rest.shift[v]
+    inverse = 1 / (total + shift) if total + shift > 0 else 0.0
+    for i in range(size):
+        u, share = load(rest.links, 2 * star.halves[i]), star.weights[i] * inverse
+        factor.heirs[start + i], factor.shares[start + i], star.place[u] = u, share, -1
+        if shift > 0:
+            rest.shift[u] += share * shift
+    factor.order[step], factor.inverse_pivots[step] = v, inverse
+    factor.starts[step + 1] = start + size
+
+
+@kernel
 def _join(rest: _Remainder, star: _Star, size: int, inverse_pivot: float, draw: float) -> None:
-    """Tie each neighbour to one heavier neighbour, chosen in proportion to its weight."""
-    for i in range(size - 1):
-        heavier = star.sums[size - 1] - star.sums[i]
+    """Tie each neighbour to a heavier one, chosen in proportion to its weight."""
+    _, halves, weights, sums = star
+    for i in range(size - 3):
+        heavier = sums[size - 1] - sums[i]
         # Each draw is uniform, and together they spread evenly, which lowers the variance.
         draw += _GOLDEN
         draw -= draw >= 1
-        mark, low, high = star.sums[i] + draw * heavier, i + 1, size - 1
-        while low < high:
-            middle = (low + high) >> 1
-            low, high = (middle + 1, high) if star.sums[middle] < mark else (low, middle)
-        # The edge to neighbour i stays in that neighbour's list, and its other end moves.
-        half, partner = star.halves[i], rest.links[2 * star.halves[low]]
-        rest.weights[half >> 1] = star.weights[i] * (heavier * inverse_pivot)
-        rest.links[2 * (half ^ 1)] = partner
-        rest.links[2 * half + 1], rest.first[partner] = rest.first[partner], half
-        rest.degrees[partner] += 1
-        rest.degrees[rest.links[2 * half]] += 1
+        mark, chosen, choices = sums[i] + draw * heavier, i + 1, size - 1 - i
+        while choices > 1:
+            skip = choices >> 1
+            chosen += skip * (load(sums, chosen + skip - 1) < mark)
+            choices -= skip
+        _tie(rest, halves[i], halves[chosen], weights[i] * (heavier * inverse_pivot))
+    for i in range(max(size - 3, 0), size if size > 2 else size - 1):
+        j = i + 1 if i + 1 < size else size - 3
+        _tie(rest, halves[i], halves[j], weights[i] * (weights[j] * inverse_pivot))
+
+
+@kernel
+def _tie(rest: _Remainder, half: int, other: int, weight: float) -> None:
+    """Revive the edge of `half`, between the vertices that `half` and `other` point at.
+
+    It is still in the first one's list, so only its other end moves.
+    """
+    own, partner = load(rest.links, 2 * half), load(rest.links, 2 * other)
+    store(rest.weights, half >> 1, weight)
+    store(rest.links, 2 * (half ^ 1), partner)
+    store(rest.links, 2 * half + 1, rest.first[partner])
+    rest.first[partner] = half
+    rest.degrees[partner] += 1
+    rest.degrees[own] += 1
 
 
 @kernel

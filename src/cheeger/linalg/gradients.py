@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
+from cheeger.core.errors import InputError
 from cheeger.core.kernel import kernel
 from cheeger.core.rounding import EPSILON
 from cheeger.core.types import Floats
 from cheeger.linalg import lanes
 from cheeger.linalg.lanes import load, store, zero
-from cheeger.linalg.laplacian import multiply
 from cheeger.linalg.pacing import Pacer
 from cheeger.linalg.system import Preconditioner, System, reciprocal
 
@@ -43,7 +43,28 @@ class Iteration:
         self._patience, self._pacer = patience, pacer
         self.steps = 0
 
-    def improve(self, b: Floats, x: Floats, tol: float) -> bool:
+    def solve(self, block: Floats, guess: Floats | None, tol: float) -> Floats | None:
+        """Solve for the columns of one panel, or return None."""
+        b = lanes.to_panel(block)
+        x = np.zeros_like(b) if guess is None else lanes.to_panel(guess)
+        # Powers of two bring each column near 1 exactly, so that its square cannot overflow.
+        largest = lanes.column_sizes(b)
+        if not (np.isfinite(largest).all() and (guess is None or np.isfinite(x).all())):
+            raise InputError("b and start must be finite")
+        scale = np.ldexp(1.0, -np.frexp(largest)[1].clip(-1000, 1000))
+        b *= scale
+        self._system.centre(b)
+        self._system.centre(b)  # the first pass leaves rounding error of the mean's size
+        with np.errstate(all="ignore"):
+            if guess is not None:
+                x *= scale * (_squares(b)[0] > 0)
+                self._system.centre(x)
+            if not self._improve(b, x, tol):
+                return None
+            x /= scale
+        return lanes.columns_of(x, block.shape[1]) if np.isfinite(x).all() else None
+
+    def _improve(self, b: Floats, x: Floats, tol: float) -> bool:
         """Move `x` toward the solution for a centred `b`, and say whether it is there.
 
         It is there when its true residual is at most tol·‖b‖. Where weights differ widely, no
@@ -70,7 +91,7 @@ class Iteration:
 
     def _residual(self, b: Floats, x: Floats, r: Floats) -> None:
         if x.any():
-            multiply(self._system.csr, self._system.shift, x, r, lanes.one_row(x))
+            self._system.multiply(x, r)
             np.subtract(b, r, out=r)
         else:
             r[:] = b
@@ -82,13 +103,13 @@ class Iteration:
         x, direction, z = (lanes.empty_like(r) for _ in range(3))
         x.fill(0)
         direction.fill(0)
-        energy, curvature, last_energy = (lanes.one_row(r) for _ in range(3))
+        energy, last_energy = lanes.one_row(r), lanes.one_row(r)
         squares, excess = _squares(r), []
         while True:
             self._precondition(r, z, energy)
             energy[squares <= goal] = 0  # a column that has converged stands still
             _turn(direction, z, energy * reciprocal(last_energy))
-            multiply(system.csr, system.shift, direction, z, curvature)
+            curvature = system.multiply(direction, z)
             _advance(x, r, direction, z, energy * reciprocal(curvature), squares)
             energy, last_energy = last_energy, energy
             self.steps += 1

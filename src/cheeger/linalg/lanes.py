@@ -59,6 +59,16 @@ def by_panels(source: Floats, target: Floats) -> Iterator[tuple[Floats, Floats]]
             target[part] = columns_of(filled, part.stop - part.start).T
 
 
+def column_sizes(panel: Floats) -> Floats:
+    """Return the largest absolute value in each column of a panel or vector."""
+    sizes = np.abs(panel)
+    if panel.ndim == 1:
+        return sizes.max()
+    folded = len(panel) // _LINE * _LINE  # NumPy is slow along short rows, so make long ones
+    tops = sizes[:folded].reshape(-1, _LINE, WIDTH).max(axis=0, initial=0)
+    return np.vstack([tops, sizes[folded:]]).max(axis=0)
+
+
 def one_row(panel: Floats) -> Floats:
     """Return zeros that hold one number for each column of a panel or vector."""
     return np.zeros((1, *panel.shape[1:]))

@@ -36,8 +36,14 @@ def apply_laplacian(csr: Csr, x: Floats) -> Floats:
     block = as_block(x, len(csr.indptr) - 1, "x")
     product, no_shift = np.empty(block.shape), np.zeros(len(block))
     for panel, image in lanes.by_panels(block.T, product.T):
-        multiply(csr, no_shift, panel, image, lanes.one_row(panel))
+        multiply(csr, no_shift, panel, image, lanes.one_row(panel), 0, len(panel))
     return product.reshape(np.shape(x))
+
+
+def compact(csr: Csr) -> Csr:
+    """Return the graph as `multiply` reads it fastest."""
+    weights = csr.weights
+    return csr._replace(weights=weights[:1]) if (weights == weights[:1]).all() else csr
 
 
 def as_block(x: Floats, n: int, name: str) -> Floats:
@@ -49,19 +55,23 @@ def as_block(x: Floats, n: int, name: str) -> Floats:
 
 
 @kernel
-def multiply(csr: Csr, shift: Floats, x: Floats, image: Floats, energy: Floats) -> None:
-    """Set `image` to (L + diag(shift))x and `energy` to xᵀ·image, for a vector or a panel.
+def multiply(
+    csr: Csr, shift: Floats, x: Floats, image: Floats, energy: Floats, first: int, stop: int
+) -> None:
+    """Set some rows of `image` to (L + diag(shift))x, and `energy` to their part of xᵀ·image.
 
-    It sums flows w·(x_v − x_u), which stay accurate where d·x_v − Σ w·x_u would cancel.
+    It sums flows w·(x_v − x_u), which stay accurate where d·x_v − Σ w·x_u would cancel. If all
+    weights are equal, `csr.weights` may hold just one, which spares most of the memory traffic.
     """
     indptr, indices, weights = csr
-    total, entry = zero(x), 0
-    for v in range(len(x)):
+    mask = -1 if len(weights) > 1 else 0
+    total, entry = zero(x), np.int64(load(indptr, first))
+    for v in range(first, stop):
         here = load(x, v)
         outflow = load(shift, v) * here
         end = load(indptr, v + 1)
         while entry < end:
-            outflow += load(weights, entry) * (here - load(x, load(indices, entry)))
+            outflow += load(weights, entry & mask) * (here - load(x, load(indices, entry)))
             entry += 1
         store(image, v, outflow)
         total += here * outflow

@@ -6,12 +6,8 @@ program, and through `least_eigenvalue_bound` for a semidefinite one.
 
 from __future__ import annotations
 
-import io
 import math
-import signal
-import threading
 from collections.abc import Mapping
-from contextlib import nullcontext, redirect_stdout
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -22,6 +18,7 @@ from scipy.sparse import csc_matrix, csr_array, vstack
 from cheeger.core.budget import Budget
 from cheeger.core.rounding import EPSILON
 from cheeger.core.types import Floats
+from cheeger.linalg.shield import pass_on_interrupt, shielded
 
 _SLICE_WORK = 1e8  # about nanoseconds
 
@@ -80,7 +77,8 @@ def solve_conic(
     options = {"eps_abs": tol, "eps_rel": tol, "scale": point.scale, "verbose": False} | settings
     options["max_iters"] = min(max_iterations, max(5, int(_SLICE_WORK / (work + 2000))))
     data = {"A": matrix, "b": np.asarray(b, np.float64), "c": np.asarray(c, np.float64)}
-    solver = scs.SCS(data, dict(cones), **options)
+    with shielded():
+        solver = scs.SCS(data, dict(cones), **options)
     while point.status is Status.STOPPED and point.iterations < max_iterations:
         point = _run_slice(solver, point, warm=start is not None or point.iterations > 0)
         if budget.expired:
@@ -89,15 +87,14 @@ def solve_conic(
 
 
 def _run_slice(solver: Any, point: ConicSolution, warm: bool) -> ConicSolution:
-    """Run SCS for its few iterations. On Ctrl-C it loses its point, so the last one stands."""
+    """Run SCS for its few iterations. If it fails, the last point stands."""
     import scs
 
-    on_main_thread = threading.current_thread() is threading.main_thread()
-    with redirect_stdout(io.StringIO()) if on_main_thread else nullcontext():
+    with shielded():
         found = solver.solve(warm, point.x, point.y, point.s)
     info = found["info"]
     if info["status_val"] == scs.SIGINT:
-        signal.raise_signal(signal.SIGINT)  # SCS took it from Python's handler
+        pass_on_interrupt()
     status = {
         scs.SOLVED: Status.OPTIMAL,
         scs.INFEASIBLE: Status.INFEASIBLE,

@@ -2,25 +2,36 @@
 
 from __future__ import annotations
 
+from itertools import zip_longest
 from numbers import Real
+from typing import NamedTuple
 
 import numpy as np
 
 from cheeger.core.errors import InputError, whole_number
 from cheeger.core.tasks import run_tasks, thread_count
-from cheeger.core.types import Csr, Floats
+from cheeger.core.types import Csr, Floats, Indices
 from cheeger.linalg import lanes
 from cheeger.linalg.gradients import Iteration
 from cheeger.linalg.laplacian import as_block
+from cheeger.linalg.locality import local_order
 from cheeger.linalg.pacing import Pacer, out_of_reach
 from cheeger.linalg.system import Kind, Preconditioner, System
 
 _ALWAYS_DENSE, _NEVER_DENSE = 150, 2500
 
 # What the approximate factor costs, in Jacobi steps: to make, and to solve with.
-_FACTORING, _FACTORED_SOLVE = 200, 120
+_FACTORING, _FACTORED_SOLVE = 100, 100
 
 _PATIENCE = {Kind.DENSE: 8, Kind.BORROWED: 100, Kind.CHOLESKY: 3000}
+
+
+class _Method(NamedTuple):
+    """A preconditioner, and the system that it is for: ours, renumbered if there is an `order`."""
+
+    system: System
+    order: Indices | None
+    preconditioner: Preconditioner
 
 
 class LaplacianSolver:
@@ -33,10 +44,10 @@ class LaplacianSolver:
     def __init__(
         self, csr: Csr, shift: Floats | None = None, *, seed: int = 0, threads: int | None = None
     ) -> None:
-        n = len(csr.indptr) - 1
-        self._system = System(csr, np.zeros(n) if shift is None else per_vertex(shift, n, "shift"))
+        self._n = n = len(csr.indptr) - 1
         self._seed, self._threads = whole_number(seed, "seed"), thread_count(threads)
-        self._preconditioner: Preconditioner | None = None
+        system = System(csr, per_vertex(0.0 if shift is None else shift, n, "shift"), threads)
+        self._method = _Method(system, None, system.jacobi())
         self._credit = float(_FACTORING)  # Jacobi steps still to waste before factoring pays
 
     def solve(self, b: Floats, tol: float = 1e-8, start: Floats | None = None) -> Floats:
@@ -50,88 +61,65 @@ class LaplacianSolver:
         ConvergenceError
             If that accuracy is out of reach; as `OutOfTimeError`, if an enclosing budget ends.
         """
-        tol, block = tolerance(tol), as_block(b, self._system.n, "b")
-        guess = None if start is None else as_block(start, len(block), "start")
+        tol, block = tolerance(tol), as_block(b, self._n, "b")
+        guess = None if start is None else as_block(start, self._n, "start")
         if guess is not None and guess.shape != block.shape:
             raise InputError(f"start has shape {np.shape(start)}, but b has {np.shape(b)}")
-        solution = np.empty(block.shape)
+        solution, pacer = np.empty(block.shape), Pacer()
         pending = lanes.panel_slices(block.shape[1]) if block.size else []
-        preconditioner, pacer = self._first_choice(block.shape[1]), Pacer()
+        method = self._first_choice(block.shape[1])
 
         def attempt(part: slice) -> int | None:
-            iteration = Iteration(self._system, preconditioner, patience, pacer)
-            x = self._solve_panel(
-                iteration, block[:, part], None if guess is None else guess[:, part], tol
+            iteration = Iteration(method.system, method.preconditioner, patience, pacer)
+            rows = slice(None) if method.order is None else method.order
+            x = iteration.solve(
+                block[rows, part], None if guess is None else guess[rows, part], tol
             )
             if x is None:
                 return None
-            solution[:, part] = x
+            solution[rows, part] = x
             return iteration.steps
 
         while pending:
-            jacobi_patience = _FACTORED_SOLVE + max(self._credit, 0) / len(pending)
-            patience = _PATIENCE.get(preconditioner.kind, jacobi_patience)
+            kind = method.preconditioner.kind
+            patience = _PATIENCE.get(kind, _FACTORED_SOLVE + max(self._credit, 0) / len(pending))
             # One panel tries a doubtful preconditioner before the others spend time on it.
-            trial = 1 if preconditioner.kind in (Kind.JACOBI, Kind.BORROWED) else len(pending)
+            trial = 1 if kind in (Kind.JACOBI, Kind.BORROWED) else len(pending)
             steps = run_tasks(attempt, pending[:trial], self._threads)
             if None not in steps:
                 steps += run_tasks(attempt, pending[trial:], self._threads)
             self._credit -= sum(max(0, taken - _FACTORED_SOLVE) for taken in steps if taken)
-            pending = [part for i, part in enumerate(pending) if steps[i : i + 1] in ([], [None])]
+            pending = [part for part, taken in zip_longest(pending, steps) if taken is None]
+            if pending and kind is Kind.CHOLESKY:
+                raise out_of_reach("solve", tol)
             if pending:
-                preconditioner = self._better_than(preconditioner, tol)
+                self._method = method = self._factored(method, pacer)
         return solution.reshape(np.shape(b))
 
     def updated(self, csr: Csr, shift: Floats | None = None) -> LaplacianSolver:
         """Return a solver for a slightly changed matrix, which uses our factor while that works."""
         solver = LaplacianSolver(csr, shift, seed=self._seed, threads=self._threads)
-        old, new = self._system, solver._system
-        if (
-            self._preconditioner is not None
-            and self._preconditioner.kind is not Kind.JACOBI
-            and old.n == new.n > _ALWAYS_DENSE
-            and np.array_equal(old.floating, new.floating)
-            and np.array_equal(old.component, new.component)
-        ):
-            solver._preconditioner = self._preconditioner._replace(kind=Kind.BORROWED)
+        (old, order, preconditioner), new = self._method, solver._method.system
+        if preconditioner.kind is not Kind.JACOBI and old.n == new.n > _ALWAYS_DENSE:
+            new = new if order is None else new.renumbered(order)
+            if all(
+                map(np.array_equal, (old.floating, old.component), (new.floating, new.component))
+            ):
+                solver._method = _Method(new, order, preconditioner._replace(kind=Kind.BORROWED))
         return solver
 
-    def _first_choice(self, columns: int) -> Preconditioner:
-        system, kept = self._system, self._preconditioner
-        if kept is None or kept.kind is Kind.JACOBI:
-            pays = system.n <= _NEVER_DENSE and system.n**3 <= 40 * columns * system.work
-            if system.n > 0 and (system.n <= _ALWAYS_DENSE or pays):
-                kept = system.dense()
-        self._preconditioner = kept = kept or system.jacobi()
-        return kept
+    def _first_choice(self, columns: int) -> _Method:
+        system, n = self._method.system, self._n
+        pays = n <= _NEVER_DENSE and n**3 <= 40 * columns * system.work
+        if self._method.preconditioner.kind is Kind.JACOBI and (0 < n <= _ALWAYS_DENSE or pays):
+            self._method = self._method._replace(preconditioner=system.dense())
+        return self._method
 
-    def _better_than(self, failed: Preconditioner, tol: float) -> Preconditioner:
-        if failed.kind is Kind.CHOLESKY:
-            raise out_of_reach("solve", tol)
-        self._preconditioner = better = self._system.cholesky(self._seed, Pacer())
-        return better
-
-    def _solve_panel(
-        self, iteration: Iteration, block: Floats, guess: Floats | None, tol: float
-    ) -> Floats | None:
-        b = lanes.to_panel(block)
-        x = np.zeros_like(b) if guess is None else lanes.to_panel(guess)
-        # Powers of two bring each column near 1 exactly, so that its square cannot overflow.
-        largest = np.abs(b).max(axis=0)
-        if not (np.isfinite(largest).all() and np.isfinite(x).all()):
-            raise InputError("b and start must be finite")
-        scale = np.ldexp(1.0, -np.frexp(largest)[1].clip(-1000, 1000))
-        b *= scale
-        self._system.centre(b)
-        self._system.centre(b)  # the first pass leaves rounding error of the mean's size
-        with np.errstate(all="ignore"):
-            if guess is not None:
-                x *= scale * b.any(axis=0)
-                self._system.centre(x)
-            if not iteration.improve(b, x, tol):
-                return None
-            x /= scale
-        return lanes.columns_of(x, block.shape[1]) if np.isfinite(x).all() else None
+    def _factored(self, method: _Method, pacer: Pacer) -> _Method:
+        system, order, _ = method
+        if order is None and (order := local_order(system.csr)) is not None:
+            system = system.renumbered(order)
+        return _Method(system, order, system.cholesky(self._seed, pacer))
 
 
 def per_vertex(values: Floats | float, n: int, name: str) -> Floats:

@@ -4,18 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from enum import Enum, auto
-from functools import cached_property
+from functools import cached_property, reduce
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from cheeger.core.adjacency import components, row_sums
 from cheeger.core.kernel import kernel
+from cheeger.core.tasks import run_tasks
 from cheeger.core.types import Csr, Floats, Indices
+from cheeger.linalg import lanes
 from cheeger.linalg.elimination import approximate_cholesky, substitute
 from cheeger.linalg.lanes import load, store, zero
-from cheeger.linalg.laplacian import dense_laplacian
+from cheeger.linalg.laplacian import compact, dense_laplacian, multiply
+from cheeger.linalg.locality import renumbered
 from cheeger.linalg.pacing import Pacer
+
+_WORK_OF_A_PART = 600_000
 
 
 class Kind(Enum):
@@ -40,8 +46,9 @@ class Preconditioner(NamedTuple):
 class System:
     """L + diag(shift). A component *floats* if it has no shift: constants on it map to zero."""
 
-    def __init__(self, csr: Csr, shift: Floats) -> None:
-        self.csr, self.shift, self.n = csr, shift, len(shift)
+    def __init__(self, csr: Csr, shift: Floats, threads: int | None = 1) -> None:
+        self.csr, self.shift, self.n, self._threads = csr, shift, len(shift), threads
+        self._compact = compact(csr)
         self.work = len(csr.indices) + 4 * self.n
         if shift.all():
             self.component, self.floating = np.zeros(self.n, np.int32), np.zeros(1, np.bool_)
@@ -49,6 +56,33 @@ class System:
             count, self.component = components(csr)
             self.floating = np.ones(count, np.bool_)
             self.floating[self.component[shift > 0]] = False
+
+    def renumbered(self, order: Indices) -> System:
+        """Return the same system with ``order[i]`` renamed to i."""
+        return System(renumbered(self.csr, order), self.shift[order], self._threads)
+
+    @cached_property
+    def _parts(self) -> list[tuple[int, int]]:
+        count = 1 << min(4, max(0, (self.work // _WORK_OF_A_PART).bit_length() - 1))
+        work_before = self.csr.indptr + 4 * np.arange(self.n + 1)
+        cuts = np.searchsorted(work_before, np.arange(count + 1) * self.work // count)
+        return list(pairwise(cuts.tolist()))
+
+    def sum_over_parts(self, task: Callable[[int, int], Floats]) -> Floats:
+        """Add up ``task(first, stop)`` over ranges of vertices that no thread count changes."""
+        if self.work < 2 * _WORK_OF_A_PART:
+            return task(0, self.n)
+        return reduce(np.add, run_tasks(lambda part: task(*part), self._parts, self._threads))
+
+    def multiply(self, x: Floats, image: Floats) -> Floats:
+        """Set `image` to the matrix times a vector or panel, and return xᵀ·image."""
+
+        def some_rows(first: int, stop: int) -> Floats:
+            energy = lanes.one_row(x)
+            multiply(self._compact, self.shift, x, image, energy, first, stop)
+            return energy
+
+        return self.sum_over_parts(some_rows)
 
     @cached_property
     def diagonal(self) -> Floats:
@@ -123,9 +157,13 @@ def reciprocal(values: Floats) -> Floats:
 
 @kernel
 def _centre(component: Indices, shares: Floats, x: Floats, means: Floats) -> None:
+    running = zero(x)  # over a run of vertices in one component
     for v in range(len(x)):
         part = load(component, v)
-        store(means, part, load(means, part) + load(shares, v) * load(x, v))
+        running += load(shares, v) * load(x, v)
+        if v + 1 == len(x) or load(component, v + 1) != part:
+            store(means, part, load(means, part) + running)
+            running = zero(x)
     for v in range(len(x)):
         store(x, v, load(x, v) - load(means, load(component, v)))
 

@@ -1,0 +1,72 @@
+"""Renumbering a large graph so that a pass over it stays in the processor's cache."""
+
+import numpy as np
+
+from cheeger.core.kernel import kernel
+from cheeger.core.types import Csr, Indices, Mask
+
+_SMALLEST = 20_000
+_NEAR = 2048
+
+
+def local_order(csr: Csr) -> Indices | None:
+    """Return an order that puts neighbours near each other, or None if the present one will do.
+
+    It is breadth first, and then by degree within short stretches, so that a loop over a row can
+    predict its own end.
+    """
+    n = len(csr.indptr) - 1
+    if n < _SMALLEST or len(csr.indices) == 0:
+        return None
+    sample = np.linspace(0, len(csr.indices) - 1, 1000).astype(np.int32)
+    gaps = np.abs(csr.indices[sample] - np.searchsorted(csr.indptr, sample, "right"))
+    if np.mean(gaps <= _NEAR) > 0.9:
+        return None
+    order = np.empty(n, np.int32)
+    _search(csr, np.zeros(n, np.bool_), order)
+    degrees = np.minimum(np.diff(csr.indptr), 255).astype(np.uint8)
+    for first in range(0, n, _NEAR):
+        stretch = order[first : first + _NEAR]
+        stretch[:] = stretch[np.argsort(degrees[stretch], kind="stable")]
+    return order
+
+
+def renumbered(csr: Csr, order: Indices) -> Csr:
+    """Rename ``order[i]`` to i. The rows are not sorted."""
+    renamed = Csr(np.zeros_like(csr.indptr), np.empty_like(csr.indices), np.empty_like(csr.weights))
+    _copy_rows(csr, order, inverse_of(order), renamed)
+    return renamed
+
+
+def inverse_of(order: Indices) -> Indices:
+    """Return the place of each vertex in `order`."""
+    place = np.empty_like(order)
+    place[order] = np.arange(len(order))
+    return place
+
+
+@kernel
+def _search(csr: Csr, seen: Mask, order: Indices) -> None:
+    root = tail = 0
+    for head in range(len(order)):
+        if head == tail:
+            while seen[root]:
+                root += 1
+            seen[root], order[tail] = True, root
+            tail += 1
+        for entry in range(csr.indptr[order[head]], csr.indptr[order[head] + 1]):
+            u = csr.indices[entry]
+            if not seen[u]:
+                seen[u], order[tail] = True, u
+                tail += 1
+
+
+@kernel
+def _copy_rows(csr: Csr, order: Indices, place: Indices, renamed: Csr) -> None:
+    for v in range(len(order)):
+        renamed.indptr[v + 1] = renamed.indptr[v] + csr.indptr[order[v] + 1] - csr.indptr[order[v]]
+    for v in range(len(order)):
+        offset = renamed.indptr[place[v]] - csr.indptr[v]
+        for entry in range(csr.indptr[v], csr.indptr[v + 1]):
+            renamed.indices[offset + entry] = place[csr.indices[entry]]
+            renamed.weights[offset + entry] = csr.weights[entry]
