@@ -18,7 +18,7 @@ from cheeger.expansion.problem import Problem
 Edge: TypeAlias = tuple[int, int]
 
 _ENDS_TRIED = 24  # on each side of a cut
-_ROWS_WEIGHED = 400  # in choosing an edge: the short ones, then the tightest
+_ROWS_WEIGHED = 200  # in choosing an edge: the short ones, then the tightest
 
 
 class Rules(NamedTuple):
@@ -139,7 +139,10 @@ class Cover:
         worth = np.where(
             lack > 0, self._urgency[rows], 0.1 * 0.3 ** np.abs(lack) / len(rows) ** 0.5
         )
-        scores = self._crosses(first, second)[:, rows] @ worth
+        vertices, ends = np.unique(np.concatenate([first, second]), return_inverse=True)
+        signs = np.where(self._sides[vertices][:, rows], 1.0, -1.0)
+        one, other = ends.reshape(2, -1)
+        scores = (worth.sum() - ((signs * worth) @ signs.T)[one, other]) / 2
         load = self._degrees[first] + self._degrees[second] + self._random.random(len(first))
         taken = {*self.edges, barred}
         for place in np.argsort(0.05 * load / (load.mean() if len(load) else 1) - scores):
@@ -156,7 +159,7 @@ class Cover:
             usable = np.flatnonzero(
                 (side[first] != side[second]) & has_room[first] & has_room[second]
             )
-            usable = self._random.permutation(usable)[: _ENDS_TRIED**2]
+            usable = self._random.permutation(usable)[: 8 * _ENDS_TRIED]
             return first[usable], second[usable]
         inner, outer = (self._low_degree(part & has_room) for part in (side, ~side))
         return inner.repeat(len(outer)), np.tile(outer, len(inner))
