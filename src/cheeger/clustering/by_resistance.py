@@ -20,7 +20,7 @@ from cheeger.cuts.improve import region
 from cheeger.linalg.pacing import OutOfTimeError
 
 _LARGEST_FOR_PAIRS = 200
-_SAMPLE, _MEDOID_SAMPLE = 1000, 200
+_SAMPLE, _MEDOID_SAMPLE = 1000, 128
 _COLUMNS = 64
 _SKETCH_ENTRIES = 1 << 25
 _BLOCK_ENTRIES = 1 << 21
@@ -65,7 +65,7 @@ def cluster(job: Job, p: float, method: Method, refined: bool) -> tuple[Indices,
         return np.repeat(np.arange(job.k, dtype=np.int32), np.diff([*medoids, job.n])), medoids
     job.budget.report("choosing medoids")
     everyone = np.arange(job.n, dtype=np.int32)
-    sample = everyone if method is Method.PAIRS else _sample(job, component)
+    sample = everyone if method is Method.PAIRS else _sample(job, component, refined)
     if job.k == count:
         labels = component
     else:
@@ -98,9 +98,9 @@ def _sketched(job: Job, p: float, refined: bool) -> Distances:
     return lambda first, second: estimates(rows[first], rows[second], p, job.threads)
 
 
-def _sample(job: Job, component: Indices) -> Indices:
+def _sample(job: Job, component: Indices, refined: bool) -> Indices:
     """Draw the vertices that may become medoids, with at least one from each component."""
-    drawn = job.rng.permutation(job.n)[: max(_SAMPLE, 3 * job.k)]
+    drawn = job.rng.permutation(job.n)[: max(_SAMPLE // (2 if refined else 1), 3 * job.k)]
     return np.union1d(drawn, np.unique(component, return_index=True)[1]).astype(np.int32)
 
 

@@ -65,7 +65,7 @@ def place_by_edges(csr: Csr, labels: Indices) -> None:
     loose, placed = loose[np.argsort(-weights[loose], kind="stable")], np.flatnonzero(labels >= 0)
     # Tied to a further vertex first, no two placed vertices share a tree once that is removed.
     ends = np.append(placed, low[loose]), np.append(np.full_like(placed, n), high[loose])
-    ranks = csr_array((np.arange(1.0, len(ends[0]) + 1), ends), (n + 1, n + 1))
+    ranks: csr_array = csr_array((np.ones(len(ends[0])).cumsum(), ends), (n + 1, n + 1))
     forest = csgraph.minimum_spanning_tree(ranks)[:n, :n]
     count, tree = csgraph.connected_components(forest, directed=False)
     of_tree = np.full(count, UNPLACED)

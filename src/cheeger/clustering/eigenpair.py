@@ -35,7 +35,7 @@ _LOG_RANGE = 690
 
 
 class Effort(NamedTuple):
-    """How hard to search: the starts, the rounds of steps at the last p, and the residual to meet."""
+    """The number of starts, the rounds of steps at the last p, and the residual to meet."""
 
     starts: int
     rounds: int

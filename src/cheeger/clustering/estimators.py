@@ -18,7 +18,7 @@ from cheeger.clustering.bisection import bisect
 from cheeger.clustering.by_resistance import Method, cluster
 from cheeger.clustering.components import UNPLACED, Splitter
 from cheeger.clustering.inputs import Affinity, Wiring
-from cheeger.clustering.neighbours import Points, Search, distinct_rows
+from cheeger.clustering.neighbours import Points, Search, distinct_rows, local_weights
 from cheeger.clustering.powers import exponent
 from cheeger.core.adjacency import to_matrix
 from cheeger.core.budget import Budget, Listener
@@ -82,11 +82,11 @@ class _GraphClustering(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
             ones, n = np.ones(len(self.labels_)), len(self.labels_)
             votes = affinities @ sparse.csr_array((ones, self.labels_, np.arange(n + 1)), (n, k))
             return np.where(votes.sum(axis=1) > 0, votes.argmax(axis=1), UNPLACED)
-        if sparse.issparse(matrix) and not sparse.issparse(self._points):
+        if isinstance(self._points, np.ndarray) and not isinstance(matrix, np.ndarray):
             matrix = matrix.toarray()
         count = min(_VOTERS, self._points.shape[0])
         distances, nearest = self._wiring().search.nearest(self._points, matrix, count)
-        voters, weights = self._vertex_labels[nearest], inputs.local_weights(distances)
+        voters, weights = self._vertex_labels[nearest], local_weights(distances)
         support = ((voters[:, :, None] == voters[:, None, :]) * weights[:, None, :]).sum(axis=2)
         known = np.asarray((self._points[nearest[:, 0]] != matrix).sum(axis=1)).ravel() == 0
         return voters[np.arange(len(voters)), np.where(known, 0, support.argmax(axis=1))]
@@ -108,7 +108,7 @@ class _GraphClustering(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
             _require_enough(k, graph.n_vertices, "vertex", "vertices")
             if named:
                 self.n_features_in_ = graph.n_vertices
-                vars(self).pop("feature_names_in_", None)
+                self.__dict__.pop("feature_names_in_", None)
             self._points = None
             return graph.csr, graph.order, graph.rank
         rows, vertices = distinct_rows(source)

@@ -48,7 +48,7 @@ def holds_graph(table: Table) -> bool:
 
 def _is_adjacency(table: Table) -> bool:
     first = len(table.columns) - len(table)  # 1 if the rows are named
-    if first not in (0, 1):
+    if first not in (0, 1) or len(table) < 2:
         return False
     if first and table.text(0) == list(table.columns[1:]):
         return True
@@ -75,7 +75,7 @@ def features_of(
         at for at in named if named[at] in _CLASS_NAMES and at != ids and table.is_numeric(at)
     ]
     notices += [
-        f"Left column {printable(table.columns[at])} out of the features; --truth scores against it."
+        f"Left column {printable(table.columns[at])} out of the features; see --truth."
         for at in classes
     ]
     columns = [at for at in named if at != ids and at not in classes]

@@ -59,7 +59,9 @@ class Wiring(NamedTuple):
 
 def neighbour_count(value: object) -> int | float:
     """Return the user's `n_neighbors`, if it is a count or a share."""
-    if isinstance(value, Real) and value > 0 and (isinstance(value, Integral) or value <= 1):
+    if isinstance(value, Real) and 0 < float(value) <= (
+        math.inf if isinstance(value, Integral) else 1
+    ):
         return value  # type: ignore[return-value]
     raise InputError(
         f"n_neighbors must be a whole number of at least 1, or a share up to 1.0, not {value!r}"
@@ -84,13 +86,13 @@ def refuse_text(source: Any) -> None:
     for (row, column), cell in np.ndenumerate(cells):
         if isinstance(cell, str) and (not is_number(cell) or "," in cell):
             raise InputError(
-                f"{_cell(source, row, column)} holds the text {str(cell)!r}; features must be numbers"
+                f"{_cell(source, row, column)} holds the text {str(cell)!r}, and no number"
             )
 
 
 def refuse_missing(source: Any, matrix: Points) -> None:
     """Name the first cell that is NaN or infinite, if one is."""
-    if np.isfinite(matrix.data if sparse.issparse(matrix) else matrix).all():
+    if np.isfinite(matrix if isinstance(matrix, np.ndarray) else matrix.data).all():
         return
     entries = sparse.coo_array(matrix)
     at = np.isfinite(entries.data).argmin()

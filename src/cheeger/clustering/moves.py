@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.core.adjacency import row_sums
+from cheeger.core.adjacency import row_of_entries, row_sums
 from cheeger.core.kernel import inline_kernel, kernel
 from cheeger.core.types import Csr, Floats, Indices
+from cheeger.cuts.contraction import contract
 
 _NOISE = 1e-13  # a gain below this is rounding error
+_COLD_SWEEPS = 3
 _NEARBY_BITS = 10  # a sweep shuffles only runs of 2¹⁰ vertices, which keeps their rows in cache
 
 
@@ -24,7 +26,7 @@ class Cost(NamedTuple):
     """What a cluster with boundary b and volume v costs; a partition costs the sum.
 
     The price is ``cut·b + conductance·b/v + square·v² + entropy·v·ln v``, plus 1 − v/floor for a
-    cluster below the floor.
+    cluster below the floor, and v for one above the ceiling.
     """
 
     cut: float = 0.0
@@ -32,6 +34,7 @@ class Cost(NamedTuple):
     square: float = 0.0
     entropy: float = 0.0
     floor: float = 0.0
+    ceiling: float = math.inf
 
 
 class Clusters(NamedTuple):
@@ -59,27 +62,26 @@ class _Links(NamedTuple):
 
 
 def finest_level(csr: Csr) -> Level:
-    """Return a graph with no isolated vertex as a level."""
+    """Return a graph with no isolated vertex as a level.
+
+    Each weight is taken relative to the typical weights at its ends. Under a narrow kernel the
+    few densest points would otherwise hold nearly all the volume.
+    """
+    typical = np.sqrt(row_sums(csr._replace(weights=csr.weights**2)) / row_sums(csr))
+    csr = csr._replace(weights=csr.weights / (typical[row_of_entries(csr)] * typical[csr.indices]))
     degrees = row_sums(csr)
     return Level(csr._replace(weights=csr.weights / degrees.sum()), degrees / degrees.sum())
 
 
-def contract(level: Level, pieces: Indices) -> Level:
+def merged(level: Level, pieces: Indices) -> Level:
     """Return the level whose vertices are the `pieces`, which are numbered without gaps."""
-    from scipy.sparse import csr_array
-
-    csr, count = level.csr, int(pieces.max()) + 1
-    rows, columns = pieces.repeat(np.diff(csr.indptr)), pieces.take(csr.indices)
-    apart = np.flatnonzero(rows != columns)
-    merged = csr_array((csr.weights[apart], (rows[apart], columns[apart])), (count, count))
-    return Level(
-        Csr(merged.indptr, merged.indices, merged.data), np.bincount(pieces, level.volumes)
-    )
+    volumes = _volumes(level, pieces)
+    return Level(contract(level.csr, pieces, len(volumes)), volumes)
 
 
 def tally(level: Level, labels: Indices) -> Clusters:
     """Measure each cluster of a partition."""
-    volumes, sizes = np.bincount(labels, level.volumes), np.bincount(labels).astype(np.int32)
+    volumes, sizes = _volumes(level, labels), np.bincount(labels).astype(np.int32)
     clusters = Clusters(labels.copy(), np.zeros_like(volumes), volumes, sizes)
     _add_boundaries(level.csr, clusters)
     return clusters
@@ -93,15 +95,14 @@ def total_cost(level: Level, labels: Indices, cost: Cost) -> float:
 def settle(
     level: Level, labels: Indices, cost: Cost, heat: Floats, rng: np.random.Generator
 ) -> Indices:
-    """Sweep over the vertices once at each temperature in `heat`. No cluster is left empty."""
+    """Sweep once at each temperature in `heat`, then make moves that pay. No cluster empties."""
     return _sweep(level, labels, _Rules(cost, np.zeros_like(labels), 1), heat, rng)
 
 
-def gather(level: Level, fences: Indices, resolution: float, rng: np.random.Generator) -> Indices:
-    """Group vertices with the same fence into dense pieces, which a higher resolution shrinks."""
+def gather(level: Level, fences: Indices, cost: Cost, rng: np.random.Generator) -> Indices:
+    """Start from single vertices, and group those with the same fence into pieces."""
     alone = np.arange(len(fences), dtype=np.int32)
-    rules = _Rules(Cost(cut=1.0, square=resolution), fences, 0)
-    return renumber(_sweep(level, alone, rules, np.zeros(3), rng))
+    return renumber(_sweep(level, alone, _Rules(cost, fences, 0), np.zeros(0), rng))
 
 
 def renumber(labels: np.ndarray) -> Indices:
@@ -109,15 +110,20 @@ def renumber(labels: np.ndarray) -> Indices:
     return np.unique(labels, return_inverse=True)[1].astype(np.int32)
 
 
+def _volumes(level: Level, labels: Indices) -> Floats:
+    return np.asarray(np.bincount(labels, level.volumes), np.float64)
+
+
 def _sweep(
     level: Level, labels: Indices, rules: _Rules, heat: Floats, rng: np.random.Generator
 ) -> Indices:
     clusters, order = tally(level, labels), rng.permutation(len(labels)).astype(np.int32)
-    order = order[np.argsort((order >> _NEARBY_BITS).astype(np.uint16), kind="stable")]
+    if len(order) >> _NEARBY_BITS:
+        order = order[np.argsort((order >> _NEARBY_BITS).astype(np.uint16), kind="stable")]
     links = _Links(np.zeros_like(clusters.volumes), np.empty_like(clusters.sizes))
-    allowances = heat[heat > 0, None] * rng.standard_exponential((np.sum(heat > 0), len(order)))
+    allowances = heat[:, None] * rng.standard_exponential((len(heat), len(order)))
     leaps = rng.integers(len(clusters.sizes), size=allowances.shape, dtype=np.int32)
-    _move_all(level, clusters, rules, links, order, len(heat), allowances, leaps)
+    _move_all(level, clusters, rules, links, order, allowances, leaps)
     return clusters.labels
 
 
@@ -128,12 +134,11 @@ def _move_all(
     rules: _Rules,
     links: _Links,
     order: Indices,
-    sweeps: int,
     allowances: Floats,
     leaps: Indices,
 ) -> None:
     """In a warm sweep the cost may rise by an allowance, and a vertex may leap to any cluster."""
-    for sweep in range(sweeps):
+    for sweep in range(len(allowances) + _COLD_SWEEPS):
         warm, moved = sweep < len(allowances), False
         for v in order:
             home = clusters.labels[v]
@@ -215,7 +220,9 @@ def _price(cost: Cost, boundary: float, volume: float) -> float:
         price += cost.conductance * boundary / volume
     if cost.entropy:
         price += cost.entropy * volume * math.log(volume)
-    return price + 1 - volume / cost.floor if volume < cost.floor else price
+    if volume < cost.floor:
+        price += 1 - volume / cost.floor
+    return price + volume if volume > cost.ceiling else price
 
 
 @kernel

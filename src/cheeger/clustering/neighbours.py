@@ -16,7 +16,8 @@ Points: TypeAlias = Any
 _MOST_NEIGHBOURS = 200_000_000
 _MOST_EXACT_WORK = 1e11  # points × points × features
 _MOST_FOR_TREES = 15  # features, up to which scikit-learn searches by a tree
-_INDEXED_METRICS = ("euclidean", "l2", "minkowski", "sqeuclidean", "cosine")
+_EUCLIDEAN = ("euclidean", "l2", "minkowski", "sqeuclidean")
+_INDEXED_METRICS = (*_EUCLIDEAN, "cosine")
 _LINKS, _BUILD_BREADTH, _SEARCH_BREADTH = 16, 40, 24
 _ROWS_AT_ONCE = 2048
 
@@ -36,14 +37,14 @@ class Search(NamedTuple):
         asking = n if queries is None else queries.shape[0]
         if asking * count > _MOST_NEIGHBOURS:
             raise InputError(f"{count:,} neighbours for each of {asking:,} points are too many")
+        dense = not (sparse.issparse(points) or sparse.issparse(queries))
+        indexed = dense and self.metric in _INDEXED_METRICS and width > _MOST_FOR_TREES
         with threadpool_limits(self.threads):
-            if (
-                n * asking * width > _MOST_EXACT_WORK
-                and width > _MOST_FOR_TREES
-                and self.metric in _INDEXED_METRICS
-                and not (sparse.issparse(points) or sparse.issparse(queries))
-            ):
+            if indexed and n * asking * width > _MOST_EXACT_WORK:
                 return self._approximate(points, queries, count)
+            if dense and self.metric in _EUCLIDEAN:
+                origin = _origin(points)
+                points, queries = points - origin, None if queries is None else queries - origin
             try:
                 index = NearestNeighbors(metric=self.metric, n_jobs=self.threads if n > 5000 else 1)
                 distances, rows = index.fit(points).kneighbors(queries, count)
@@ -56,47 +57,44 @@ class Search(NamedTuple):
     def _approximate(
         self, points: Points, queries: Points | None, count: int
     ) -> tuple[Floats, Indices]:
+        """Search a navigable small world (Malkov and Yashunin), which Faiss builds reproducibly."""
         import faiss
 
         faiss.omp_set_num_threads(self.threads)
         cosine = self.metric == "cosine"
-        # The index works in single precision, so the points are brought near the origin first.
-        centre = 0 if cosine else points.mean(axis=0)
-        unit = float(np.ptp(points, axis=0).max())
+        origin, unit = 0 if cosine else _origin(points), float(np.ptp(points, axis=0).max())
 
-        def blocks(rows: Points) -> Any:
-            for start in range(0, len(rows), _ROWS_AT_ONCE):
-                block = np.ascontiguousarray(
-                    (rows[start : start + _ROWS_AT_ONCE] - centre) / unit, "f"
-                )
-                if cosine:
-                    faiss.normalize_L2(block)
-                yield block
+        def single(rows: Points) -> Points:
+            scaled = np.subtract(rows, origin, out=np.empty(rows.shape, np.float32))
+            scaled /= unit
+            if cosine:
+                faiss.normalize_L2(scaled)
+            return scaled
 
         index = faiss.IndexHNSWFlat(points.shape[1], _LINKS)
         index.hnsw.efConstruction = _BUILD_BREADTH
         index.hnsw.efSearch = max(_SEARCH_BREADTH, 2 * count)
-        index.add(np.concatenate(list(blocks(points))))
-        asking, wanted = (points, count + 1) if queries is None else (queries, count)
-        squares, rows = map(
-            np.concatenate, zip(*(index.search(b, wanted) for b in blocks(asking)), strict=True)
-        )
+        index.add(asking := single(points))
+        asking, wanted = (asking, count + 1) if queries is None else (single(queries), count)
+        squares, rows = index.search(asking, wanted)
         if (short := rows[:, -1] < 0).any():  # the index can strand a query in a tight clump
-            stranded = np.concatenate(list(blocks(asking[short])))
-            squares[short], rows[short] = index.storage.search(stranded, wanted)
+            squares[short], rows[short] = index.storage.search(asking[short], wanted)
         if queries is None:
             others = np.argsort(rows == np.arange(len(rows))[:, None], kind="stable")[:, :count]
             squares, rows = (np.take_along_axis(found, others, 1) for found in (squares, rows))
-        lengths = np.sqrt(squares.clip(0), dtype=np.float64)
-        distances = (
-            lengths**2 / 2 if cosine else (unit * lengths) ** (1 + (self.metric == "sqeuclidean"))
-        )
-        return distances, rows.astype(np.int32)
+        squares = squares.astype(np.float64).clip(0) * (0.5 if cosine else unit**2)
+        squared = cosine or self.metric == "sqeuclidean"
+        return squares if squared else np.sqrt(squares), rows.astype(np.int32)
+
+
+def _origin(points: Points) -> Points:
+    """Return a place amid the points. Far from the origin, their distances would round away."""
+    return np.quantile(points[:: 1 + len(points) // 100], 0.5, axis=0, method="lower")
 
 
 def row_keys(points: Points) -> Any:
     """Return for each point a key that only identical points share."""
-    if sparse.issparse(points):
+    if not isinstance(points, np.ndarray):
         rows = sparse.csr_array(points, dtype=np.float64, copy=True)
         rows.sum_duplicates()
         rows.eliminate_zeros()

@@ -108,7 +108,7 @@ def _canonical(graph: Graph, x: ArrayLike) -> Floats:
         raise InputError(f"x must hold numbers: {error}") from None
     if values.shape != (graph.n_vertices,):
         raise InputError(
-            f"x needs one number for each of {graph.n_vertices:,} vertices, not shape {values.shape}"
+            f"x needs a number for each of {graph.n_vertices:,} vertices, not shape {values.shape}"
         )
     if not (finite := np.isfinite(values)).all():
         raise InputError(f"x is not finite at vertex {printable(graph.labels[finite.argmin()])}")

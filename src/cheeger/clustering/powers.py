@@ -28,7 +28,7 @@ def exponent(p: object, one_allowed: bool = False) -> float:
 
 @inline_kernel
 def power(base: float, order: float) -> float:
-    """Return |base|^order, for order > 0, to 13 digits. It is 0 below 2⁻¹⁰²², and stops at 2¹⁰²³."""
+    """Return |base|^order, for order > 0, to 13 digits. Underflow gives 0; the cap is 2¹⁰²³."""
     bits = np.float64(abs(base)).view(np.int64)
     twos = np.int32((bits - _SQRT_HALF_BITS) >> _MANTISSA_BITS)
     mantissa = np.int64(bits - (np.int64(twos) << _MANTISSA_BITS)).view(np.float64)  # √½ to √2
@@ -40,7 +40,7 @@ def power(base: float, order: float) -> float:
     for coefficient in _EXPONENTIAL:
         series = series * (logarithm - whole) + coefficient
     scale = np.int64((np.int64(np.int32(whole)) + _BIAS) << _MANTISSA_BITS).view(np.float64)
-    return float(series * scale) if abs(base) >= _TINY else 0.0  # type: ignore[arg-type]
+    return float(series * scale) if abs(base) >= _TINY else 0.0
 
 
 def powers(values: Floats, order: float) -> Floats:

@@ -2,7 +2,8 @@
 
 Two searches run. The *even* one maximises the likelihood of a planted partition, which favours
 clusters of like volume. The *sparse* one minimises the mean conductance, and wins only if its
-cuts are far cleaner, as they are for well separated clusters of very different sizes.
+cuts are far cleaner, as they are for well separated clusters of very different sizes. Where
+clusters leak so much that small pieces mix them up, the lowest eigenvectors offer a third answer.
 """
 
 import math
@@ -14,23 +15,28 @@ from cheeger.clustering.job import Job
 from cheeger.clustering.moves import (
     Cost,
     Level,
-    contract,
     finest_level,
     gather,
+    merged,
     renumber,
     settle,
     tally,
     total_cost,
 )
+from cheeger.core.adjacency import row_sums
 from cheeger.core.budget import Budget
 from cheeger.core.tasks import run_tasks
-from cheeger.core.types import Indices
+from cheeger.core.types import Floats, Indices
 from cheeger.linalg.diffusion import RandomWalk
+from cheeger.linalg.eigen import lowest_eigenpairs
 
-_BASE_SIZE = 2000  # restarts run on a level of about this many vertices
+_BASE_SIZE = 2000  # restarts run on a level of at most about this many vertices
+_GROWTH = 24  # a piece holds at most so many average vertices of the level below
 _PIECES = 4  # for each cluster, on the coarsest level
 _EVEN_RESTARTS, _SPARSE_RESTARTS = 8, 3
-_CLEANER = 0.6  # the sparse partition must bring the mean conductance down to this share
+_SWEEP_WORK, _SEARCH_WORK = 400_000, 60_000  # dense levels get fewer sweeps, and fewer restarts
+_LEAKY = 0.2  # above this mean conductance, a neighbourhood says little about its cluster
+_MOST_EIGENVECTORS, _ROUGH = 50, 1e-3
 _WALK_STEPS, _WALK_COLUMNS = 4, 32
 
 
@@ -44,15 +50,18 @@ class _Ladder(NamedTuple):
     def build(cls, level: Level, fences: Indices, size: int, job: Job) -> Self:
         """Merge vertices with the same fence, until about `size` are left and never below k."""
         ladder, resolution = cls([level], []), len(fences) / 24
-        while len(fences) > size and resolution > job.k / 8 and not job.budget.expired:
-            pieces = gather(level, fences, resolution, job.rng)
+        while len(fences) > size and resolution > 0.1 and not job.budget.expired:
+            ceiling = min(_GROWTH / len(fences), 0.5 / job.k)
+            pieces = gather(level, fences, Cost(1.0, square=resolution, ceiling=ceiling), job.rng)
             count = int(pieces.max()) + 1
             if count < job.k:
                 break
             if count <= 0.85 * len(pieces):
-                level, fences = contract(level, pieces), _of_pieces(pieces, fences)
+                level, fences = merged(level, pieces), _of_pieces(pieces, fences)
                 ladder.levels.append(level)
                 ladder.pieces.append(pieces)
+            elif count <= 2 * (fences.max() + 1):
+                break
             resolution = min(resolution / 3, count / 6)
         return ladder
 
@@ -60,14 +69,14 @@ class _Ladder(NamedTuple):
         """Carry a partition to the top level, where every one of k clusters gets a vertex."""
         for pieces in self.pieces:
             labels = _of_pieces(pieces, labels)
-        for lost in np.setdiff1d(np.arange(k), labels):
+        for lost in np.flatnonzero(np.bincount(labels, minlength=k) == 0):
             labels[np.bincount(labels)[labels].argmax()] = lost
         return labels
 
     def descend(self, labels: Indices, cost: Cost, job: Job) -> Indices:
         """Carry a partition down from the top level, improving it on each."""
         for level, pieces in zip(self.levels[-2::-1], self.pieces[::-1], strict=True):
-            sweeps = min(20, 20_000 // len(pieces))
+            sweeps = min(20, _SWEEP_WORK // _work(level))
             labels = _anneal(level, labels[pieces], cost, 0.15, sweeps, job)
         return labels
 
@@ -75,53 +84,99 @@ class _Ladder(NamedTuple):
 def refine(job: Job, labels: Indices) -> Indices:
     """Return a better partition into the same number of clusters."""
     fine, floor = finest_level(job.csr), job.floor / job.n
-    ladder = _Ladder.build(fine, np.zeros_like(labels), max(_BASE_SIZE, 30 * job.k), job)
+    size = max(min(_BASE_SIZE, job.n // 4), 30 * job.k, 200)
+    ladder = _Ladder.build(fine, np.zeros_like(labels), size, job)
     base, start = ladder.levels[-1], ladder.lift(labels, job.k)
     modularity = Cost(cut=1.0, square=1.0, floor=floor)
     cut = tally(base, _cycle(base, None, None, modularity, job)).boundaries.sum()
-    likelihood = Cost(cut=1.0, entropy=_entropy_price(cut, job.k), floor=floor)
+    likelihood = _likelihood(cut, job)
     conductance = Cost(conductance=1 / job.k, floor=floor)
     even = _search(base, [start], likelihood, _EVEN_RESTARTS, job)
     sparse = _search(base, [start, even], conductance, _SPARSE_RESTARTS, job)
     found, cost = (sparse, conductance) if _cleaner(base, sparse, even) else (even, likelihood)
     found = ladder.descend(found, cost, job)
     if ladder.pieces and not job.budget.expired:
-        found = _cycle(fine, found, found, cost, job)
+        found = _cycle(fine, found, None, cost, job)
     best = min((found, labels), key=lambda choice: total_cost(fine, choice, cost))
+    clusters = merged(fine, best)
+    if _leaving(clusters) > _LEAKY and job.k <= _MOST_EIGENVECTORS:
+        # Annealing finds such cuts even in a random graph, so it must be far likelier to stand.
+        rival = _spectral(fine, job)
+        if rival is not None and _information(merged(fine, rival)) > _information(clusters) / 2:
+            best = rival
     return _smooth(fine, best, job.budget)
 
 
-def _entropy_price(cut: float, k: int) -> float:
-    """Return the λ at which cut − λ·entropy is a planted partition's negative log-likelihood."""
+def _likelihood(cut: float, job: Job) -> Cost:
+    """Return the negative log-likelihood, scaled, of a planted partition that cuts so much."""
     cut = max(cut, 1e-3)
-    return 1 / math.log(max((1 - cut) * (k - 1) / cut, 1.05))
+    contrast = max((1 - cut) * (job.k - 1) / cut, 1.05)
+    return Cost(cut=1.0, entropy=1 / math.log(contrast), floor=job.floor / job.n)
+
+
+def _spectral(level: Level, job: Job) -> Indices | None:
+    """Return k-means on the lowest eigenvectors, annealed, unless it finds only outliers."""
+    from sklearn.cluster import k_means
+    from threadpoolctl import threadpool_limits
+
+    rows = lowest_eigenpairs(
+        level.csr, job.k - 1, level.volumes, tol=_ROUGH, threads=job.threads, budget=job.budget
+    ).vectors
+    if job.budget.expired:
+        return None
+    with threadpool_limits(1):  # or the order of its sums would depend on the threads
+        labels = k_means(rows, job.k, n_init=3, random_state=job.rng.integers(2**31))[1]
+    if np.bincount(labels, minlength=job.k).min() < max(job.floor, 1):
+        return None
+    cost = _likelihood(tally(level, labels).boundaries.sum(), job)
+    return _anneal(level, labels, cost, 0.1, 5, job)
 
 
 def _cleaner(level: Level, sparse: Indices, even: Indices) -> bool:
-    """Say whether the conductance falls by more than the square of the effective cluster count."""
-    conductances, entropies = (
-        [total_cost(level, labels, cost) for labels in (sparse, even)]
-        for cost in (Cost(conductance=1.0), Cost(entropy=-1.0))
+    """Say whether the sparse partition is the likelier, or else has far cleaner cuts.
+
+    For that, the odds of leaving a cluster must halve, and fall by more than exp(entropy)² does.
+    """
+    first, second = merged(level, sparse), merged(level, even)
+    if _information(first) > _information(second):
+        return True
+    share = min(0.5, math.exp(2 * (_entropy(first.volumes) - _entropy(second.volumes))))
+    return _leaving(first) * (1 - _leaving(second)) < share * _leaving(second) * (
+        1 - _leaving(first)
     )
-    needed = min(_CLEANER, math.exp(2 * (entropies[0] - entropies[1])))
-    return conductances[0] < needed * conductances[1]
+
+
+def _leaving(clusters: Level) -> float:
+    """Return the mean conductance of the clusters."""
+    return float(np.mean(row_sums(clusters.csr) / clusters.volumes))
+
+
+def _information(clusters: Level) -> float:
+    """Return the mutual information of the clusters at the two ends of a random edge."""
+    inside = clusters.volumes - row_sums(clusters.csr)
+    return 2 * _entropy(clusters.volumes) - _entropy(inside) - _entropy(clusters.csr.weights)
+
+
+def _entropy(chances: Floats) -> float:
+    return -float(chances[chances > 0] @ np.log(chances[chances > 0]))
 
 
 def _search(level: Level, starts: list[Indices], cost: Cost, restarts: int, job: Job) -> Indices:
     """Improve `starts` and some fresh partitions, then cross the best with each of the others."""
     job.budget.report("refining")
+    restarts = min(restarts, 1 + restarts * _SEARCH_WORK // _work(level))
     given: list[Indices | None] = [*starts, *[None] * restarts]
 
     def run(task: tuple[Indices | None, np.random.Generator]) -> Indices:
         start, rng = task
         if job.budget.expired:
             return starts[-1]
-        return _cycle(level, start, start, cost, job._replace(rng=rng))
+        return _cycle(level, start, None, cost, job._replace(rng=rng))
 
     found = run_tasks(run, zip(given, job.rng.spawn(len(given)), strict=True), job.threads)
     best, *others = sorted(found, key=lambda labels: total_cost(level, labels, cost))
     for other in others:
-        if not job.budget.expired and len(np.unique(_overlay(best, other))) > job.k:
+        if not job.budget.expired and _overlay(best, other).max() >= job.k:
             best = _cycle(level, best, other, cost, job)
     return best
 
@@ -129,9 +184,10 @@ def _search(level: Level, starts: list[Indices], cost: Cost, restarts: int, job:
 def _cycle(
     level: Level, labels: Indices | None, other: Indices | None, cost: Cost, job: Job
 ) -> Indices:
-    """Coarsen within the clusters of two partitions, anneal the first, and come back down."""
-    fresh = labels is None or other is None
-    fences = np.zeros(len(level.volumes), np.int32) if fresh else _overlay(labels, other)
+    """Coarsen within the given partitions, anneal the first or a random one, and come back down."""
+    fences = np.zeros(len(level.volumes), np.int32)
+    if labels is not None:
+        fences = labels if other is None else _overlay(labels, other)
     ladder = _Ladder.build(level, fences, _PIECES * job.k, job)
     top = ladder.levels[-1]
     size = len(top.volumes)
@@ -139,8 +195,8 @@ def _cycle(
         start = job.rng.permutation(np.arange(size, dtype=np.int32) % job.k)
     else:
         start = ladder.lift(labels, job.k)
-    sweeps = min(100, 1 + 30_000 // size)
-    tries = [_anneal(top, start, cost, warmth, sweeps, job) for warmth in (1.0, 0.5, 0.25, 0.0)]
+    sweeps = min(100, 1 + 2 * _SWEEP_WORK // _work(top))
+    tries = [start, *(_anneal(top, start, cost, warmth, sweeps, job) for warmth in (1, 0.5, 0.25))]
     found = ladder.descend(min(tries, key=lambda t: total_cost(top, t, cost)), cost, job)
     choices = [found] if labels is None else [labels, found]
     return min(choices, key=lambda choice: total_cost(level, choice, cost))
@@ -149,13 +205,13 @@ def _cycle(
 def _anneal(
     level: Level, labels: Indices, cost: Cost, warmth: float, sweeps: int, job: Job
 ) -> Indices:
-    """Cool to a tenth of the first temperature, and then make only moves that pay."""
+    """Cool over some sweeps to a tenth of the first temperature."""
     if job.budget.expired:
         return labels
     n = len(labels)
     typical_change = level.csr.weights.sum() / n + (cost.entropy * job.k + 2 * cost.square) / n**2
     cooling = warmth * typical_change * 0.1 ** (np.arange(sweeps) / max(sweeps, 1))
-    return settle(level, labels, cost, np.append(cooling, np.zeros(4)), job.rng)
+    return settle(level, labels, cost, cooling, job.rng)
 
 
 def _smooth(level: Level, labels: Indices, budget: Budget) -> Indices:
@@ -176,10 +232,16 @@ def _smooth(level: Level, labels: Indices, budget: Budget) -> Indices:
     return smoothed if len(np.unique(smoothed)) == k else labels
 
 
+def _work(level: Level) -> int:
+    return len(level.csr.indices) + 8 * len(level.volumes)
+
+
 def _overlay(first: Indices, second: Indices) -> Indices:
     return renumber(first.astype(np.int64) << 32 | second)
 
 
 def _of_pieces(pieces: Indices, values: Indices) -> Indices:
-    """Give each piece the value of its first vertex."""
-    return values[np.unique(pieces, return_index=True)[1]]
+    """Give each piece the value of its last vertex."""
+    last = np.zeros(pieces.max() + 1, np.intp)
+    np.maximum.at(last, pieces, np.arange(len(pieces)))
+    return values[last]

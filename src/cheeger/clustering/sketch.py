@@ -13,13 +13,13 @@ from cheeger.clustering.job import Job
 from cheeger.clustering.operators import Incidence
 from cheeger.core.kernel import kernel, vector_kernel
 from cheeger.core.tasks import run_tasks
-from cheeger.core.types import Floats, Indices
+from cheeger.core.types import Floats, Integers
 from cheeger.linalg import lanes
 from cheeger.linalg.lanes import WIDTH, load, store
 from cheeger.linalg.solver import LaplacianSolver
 
-_TOLERANCE = 1e-4
-_FACTORS = 16  # so many gaps multiply without leaving the range of floats
+_TOLERANCE = 1e-5
+_FACTORS = 32  # so many gaps multiply without leaving the range of floats
 
 
 def stable_noise(q: float, size: int, rng: np.random.Generator) -> Floats:
@@ -57,7 +57,7 @@ def estimates(first: Floats, second: Floats, p: float, threads: int = 1) -> Floa
 
 
 @kernel
-def _inject(edges: Incidence, pool: Floats, picks: Indices, panel: Floats) -> None:
+def _inject(edges: Incidence, pool: Floats, picks: Integers, panel: Floats) -> None:
     for edge in range(len(picks)):
         flow = edges.weights[edge] * load(pool, picks[edge])
         store(panel, edges.low[edge], load(panel, edges.low[edge]) + flow)
@@ -71,8 +71,9 @@ def _log_gaps(first: Floats, second: Floats, logarithms: Floats) -> None:
             total = 0.0
             for start in range(0, first.shape[1], _FACTORS):
                 product = 1.0
-                for column in range(_FACTORS):
-                    at = np.uint64(start + column)
-                    product *= first[i, at] - second[j, at]
+                for column in range(
+                    np.uint64(start), np.uint64(min(start + _FACTORS, first.shape[1]))
+                ):
+                    product *= first[i, column] - second[j, column]
                 total += math.log(abs(product))
             logarithms[i, j] = total

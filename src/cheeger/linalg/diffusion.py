@@ -6,8 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cheeger.core.adjacency import row_of_entries, row_sums
-from cheeger.core.kernel import vector_kernel
+from cheeger.core.kernel import kernel
 from cheeger.core.types import Csr, Floats
+from cheeger.linalg import lanes
+from cheeger.linalg.lanes import load, store
+from cheeger.linalg.laplacian import as_block
 
 
 class RandomWalk:
@@ -46,30 +49,23 @@ class RandomWalk:
 
     def average(self, values: NDArray[Any], steps: int = 1) -> Floats:
         """Return (D⁻¹A)ᵗ `values`: the mean value that a walk from each vertex ends on."""
-        current = np.array(values, np.float64, order="C")
-        following = np.empty_like(current)
-        step = _average_vector if current.ndim == 1 else _average_block
-        for _ in range(steps):
-            step(self._chances, self._staying, current, following)
-            current, following = following, current
-        return current
+        block = as_block(values, len(self._staying), "values")
+        averaged = np.empty(block.shape)
+        for part in lanes.panel_slices(block.shape[1]):
+            current = lanes.to_panel(block[:, part])
+            following = lanes.empty_like(current)
+            for _ in range(steps):
+                _step(self._chances, self._staying, current, following)
+                current, following = following, current
+            averaged[:, part] = lanes.columns_of(current, part.stop - part.start)
+        return averaged.reshape(values.shape)
 
 
-@vector_kernel
-def _average_vector(chances: Csr, staying: Floats, current: Floats, following: Floats) -> None:
+@kernel
+def _step(chances: Csr, staying: Floats, current: Floats, following: Floats) -> None:
+    indptr, indices, weights = chances
     for v in range(len(staying)):
-        total = staying[v] * current[v]
-        for entry in range(chances.indptr[v], chances.indptr[v + 1]):
-            total += chances.weights[entry] * current[chances.indices[entry]]
-        following[v] = total
-
-
-@vector_kernel
-def _average_block(chances: Csr, staying: Floats, current: Floats, following: Floats) -> None:
-    for v in range(len(staying)):
-        for column in range(current.shape[1]):
-            following[v, column] = staying[v] * current[v, column]
-        for entry in range(chances.indptr[v], chances.indptr[v + 1]):
-            u, chance = chances.indices[entry], chances.weights[entry]
-            for column in range(current.shape[1]):
-                following[v, column] += chance * current[u, column]
+        total = load(staying, v) * load(current, v)
+        for entry in range(load(indptr, v), load(indptr, v + 1)):
+            total += load(weights, entry) * load(current, load(indices, entry))
+        store(following, v, total)

@@ -1,0 +1,236 @@
+"""Clustering and p-resistance, beside scikit-learn and GraphLearning."""
+
+import itertools
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import networkx as nx
+import numpy as np
+from scipy import sparse
+from sklearn.cluster import SpectralClustering
+from sklearn.datasets import make_blobs, make_circles, make_moons
+from sklearn.neighbors import kneighbors_graph
+from sklearn.preprocessing import scale
+
+from benchmarks.harness import print_table, process, run_tables, timed
+from cheeger import PResistanceClustering, PSpectralClustering, p_resistance
+from cheeger.clustering.summary import accuracy
+
+SEEDS = range(5)
+GRID_P = (1.1, 1.4, 1.7, 2, 2.3, 2.6, 2.9, 5, 10, 100, 1000)
+GRID_SHARE = (0.04, 0.06, 0.08, 0.1, 1.0)
+GRID_GAMMA = (1e-3, 1e-2, 1e-1, 1, 10, 100)
+FIGURE = Path(__file__).parents[1] / "docs" / "figures" / "error-by-p.png"
+
+
+def table(data: Path, name: str) -> tuple[np.ndarray, np.ndarray]:
+    rows = np.loadtxt(data / "tables" / f"{name}.csv", delimiter=",", skiprows=1)
+    return rows[:, :-1], rows[:, -1]
+
+
+def neighbour_graph(data: Path, name: str) -> tuple[Any, np.ndarray]:
+    """Return the unweighted graph that joins each point to its 10 nearest, and the classes."""
+    if name == "fashion":
+        stored = np.load(data / "tables" / "fashion70k_pca50_knn10.npz")
+        rows, classes = stored["ind"].ravel(), stored["label"]
+        chosen = sparse.csr_matrix((np.ones(len(rows)), rows, np.arange(0, len(rows) + 1, 10)))
+    else:
+        points, classes = table(data, name)
+        chosen = kneighbors_graph(points, 10)
+    return chosen.maximum(chosen.T), classes
+
+
+def ours(graph: Any, seed: int, **options: Any) -> np.ndarray:
+    model = PResistanceClustering(10, affinity="precomputed", random_state=seed, **options)
+    return model.fit_predict(graph)
+
+
+def bisection(graph: Any, seed: int) -> np.ndarray:
+    return PSpectralClustering(10, affinity="precomputed", random_state=seed).fit_predict(graph)
+
+
+def scikit_learn(graph: Any, seed: int, solver: str = "lobpcg") -> np.ndarray:
+    model = SpectralClustering(10, affinity="precomputed", eigen_solver=solver, random_state=seed)
+    return model.fit_predict(graph)
+
+
+def graphlearning(graph: Any, seed: int, method: str) -> np.ndarray | None:
+    """Run a method of GraphLearning. INCRES fails, and gives None, if a cluster dies out."""
+    from graphlearning import clustering
+
+    np.random.seed(seed)  # noqa: NPY002
+    try:
+        return getattr(clustering, method)(graph, 10).fit_predict()
+    except ValueError:
+        return None
+
+
+METHODS: dict[str, Callable[[Any, int], np.ndarray | None]] = {
+    "scikit-learn": scikit_learn,
+    "GraphLearning, spectral": partial(graphlearning, method="spectral"),
+    "GraphLearning, INCRES": partial(graphlearning, method="incres"),
+    "ours, p = 2, unrefined": partial(ours, p=2, refine=False),
+    "ours, p = 10, unrefined": partial(ours, p=10, refine=False),
+    "ours, p = 100, unrefined": partial(ours, refine=False),
+    "ours, p = 2, refined": partial(ours, p=2),
+    "ours, p = 100, refined (default)": ours,
+    "ours, PSpectralClustering": bisection,
+}
+
+
+def mean_accuracy(method: str, graph: Any, classes: np.ndarray) -> str:
+    found = (METHODS[method](graph, seed) for seed in SEEDS)
+    scores = [accuracy(classes, labels) for labels in found if labels is not None]
+    failed = f", {len(SEEDS) - len(scores)} failed" if len(scores) < len(SEEDS) else ""
+    return f"{np.mean(scores):.3f} ({min(scores):.3f}–{max(scores):.3f}{failed})"
+
+
+def accuracies(data: Path) -> None:
+    graphs = {name: neighbour_graph(data, name) for name in ("digits", "optdigits", "fashion")}
+    rows = ([name, *(mean_accuracy(name, *graph) for graph in graphs.values())] for name in METHODS)
+    print_table(["method", *graphs], rows)
+
+
+def other_data(data: Path) -> None:
+    def sets() -> Iterator[tuple[str, tuple[np.ndarray, np.ndarray]]]:
+        for name in ("digits", "optdigits", "iris", "wine", "breast_cancer", "ionosphere"):
+            points, classes = table(data, name)
+            yield name, (points, classes)
+            if name in ("wine", "breast_cancer"):
+                yield f"{name}, standardized", (scale(points), classes)
+        yield "two noisy moons", make_moons(2000, noise=0.12, random_state=2)
+        yield "two noisy circles", make_circles(2000, noise=0.09, factor=0.5, random_state=2)
+        uneven = [3000, 1000, 300, 100]
+        yield "4 uneven blobs", make_blobs(uneven, 20, cluster_std=5, random_state=2)
+        yield "50 blobs", make_blobs(10_000, 10, centers=50, cluster_std=2.5, random_state=2)
+
+    def row(name: str, points: np.ndarray, classes: np.ndarray) -> list[object]:
+        cells: list[object] = [name, len(points)]
+        peer = partial(SpectralClustering, affinity="nearest_neighbors")
+        for model in (peer, PResistanceClustering):
+            k = len(set(classes))
+            runs = [timed(model(k, random_state=seed).fit_predict, points) for seed in SEEDS]
+            cells.append(f"{np.mean([accuracy(classes, labels) for _, labels in runs]):.3f}")
+            cells.append(float(np.median([seconds for seconds, _ in runs])))
+        return cells
+
+    header = ["data", "points", "scikit-learn", "seconds", "ours", "seconds"]
+    print_table(header, (row(name, *labelled) for name, labelled in sets()))
+
+
+def paper_errors(data: Path, name: str) -> np.ndarray:
+    """Return the error of the published method, by p, share of neighbours and gamma."""
+    points, classes = table(data, name)
+    model = PResistanceClustering(3, affinity="gaussian", refine=False, method="pairs")
+    errors = [
+        1
+        - accuracy(
+            classes, model.set_params(p=p, n_neighbors=share, gamma=gamma).fit_predict(points)
+        )
+        for p, share, gamma in itertools.product(GRID_P, GRID_SHARE, GRID_GAMMA)
+    ]
+    return np.reshape(errors, (len(GRID_P), len(GRID_SHARE), len(GRID_GAMMA)))
+
+
+def report_paper(errors: dict[str, np.ndarray]) -> None:
+    from matplotlib.figure import Figure
+
+    from cheeger.views.figures import PALETTE, axes_for, save_figure
+
+    published, rows = {"iris": 0.079, "wine": 0.287}, []
+    ax = axes_for(Figure(figsize=(6, 3.4), layout="constrained").subplots())
+    for (name, grid), colour in zip(errors.items(), PALETTE, strict=False):
+        p, share, gamma = np.unravel_index(grid.argmin(), grid.shape)
+        best = (GRID_P[p], GRID_SHARE[share], GRID_GAMMA[gamma])
+        rows.append([name, published[name], grid.min().item(), *map("{:g}".format, best)])
+        ax.semilogx(GRID_P, grid.min(axis=(1, 2)), "o-", color=colour, label=name)
+        ax.axhline(published[name], color=colour, linestyle=":", label=f"{name}, the paper's best")
+    ax.set(xlabel="p", ylabel="least error over the grid", ylim=(0, None))
+    ax.legend(frameon=False)
+    save_figure(ax, FIGURE)
+    print_table(["data", "paper", "ours", "p", "n_neighbors", "gamma"], rows)
+
+
+def paper(data: Path) -> None:
+    report_paper({name: paper_errors(data, name) for name in ("iris", "wine")})
+
+
+def approximation(data: Path) -> None:
+    blobs = kneighbors_graph(make_blobs(40, centers=1, random_state=0)[0], 5)
+    graphs = {
+        "karate club": nx.karate_club_graph(),
+        "6 × 6 grid": nx.grid_2d_graph(6, 6),
+        "5 neighbours, 40 points": blobs,
+        "tree": nx.random_labeled_tree(40, seed=0),
+    }
+
+    def ratios(graph: Any, p: float) -> str:
+        rough, exact = (p_resistance(graph, p=p, exact=e, weight=None) for e in (False, True))
+        ratio = rough[exact > 0] / exact[exact > 0]
+        return f"{np.median(ratio):.2f} ({ratio.min():.2f}–{ratio.max():.2f})"
+
+    orders = (1.1, 1.5, 2, 3, 10, 100, 1000)
+    print_table(
+        ["p", *graphs], ([f"{p:g}", *(ratios(g, p) for g in graphs.values())] for p in orders)
+    )
+
+
+_IN_A_PROCESS = """
+import sys, warnings, numpy as np
+from pathlib import Path
+from benchmarks.clustering import *
+warnings.simplefilter("ignore")
+{setup}
+seconds, labels = timed(lambda: {call})
+print(seconds, accuracy(classes, labels))
+"""
+
+
+def measured(setup: str, call: str) -> list[object]:
+    """Return the seconds and accuracy of one call, and the peak memory of its whole process."""
+    run = process(sys.executable, "-c", _IN_A_PROCESS.format(setup=setup, call=call))
+    seconds, score = map(float, run.output.split())
+    return [seconds, run.megabytes, f"{score:.3f}"]
+
+
+def fashion_speed(data: Path) -> None:
+    setup = f"graph, classes = neighbour_graph(Path({str(data)!r}), 'fashion')"
+    calls = {
+        "ours": "ours(graph, 0)",
+        "ours, unrefined": "ours(graph, 0, refine=False)",
+        "scikit-learn, lobpcg": "scikit_learn(graph, 0)",
+        "scikit-learn, amg": "scikit_learn(graph, 0, 'amg')",
+        "GraphLearning, spectral": "graphlearning(graph, 0, 'spectral')",
+        "GraphLearning, INCRES": "graphlearning(graph, 0, 'incres')",
+    }
+    rows = ([name, *measured(setup, call)] for name, call in calls.items())
+    print_table(["method", "seconds", "MB", "accuracy"], rows)
+
+
+def embeddings(n: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return ten overlapping clusters in 24 dimensions, mapped to 384 with noise in each."""
+    rng = np.random.default_rng(0)
+    centres, mapping = rng.standard_normal((10, 24)), rng.standard_normal((24, 384), np.float32)
+    classes = rng.integers(10, size=n)
+    hidden = (centres[classes] + rng.standard_normal((n, 24))).astype(np.float32)
+    return hidden @ mapping + 2 * rng.standard_normal((n, 384), np.float32), classes
+
+
+def features_speed(data: Path) -> None:
+    peer = "SpectralClustering(10, affinity='nearest_neighbors', eigen_solver='lobpcg', n_jobs=-1)"
+    models = {"ours": "PResistanceClustering(10)", "scikit-learn, lobpcg": peer}
+    rows = (
+        [name, n, *measured(f"points, classes = embeddings({n})", f"{model}.fit_predict(points)")]
+        for name, model in models.items()
+        for n in (10_000, 100_000)
+    )
+    print_table(["method", "points", "seconds", "MB", "accuracy"], rows)
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    run_tables(__doc__, accuracies, other_data, paper, approximation, fashion_speed, features_speed)

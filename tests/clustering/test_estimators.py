@@ -1,0 +1,213 @@
+import signal
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+from sklearn.datasets import load_digits, load_iris, load_wine, make_blobs, make_moons
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import kneighbors_graph
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
+
+from cheeger import InputError, PResistanceClustering, PSpectralClustering, p_resistance
+from cheeger.clustering.summary import accuracy
+from tests.oracles.clustering import best_swap_loss
+from tests.strategies import graphs
+
+both = pytest.mark.parametrize("model", [PResistanceClustering, PSpectralClustering])
+CORNERS = [[0, 0], [20, 0], [0, 20]]
+
+
+def blobs(n=90):
+    return make_blobs(n, centers=CORNERS, random_state=0)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+@pytest.mark.parametrize("model", [PResistanceClustering(2), PSpectralClustering(2, p=1.8)])
+def test_scikit_learns_own_checks(model):
+    check_estimator(model)
+
+
+@both
+def test_a_pipeline_in_a_grid_search(model):
+    pipeline = make_pipeline(StandardScaler(), model())
+    grid = {f"{model.__name__.lower()}__n_clusters": [2, 3]}
+    search = GridSearchCV(pipeline, grid, scoring="adjusted_rand_score", cv=2).fit(*blobs())
+    assert (list(search.best_params_.values()), search.best_score_) == ([3], 1)
+
+
+def test_digits_beat_the_best_peer():
+    points, classes = load_digits(return_X_y=True)
+    model = PResistanceClustering(10, affinity="precomputed").fit(kneighbors_graph(points, 10))
+    assert accuracy(classes, model.labels_) > 0.888
+    assert model.labels_[model.medoid_indices_].tolist() == list(range(10))
+
+
+@pytest.mark.parametrize(
+    ("load", "share", "gamma", "p", "error"),
+    [(load_iris, 1.0, 0.01, 10, 0.079), (load_wine, 0.04, 0.001, 5, 0.287)],
+)
+def test_the_published_errors(load, share, gamma, p, error):
+    points, classes = load(return_X_y=True)
+    options = {"affinity": "gaussian", "n_neighbors": share, "gamma": gamma, "refine": False}
+    assert (
+        1 - accuracy(classes, PResistanceClustering(3, p=p, **options).fit_predict(points)) <= error
+    )
+
+
+def test_without_refinement_it_is_k_medoids_on_the_approximation():
+    graph = nx.karate_club_graph()
+    model = PResistanceClustering(3, p=5, refine=False).fit(graph)
+    distances, medoids = p_resistance(graph, p=5), model.medoid_indices_.tolist()
+    loss = distances[model.medoid_indices_[model.labels_], range(34)].sum()
+    assert loss == pytest.approx(best_swap_loss(distances, medoids))
+
+
+@pytest.mark.parametrize(
+    ("points", "classes"),
+    [
+        make_moons((850, 150), noise=0.08, random_state=0),
+        make_blobs([1000, 150, 60], centers=[[0, 0], [6, 0], [0, 6]], random_state=0),
+        make_blobs([800, 80], n_features=30, cluster_std=7, random_state=1),
+    ],
+)
+def test_uneven_clusters_are_not_evened_out(points, classes):
+    assert accuracy(classes, PResistanceClustering(max(classes) + 1).fit_predict(points)) > 0.97
+
+
+@pytest.mark.parametrize("sizes", [[300, 300, 300], [900, 200]])
+def test_planted_partitions_without_geometry(sizes):
+    graph = nx.random_partition_graph(sizes, 0.045, 0.005, seed=0)
+    classes = np.repeat(range(len(sizes)), sizes)
+    assert accuracy(classes, PResistanceClustering(len(sizes)).fit_predict(graph)) > 0.95
+
+
+@both
+@pytest.mark.parametrize(
+    ("graph", "expected"),
+    [
+        (nx.disjoint_union(nx.cycle_graph(3), nx.cycle_graph(3)), [0, 0, 0, 1, 1, 1]),
+        (nx.path_graph(4), [0, 0, 1, 1]),
+        (nx.disjoint_union(nx.cycle_graph(3), nx.empty_graph(1)), [0, 0, 0, 1]),
+        (nx.empty_graph(2), [0, 1]),
+    ],
+)
+def test_tiny_graphs(model, graph, expected):
+    for source in (graph, nx.to_numpy_array(graph), nx.to_scipy_sparse_array(graph)):
+        assert model(2, affinity="precomputed").fit_predict(source).tolist() == expected
+
+
+@both
+@settings(max_examples=30)
+@given(graphs(), st.data())
+def test_every_graph_gets_the_number_asked_for(model, graph, choices):
+    k = choices.draw(st.integers(1, len(graph)))
+    assert set(model(k).fit_predict(graph)) == set(range(k))
+
+
+@both
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+def test_identical_points_share_a_cluster(model, form):
+    points = form([[0.0, 1.0]] * 6 + [[-0.0, 1.0]] * 6 + [[5.0, 5.0]] * 12)
+    assert accuracy([0] * 12 + [1] * 12, model(2).fit_predict(points)) == 1
+    with pytest.raises(InputError, match="2 distinct points"):
+        model(3).fit(points)
+
+
+@both
+def test_outliers_use_up_no_cluster_and_join_the_nearest(model):
+    points, classes = make_blobs(600, centers=[[0, 0], [5, 0]], random_state=0)
+    strays = make_blobs(24, centers=[[-90, 0], [90, 0]], shuffle=False, random_state=0)
+    labels = model(2).fit_predict(np.vstack([points, strays[0]]))
+    assert accuracy(np.append(classes, strays[1]), labels) > 0.97
+    graph = nx.disjoint_union(nx.barbell_graph(20, 0), nx.empty_graph(3))
+    assert accuracy([0] * 20 + [1] * 20, model(2).fit_predict(graph)[:40]) == 1
+
+
+@both
+def test_negligible_weights_still_place_an_outlier(model):
+    points, classes = blobs()
+    affinities = rbf_kernel(np.vstack([points, [[0, 33]]]))
+    labels = model(3, affinity="precomputed").fit_predict(affinities)
+    assert accuracy([*classes, 2], labels) == 1
+
+
+@both
+def test_row_order_and_threads_change_nothing(model):
+    rng = np.random.default_rng(0)
+    points, order = rng.random((300, 3)), rng.permutation(300)
+    labels = model(4, n_jobs=1).fit_predict(points)
+    assert model(4, n_jobs=2).fit_predict(points[order]).tolist() == labels[order].tolist()
+
+
+@both
+def test_predict(model):
+    points, _ = blobs()
+    fitted = model(4).fit(points)
+    assert fitted.predict(points).tolist() == fitted.labels_.tolist()
+    assert fitted.predict(sparse.csr_array(points)).tolist() == fitted.labels_.tolist()
+    assert len(set(model(3).fit(points).predict(CORNERS))) == 3
+    on_graph = model(2).fit(nx.barbell_graph(3, 0))
+    assert on_graph.predict([[1, 0, 0, 0, 0, 3], [1, 1, 0, 0, 0, 0], [0] * 6]).tolist() == [
+        1,
+        0,
+        -1,
+    ]
+
+
+def test_graphs_come_as_frames_and_files(tmp_path):
+    graph = nx.relabel_nodes(nx.barbell_graph(3, 0), dict(enumerate("zyxcba")))
+    edges = nx.to_pandas_edgelist(graph)
+    edges.to_csv(tmp_path / "edges.csv", index=False)
+    for source in (edges, nx.to_pandas_adjacency(graph), tmp_path / "edges.csv"):
+        model = PResistanceClustering(2, affinity="precomputed").fit(source)
+        assert accuracy([0, 0, 0, 1, 1, 1], model.labels_) == 1
+        assert (model.affinity_matrix_.toarray() == nx.to_numpy_array(graph)).all()
+
+
+@both
+def test_no_time_and_ctrl_c_still_give_k_clusters(model):
+    points = np.random.default_rng(0).random((3000, 2))
+    assert set(model(5, time_limit=0).fit_predict(points)) == set(range(5))
+    presses = iter([signal.SIGINT])
+    stopped = model(5, progress=lambda _: list(map(signal.raise_signal, presses)))
+    with pytest.raises(KeyboardInterrupt):
+        stopped.fit(points)
+    assert set(stopped.labels_) == set(range(5))
+
+
+@both
+@pytest.mark.parametrize(
+    ("options", "source", "message"),
+    [
+        ({}, [[0, 1], [2, np.nan], [3, 3]], "row 1, column 1 is missing"),
+        ({}, pd.DataFrame({"a": [0, 1], "b": [1, None]}), "row 1, column b is missing"),
+        ({}, pd.DataFrame({"a": [0, 1], "kind": ["x", "y"]}), "row 0, column kind holds the text"),
+        ({}, sparse.csr_array([[0, 1], [np.inf, 0]]), "row 1, column 0 is infinite"),
+        ({"affinity": "precomputed"}, [[0, -1], [-1, 0]], r"entry \(0, 1\)"),
+        ({"affinity": "precomputed"}, np.ones((2, 3)), "square"),
+        ({"n_clusters": 4}, np.eye(3), "n_clusters .* is 4, but the input has 3 samples"),
+        ({"n_clusters": 0}, np.eye(3), "n_clusters must be"),
+        ({"p": 0.5}, np.eye(3), "p must be"),
+        ({"n_neighbors": 2.5}, np.eye(3), "n_neighbors must be"),
+        ({"gamma": -1}, np.eye(3), "gamma must be"),
+        ({"affinity": "near"}, np.eye(3), "affinity must be one of"),
+        ({"metric": "far"}, np.eye(3), "metric 'far'"),
+    ],
+)
+def test_errors_name_the_cell_or_the_option(model, options, source, message):
+    with pytest.raises(InputError, match=message):
+        model(**{"n_clusters": 2} | options).fit(source)
+
+
+def test_the_sketch_refuses_p_below_2():
+    with pytest.raises(InputError, match="p of at least 2"):
+        PResistanceClustering(2, p=1.5, method="sketch").fit(nx.path_graph(5))
+    with pytest.raises(InputError, match="p of at least 2"):
+        PResistanceClustering(2, p=1.5).fit(nx.path_graph(10_000))
