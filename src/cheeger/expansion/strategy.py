@@ -49,7 +49,7 @@ def _apply_methods(interval: Interval, seed: int, workers: Workers, exhaust: boo
     n = interval.problem.graph.n_vertices
     search = ExactSearch(interval, seed, workers)
     if n <= _SMALL:
-        search.run(_BRIEF_WORK)
+        search.run(_FAIR_WORK if exhaust else _BRIEF_WORK)
         if interval.finished:
             return
     _use_flows_and_spectra(interval, seed, workers, rounds=0)
