@@ -4,7 +4,7 @@ Set GRAPHS to a comma-separated list of names to run only those rows.
 """
 
 import os
-import resource
+import re
 import statistics
 import sys
 import tempfile
@@ -15,12 +15,14 @@ import numpy as np
 
 import cheeger
 from benchmarks.harness import known_values, named_graph, print_table, process, run_tables, timed
+from cheeger.core.adjacency import to_pairs
 from cheeger.core.assemble import assemble
 from cheeger.core.budget import Budget
 from tests.oracles.community import matched_cliques, planted_set
 
 LFR = {"LFR-0.2M": 20_000, "LFR-2M": 200_000, "LFR-20M": 2_000_000}
-PEER_SECONDS = 60
+LARGEST_GENERATED = 200_000  # NetworKit takes minutes beyond this
+PEER_SECONDS = 30  # on the largest graph, Leiden starts no iteration after this
 
 
 def chosen(names):
@@ -29,21 +31,41 @@ def chosen(names):
 
 
 def lfr_file(name):
-    """Return a file of edges: mean degree 20, communities of 20 to 1,000, mixing 0.3."""
+    """Return a file of edges, generating it the first time."""
     path = Path(tempfile.gettempdir()) / f"cheeger-{name}.npy"
     if not path.exists():
-        import networkit
-
-        threads = networkit.getMaxNumberOfThreads()
-        networkit.setNumberOfThreads(1)
-        networkit.setSeed(1, False)
-        generator = networkit.generators.LFRGenerator(LFR[name])
-        generator.generatePowerlawDegreeSequence(20, 200, -2)
-        generator.generatePowerlawCommunitySizeSequence(20, 1000, -1)
-        generator.setMu(0.3)
-        np.save(path, np.fromiter(generator.generate().iterEdges(), (np.int32, 2)))
-        networkit.setNumberOfThreads(threads)
+        n = min(LFR[name], LARGEST_GENERATED)
+        edges, community = lfr(n)
+        np.save(path, edges if n == LFR[name] else enlarged(edges, community, LFR[name] // n))
     return path
+
+
+def lfr(n):
+    """Mean degree 20, communities of 20 to 1,000 vertices, and mixing 0.3."""
+    import networkit
+
+    threads = networkit.getMaxNumberOfThreads()
+    networkit.setNumberOfThreads(1)
+    networkit.setSeed(1, False)
+    generator = networkit.generators.LFRGenerator(n)
+    generator.generatePowerlawDegreeSequence(20, 200, -2)
+    generator.generatePowerlawCommunitySizeSequence(20, 1000, -1)
+    generator.setMu(0.3)
+    edges = np.fromiter(generator.generate().iterEdges(), (np.int32, 2))
+    networkit.setNumberOfThreads(threads)
+    return edges, np.array(generator.getPartition().getVector())
+
+
+def enlarged(edges, community, copies):
+    """Copy the communities, pair all the ends between communities afresh, and shuffle the names."""
+    n, rng = len(community), np.random.default_rng(0)
+    inside = community[edges[:, 0]] == community[edges[:, 1]]
+    kept, ends = (
+        np.vstack([edges[part] + n * i for i in range(copies)]) for part in (inside, ~inside)
+    )
+    paired = rng.permutation(ends.ravel()).reshape(-1, 2)
+    graph = from_edges(rng.permutation(n * copies)[np.vstack([kept, paired])])
+    return np.column_stack(to_pairs(graph.csr)[:2])
 
 
 def from_edges(edges):
@@ -84,7 +106,7 @@ def leiden(edges):
             seconds, found = timed(graph.community_leiden, "modularity", n_iterations=-1)
             return seconds, found.modularity
         seconds, membership = 0, None  # one iteration at a time, to stop short of convergence
-        while seconds < PEER_SECONDS / 2:
+        while seconds < PEER_SECONDS:
             step, found = timed(
                 graph.community_leiden, "modularity", initial_membership=membership, n_iterations=1
             )
@@ -120,25 +142,27 @@ def default(data):
 
 
 def memory(data):
-    path = lfr_file("LFR-20M")
-    edges = len(np.load(path, mmap_mode="r"))
-
-    def rows():
-        for effort in ("fast", "default"):
-            done = process(sys.executable, "-c", _MEMORY, path, effort)
-            yield effort, *(float(peak) * 1024 / edges for peak in done.output.split())
-
-    print_table(["effort", "bytes an edge, building the graph", "and searching"], rows())
+    done = process(sys.executable, "-c", "import benchmarks.communities as c; c.print_peaks()")
+    print(done.output, end="")
 
 
-_MEMORY = "import sys, benchmarks.communities as c; c.print_peaks(*sys.argv[1:])"
+def print_peaks():
+    """Linux only: it resets the process's peak memory before each stage."""
 
+    def peak(stage, function):
+        Path("/proc/self/clear_refs").write_text("5")
+        seconds, _ = timed(function)
+        kilobytes = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+        return stage, 1024 * kilobytes / graphs[0].n_edges, seconds
 
-def print_peaks(path, effort):
-    graph = from_edges(np.load(path))
-    print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
-    cheeger.communities(graph, effort, time_limit=None)
-    print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+    graphs = []
+    stages = {
+        "building the graph": lambda: graphs.append(from_edges(np.load(lfr_file("LFR-20M")))),
+        "holding it": lambda: None,
+        "fast": lambda: cheeger.communities(graphs[0], "fast", time_limit=None),
+        "default": lambda: cheeger.communities(graphs[0], time_limit=None),
+    }
+    print_table(["stage", "peak bytes an edge", "s"], (peak(*stage) for stage in stages.items()))
 
 
 def best(data):

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cheeger
-from cheeger.community.search import ensemble, level, moves
+from cheeger.community.search import cycle, ensemble, level, moves
 from tests.oracles import community as oracle
 from tests.strategies import graphs
 
@@ -116,12 +116,15 @@ def test_the_thread_count_changes_nothing(monkeypatch, shared, most):
         monkeypatch.setattr(module, "SHARED", shared)
     monkeypatch.setattr(level, "_ENTRIES_PER_THREAD", 500)
     monkeypatch.setattr(ensemble, "_THREADED", 500)
+    monkeypatch.setattr(level, "_WAVE", 4000)
+    monkeypatch.setattr(cycle, "_LARGEST_KEPT", 4000)
     graph = nx.powerlaw_cluster_graph(1500, 4, 0.4, seed=1)
     nx.set_edge_attributes(graph, {(u, v): 1 + u * v % 7 / 10 for u, v in graph.edges}, "weight")
     graph = cheeger.as_graph(graph)
     one, three = (cheeger.communities(graph, max_communities=most, threads=t) for t in (1, 3))
     assert (one.communities, one.modularity) == (three.communities, three.modularity)
     assert one.modularity > 0.3
+    assert cheeger.verify(graph, three)
 
 
 def test_planted_communities_are_recovered():

@@ -14,15 +14,11 @@ from cheeger.core.types import Indices
 _WORTH_GOING_DOWN = 0.05
 _WORTH_GOING_UP = 0.001
 _LEAST_SHRINKING = 0.9
+_LARGEST_KEPT = 10_000_000  # entries of a coarse level
 
 
-def cycle(
-    level: Level, start: Indices | None, objective: Objective, crew: Crew, subdivided: bool = True
-) -> Indices:
-    """Improve the partition `start`, or build one from single vertices.
-
-    If not `subdivided`, the first contraction merges whole communities, which is faster.
-    """
+def cycle(level: Level, start: Indices | None, objective: Objective, crew: Crew) -> Indices:
+    """Improve the partition `start`, or build one from single vertices."""
     community = np.arange(level.size, dtype=np.int32) if start is None else start.copy()
     finest = max(level.entries, 1)
     finer: list[tuple[Level, Indices, Indices]] = []
@@ -32,16 +28,17 @@ def cycle(
         count = renumber(community)
         if count == level.size or crew.budget.expired:
             break
-        group, groups = community, count
-        if subdivided or finer:
-            parts = subdivide(level, community, count, objective, order, crew.threads)
-            if (n_parts := renumber(parts)) <= _LEAST_SHRINKING * level.size:
-                group, groups = parts, n_parts
+        group = subdivide(level, community, count, objective, order, crew.threads)
+        if (groups := renumber(group)) > _LEAST_SHRINKING * level.size:
+            group, groups = community, count
         if crew.budget.expired:
             break
+        coarse_community = project(community, group, groups)
+        if finer and level.entries > _LARGEST_KEPT:  # free this level, and contract the one before
+            level, earlier, order = finer.pop()
+            group = group.take(earlier)
         finer.append((level, group, order))
-        level = contract(level, group, groups, crew.threads)
-        community = project(community, group, groups)
+        level, community = contract(level, group, groups, crew.threads), coarse_community
     while finer:
         level, group, order = finer.pop()
         community = community.take(group)
@@ -51,11 +48,9 @@ def cycle(
     return community
 
 
-def first_partition(
-    level: Level, objective: Objective, crew: Crew, subdivided: bool = True
-) -> Indices:
+def first_partition(level: Level, objective: Objective, crew: Crew) -> Indices:
     """Build a partition from nothing, within the objective's limit on communities."""
-    community = cycle(level, None, objective._replace(limit=0), crew, subdivided)
+    community = cycle(level, None, objective._replace(limit=0), crew)
     count = int(community.max()) + 1
     if not 0 < objective.limit < count:
         return community

@@ -1,7 +1,8 @@
 """A graph whose vertices stand for groups, and what a partition of it is worth."""
 
-from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,8 +18,7 @@ from cheeger.core.kernel import kernel, vector_kernel
 from cheeger.core.tasks import run_tasks
 from cheeger.core.types import Csr, Floats, Indices, Integers
 
-_Outcome = TypeVar("_Outcome")
-
+_WAVE = 5_000_000  # entries
 _ENTRIES_PER_THREAD = 150_000  # less work than this is not worth waking a thread for
 _SCORED_AT_ONCE = 1 << 16  # vertices: fixed, so that rounding is the same on any thread count
 
@@ -121,37 +121,41 @@ def _sort_by_label(indptr: Indices, labels: Indices, order: Indices, members: Me
         starts[labels[v] + 1] += 1
 
 
-def over_labels(
-    members: Members, function: Callable[[int, int], _Outcome], threads: int
-) -> list[_Outcome]:
-    """Call ``function(first, stop)`` on ranges of labels that have about equally many edges."""
-    count, entries = len(members.starts) - 1, int(members.entry_starts[-1])
-    pieces = min(threads, entries // _ENTRIES_PER_THREAD)
+def even_ranges(members: Members, labels: range, most: int) -> list[range]:
+    """Cut `labels` into at most so many ranges with about equally many edges, none of them few."""
+    low, high = int(members.entry_starts[labels.start]), int(members.entry_starts[labels.stop])
+    pieces = min(most, (high - low) // _ENTRIES_PER_THREAD)
     if pieces <= 1:
-        return [function(0, count)]
-    inner = np.searchsorted(members.entry_starts, np.arange(1, pieces) * (entries // pieces))
-    ends = [0, *inner.tolist(), count]
-    return run_tasks(lambda piece: function(*ends[piece : piece + 2]), range(pieces), threads)
+        return [labels]
+    inner = members.entry_starts.searchsorted(low + np.arange(1, pieces) * ((high - low) // pieces))
+    return [range(*ends) for ends in pairwise([labels.start, *inner.tolist(), labels.stop])]
 
 
 def contract(level: Level, group: Indices, count: int, threads: int = 1) -> Level:
-    """Merge each of `count` groups into one vertex. A partition keeps its modularity."""
+    """Merge each of `count` groups into one vertex. A partition keeps its modularity.
+
+    Each thread writes where its rows would start if no edges merged, and the gaps are then closed.
+    Pages never written cost nothing, so doing that in waves keeps memory near the result's size.
+    """
     members = members_of(level, group, count, np.arange(level.size, dtype=np.int32))
-    # Each thread writes where its rows would start if no edges merged. Unused pages cost nothing.
     rows = Csr(
         np.zeros(count + 1, np.int32), np.empty(level.entries, np.int32), np.empty(level.entries)
     )
 
-    def merge(first: int, stop: int) -> tuple[int, int]:
-        end = _merge_rows(level.csr, group, members, first, stop, new_links(level.size), rows)
-        return int(members.entry_starts[first]), end
+    def merge(wave: range, filled: int, own: range) -> tuple[int, int]:
+        start = filled + int(members.entry_starts[own.start] - members.entry_starts[wave.start])
+        links = new_links(level.size)
+        return start, _merge_rows(
+            level.csr, group, members, own.start, own.stop, links, rows, start
+        )
 
-    spans = over_labels(members, merge, threads)
-    filled = spans[0][1]
-    for start, end in spans[1:]:
-        for array in rows[1:]:
-            array[filled : filled + end - start] = array[start:end]
-        filled += end - start
+    filled = 0
+    for wave in even_ranges(members, range(count), 1 + level.entries // _WAVE):
+        pieces = even_ranges(members, wave, threads)
+        for start, end in run_tasks(partial(merge, wave, filled), pieces, threads):
+            for array in rows[1:] if start > filled else ():
+                array[filled : filled + end - start] = array[start:end]
+            filled += end - start
     for array in rows[1:]:
         array.resize(filled, refcheck=False)
     np.cumsum(rows.indptr, out=rows.indptr)
@@ -160,10 +164,16 @@ def contract(level: Level, group: Indices, count: int, threads: int = 1) -> Leve
 
 @kernel
 def _merge_rows(
-    csr: Csr, group: Indices, members: Members, first: int, stop: int, links: Links, rows: Csr
+    csr: Csr,
+    group: Indices,
+    members: Members,
+    first: int,
+    stop: int,
+    links: Links,
+    rows: Csr,
+    end: int,
 ) -> int:
-    """Write the rows of some groups, with each one's length in `rows.indptr`."""
-    end = int(members.entry_starts[first])
+    """Write the rows of some groups from `end` on, with each one's length in `rows.indptr`."""
     for own in range(first, stop):
         start = end
         links.weight[own] = 1  # so it is never new: the edges inside a group are dropped

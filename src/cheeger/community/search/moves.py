@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.community.search.level import Level, Objective, members_of, over_labels, volumes_of
+from cheeger.community.search.level import Level, Objective, even_ranges, members_of, volumes_of
 from cheeger.community.search.links import (
     Links,
     best_offer,
@@ -215,11 +215,11 @@ def subdivide(
     if level.entries >= _HURRIED:
         objective = objective._replace(resolution=0.0)
 
-    def grow(first: int, stop: int) -> None:
-        vertices = members.vertices[members.starts[first] : members.starts[stop]]
+    def grow(own: range) -> None:
+        vertices = members.vertices[members.starts[own.start] : members.starts[own.stop]]
         _join_groups(level, community, groups, objective, vertices, new_links(level.size))
 
-    over_labels(members, grow, threads)
+    run_tasks(grow, even_ranges(members, range(count), threads), threads)
     return groups.community
 
 
