@@ -55,11 +55,7 @@ def _reading(setup: str, small: Path, large: Path, repeats: int = 1) -> Process:
     return sorted(run._replace(seconds=float(run.output)) for run in runs)[repeats // 2]
 
 
-def _against_peers(prefix: str, weighted: bool = False) -> None:
-    peers = {
-        "NetworKit": _NETWORKIT.format(not prefix),
-        "igraph": _IGRAPH.format("Ncol" if prefix or weighted else "Edgelist"),
-    }
+def _against(peers: dict[str, str], prefix: str = "", weighted: bool = False) -> None:
     with tempfile.TemporaryDirectory() as folder:
         small, tenth, whole = (
             edge_list(Path(folder, f"{rows}.txt"), rows, prefix, weighted)
@@ -79,15 +75,19 @@ def _against_peers(prefix: str, weighted: bool = False) -> None:
 
 
 def integer_ids(data: Path) -> None:
-    _against_peers("")
-
-
-def names(data: Path) -> None:
-    _against_peers("protein_")
+    _against({"NetworKit": _NETWORKIT.format(True), "igraph": _IGRAPH.format("Edgelist")})
 
 
 def weights(data: Path) -> None:
-    _against_peers("", weighted=True)
+    _against({"NetworKit": _NETWORKIT.format(True)}, weighted=True)
+
+
+def names_networkit(data: Path) -> None:
+    _against({"NetworKit": _NETWORKIT.format(False)}, "protein_")
+
+
+def names_igraph(data: Path) -> None:
+    _against({"igraph": _IGRAPH.format("Ncol")}, "protein_")
 
 
 def other_inputs(data: Path) -> None:
@@ -148,4 +148,4 @@ def other_inputs(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_tables(__doc__, integer_ids, names, weights, other_inputs)
+    run_tables(__doc__, integer_ids, weights, names_networkit, names_igraph, other_inputs)

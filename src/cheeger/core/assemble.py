@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cheeger.core.adjacency import from_pairs, row_of_entries
+from cheeger.core.adjacency import row_of_entries
 from cheeger.core.errors import InputError, one_of
 from cheeger.core.graph import BigWeights, Graph
 from cheeger.core.kernel import kernel
-from cheeger.core.pairs import Merger, Pairs, Parallel, ends_of, sorted_pairs
+from cheeger.core.pairs import Merger, Pairs, Parallel, sorted_pairs, to_csr
 from cheeger.core.text import counted, label_key, printable
 from cheeger.core.types import Csr, Floats, Indices, Label
 
@@ -195,18 +195,10 @@ def _float_or_nan(value: Any) -> float:
 def _build(
     labels: tuple[Label, ...], order: Indices, pairs: Pairs, notices: tuple[str, ...], name: str
 ) -> Graph:
-    (low, high), weights = ends_of(pairs.keys), pairs.weights_or_ones()
-    loops = np.zeros(len(labels), weights.dtype)
-    if (looped := low == high).any():
-        loops[low[looped]] = weights[looped]
-        kept = ~looped
-        low, high = low[kept], high[kept]
-        weights = weights[: len(low)] if pairs.weights is None else weights[kept]
-    if weights.dtype != object:
-        return Graph(
-            labels, order, from_pairs(len(labels), low, high, weights), loops, None, notices, name
-        )
-    numbered = from_pairs(len(labels), low, high, np.arange(len(low), dtype=np.float64))
-    big = BigWeights(weights[numbered.weights.astype(np.intp)], loops)
+    if pairs.weights is None or pairs.weights.dtype != object:
+        return Graph(labels, order, *to_csr(len(labels), pairs), None, notices, name)
+    exact = np.append(0, pairs.weights)  # the adjacency is built on positions in this
+    numbered, loops = to_csr(len(labels), pairs._replace(weights=np.arange(1.0, len(exact))))
+    big = BigWeights(exact[numbered.weights.astype(np.intp)], exact[loops.astype(np.intp)])
     csr = numbered._replace(weights=big.edges.astype(np.float64))
-    return Graph(labels, order, csr, loops.astype(np.float64), big, notices, name)
+    return Graph(labels, order, csr, big.loops.astype(np.float64), big, notices, name)

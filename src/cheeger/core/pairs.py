@@ -2,16 +2,19 @@
 
 from collections.abc import Callable
 from enum import StrEnum
+from functools import partial
+from operator import call
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cheeger.core.errors import InputError
-from cheeger.core.kernel import kernel
+from cheeger.core.kernel import inline_kernel, kernel
+from cheeger.core.prefetch import AHEAD, prefetch
 from cheeger.core.tasks import run_tasks
 from cheeger.core.text import counted
-from cheeger.core.types import Floats, Indices, Integers, Mask
+from cheeger.core.types import Csr, Floats, Indices, Integers, Mask
 
 _SAME_WEIGHT = 1e-6  # relative: two directions may have been rounded to single precision
 _ROWS_A_TASK = 1 << 16  # so that temporary arrays stay in the cache
@@ -43,15 +46,6 @@ class Pairs(NamedTuple):
     def weights_or_ones(self) -> NDArray[Any]:
         """Return the weight of each row."""
         return np.ones(len(self.keys)) if self.weights is None else self.weights
-
-
-def ends_of(keys: Integers) -> tuple[Indices, Indices]:
-    """Return the lower and the higher vertex of each key."""
-    high = keys.astype(np.uint32)
-    high >>= 1
-    return np.right_shift(keys, 32, np.empty(len(keys), np.int32), casting="unsafe"), high.view(
-        np.int32
-    )
 
 
 def sorted_pairs(
@@ -108,6 +102,55 @@ def _deal(
         slot = bounds[(key >> shift) + 1]
         to_keys[slot], to[slot] = key, weights[row]
         bounds[(key >> shift) + 1] = slot + 1
+
+
+def to_csr(n: int, pairs: Pairs) -> tuple[Csr, Floats]:
+    """Return the adjacency of distinct pairs with float weights, and the weight of each loop."""
+    size, loops = 2 * len(pairs.keys), np.zeros(n)
+    csr = Csr(np.zeros(n + 2, np.int32), np.empty(size, np.int32), np.empty(size))
+    if pairs.weights is None:  # half the scattered writes are spared, and a second thread helps
+        steps = [
+            partial(_spread, pairs.keys, np.empty(0), csr, loops),
+            partial(csr.weights.fill, 1),
+        ]
+        run_tasks(call, steps, None if size >= _WORTH_BUCKETS else 1)
+    else:
+        _spread(pairs.keys, pairs.weights, csr, loops)
+    size = csr.indptr[n]
+    return Csr(csr.indptr[:-1], csr.indices[:size], csr.weights[:size]), loops
+
+
+@inline_kernel
+def _ends(key: int) -> tuple[int, int]:
+    return key >> 32, (key & 0xFFFFFFFF) >> 1
+
+
+@kernel
+def _spread(keys: Integers, weights: Floats, csr: Csr, loops: Floats) -> None:
+    """Enter each key in both its rows, with its weight unless `weights` is empty."""
+    indptr, indices, entries = csr
+    for key in keys:
+        low, high = _ends(key)
+        indptr[low + 2] += low != high
+        indptr[high + 2] += low != high
+    for v in range(2, len(indptr)):
+        indptr[v] += indptr[v - 1]
+    # indptr[v + 1] is the next free slot of row v. Only the rows of higher ends lie far apart.
+    for row in range(len(keys)):
+        if row + 2 * AHEAD < len(keys):
+            prefetch(indptr, _ends(keys[row + 2 * AHEAD])[1] + 1)
+            coming = indptr[_ends(keys[row + AHEAD])[1] + 1]
+            prefetch(indices, coming)
+            prefetch(entries, coming if len(weights) else 0)
+        low, high = _ends(keys[row])
+        if low == high:
+            loops[low] = weights[row] if len(weights) else 1
+            continue
+        forward, back = indptr[low + 1], indptr[high + 1]
+        indptr[low + 1], indptr[high + 1] = forward + 1, back + 1
+        indices[forward], indices[back] = high, low
+        if len(weights):
+            entries[forward] = entries[back] = weights[row]
 
 
 class Merger(NamedTuple):

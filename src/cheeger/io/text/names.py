@@ -7,7 +7,6 @@ with the first name that had the same one, so a collision costs a second try and
 
 import secrets
 from collections.abc import Sequence
-from os.path import commonprefix
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -65,7 +64,9 @@ def _order(names: Cells, labels: list[str]) -> Indices:
     sizes = names.ends - names.starts
     shared = 0
     if sizes.max() > _WORD:  # ids such as ENSP00000311447 differ only in their last word
-        shared = min(len(commonprefix(labels).encode()), int(sizes.min()) - 1)
+        first, last = min(labels).encode(), max(labels).encode()
+        while shared + 1 < min(len(first), len(last)) and first[shared] == last[shared]:
+            shared += 1
     if sizes.max() <= shared + _WORD:
         keys, words = np.empty(len(names), np.uint64), _words(names.document.array)
         _find_keys(words, names.starts + np.uint32(shared), names.ends, np.uint64(1), keys)

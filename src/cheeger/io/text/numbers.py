@@ -163,7 +163,7 @@ def _parse_short(
 ) -> bool:
     """Parse the short cells such as ``-12.5``, set the others to NaN, and say if none is left.
 
-    The digits and the power of ten are both exact as floats, so their quotient is correctly rounded.
+    The digits and the power of ten are exact as floats, so their quotient is correctly rounded.
     """
     complete = True
     for cell in range(len(starts)):
@@ -180,5 +180,5 @@ def _parse_short(
                 point = at + np.uint64(1)
         value = number / _POWERS_OF_TEN[end - point]
         values[cell] = (-value if negative else value) if plain else np.nan
-        complete &= plain
+        complete &= bool(plain)
     return complete
