@@ -43,6 +43,8 @@ def bisect(job: Job, p: float, normalized: bool) -> tuple[Indices, Indices]:
 
 
 def _best_split(job: Job, members: Indices, masses: Floats, p: float) -> _Split:
+    if job.budget.expired:  # neighbours have nearby numbers, so halves are rough clusters
+        return _Split(False, -len(members), members[len(members) // 2 :])
     csr, outside = region(job.csr, members)
     order = np.argsort(_scores(job, csr, masses, p), kind="stable").astype(np.int32)
     cuts, sizes = prefix_cuts(csr, order)[:-1], np.arange(1, len(order))
@@ -61,8 +63,6 @@ def _scores(job: Job, csr: Csr, masses: Floats, p: float) -> Floats:
     component = components(csr)[1]
     sizes = np.bincount(component)
     main = np.flatnonzero(component == sizes.argmax()).astype(np.int32)
-    if job.budget.expired:
-        return np.zeros(len(masses))
     if len(main) < 2 or len(masses) - len(main) >= job.floor:
         return np.argsort(np.argsort(-sizes, kind="stable"))[component].astype(np.float64)
     csr, scores, seed = region(csr, main).csr, np.zeros(len(masses)), int(job.rng.integers(2**31))

@@ -64,20 +64,14 @@ def cluster(job: Job, p: float, method: Method, refined: bool) -> tuple[Indices,
         medoids = (np.arange(job.k) * job.n // job.k).astype(np.int32)
         return np.repeat(np.arange(job.k, dtype=np.int32), np.diff([*medoids, job.n])), medoids
     job.budget.report("choosing medoids")
-    everyone = np.arange(job.n, dtype=np.int32)
-    sample = everyone if method is Method.PAIRS else _sample(job, component, refined)
     if job.k == count:
-        labels = component
-    else:
-        among = distances(sample, sample)
-        # So far apart, each component gets a medoid before any gets a second.
-        among[component[sample, None] != component[sample]] = 2 * len(sample) * among.max()
-        medoids = sample[k_medoids(among, 10 if method is Method.PAIRS else 4, job)]
-        labels = _nearest(distances, medoids, component)
-        if not refined:
-            return labels, medoids
-        labels = refine(job, labels)
-    return labels, _medoids(distances, labels, job)
+        return component, _medoids(distances, component, component, job)
+    medoids = _choose_medoids(job, distances, component, method is Method.PAIRS, refined)
+    labels = _nearest(distances, medoids, component)
+    if not refined or job.budget.expired:
+        return labels, medoids
+    labels = refine(job, labels)
+    return labels, _medoids(distances, labels, component, job)
 
 
 def _tabulated(job: Job, p: float, component: Indices) -> Distances:
@@ -98,10 +92,20 @@ def _sketched(job: Job, p: float, refined: bool) -> Distances:
     return lambda first, second: estimates(rows[first], rows[second], p, job.threads)
 
 
-def _sample(job: Job, component: Indices, refined: bool) -> Indices:
-    """Draw the vertices that may become medoids, with at least one from each component."""
-    drawn = job.rng.permutation(job.n)[: max(_SAMPLE // (2 if refined else 1), 3 * job.k)]
-    return np.union1d(drawn, np.unique(component, return_index=True)[1]).astype(np.int32)
+def _choose_medoids(
+    job: Job, distances: Distances, component: Indices, everyone: bool, refined: bool
+) -> Indices:
+    """Run k-medoids on all the vertices or on a sample, which meets every component."""
+    shuffled = job.rng.permutation(job.n).astype(np.int32)
+    firsts = np.unique(component[shuffled], return_index=True)[1]
+    shuffled = np.append(shuffled[firsts], np.delete(shuffled, firsts))
+    if job.budget.expired or (job.k > _SAMPLE and not everyone):
+        return shuffled[: job.k]
+    sample = shuffled if everyone else shuffled[: max(_SAMPLE // (2 if refined else 1), 3 * job.k)]
+    among = distances(sample, sample)
+    # So far apart, each component gets a medoid before any gets a second.
+    among[component[sample, None] != component[sample]] = 2 * len(sample) * among.max()
+    return sample[k_medoids(among, 10 if everyone else 4, job)]
 
 
 def _nearest(distances: Distances, medoids: Indices, component: Indices) -> Indices:
@@ -114,9 +118,9 @@ def _nearest(distances: Distances, medoids: Indices, component: Indices) -> Indi
     return labels
 
 
-def _medoids(distances: Distances, labels: Indices, job: Job) -> Indices:
+def _medoids(distances: Distances, labels: Indices, component: Indices, job: Job) -> Indices:
     """Return the most central vertex of each cluster, among a sample of its largest component."""
-    shuffled, component = job.rng.permutation(job.n).astype(np.int32), components(job.csr)[1]
+    shuffled = job.rng.permutation(job.n).astype(np.int32)
     by_cluster = shuffled[np.argsort(labels[shuffled], kind="stable")]
     medoids = []
     for members in np.split(by_cluster, np.bincount(labels).cumsum()[:-1]):

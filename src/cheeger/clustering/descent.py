@@ -142,6 +142,6 @@ def inverse_power(csr: Csr, masses: Floats, side: Mask, budget: Budget) -> tuple
         ratio = cut_ratio(csr, masses, side)
         supplies = ratio * masses * np.where(side, 1, -masses[side].sum() / masses[~side].sum())
         flow = max_flow(csr, supplies, budget)
-        if not cut_ratio(csr, masses, flow.stranded) < ratio * (1 - 1e-13):
+        if not (flow.complete and cut_ratio(csr, masses, flow.stranded) < ratio * (1 - 1e-13)):
             return side, float(np.abs(flow.excess).sum() / np.abs(supplies).sum())
         side = flow.stranded

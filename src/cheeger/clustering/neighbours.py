@@ -13,7 +13,7 @@ from cheeger.core.types import Csr, Floats, Indices
 Points: TypeAlias = Any
 """One point a row, as a NumPy array or a SciPy CSR matrix."""
 
-_MOST_NEIGHBOURS = 200_000_000
+_MOST_NEIGHBOURS = 100_000_000
 _MOST_EXACT_WORK = 1e11  # points × points × features
 _MOST_FOR_TREES = 15  # features, up to which scikit-learn searches by a tree
 _EUCLIDEAN = ("euclidean", "l2", "minkowski", "sqeuclidean")

@@ -86,6 +86,8 @@ def refine(job: Job, labels: Indices) -> Indices:
     fine, floor = finest_level(job.csr), job.floor / job.n
     size = max(min(_BASE_SIZE, job.n // 4), 30 * job.k, 200)
     ladder = _Ladder.build(fine, np.zeros_like(labels), size, job)
+    if job.budget.expired:
+        return labels
     base, start = ladder.levels[-1], ladder.lift(labels, job.k)
     modularity = Cost(cut=1.0, square=1.0, floor=floor)
     cut = tally(base, _cycle(base, None, None, modularity, job)).boundaries.sum()
@@ -216,6 +218,8 @@ def _anneal(
 
 def _smooth(level: Level, labels: Indices, budget: Budget) -> Indices:
     """Give each vertex the cluster that a short walk from it most often ends in."""
+    if budget.expired:
+        return labels
     walk, k = RandomWalk(level.csr, lazy=True), int(labels.max()) + 1
     smoothed, highest = labels.copy(), np.zeros(len(labels))
     pull = (

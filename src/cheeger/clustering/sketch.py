@@ -16,6 +16,7 @@ from cheeger.core.tasks import run_tasks
 from cheeger.core.types import Floats, Integers
 from cheeger.linalg import lanes
 from cheeger.linalg.lanes import WIDTH, load, store
+from cheeger.linalg.pacing import Pacer
 from cheeger.linalg.solver import LaplacianSolver
 
 _TOLERANCE = 1e-5
@@ -35,8 +36,9 @@ def sketch(job: Job, p: float, columns: int) -> Floats:
     edges = edges._replace(weights=edges.weights ** (1 / q))
     # Drawing noise costs more than solving, so the edges pick rows from a pool of it.
     pool = stable_noise(q, WIDTH * max(len(edges.low) // 4, 1 << 12), job.rng).reshape(-1, WIDTH)
-    supplies = np.empty((job.n, columns))
+    supplies, pacer = np.empty((job.n, columns)), Pacer(job.budget)
     for part in lanes.panel_slices(columns):
+        pacer.spend(WIDTH * len(edges.low))
         panel = np.zeros((job.n, WIDTH))
         _inject(edges, pool, job.rng.integers(len(pool), size=len(edges.low)), panel)
         supplies[:, part] = panel[:, : part.stop - part.start]
