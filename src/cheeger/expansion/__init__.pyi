@@ -1,3 +1,4 @@
+from .batches.stream import constants as constants
 from .questions import at_least as at_least
 from .questions import constant as constant
 from .questions import set_expansion as set_expansion

@@ -1,0 +1,5 @@
+"""Learned estimates of the edge expansion, and the labelled graphs that they learn from."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

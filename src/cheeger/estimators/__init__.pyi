@@ -1,0 +1,9 @@
+from .bounds import ClassicalBounds as ClassicalBounds
+from .bounds import classical_bounds as classical_bounds
+from .datasets import Dataset as Dataset
+from .estimating import Estimate as Estimate
+from .estimating import estimate as estimate
+from .estimating import estimate_from_spectrum as estimate_from_spectrum
+from .labelling import dataset as dataset
+from .models import Model as Model
+from .training import train as train

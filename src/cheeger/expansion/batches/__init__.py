@@ -1,0 +1,1 @@
+"""The constants of many graphs: a block at a time, in order, on threads or on a cluster."""

@@ -1,0 +1,179 @@
+"""The exact search for a block of small unweighted graphs, in one call that frees the GIL.
+
+At 16 vertices a search takes less time than Python needs to set it up. So this kernel plays the
+part of `ExactSearch` for each graph, and leaves whatever is unusual or slow to `settle`.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cheeger.core.adjacency import components
+from cheeger.core.graph import Graph
+from cheeger.core.kernel import kernel
+from cheeger.core.types import Csr, Floats, Integers, Mask
+from cheeger.core.widening import wide
+from cheeger.expansion.search.descent import whole_tree
+from cheeger.expansion.search.edges import ANY_SIZE, aim, hunt, weight_and_mass
+from cheeger.expansion.search.layout import lay_out
+from cheeger.expansion.search.suffixes import last_level, tabulate
+from cheeger.expansion.search.weighing import Weighing
+from cheeger.expansion.tabu import wander
+
+MAX_VERTICES = 44
+"""Past this size the search itself takes most of the time, so blocks gain nothing."""
+
+_LEAST_HUNT = 300  # work in one turn
+_MOST_WORK = 1_000_000  # on one graph, which Ctrl-C must wait for
+
+
+class Block(NamedTuple):
+    """Graphs side by side as one: graph g has the vertices from ``starts[g]`` to the next start."""
+
+    starts: Integers
+    csr: Csr
+
+    @classmethod
+    def of_graphs(cls, graphs: Sequence[Graph]) -> "Block":
+        """Join some graphs. Loops are left out."""
+        indptrs, indices, weights = zip(*[graph.csr for graph in graphs], strict=True)
+        sizes, entries = (np.fromiter(map(len, part), np.int32) for part in (indptrs, indices))
+        starts = np.append(0, np.cumsum(sizes - 1))
+        degrees = np.delete(np.diff(np.concatenate(indptrs)), np.cumsum(sizes)[:-1] - 1)
+        targets = np.concatenate(indices) + starts[:-1].repeat(entries)
+        return cls._of(starts, degrees, targets, np.concatenate(weights))
+
+    @classmethod
+    def of_matrices(cls, matrices: Mask) -> "Block":
+        """Join a stack of adjacency matrices."""
+        count, n, _ = matrices.shape
+        entries = np.flatnonzero(matrices)
+        targets = entries // (n * n) * n + entries % n
+        degrees = np.bincount(entries // n, minlength=count * n)
+        return cls._of(np.arange(count + 1) * n, degrees, targets, np.ones(len(targets)))
+
+    @classmethod
+    def _of(cls, starts: Integers, degrees: Integers, targets: Integers, weights: Floats) -> "Block":
+        indptr = np.append(0, np.cumsum(degrees)).astype(np.int32)
+        return cls(starts.astype(np.int64), Csr(indptr, targets.astype(np.int32), weights))
+
+    def connected(self) -> Mask:
+        """Mark the graphs that have one component."""
+        count, component = components(self.csr)
+        return np.diff(np.append(component, count)[self.starts]) == 1
+
+    def totals(self, by_volume: bool) -> Integers:
+        """Return each graph's volume, or its number of vertices."""
+        return np.diff(self.csr.indptr[self.starts] if by_volume else self.starts)
+
+
+class Cuts(NamedTuple):
+    """For each graph that is `settled`: the best cut found, and its lighter side."""
+
+    settled: Mask
+    weights: Integers
+    masses: Integers
+    sides: Mask  # over all the vertices of the block
+
+
+def effort(n: int) -> float:
+    """Return about how many 16-vertex graphs take as long as one with `n` vertices."""
+    return 2.0 ** (min(max(n, 12) - 16, 64) / 3.5)
+
+
+def solve_block(block: Block, by_volume: bool, seed: int, goals: Floats | None = None) -> Cuts:
+    """Settle those graphs of a block that are connected, small, unweighted and quick.
+
+    Without `goals`, a settled graph has no cut below the one returned. A goal is a row with the
+    two terms of a positive fraction, whose denominator is at most the graph's mass. A settled graph
+    then has no cut below its goal, unless the one returned is.
+    """
+    count, sizes = len(block.starts) - 1, np.diff(block.starts)
+    suitable = block.connected() & (sizes > 1) & (sizes <= MAX_VERTICES)
+    weighted = np.flatnonzero(block.csr.weights != 1)
+    suitable[np.searchsorted(block.csr.indptr[block.starts], weighted, "right") - 1] = False
+    cuts = Cuts(suitable, *np.zeros((2, count), np.int64), np.zeros(block.starts[-1], np.bool_))
+    goals = np.zeros((count, 2)) if goals is None else goals
+    _solve_each(block, by_volume, goals, seed % 2**62, cuts)
+    return cuts
+
+
+@kernel
+def _solve_each(block: Block, by_volume: bool, goals: Floats, seed: int, cuts: Cuts) -> None:
+    for graph in range(len(goals)):
+        if not cuts.settled[graph]:
+            continue
+        first, end = block.starts[graph], block.starts[graph + 1]
+        weighing, side = _weigh_part(block.csr, first, end, by_volume), cuts.sides[first:end]
+        moves = len(side) ** 2 // 16 + 2
+        wander(weighing.csr, weighing.masses, bool(0), moves, seed, side)  # a literal would recompile
+        cuts.settled[graph] = _search(weighing, goals[graph, 0], goals[graph, 1], side)
+        cuts.weights[graph], cuts.masses[graph] = weight_and_mass(weighing, side)
+        _turn_to_lighter(weighing, side)
+
+
+@kernel
+def _weigh_part(csr: Csr, first: int, end: int, by_volume: bool) -> Weighing:
+    """Return one graph of a block, with its vertices numbered from 0."""
+    n, offset, stop = end - first, csr.indptr[first], csr.indptr[end]
+    indptr, indices = np.zeros(n + 1, np.int32), np.zeros(stop - offset, np.int32)
+    for entry in range(len(indices)):
+        indices[entry] = csr.indices[offset + entry] - first
+    masses, steps, unit = np.zeros(n), np.zeros(n, np.int32), 0
+    for v in range(n):
+        indptr[v + 1] = csr.indptr[first + v + 1] - offset
+        masses[v] = indptr[v + 1] - indptr[v] if by_volume else 1
+        unit = math.gcd(unit, wide(masses[v]))
+    for v in range(n):
+        steps[v] = masses[v] / unit
+    part = Csr(indptr, indices, csr.weights[offset:stop])
+    return Weighing(part, masses, steps, float(unit), bool(1), bool(1))
+
+
+@kernel
+def _search(weighing: Weighing, top: float, bottom: float, side: Mask) -> bool:
+    """Look for a cut below ``top / bottom``, or for the best if `bottom` is 0. Say if that ended.
+
+    `side` is the best cut so far. Any cut below the target lies in a subtree that is `pending`.
+    """
+    weight, mass = weight_and_mass(weighing, side)
+    deciding = bottom > 0
+    if not deciding:
+        top, bottom = weight, mass
+    elif weight * bottom < top * mass:
+        return True
+    total = 0.0
+    for v in range(len(side)):
+        total += weighing.masses[v]
+    layout = lay_out(weighing.csr, weighing.steps, top / bottom * total)
+    suffix, unsolved = last_level(layout)
+    target = aim(layout, weighing, top, bottom, wide(ANY_SIZE))
+    pending, trial = whole_tree(len(side), wide(0)), np.zeros(len(side), np.bool_)
+    turn, work = len(side) ** 4 // 1500 + 1, 0
+    while len(pending) > 0 and work < _MOST_WORK:
+        suffix, unsolved, done = tabulate(layout, suffix, unsolved, turn)
+        turn_ends = work + done + 2 * turn + _LEAST_HUNT
+        work += done
+        while len(pending) > 0 and work < turn_ends:
+            found, pending, done = hunt(layout, weighing, target, pending, turn_ends - work, trial)
+            work += done
+            if found:
+                for v in range(len(side)):
+                    side[v] = trial[v]
+                if deciding:
+                    return True
+                weight, mass = weight_and_mass(weighing, side)
+                target = aim(layout, weighing, weight, mass, wide(ANY_SIZE))
+        turn += turn // 2 + 20
+    return len(pending) == 0
+
+
+@kernel
+def _turn_to_lighter(weighing: Weighing, side: Mask) -> None:
+    excess = 0
+    for v in range(len(side)):
+        excess += weighing.steps[v] if side[v] else -weighing.steps[v]
+    for v in range(len(side)):
+        side[v] ^= excess > 0
