@@ -8,6 +8,7 @@ import numpy as np
 from cheeger.community.search.level import Level, Objective, contract, project, renumber
 from cheeger.community.search.moves import Crew, move_vertices, subdivide, visiting_order
 from cheeger.core.types import Indices
+from cheeger.linalg.pacing import OutOfTimeError
 
 # The gain in modularity that makes it worth reading the whole graph once more. On the way down
 # it is high, since coarser levels do the same work for less.
@@ -28,17 +29,18 @@ def cycle(level: Level, start: Indices | None, objective: Objective, crew: Crew)
         count = renumber(community)
         if count == level.size or crew.budget.expired:
             break
-        group = subdivide(level, community, count, objective, order, crew.threads)
+        group = subdivide(level, community, count, objective, order, crew)
         if (groups := renumber(group)) > _LEAST_SHRINKING * level.size:
             group, groups = community, count
-        if crew.budget.expired:
-            break
-        coarse_community = project(community, group, groups)
+        community = project(community, group, groups)
         if finer and level.entries > _LARGEST_KEPT:  # free this level, and contract the one before
             level, earlier, order = finer.pop()
             group = group.take(earlier)
         finer.append((level, group, order))
-        level, community = contract(level, group, groups, crew.threads), coarse_community
+        try:
+            level = contract(level, group, groups, crew.threads, crew.budget)
+        except OutOfTimeError:
+            break
     while finer:
         level, group, order = finer.pop()
         community = community.take(group)

@@ -82,7 +82,7 @@ def evolve(
         jobs = [partial(recombine, level, pair, objective) for pair in pairs]
         jobs += [partial(consensus, level, objective)] * _NEWCOMERS
         children = _side_by_side(level, jobs, crew)
-        waiting += zip(ranks + [0] * _NEWCOMERS, children, strict=True)
+        waiting += zip(ranks + [0] * _NEWCOMERS, children, strict=False)
         if (champion := best_of(children)).modularity > best.modularity + 1e-12:
             best, last_gain = champion, generation
         crew.budget.report("recombining partitions", best.modularity)
@@ -104,7 +104,10 @@ def _pair_off(
 
 
 def _side_by_side(level: Level, jobs: Sequence[Callable[[Crew], Found]], crew: Crew) -> list[Found]:
-    """Run jobs, each with its own random numbers. Large ones take turns, to save memory."""
+    """Run jobs, each with its own random numbers. Large ones take turns, to save memory.
+
+    Once time is up, no further job starts.
+    """
     together = _THREADED <= level.entries < SHARED
     crews = [
         Crew(rng, 1 if together else crew.threads, crew.budget) for rng in crew.rng.spawn(len(jobs))

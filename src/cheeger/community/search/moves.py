@@ -201,7 +201,7 @@ def _follow_choices(masses: Floats, state: _State, turn: _Turn) -> None:
 
 
 def subdivide(
-    level: Level, community: Indices, count: int, objective: Objective, order: Indices, threads: int
+    level: Level, community: Indices, count: int, objective: Objective, order: Indices, crew: Crew
 ) -> Indices:
     """Grow connected groups inside each community, from single vertices, as Leiden does.
 
@@ -217,9 +217,11 @@ def subdivide(
 
     def grow(own: range) -> None:
         vertices = members.vertices[members.starts[own.start] : members.starts[own.stop]]
-        _join_groups(level, community, groups, objective, vertices, new_links(level.size))
+        if not crew.budget.expired:
+            _join_groups(level, community, groups, objective, vertices, new_links(level.size))
 
-    run_tasks(grow, even_ranges(members, range(count), threads), threads)
+    pieces = crew.threads * (1 + level.entries // (4 * SHARED))
+    run_tasks(grow, even_ranges(members, range(count), pieces), crew.threads)
     return groups.community
 
 
