@@ -168,6 +168,7 @@ def test_columns_are_chosen_by_name_or_number(read):
     graph = read(text, source="EXPORTER", target="importer", weight="tons")
     assert edges_of(graph) == WEIGHTED
     assert any("euros" in notice for notice in graph.notices)
+    assert edges_of(read("a b 0 0 1.5\nb c 0 0 2", weight="5")) == WEIGHTED
     assert edges_of(read("a pp b 1.5\nb pd c 2", source=1, target="3", weight="4")) == WEIGHTED
     assert edges_of(read("a b {'km': 1.5}\nb c {'km': 2}", weight="km")) == WEIGHTED
     with pytest.raises(InputError, match="no column 'kg'; its columns are year, exporter"):

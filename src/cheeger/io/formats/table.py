@@ -22,7 +22,7 @@ def read(source: Source, options: Options) -> Iterator[Edges]:
 
 
 def _edges(table: TextTable, options: Options) -> Edges:
-    if options.source is None and options.target is None:
+    if options.source is None and options.target is None and options.weight_name is None:
         if (edges := _as_metis(table, options)) is not None:
             return edges
         if adjacency.holds_matrix(table):
