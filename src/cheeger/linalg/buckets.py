@@ -34,7 +34,7 @@ def _fill(queue: Buckets, keys: Indices) -> None:
 
 
 @kernel
-def move(queue: Buckets, v: int, key: int) -> None:
+def move(queue: Buckets, v: int | np.int32, key: int | np.int32) -> None:
     """Give `v` a key. If the key is new, `v` goes to the front of its list."""
     key = min(key, len(queue.first) - 1)
     if key != queue.keys[v]:
@@ -47,7 +47,7 @@ def move(queue: Buckets, v: int, key: int) -> None:
 
 
 @kernel
-def remove(queue: Buckets, v: int) -> None:
+def remove(queue: Buckets, v: int | np.int32) -> None:
     """Take `v` out, if it is in."""
     if queue.keys[v] >= 0:
         before, after = queue.before[v], queue.after[v]

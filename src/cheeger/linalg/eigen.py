@@ -60,7 +60,7 @@ def lowest_eigenpairs(
         csr, masses = renumbered(csr, order), masses[order]
     rows = slice(None) if order is None else inverse_of(order)
     system = System(csr, np.zeros(n), thread_count(threads))
-    totals = np.bincount(system.component, masses)
+    totals = system.totals(masses)
     null = _contrasts(totals, count)[system.component]
     wanted = count - null.shape[1]
     if wanted == 0:

@@ -64,7 +64,7 @@ def minimum_degree(csr: Csr, most_products: float, pacer: Pacer) -> Ordering | N
     while step < n:
         before, step = step, _eliminate(graph, queue, order, starts, step)
         columns = np.diff(starts[before : step + 1]).astype(np.float64)
-        products += columns @ columns / 2
+        products += float(columns @ columns) / 2
         visits += _VISITS_AT_ONCE
         still_to_come = (n - step) * columns.min() ** 2 / 6
         cost = max(products + still_to_come, _PRODUCTS_PER_VISIT * visits * (step < n))

@@ -69,7 +69,8 @@ def solve_conic(
 
     budget, matrix = budget or Budget(), csc_matrix(matrix, dtype=np.float64)
     rows, columns = matrix.shape
-    point = start or ConicSolution(np.zeros(columns), *np.zeros((2, rows)), 0.0, Status.STOPPED)
+    x, y, s = map(np.zeros, (columns, rows, rows))
+    point = start or ConicSolution(x, y, s, 0.0, Status.STOPPED)
     point = point._replace(status=Status.STOPPED, iterations=0)
     if budget.expired:
         return point

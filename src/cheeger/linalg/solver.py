@@ -64,7 +64,7 @@ class LaplacianSolver:
         tol, block = tolerance(tol), as_block(b, self._n, "b")
         guess = None if start is None else as_block(start, self._n, "start")
         if guess is not None and guess.shape != block.shape:
-            raise InputError(f"start has shape {np.shape(start)}, but b has {np.shape(b)}")
+            raise InputError(f"start has shape {guess.shape}, but b has {block.shape}")
         solution, pacer = np.empty(block.shape), Pacer()
         pending = lanes.panel_slices(block.shape[1]) if block.size else []
         method = self._first_choice(block.shape[1])

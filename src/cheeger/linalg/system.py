@@ -93,10 +93,13 @@ class System:
     def _uniform(self) -> Floats:
         return self.shares(np.ones(self.n))
 
+    def totals(self, masses: Floats) -> Floats:
+        """Return the mass of each component."""
+        return np.bincount(self.component, masses, len(self.floating)).astype(np.float64)
+
     def shares(self, masses: Floats) -> Floats:
         """Return each vertex's share of its component's mass, or 0 unless the component floats."""
-        totals = np.bincount(self.component, masses, len(self.floating))
-        return masses * (reciprocal(totals) * self.floating)[self.component]
+        return masses * np.where(self.floating, reciprocal(self.totals(masses)), 0)[self.component]
 
     def centre(self, x: Floats, shares: Floats | None = None) -> None:
         """Take from a vector or panel its mean on each floating component, weighed by `shares`."""
@@ -145,7 +148,7 @@ class System:
         matrix = dense_laplacian(self.csr)
         np.fill_diagonal(matrix, self.grounded_diagonal())
         try:
-            return np.linalg.inv(matrix)
+            return np.asarray(np.linalg.inv(matrix), np.float64)
         except np.linalg.LinAlgError:
             return np.full_like(matrix, np.nan)
 
