@@ -78,17 +78,16 @@ class Yardstick:
 def errors(data: Path) -> None:
     def rows() -> Iterator[tuple[object, ...]]:
         for (name, graph), size in zip(both_graphs(data).items(), (42_700, 32_000), strict=True):
-            yardstick, options = Yardstick(graph), {"faults": 3, "time_limit": None}
-            for method in ("spanner", "leverage"):
-                seconds, found = timed(
-                    cheeger.sparsify, graph, edges=size, method=method, **options
-                )
-                size = found.n_edges
-                yield name, method, size, yardstick.error(found.graph), found.epsilon, seconds
+            yardstick = Yardstick(graph)
+            for method, faults in (("spanner", 0), ("leverage", 0), ("leverage", 3)):
+                options = {"method": method, "faults": faults, "time_limit": None}
+                seconds, found = timed(cheeger.sparsify, graph, edges=size, **options)
+                size, true = found.n_edges, yardstick.error(found.graph)
+                yield name, method, faults, size, true, found.epsilon, seconds
             sample = yardstick.resistance_sample(size)
-            yield name, "resistance sampling", sample.n_edges, yardstick.error(sample), "none", ""
+            yield name, "resistance sampling", 0, sample.n_edges, yardstick.error(sample), "", ""
 
-    header = "graph", "method", "edges", "true error, no fault", "proved, any 3 edges", "seconds"
+    header = "graph", "method", "edge faults", "edges", "true, no fault", "stated", "seconds"
     print_table(header, rows())
 
 

@@ -68,6 +68,13 @@ def _invert_lower(factor: Floats) -> None:
     _invert_lower(factor[:half, :half])
 
 
+def _product(left: Floats, right: Floats) -> Floats:
+    """Multiply with SciPy's BLAS. The threads of NumPy's would fight with it for the cores."""
+    from scipy.linalg.blas import dgemm
+
+    return dgemm(1.0, right.T, left.T).T
+
+
 class DenseGauge(Gauge):
     """Prices faults with a matrix that is at least the inverse of M."""
 
@@ -114,11 +121,11 @@ class DenseGauge(Gauge):
         total, whole = np.maximum(loads.sum(axis=1), _LEAST_DEGREE), self._inverse.diagonal()
         local = np.clip(whole - np.einsum("ij,ij->i", loads, rest) / total, 0, whole)
         np.fill_diagonal(rest, whole - local)
-        potentials = loads @ rest
-        squares = np.einsum("ij,ij->i", loads @ np.square(rest, out=rest), loads)
+        potentials = _product(loads, rest)
+        squares = np.einsum("ij,ij->i", _product(loads, np.square(rest, out=rest)), loads)
         squares -= 2 * np.einsum("ij,ij,ij->i", potentials, potentials, loads) / total
         squares += np.square(np.einsum("ij,ij->i", potentials, loads) / total)
-        rounding = 16 * (n + 4) * EPSILON * np.square(loads @ whole)
+        rounding = 16 * (n + 4) * EPSILON * np.square(np.einsum("ij,j->i", loads, whole))
         loads *= local
         return loads.max(axis=1) + np.sqrt(np.maximum(squares, 0) + rounding)
 

@@ -149,7 +149,7 @@ def coarse(value: float) -> float:
 def ever_less_error(
     prover: Prover, faults: Faults, estimate: float, proved: float = math.inf
 ) -> Iterator[float]:
-    """Search up from the `estimate` of the error with no fault, and yield each better one proved."""
+    """Search up from an `estimate` of the error with no fault, and yield each one proved."""
     proved = min(proved, prover.sample.edgewise_error())
     failed, step = max(estimate, 1e-3), 0.04 if faults.most else 0.015
     trial, near = failed * (1 + step), 1.01 + step
