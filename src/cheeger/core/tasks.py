@@ -4,18 +4,19 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextvars import copy_context
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
-from cheeger.core.errors import whole_number
+from cheeger.core.errors import CheegerError, InputError, whole_number
 
 _Item = TypeVar("_Item")
 _Outcome = TypeVar("_Outcome")
 
 _TASKS_AHEAD = 4  # for each worker: enough to keep it busy behind one slow task
 _THREAD_PREFIX = "cheeger-task"
+_LOST_SCHEDULER = "the connection to the Dask scheduler is closed"
 
 
 def thread_count(threads: int | None) -> int:
@@ -37,13 +38,12 @@ def task_map(
     runs in that task's thread, so tasks must never wait for each other.
     """
     if client is not None:
-        workers = max(1, sum(client.nthreads().values()))
-        return _in_order(lambda item: client.submit(function, item, pure=False), items, workers)
+        return _on_cluster(function, items, client)
     workers = thread_count(threads)
     if workers == 1 or threading.current_thread().name.startswith(_THREAD_PREFIX):
         return map(function, items)
     pool = _pool(workers)
-    return _in_order(lambda item: pool.submit(copy_context().run, function, item), items, workers)
+    return _in_order(partial(_on_thread, pool, function), items, lambda: workers)
 
 
 def run_tasks(
@@ -54,14 +54,52 @@ def run_tasks(
     return list(task_map(function, items, threads if len(items) > 1 else 1))
 
 
+def cluster_threads(client: Any) -> int:
+    """Return how many tasks the workers of a Dask client can run at once."""
+    if not hasattr(client, "nthreads"):
+        raise InputError(f"client must be a distributed.Client, not {client!r}")
+    if client.status != "running":
+        raise CheegerError(_LOST_SCHEDULER)
+    return sum(client.nthreads().values())
+
+
+def _on_thread(pool: ThreadPoolExecutor, function: Callable[[_Item], Any], item: _Item) -> Any:
+    return pool.submit(copy_context().run, function, item)
+
+
+def _on_cluster(
+    function: Callable[[_Item], _Outcome], items: Iterable[_Item], client: Any
+) -> Iterator[_Outcome]:
+    """Dask runs the tasks of a lost worker again by itself. Workers may also join at any time."""
+    cluster_threads(client)
+    from distributed import KilledWorker
+    from distributed.comm import CommClosedError
+
+    def submit(item: _Item) -> Any:
+        if client.status != "running":
+            raise CheegerError(_LOST_SCHEDULER)
+        # Inside a partial, Dask does not search the item for futures.
+        return client.submit(partial(function, item), pure=False)
+
+    try:
+        yield from _in_order(submit, items, lambda: max(1, cluster_threads(client)))
+    except KilledWorker as error:
+        raise CheegerError("several Dask workers died on one task; see their logs") from error
+    except (CancelledError, CommClosedError) as error:
+        raise CheegerError(_LOST_SCHEDULER) from error
+
+
 def _in_order(
-    submit: Callable[[_Item], Any], items: Iterable[_Item], workers: int
+    submit: Callable[[_Item], Any], items: Iterable[_Item], workers: Callable[[], int]
 ) -> Iterator[Any]:
     pending: deque[Any] = deque()
+    ahead = 1
     try:
-        for item in items:
+        for count, item in enumerate(items):
+            if count % (4 * ahead) == 0:
+                ahead = _TASKS_AHEAD * workers()
             pending.append(submit(item))
-            if len(pending) >= _TASKS_AHEAD * workers:
+            if len(pending) >= ahead:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

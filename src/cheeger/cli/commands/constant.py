@@ -5,8 +5,10 @@ from typing import Annotated
 import typer
 
 from cheeger.cli.demo import DemoFlag, OptionalGraphFile, file_or_demo
+from cheeger.cli.incoming import Incoming
 from cheeger.cli.inputs import Reading
 from cheeger.cli.output import Output, Status
+from cheeger.cli.scheduler import Scheduler, connected
 from cheeger.cli.searching import Searching
 from cheeger.cli.terminals import Terminals, terminal_names
 from cheeger.core.errors import InputError
@@ -27,6 +29,13 @@ def command(
         bool, typer.Option("--profile", help="Find the least cut, or measure, at every size.")
     ] = False,
     terminals: Terminals = None,
+    stream: Annotated[
+        bool, typer.Option("--stream", help="Read graph6 as a stream, even if it has one line.")
+    ] = False,
+    keep_all: Annotated[
+        bool, typer.Option("--keep-all", help="With --at-least, report every graph of a stream.")
+    ] = False,
+    scheduler: Scheduler = None,
     demo: DemoFlag = False,
     searching: Searching,
     output: Output,
@@ -35,16 +44,31 @@ def command(
     """Find the weakest cut, and prove that none is weaker.
 
     With --at-least, exits with 0 for yes, 1 for no and 3 if time ran out.
+
+    Several lines of graph6 or sparse6 are a stream, with one result a line and a time limit for
+    each graph. There --at-least is a filter, and -o takes .jsonl, .csv, .tsv, .parquet or .g6.
     """
     from cheeger import expansion
 
     if profile and at_least is not None:
         raise InputError("give --profile or --at-least, but not both")
-    graph, chosen = reading.graph(file_or_demo(file, demo)), terminal_names(terminals)
-    with searching.options() as options:
+    if profile and (stream or scheduler):
+        raise InputError("--profile takes one graph, and no scheduler")
+    incoming, chosen = Incoming(file_or_demo(file, demo), reading), terminal_names(terminals)
+    if not profile and incoming.is_stream(stream, output.output):
+        from cheeger.cli.batch import run_batch
+        from cheeger.expansion.batches.answers import Question
+
+        limit, seed = searching.time_limit, searching.seed
+        question = Question.checked(measure or "edge", at_least, chosen, limit, seed)
+        with connected(scheduler) as client:
+            run_batch(incoming, question, keep_all, output, searching.threads, client)
+    graph = incoming.graph()
+    with connected(scheduler) as client, searching.options() as options:
         if profile:
             output.finish(expansion.size_profile(graph, measure or "cut", chosen, **options))
-        elif at_least is None:
+        options["client"] = client
+        if at_least is None:
             output.finish(expansion.constant(graph, measure or "edge", chosen, **options))
         else:
             decision = expansion.at_least(graph, at_least, measure or "edge", chosen, **options)

@@ -4,6 +4,7 @@ A run always writes its output afresh and in order, taking from the journal what
 can repeat, wherever the last run was cut off. SQLite makes each entry whole or absent.
 """
 
+import glob
 import hashlib
 import os
 import sqlite3
@@ -86,6 +87,7 @@ def journal_of(output: str | os.PathLike[str] | None, settings: object) -> Itera
             database.execute("PRAGMA synchronous = NORMAL")
             database.execute("CREATE TABLE IF NOT EXISTS tasks (key BLOB PRIMARY KEY, outcome BLOB)")
             journal = Journal(database, settings)
+            _remove_drafts(Path(output).resolve())
             try:
                 yield journal
             except BaseException:
@@ -103,3 +105,9 @@ def journal_of(output: str | os.PathLike[str] | None, settings: object) -> Itera
         }
         damaged = f"cannot resume from {path} ({error}); remove it to start afresh"
         raise InputError(advice.get(getattr(error, "sqlite_errorname", ""), damaged)) from error
+
+
+def _remove_drafts(output: Path) -> None:
+    """Remove what `atomic_write` left in killed runs. None is alive, as we hold the journal."""
+    for draft in output.parent.glob(f".{glob.escape(output.name)}.{'[0-9a-f]' * 8}.part"):
+        draft.unlink(missing_ok=True)

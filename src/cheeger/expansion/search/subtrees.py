@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cheeger.core.budget import Budget
-from cheeger.core.tasks import task_map
+from cheeger.core.tasks import cluster_threads, task_map
 
 OUTSIDE, INSIDE, FREE = 0, 1, 2
 
@@ -43,6 +43,8 @@ def run_round(
     hears of another's findings until the round is over.
     """
     client = workers.client if allowance >= 2 * _REMOTE_TASK_WORK else None
+    if client is not None and not cluster_threads(client):  # never wait past the time limit
+        client = None
     each = min(allowance, TASK_WORK if client is None else _REMOTE_TASK_WORK)
     count = min(allowance // each, _TASKS, len(prefixes))
     if count == 1:

@@ -1,0 +1,129 @@
+"""One task of a stream: lines of graph6 in, and finished text and table rows out.
+
+All the work for a graph happens here, on a thread or a worker, so that the one process that writes
+the output keeps up with many.
+"""
+
+import json
+from collections import Counter
+from dataclasses import dataclass
+from enum import Enum
+from functools import lru_cache
+from io import BytesIO
+from typing import Any
+
+from cheeger.cli.inputs import Reading
+from cheeger.core.budget import Budget
+from cheeger.core.errors import InputError
+from cheeger.core.graph import Graph
+from cheeger.expansion.batches.answers import Answer, Question, answer_all
+from cheeger.expansion.results import Constant
+from cheeger.io.formats.graph6 import line_graph
+from cheeger.io.reading import read
+
+_SHARED_COLUMNS: dict[str, type] = {
+    "lower": float,
+    "upper": float,
+    "lower_fraction": str,
+    "upper_fraction": str,
+    "exact": bool,
+    "guarantee": str,
+    "boundary": float,
+    "holds": bool,
+}
+
+
+class Form(Enum):
+    """The ways to write a result."""
+
+    GRAPH = "the graph's own line"
+    WORDS = "that line, a tab and the answer"
+    JSON = "a line of JSON"
+    ROW = "a row of a table"
+
+
+@dataclass(frozen=True)
+class Job:
+    """What to ask of each line, and in which forms to give the answers."""
+
+    question: Question
+    reading: Reading
+    filtering: bool
+    forms: tuple[Form, ...]
+
+    @property
+    def columns(self) -> dict[str, type | None]:
+        """The names and types of a row's fields."""
+        columns = {"line": int, "graph6": str, "cut": str, **_SHARED_COLUMNS}
+        deciding = self.question.threshold is not None
+        return {name: kind for name, kind in columns.items() if deciding or name != "holds"}
+
+    def run(self, stop: Budget | None, lines: list[tuple[int, bytes]]) -> bytes:
+        """Return JSON with the ``outputs`` in each form, the ``problems`` and a ``tally``."""
+        plain = self.reading == Reading(format=self.reading.format, encoding=self.reading.encoding)
+        graphs = [self._load(line, plain) for _, line in lines]
+        kept, problems, tally = [], [], Counter[str]()
+        answers = answer_all(graphs, self.question, stop)
+        for (number, line), answer in zip(lines, answers, strict=True):
+            if isinstance(answer, InputError):
+                verdict = "bad"
+                problems.append(f"line {number}: {answer}")
+            else:
+                verdict = _verdict(answer.shared)
+                if verdict == "yes" or not self.filtering:
+                    kept.append((number, line.decode(), answer))
+                elif verdict == "open":
+                    problems.append(f"line {number}: undecided in the time allowed")
+            tally[verdict] += 1
+        outputs = [[_RENDER[form](*entry) for entry in kept] for form in self.forms]
+        return json.dumps({"outputs": outputs, "problems": problems, "tally": tally}).encode()
+
+    def _load(self, line: bytes, plain: bool) -> Graph | InputError:
+        try:
+            if plain:
+                return line_graph(line)
+            options = self.reading.options() | {"format": "graph6", "encoding": None}
+            line_graph(line)  # its message for a bad line has no file name
+            return self.reading.trimmed(read(BytesIO(line), **options))
+        except InputError as error:
+            return error
+
+
+@lru_cache(maxsize=4096)
+def _verdict(shared: Constant) -> str:
+    holds = getattr(shared, "holds", shared.exact or None)
+    return "open" if holds is None else "yes" if holds else "no"
+
+
+@lru_cache(maxsize=4096)
+def _shared_parts(shared: Constant) -> tuple[str, str, list[Any]]:
+    """Return what all the graphs that share a result have in common, in words, JSON and cells."""
+    record = shared.to_dict()
+    del record["cut"], record["fingerprint"]
+    cells = [record.get(name) for name in _SHARED_COLUMNS if name != "holds" or name in record]
+    return shared.headline(), json.dumps(record, allow_nan=False)[1:], cells
+
+
+def _as_words(number: int, text: str, answer: Answer) -> str:
+    return f"{text}\t{_shared_parts(answer.shared)[0]}"
+
+
+def _as_json(number: int, text: str, answer: Answer) -> str:
+    # The vertices of a line are named by digits, and its one special character is the backslash.
+    text, cut = text.replace("\\", "\\\\"), '", "'.join(answer.cut)  # type: ignore[arg-type]
+    return (
+        f'{{"line": {number}, "graph6": "{text}", "fingerprint": "{answer.fingerprint}", '
+        f'"cut": ["{cut}"], {_shared_parts(answer.shared)[1]}'
+    )
+
+
+def _as_row(number: int, text: str, answer: Answer) -> list[Any]:
+    return [number, text, " ".join(answer.cut), *_shared_parts(answer.shared)[2]]  # type: ignore[arg-type]
+
+
+_RENDER: dict[Form, Any] = {
+    Form.GRAPH: lambda number, text, answer: text,
+    Form.WORDS: _as_words,
+    Form.JSON: _as_json,
+    Form.ROW: _as_row,
+}
