@@ -99,7 +99,9 @@ def _effort_of(numbered: tuple[int, bytes]) -> float:
 
 def _form_of(path: Path) -> Form:
     if ending_of(path) not in _FORM_OF_ENDING:
-        raise InputError(f"cannot write a stream to {path}: end it in .jsonl, .csv, .parquet or .g6")
+        raise InputError(
+            f"cannot write a stream to {path}: end it in .jsonl, .csv, .parquet or .g6"
+        )
     return _FORM_OF_ENDING[ending_of(path)]
 
 

@@ -164,7 +164,9 @@ def p_eigenpair(
             gap, guarantee = spectral_gap_bound(
                 csr, masses, fiedler.values[0], budget=budget.share(0.25)
             )
-            found = search(csr, masses, fiedler.vectors[:, 0], p, effort, rng, threads, budget.share(0.9))
+            found = search(
+                csr, masses, fiedler.vectors[:, 0], p, effort, rng, threads, budget.share(0.9)
+            )
     if _LOG_RANGE < abs(found.level) < math.inf:
         raise InputError(f"at p = {p:g} the eigenvalue is beyond the range of floating point")
     x = found.x / norms(masses ** (1 / p) * found.x, p)
@@ -219,7 +221,9 @@ def search(
     starts = [(fiedler + 1e-3 * noise[0], path), *((x, path[-1:]) for x in noise[1:] if p != 2)]
     budget.report("following the eigenvector")
     best = min(run_tasks(follow, starts, threads), key=lambda found: round(found.level, 9))
-    if p > 1 and not budget.expired:  # by the inequality, the cut's own indicator may be lower still
+    if (
+        p > 1 and not budget.expired
+    ):  # by the inequality, the cut's own indicator may be lower still
         indicator = sweep_cut(csr, masses, best.x).side.astype(np.float64)
         if Quotient(edges, masses, p).at(indicator).level < best.level - 1e-9:
             return follow((indicator, [p]))

@@ -157,7 +157,9 @@ class SeenSpectra:
             spectra = part.spectra()
             n = spectra.shape[1]
             keys = np.rint(spectra @ (30 * np.sin(np.arange(1, n + 1) ** 2)) / _RESOLUTION)
-            for row, key in zip(np.flatnonzero(rows).tolist(), map(int, keys.tolist()), strict=True):
+            for row, key in zip(
+                np.flatnonzero(rows).tolist(), map(int, keys.tolist()), strict=True
+            ):
                 key += n << 52
                 new[row] = not (key in seen or key - 1 in seen or key + 1 in seen)
                 seen.add(key)
@@ -166,9 +168,12 @@ class SeenSpectra:
 
 def write_parts(parts: Iterable[Dataset], path: str | os.PathLike[str]) -> None:
     """Write datasets as one file, holding only a few of them at a time."""
-    with atomic_write(path) as file, pq.ParquetWriter(
-        file, SCHEMA, use_dictionary=["family", "n", "degree"], write_page_checksum=True
-    ) as writer:
+    with (
+        atomic_write(path) as file,
+        pq.ParquetWriter(
+            file, SCHEMA, use_dictionary=["family", "n", "degree"], write_page_checksum=True
+        ) as writer,
+    ):
         held, rows = [SCHEMA.empty_table()], 0
         for part in parts:
             held.append(part.table)

@@ -108,7 +108,9 @@ class Recipe:
             n: tuple(k for k in wanted or range(3, n - 1) if kind.allows(n, k)) for n in sizes
         }
         lacking = [(n, (wanted or [3])[0]) for n in sizes if not allowed[n]]
-        lacking += [(sizes[-1], k) for k in wanted or () if not any(kind.allows(n, k) for n in sizes)]
+        lacking += [
+            (sizes[-1], k) for k in wanted or () if not any(kind.allows(n, k) for n in sizes)
+        ]
         for n, degree in lacking:
             if wanted is None:
                 raise InputError(f"{n} vertices allow no degree from 3 to n − 2; name the degrees")
@@ -150,7 +152,9 @@ class Labeller:
         By size: the graphs in the dataset so far, and those left out for want of time.
     """
 
-    def __init__(self, recipe: Recipe, threads: int | None, progress: Listener, client: Any) -> None:
+    def __init__(
+        self, recipe: Recipe, threads: int | None, progress: Listener, client: Any
+    ) -> None:
         self._recipe, self._threads, self._client = recipe, thread_count(threads), client
         self._watch = Budget(None, progress)
         self.kept: Counter[int] = Counter()

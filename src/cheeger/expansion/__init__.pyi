@@ -1,10 +1,10 @@
 from .batches.stream import constants as constants
+from .profiles.finding import size_profile as size_profile
+from .profiles.result import SizeProfile as SizeProfile
 from .questions import at_least as at_least
 from .questions import constant as constant
 from .questions import set_expansion as set_expansion
 from .results import Constant as Constant
 from .results import Decision as Decision
-from .profiles.finding import size_profile as size_profile
-from .profiles.result import SizeProfile as SizeProfile
 from .strengthening.planning import strengthen as strengthen
 from .strengthening.result import Strengthened as Strengthened

@@ -87,7 +87,9 @@ def answer_all(
     ]
     quick = _answer_block(small, question) if small and question.suits_blocks else {}
     return [
-        graph if isinstance(graph, InputError) else quick.get(graph) or _alone(graph, question, stop)
+        graph
+        if isinstance(graph, InputError)
+        else quick.get(graph) or _alone(graph, question, stop)
         for graph in graphs
     ]
 

@@ -55,7 +55,9 @@ class Block(NamedTuple):
         return cls._of(np.arange(count + 1) * n, degrees, targets, np.ones(len(targets)))
 
     @classmethod
-    def _of(cls, starts: Integers, degrees: Integers, targets: Integers, weights: Floats) -> "Block":
+    def _of(
+        cls, starts: Integers, degrees: Integers, targets: Integers, weights: Floats
+    ) -> "Block":
         indptr = np.append(0, np.cumsum(degrees)).astype(np.int32)
         return cls(starts.astype(np.int64), Csr(indptr, targets.astype(np.int32), weights))
 
@@ -108,7 +110,9 @@ def _solve_each(block: Block, by_volume: bool, goals: Floats, seed: int, cuts: C
         first, end = block.starts[graph], block.starts[graph + 1]
         weighing, side = _weigh_part(block.csr, first, end, by_volume), cuts.sides[first:end]
         moves = len(side) ** 2 // 16 + 2
-        wander(weighing.csr, weighing.masses, bool(0), moves, seed, side)  # a literal would recompile
+        wander(
+            weighing.csr, weighing.masses, bool(0), moves, seed, side
+        )  # a literal would recompile
         cuts.settled[graph] = _search(weighing, goals[graph, 0], goals[graph, 1], side)
         cuts.weights[graph], cuts.masses[graph] = weight_and_mass(weighing, side)
         _turn_to_lighter(weighing, side)

@@ -85,7 +85,9 @@ def journal_of(output: str | os.PathLike[str] | None, settings: object) -> Itera
             database.execute("PRAGMA locking_mode = EXCLUSIVE")
             database.execute("PRAGMA journal_mode = WAL")
             database.execute("PRAGMA synchronous = NORMAL")
-            database.execute("CREATE TABLE IF NOT EXISTS tasks (key BLOB PRIMARY KEY, outcome BLOB)")
+            database.execute(
+                "CREATE TABLE IF NOT EXISTS tasks (key BLOB PRIMARY KEY, outcome BLOB)"
+            )
             journal = Journal(database, settings)
             _remove_drafts(Path(output).resolve())
             try:
