@@ -2,6 +2,7 @@
 
 import math
 import multiprocessing
+import os
 import warnings
 from functools import partial
 from statistics import geometric_mean
@@ -65,6 +66,7 @@ def _within(limit, job, is_right):
 
     def run():
         warnings.simplefilter("ignore")
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # PyAMG prints from C++
         taken, outcome = timed(job)
         seconds.value = taken if taken < limit and is_right(outcome) else math.inf
 

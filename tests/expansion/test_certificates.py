@@ -11,17 +11,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cheeger import as_graph
+from cheeger import as_graph, constant, verify
 from cheeger.core.adjacency import induced, to_pairs
 from cheeger.core.budget import Budget
 from cheeger.core.errors import InputError
 from cheeger.core.records import from_record, to_record
 from cheeger.cuts.measures import Measure
 from cheeger.expansion.certificates.base import LowerBound
+from cheeger.expansion.certificates.connectivity import Connectivity
 from cheeger.expansion.certificates.draining import Draining
+from cheeger.expansion.certificates.exhaustive import Exhaustive
 from cheeger.expansion.certificates.packing import pack, unpack
 from cheeger.expansion.certificates.routing import Routing
 from cheeger.expansion.certificates.spectral import Spectral
+from cheeger.expansion.certificates.vertex import FromEdges, shared_capacity
 from cheeger.expansion.problem import Problem
 from cheeger.expansion.scalable.cores import Core
 from cheeger.expansion.scalable.drains import find_drain
@@ -29,7 +32,16 @@ from cheeger.expansion.scalable.findings import Brief, Findings
 from cheeger.expansion.scalable.gap import find_spectral
 from cheeger.expansion.scalable.router import Router, route_all_pairs
 from tests.oracles import expansion as oracle
-from tests.strategies import HUGE, INTEGERS, NEAR_TIES, REALS, TWELVE_DECADES, UNIT, graphs
+from tests.strategies import (
+    HUGE,
+    INTEGERS,
+    NEAR_TIES,
+    REALS,
+    TWELVE_DECADES,
+    UNIT,
+    graphs,
+    problems,
+)
 
 EXTREME = st.floats(-320, 149).map(lambda exponent: 10.0**exponent)
 WEIGHTS = [UNIT, INTEGERS, REALS, TWELVE_DECADES, NEAR_TIES, HUGE]
@@ -89,7 +101,18 @@ def test_spectral(case):
     problem, truth, random = case
     found = find_spectral(problem.csr, problem.masses).certificate
     for factor in (1, 1 + 1e-11, 1 + 1e-6, 1.5, 30, *random_numbers(random, 3).tolist()):
-        assert proves(Spectral(found.estimate * factor), problem) <= truth
+        for proved in (True, False):
+            assert proves(Spectral(found.estimate * factor, proved), problem) <= truth
+
+
+def test_a_randomised_test_is_never_called_a_proof(monkeypatch):
+    problem = problem_on(nx.random_regular_graph(6, 200, seed=1))
+    monkeypatch.setattr("cheeger.linalg.bounds._LARGEST_DENSE", 0)
+    found, bound = find_spectral(problem.csr, problem.masses)
+    assert found.guarantee == FromEdges(found).guarantee == "probable"
+    assert Draining("", "", found).guarantee == "probable"
+    assert found.check(problem) >= bound.half > 0
+    assert replace(found, proved=True).check(problem) == 0
 
 
 @given(cases([*WEIGHTS, EXTREME]))
@@ -131,16 +154,66 @@ def test_draining(case):
 
 
 @given(graphs(max_size=7, weights=WEIGHTS[:-1], connected=True), st.integers(0, 99))
-def test_coefficients_hold_for_every_set(graph, seed):
+def test_size_bounds_hold_for_every_set(graph, seed):
     csr, random = as_graph(graph).csr, np.random.default_rng(seed)
     masses = random.integers(0, 3, len(graph)) + (np.arange(len(graph)) < 2.0) * 1.0
     routings = [route_all_pairs(csr, masses, trees=16), routed(csr, masses, random)]
     for certificate in [*routings, find_spectral(csr, masses).certificate]:
-        coefficient = certificate.coefficient(csr, masses)
-        assert coefficient > 0 or isinstance(certificate, Spectral)
+        bound = certificate.by_size(csr, masses)
+        assert bound.half > 0 or isinstance(certificate, Spectral)
         for side in oracle.subsets(list(graph)):
             mass = int(masses[list(side)].sum())
-            assert oracle.cut(graph, side) >= coefficient * mass * (int(masses.sum()) - mass)
+            share = Fraction(mass, int(masses.sum()))
+            assert share > 0.5 or oracle.cut(graph, side) >= bound.ratio(share) * mass
+
+
+@given(cases([*WEIGHTS, EXTREME]))
+def test_exhaustive_and_connectivity(case):
+    problem, truth, _ = case
+    assert 0 < Connectivity().check(problem) <= truth
+    assert Exhaustive(truth).check(problem) == truth
+    for bound in (truth * (1 + Fraction(1, 10**30)), 2 * truth, Fraction(10**400), -truth):
+        assert Exhaustive(bound).check(problem) == 0
+
+
+def test_the_search_tells_subnormal_volumes_apart():
+    graph = nx.Graph()
+    graph.add_weighted_edges_from([(0, 1, 3e-323), (1, 2, 2e-323), (2, 3, 1.0)])
+    problem = problem_on(graph, "conductance")
+    assert Exhaustive(Fraction(1, 4)).check(problem) == Fraction(1, 4)
+    assert Exhaustive(Fraction(101, 400)).check(problem) == 0
+
+
+def edge_certificates(problem, random):
+    drain = drained(problem, [0], 1e300)
+    found = [routed(problem.csr, problem.masses, random), *([drain.certificate] if drain else [])]
+    return [*found, find_spectral(problem.csr, problem.masses).certificate, Connectivity()]
+
+
+@given(problems(max_size=7, connected=True), st.integers(0, 99))
+def test_vertex_expansion_takes_an_edge_certificate_only_through_its_own_weights(case, seed):
+    graph, terminals = case
+    problem, random = problem_on(graph, "vertex", terminals), np.random.default_rng(seed)
+    truth = oracle.constant(graph, "vertex", terminals)
+    for certificate in edge_certificates(shared_capacity(problem)[0], random):
+        assert 0 < proves(FromEdges(certificate), problem) <= truth
+        assert FromEdges(certificate).check(problem_on(graph)) == 0
+    for certificate in edge_certificates(problem, random):
+        assert proves(certificate, problem) <= truth
+
+
+def test_a_result_cannot_borrow_the_certificate_of_another_measure():
+    graph = nx.complete_graph(8)
+    forged = replace(constant(graph, "vertex"), lower=Fraction(4), certificate=Spectral(8.0))
+    assert verify(graph, forged).headline() == "not valid (lower bound)"
+
+
+def test_an_isolated_vertex_leaves_no_conductance_to_prove():
+    graph = nx.complete_graph(6)
+    certificates = edge_certificates(problem_on(graph, "conductance"), np.random.default_rng(0))
+    graph.add_node(6)
+    assert constant(graph, "conductance").upper == 0
+    assert not any(found.check(problem_on(graph, "conductance")) for found in certificates)
 
 
 @pytest.mark.parametrize(
@@ -158,9 +231,10 @@ def test_spectral_bounds_round_up_size_by_size(graph, expected):
     assert find_spectral(problem.csr, problem.masses).certificate.check(problem) == expected
 
 
-def test_routing_between_all_pairs_has_the_known_coefficient():
+def test_routing_between_all_pairs_has_the_known_bound():
     csr = as_graph(nx.path_graph(6)).csr
-    assert route_all_pairs(csr, np.ones(6)).coefficient(csr, np.ones(6)) == pytest.approx(1 / 9)
+    bound = route_all_pairs(csr, np.ones(6)).by_size(csr, np.ones(6))
+    assert list(map(float, bound)) == pytest.approx([1 / 3, 1 / 3])  # cut >= s(6 - s) / 9
     assert route_all_pairs(csr, np.ones(6), budget=Budget(0)) is None
     with pytest.raises(InputError, match="connected"):
         route_all_pairs(as_graph(nx.Graph([(0, 1), (2, 3)])).csr, np.ones(4))

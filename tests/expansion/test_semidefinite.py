@@ -12,6 +12,7 @@ from cheeger.core.budget import Budget
 from cheeger.core.records import from_record, to_record
 from cheeger.expansion.branching import branch_and_bound
 from cheeger.expansion.certificates.base import LowerBound
+from cheeger.expansion.certificates.semidefinite import LEAF, Dual, Semidefinite
 from cheeger.expansion.interval import Interval
 from cheeger.expansion.problem import pose
 from tests.oracles import expansion as oracle
@@ -48,6 +49,15 @@ def test_no_certificate_found_or_corrupted_exceeds_the_constant(case, measure, s
     for _ in range(8):
         duals = tuple(corrupted(dual, random) for dual in found.duals)
         assert replace(found, duals=duals).check(interval.problem) <= truth
+
+
+def test_underflow_hides_no_shortfall():
+    graph = nx.Graph()
+    graph.add_weighted_edges_from([(0, 0, 1e-300), (1, 1, 1e-300), (0, 1, 1e-320)])
+    truth, none, one = oracle.constant(graph, "conductance", None), np.zeros(0), np.zeros(1)
+    dual = Dual(1.0001 * float(truth), none, one, none.astype(np.int32), none, one)
+    forged = Semidefinite(np.array([0, 1, LEAF, LEAF, LEAF], np.int32), (dual, dual))
+    assert 0 < forged.check(pose(cheeger.as_graph(graph), "conductance")) <= truth
 
 
 def test_it_proves_the_constant_of_the_karate_club():

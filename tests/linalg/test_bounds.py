@@ -10,13 +10,13 @@ from cheeger import as_graph
 from cheeger.core.budget import Budget
 from cheeger.linalg import bounds
 from cheeger.linalg.bounds import (
-    is_positive_semidefinite,
+    gap_probably_exceeds,
     least_eigenvalue_bound,
-    probable_largest_eigenvalue,
     rayleigh_bound,
     spectral_gap_bound,
 )
 from cheeger.linalg.eigen import lowest_eigenpairs
+from cheeger.linalg.lanczos import probable_largest_eigenvalue
 from cheeger.linalg.laplacian import dense_laplacian
 from tests.oracles.linalg import FAMILIES, exact, family, gap_is_at_least, is_semidefinite
 from tests.strategies import graphs
@@ -52,28 +52,13 @@ def test_a_least_eigenvalue_bound_is_true_whatever_the_estimate(matrix, estimate
         assert bound >= np.linalg.eigvalsh(matrix)[0] - 1e-12 * size - 1e-280
 
 
-@given(nearly_singular())
-def test_semidefinite_is_never_claimed_falsely(matrix):
-    assert is_semidefinite(exact(matrix)) or not is_positive_semidefinite(matrix)
-
-
-def test_semidefinite_allows_for_scale_zero_rows_and_error():
-    matrix = np.diag([1e-12, 0, 1e12])
-    assert is_positive_semidefinite(matrix)
-    assert not is_positive_semidefinite(matrix, 1e-20)
-    assert is_positive_semidefinite(np.eye(2), 0.999)
-    assert not is_positive_semidefinite(np.eye(2), np.array([0, 1.001]))
-
-
 def test_both_triangles_count():
     for matrix in (np.array([[1.0, 4], [0, 1]]), np.array([[1.0, 0], [4, 1]])):
-        assert not is_positive_semidefinite(matrix)
         assert least_eigenvalue_bound(matrix) <= -1
 
 
 @pytest.mark.parametrize("entry", [np.nan, np.inf])
 def test_a_matrix_that_is_not_finite_proves_nothing(entry):
-    assert not is_positive_semidefinite(np.diag([1, entry]))
     assert least_eigenvalue_bound(np.diag([1, entry])) == -np.inf
 
 
@@ -105,6 +90,27 @@ def test_a_gap_bound_is_tight(method, name):
         assert 0 <= bound <= value
 
 
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("weight", [1e-320, 1e-305, 1e-150, 1e149])
+def test_a_gap_bound_is_true_at_the_ends_of_the_range(method, weight):
+    csr = as_graph(weight * (1 - np.eye(5))).csr
+    masses = np.full(5, 4 * weight)
+    for excess in 1 + np.array([1e-12, 1e-9, 1e-6, 1e-5, 1e-3 + 1e-5]):
+        assert bound_by(method, csr, masses, 1.25 * excess)[0] <= 1.25
+        assert not gap_probably_exceeds(csr, masses, 1.25 * excess)
+
+
+def test_a_level_that_passes_narrowly_passes_again(monkeypatch):
+    csr, masses = family("expander"), np.ones(500)
+    value = np.linalg.eigvalsh(dense_laplacian(csr))[1]
+    monkeypatch.setattr(bounds, "_LANCZOS_WORK", 0)
+    levels = value * np.linspace(0.7, 1, 40, endpoint=False)
+    passed = [level for level in levels if bounds._passes_lanczos(csr, masses, level, 60, None)]
+    assert 0 < len(passed) < len(levels)
+    assert all(gap_probably_exceeds(csr, masses, max(passed)) for _ in range(20))
+    assert not gap_probably_exceeds(csr, masses, 1.001 * value)
+
+
 def test_only_components_with_mass_count():
     csr, masses = family("pieces"), np.arange(402) < 250
     value = 2 - 2 * np.cos(2 * np.pi / 250)
@@ -122,6 +128,11 @@ def test_a_rayleigh_bound_is_above_the_gap(graph, offset):
     csr, masses = as_graph(graph).csr, np.ones(len(graph))
     upper = rayleigh_bound(csr, masses, lowest_eigenpairs(csr, 1).vectors[:, 0] + offset)
     assert upper == np.inf or not gap_is_at_least(csr, masses, upper)
+
+
+def test_a_rayleigh_bound_sees_the_mean_of_tiny_masses():
+    csr = as_graph(nx.path_graph(3)).csr
+    assert 1e200 <= rayleigh_bound(csr, np.full(3, 1e-200), np.array([1, 1, 1.001])) < 2e200
 
 
 SPECTRA = {

@@ -15,19 +15,11 @@ from cheeger.core.result import Guarantee
 from cheeger.core.rounding import EPSILON
 from cheeger.core.types import Csr, Floats
 from cheeger.linalg.cholesky import SparseCholesky
-from cheeger.linalg.lanczos import probable_largest_eigenvalue
+from cheeger.linalg.lanczos import FAILURE, probable_largest_eigenvalue
 from cheeger.linalg.laplacian import compact, dense_laplacian, multiply
 from cheeger.linalg.ordering import minimum_degree
 from cheeger.linalg.pacing import OutOfTimeError, Pacer
 from cheeger.linalg.solver import per_vertex
-
-__all__ = [
-    "is_positive_semidefinite",
-    "least_eigenvalue_bound",
-    "probable_largest_eigenvalue",
-    "rayleigh_bound",
-    "spectral_gap_bound",
-]
 
 _UNDERFLOW = 1e-290  # above all that underflow can add to the error of a factorisation
 _SLACKS = (1e-11, 1e-8, 1e-6, 1e-3, 0.05, 0.5, 0.95)
@@ -35,20 +27,7 @@ _ALWAYS_DENSE, _LARGEST_DENSE = 1000, 4500
 _SPARSE_PRODUCTS = 5e9
 _DENSE_ADVANTAGE = 100  # n³ over the products that sparse code does while LAPACK factors n rows
 _LANCZOS_WORK = 1.2e9
-
-
-def is_positive_semidefinite(matrix: Floats, error: float | Floats = 0.0) -> bool:
-    """Prove that ``matrix − diag(error)`` is positive semidefinite, or return False.
-
-    So True holds for every symmetric matrix within `error` of this one in the 2-norm, and for every
-    one whose row i is within ``error[i]`` in the 1-norm. Rounding needs a little room, so a
-    singular matrix gives False, unless only rows of zeros make it so.
-    """
-    matrix = _square(matrix)
-    errors = np.broadcast_to(error, len(matrix)) + _asymmetry(matrix)
-    needed = matrix.any(axis=1) | (errors != 0)
-    work = matrix.copy() if needed.all() else matrix[np.ix_(needed, needed)]
-    return _is_definite(work, errors[needed])
+_WIDER_SLACKS = (0.1, 0.5, 0.9)
 
 
 def least_eigenvalue_bound(matrix: Floats, estimate: float | None = None) -> float:
@@ -81,31 +60,52 @@ def spectral_gap_bound(
     The bound lies just under `estimate` if that is λ₂, and any estimate is safe. It is proved
     where a factorisation is affordable and probable otherwise. It is 0 if neither succeeds in time.
     """
-    masses = per_vertex(1.0 if masses is None else masses, len(csr.indptr) - 1, "masses")
-    count, component = components(csr)
-    with_mass = np.unique(component[masses > 0])
-    if len(with_mass) != 1 or np.count_nonzero(masses) < 2 or not 0 < estimate < math.inf:
+    part = _part_with_mass(csr, masses)
+    if part is None or not 0 < estimate < math.inf:
         return 0.0, Guarantee.PROVED
-    if count > 1:
-        kept = np.flatnonzero(component == with_mass[0]).astype(np.int32)
-        csr, masses = induced(csr, kept), masses[kept]
     pacer, estimate = Pacer(budget), float(estimate)
     with suppress(OutOfTimeError), np.errstate(all="ignore"):
-        if bound := _proved_gap(csr, masses, estimate, pacer):
+        if bound := _proved_gap(*part, estimate, pacer):
             return bound, Guarantee.PROVED
-        if bound := _probable_gap(csr, masses, estimate, pacer):
+        if bound := _probable_gap(*part, estimate, pacer):
             return bound, Guarantee.PROBABLE
     return 0.0, Guarantee.PROVED
+
+
+def gap_probably_exceeds(csr: Csr, masses: Floats, level: float) -> bool:
+    """Test a probable bound on λ₂ again, with fresh random numbers.
+
+    It may take twice the steps of `spectral_gap_bound`, so a level that passed narrowly still does.
+    """
+    part = _part_with_mass(csr, masses)
+    if part is None or not 0 < level < math.inf:
+        return False
+    with np.errstate(all="ignore"):
+        return _passes_lanczos(*part, level, 2 * _lanczos_steps(part[0]), None)
 
 
 def rayleigh_bound(csr: Csr, masses: Floats, x: Floats) -> float:
     """Bound λ₂ from above by xᵀLx over the variance of x, with rounding accounted for."""
     low, high, weights = to_pairs(csr)
     energy = (weights * (x[low] - x[high]) ** 2).sum() * (1 + (len(weights) + 8) * EPSILON)
-    squares, mean_part = (masses * x * x).sum(), (masses @ x) ** 2 / masses.sum()
+    squares, moment = (masses * x * x).sum(), masses @ x
+    mean_part = moment * (moment / masses.sum())  # the moment's own square may underflow
     variance = squares - mean_part - 4 * (len(x) + 4) * EPSILON * squares - _UNDERFLOW
     underflow = _UNDERFLOW * max(1.0, weights.max(initial=0))
     return float((energy + underflow) / variance) if variance > 0 else math.inf
+
+
+def _part_with_mass(csr: Csr, masses: Floats | None) -> tuple[Csr, Floats] | None:
+    """Return the one component that has mass, or None if there is no positive λ₂ to bound."""
+    masses = per_vertex(1.0 if masses is None else masses, len(csr.indptr) - 1, "masses")
+    count, component = components(csr)
+    with_mass = np.unique(component[masses > 0])
+    if len(with_mass) != 1 or np.count_nonzero(masses) < 2:
+        return None
+    if count == 1:
+        return csr, masses
+    kept = np.flatnonzero(component == with_mass[0]).astype(np.int32)
+    return induced(csr, kept), masses[kept]
 
 
 def _highest(holds: Callable[[float], bool], estimate: float, slacks: tuple[float, ...]) -> float:
@@ -147,32 +147,44 @@ def _dense_gap(csr: Csr, masses: Floats, level: float, pacer: Pacer) -> bool:
 
 
 def _probable_gap(csr: Csr, masses: Floats, estimate: float, pacer: Pacer) -> float:
-    """Show by Lanczos that L − level·M + γmmᵀ, scaled by the degrees, is semidefinite."""
-    n, degrees = len(masses), row_sums(csr)
-    steps = int(max(60, min(20_000, _LANCZOS_WORK / (len(csr.indices) + 4 * n))))
-    scale, widest = 1 / np.sqrt(degrees), int(np.diff(csr.indptr).max())
-    edges = compact(csr)
-
-    def holds(level: float) -> bool:
-        shift, lift = -level * masses, scale * masses * np.sqrt(2 * level / masses.sum())
-
-        def negated(x: Floats) -> Floats:
-            image = np.empty(n)
-            multiply(edges, shift, scale * x, image, np.empty(1), 0, n)
-            return -(lift @ x) * lift - scale * image
-
-        error = (widest + 8) * EPSILON * (2 + level * (masses / degrees).max())
-        error += (n + 8) * EPSILON * (lift @ lift)
-        top = probable_largest_eigenvalue(
-            negated, n, steps, target=0.0, error=error, threads=None, budget=pacer.budget
-        )
-        return top <= 0
-
-    slack = max(1e-3, float(300 / steps**2 * degrees.sum() / (estimate * masses.sum())))
+    """Bound λ₂ by Lanczos, first at the highest level that the affordable steps should reach."""
+    steps = _lanczos_steps(csr)
+    slack = max(1e-3, float(350 / steps**2 * csr.weights.sum() / (estimate * masses.sum())))
     if not slack < 4:
         return 0.0
-    slacks = (min(slack, 0.7), *(wider for wider in (0.1, 0.5, 0.9) if wider > 2 * slack))
-    return _highest(holds, estimate, slacks)
+    slacks = (min(slack, 0.7), *(wider for wider in _WIDER_SLACKS if wider > 2 * slack))
+    return _highest(
+        lambda level: _passes_lanczos(csr, masses, level, steps, pacer.budget), estimate, slacks
+    )
+
+
+def _lanczos_steps(csr: Csr) -> int:
+    n = len(csr.indptr) - 1
+    return int(max(60, min(20_000, 10 * n, _LANCZOS_WORK / (len(csr.indices) + 4 * n))))
+
+
+def _passes_lanczos(
+    csr: Csr, masses: Floats, level: float, steps: int, budget: Budget | None
+) -> bool:
+    """Show by Lanczos that L − level·M + γmmᵀ, scaled by the degrees, is semidefinite."""
+    n, degrees, edges = len(masses), row_sums(csr), compact(csr)
+    if degrees.min() < _UNDERFLOW:  # the scaling would magnify what underflow loses
+        return False
+    scale, shift = 1 / np.sqrt(degrees), -level * masses
+    lift = scale * masses * np.sqrt(2 * level / masses.sum())
+
+    def negated(x: Floats) -> Floats:
+        image = np.empty(n)
+        multiply(edges, shift, scale * x, image, np.empty(1), 0, n)
+        return -(lift @ x) * lift - scale * image
+
+    error = (int(np.diff(csr.indptr).max()) + 8) * EPSILON * (2 - (shift / degrees).min())
+    error += (n + 8) * EPSILON * (lift @ lift)
+    failure = FAILURE / (1 + len(_WIDER_SLACKS))  # shared among the levels that one bound tries
+    top = probable_largest_eigenvalue(
+        negated, n, steps, target=0.0, error=error, failure=failure, threads=None, budget=budget
+    )
+    return top <= 0
 
 
 def _square(matrix: Floats) -> Floats:

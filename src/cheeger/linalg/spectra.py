@@ -156,7 +156,8 @@ def fiedler(
         value, vector = float(pairs.values[0]), pairs.vectors[:, 0]
         # Degrees are rounded sums, and so may huge integer weights be.
         rounding = (int(np.diff(graph.csr.indptr).max()) * normalized + 4) * EPSILON
-        upper = rayleigh_bound(graph.csr, masses, vector) * (1 + rounding) if value else 0.0
+        connected = graph.components[0] == 1
+        upper = rayleigh_bound(graph.csr, masses, vector) * (1 + rounding) if connected else 0.0
         lower, guarantee = 0.0, Guarantee.PROVED
         if bound:
             budget.report("bounding λ₂", lower, upper)

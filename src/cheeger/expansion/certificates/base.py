@@ -5,13 +5,18 @@ from abc import abstractmethod
 from fractions import Fraction
 from importlib import import_module
 from pathlib import Path
+from typing import ClassVar
 
 from cheeger.core.result import Certificate, Guarantee
+from cheeger.cuts.measures import Measure
 from cheeger.expansion.problem import Problem
 
 
 class LowerBound(Certificate):
     """Evidence that no cut is weaker than some value."""
+
+    measures: ClassVar[tuple[Measure, ...]] = (Measure.EDGE, Measure.CONDUCTANCE)
+    """The measures for which the argument holds."""
 
     @classmethod
     def import_members(cls) -> None:
@@ -29,6 +34,13 @@ class LowerBound(Certificate):
     def argument(self) -> str:
         """The argument in a few words, to follow "proved by"."""
 
-    @abstractmethod
     def check(self, problem: Problem, /) -> Fraction:
         """Return a lower bound on the constant, with rounding error accounted for."""
+        # An isolated vertex has no volume, so an argument about masses would overlook it.
+        if problem.measure not in self.measures or problem.graph.components[0] > 1:
+            return Fraction(0)
+        return self._bound(problem)
+
+    @abstractmethod
+    def _bound(self, problem: Problem, /) -> Fraction:
+        """Do the check, on a connected graph and for one of the `measures`."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
+from cheeger.cuts.measures import Measure
 from cheeger.expansion.certificates.base import LowerBound
 from cheeger.expansion.problem import Problem
 
@@ -12,17 +13,16 @@ class Connectivity(LowerBound):
     """A cut costs at least the lightest edge, and its lighter side has at most half the mass."""
 
     kind = "connectivity"
+    measures = tuple(Measure)
 
     @property
     def argument(self) -> str:
         """The argument in a few words."""
         return "connectivity"
 
-    def check(self, problem: Problem, /) -> Fraction:
-        """Return the lightest edge over half the mass, or 0 if the graph is disconnected."""
+    def _bound(self, problem: Problem, /) -> Fraction:
+        """Return the lightest edge over half the mass."""
         graph = problem.graph
-        if graph.components[0] > 1:
-            return Fraction(0)
         weights = graph.csr.weights if graph.big is None else graph.big.edges
         lightest = 1 if problem.by_vertex else weights.min()
         return 2 * Fraction(lightest) / problem.total_mass

@@ -53,7 +53,7 @@ class Draining(LowerBound):
             return "draining to one vertex"
         return f"draining to a core, and {self.inner.argument} inside it"
 
-    def check(self, problem: Problem, /) -> Fraction:
+    def _bound(self, problem: Problem, /) -> Fraction:
         """Return the lesser of the flow's rate and the core's bound."""
         csr, masses = problem.csr, problem.masses
         core = unpack(self.core, np.uint8, len(masses)) != 0
@@ -82,7 +82,7 @@ class Draining(LowerBound):
     ) -> Fraction:
         if np.count_nonzero(core) == 1:
             return Fraction(rate)
-        with np.errstate(over="ignore"):
+        with np.errstate(over="ignore", invalid="ignore"):
             gained, own = -sent[core] / rate, masses[core]
             margin = 4 * EPSILON * (own + np.abs(gained)) + TINY * (sent[core] != 0)
             final = np.maximum(own + gained + margin, 0.0)

@@ -60,7 +60,7 @@ class Routing(BoundBySize):
         with np.errstate(over="ignore"):
             spread = lowered((rooted[masses > 0] / masses[masses > 0]).min(), roundings)
             half, total = lowered(amounts.sum(), roundings), lowered(masses.sum(), roundings)
-        return SizeBound(half / most, spread * total / most)
+        return SizeBound(half / most, spread * total / most) if half else SizeBound()
 
     def _unpacked(self, csr: Csr) -> Iterator[tuple[Indices, Floats]]:
         n, dtype, used = len(csr.indptr) - 1, place_type(csr), 0

@@ -15,6 +15,7 @@ from cheeger.core.errors import InputError
 from cheeger.core.rounding import EPSILON
 from cheeger.core.types import Floats, Indices, Mask
 from cheeger.expansion.certificates.base import LowerBound
+from cheeger.expansion.certificates.sizes import TINY
 from cheeger.expansion.problem import Problem
 
 MAX_VERTICES = 300
@@ -81,15 +82,16 @@ class Dual:
         # A set's weight under `norms` is at most `spread` times its mass.
         massless = int(np.count_nonzero(masses == 0))
         norms = np.where(masses > 0, masses, masses[masses > 0].min() / max(massless, 1))
-        spread, scales = (2 if massless else 1), np.outer(norms**-0.5, norms**-0.5)
+        spread = 2 if massless else 1
 
         rest = variables.T @ laplacian @ variables
-        magnitude = variables.T @ np.abs(laplacian) @ variables
+        magnitude = variables.T @ np.abs(laplacian) @ variables + TINY  # covers underflow
         roundings = len(problem.csr.indices) + 4 * (len(self.triangles) + len(laplacian)) + 32
         with np.errstate(all="ignore"):
             for rows, columns, values in self._terms(masses, half, bool(branch.inside.any())):
                 np.subtract.at(rest, (rows, columns), values)
                 np.add.at(magnitude, (rows, columns), np.abs(values))
+            scales = np.outer(norms**-0.5, norms**-0.5)
             error = roundings * EPSILON * ((magnitude + magnitude.T) * scales).sum(axis=1).max()
             least = least_eigenvalue_bound((rest + rest.T) / 2 * scales) - 2 * error
         if not (math.isfinite(least) and math.isfinite(self.level)):
@@ -142,10 +144,10 @@ class Semidefinite(LowerBound):
         """The argument in a few words."""
         return "a semidefinite bound" + (" with branching" if len(self.tree) > 1 else "")
 
-    def check(self, problem: Problem, /) -> Fraction:
+    def _bound(self, problem: Problem, /) -> Fraction:
         """Return the least bound of any leaf."""
         n = problem.graph.n_vertices
-        if problem.by_vertex or n > MAX_VERTICES:
+        if n > MAX_VERTICES:
             return Fraction(0)
         waiting, leaves = [Branch(np.zeros(n, np.bool_), np.zeros(n, np.bool_))], []
         for vertex in self.tree.ravel().tolist():

@@ -39,12 +39,7 @@ class BoundBySize(LowerBound):
     def by_size(self, csr: Csr, masses: Floats) -> SizeBound:
         """Return the bound that holds for exactly these weights and masses."""
 
-    def coefficient(self, csr: Csr, masses: Floats) -> Fraction:
-        """Return a κ with cut(S) >= κ * mass(S) * (total - mass(S)) for every set S."""
-        half, extra = self.by_size(csr, masses)
-        return (half + min(half, extra)) / raised(masses.sum(), len(masses)) if half else half
-
-    def check(self, problem: Problem, /) -> Fraction:
+    def _bound(self, problem: Problem, /) -> Fraction:
         """Return the least ratio over all sizes, with each cut rounded up where that is valid."""
         return least_ratio(problem, self.by_size(problem.csr, problem.masses))
 

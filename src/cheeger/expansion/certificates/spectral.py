@@ -7,7 +7,7 @@ from typing import ClassVar
 from cheeger.core.result import Guarantee
 from cheeger.core.types import Csr, Floats
 from cheeger.expansion.certificates.sizes import BoundBySize, SizeBound
-from cheeger.linalg.bounds import spectral_gap_bound
+from cheeger.linalg.bounds import gap_probably_exceeds, spectral_gap_bound
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,9 +17,10 @@ class Spectral(BoundBySize):
     Attributes
     ----------
     estimate
-        Of λ₂. The check establishes a level just below it.
+        Of λ₂.
     proved
-        Whether that must be by a factorisation; otherwise a randomised test will do.
+        Whether a factorisation establishes a level just below the estimate. Otherwise a randomised
+        test must show that λ₂ is above the estimate itself.
     """
 
     kind: ClassVar[str] = "spectral"
@@ -39,8 +40,11 @@ class Spectral(BoundBySize):
 
     def by_size(self, csr: Csr, masses: Floats) -> SizeBound:
         """Establish a level below λ₂."""
+        if not self.proved:
+            passed = gap_probably_exceeds(csr, masses, self.estimate)
+            return from_gap(self.estimate if passed else 0.0)
         gap, guarantee = spectral_gap_bound(csr, masses, self.estimate)
-        return from_gap(gap if guarantee in (self.guarantee, Guarantee.PROVED) else 0.0)
+        return from_gap(gap if guarantee is Guarantee.PROVED else 0.0)
 
 
 def from_gap(gap: float) -> SizeBound:

@@ -23,6 +23,7 @@ class FromEdges(LowerBound):
     """
 
     kind = "from-edges"
+    measures = (Measure.VERTEX,)
 
     edges: LowerBound
 
@@ -36,10 +37,8 @@ class FromEdges(LowerBound):
         """The argument in a few words."""
         return f"{self.edges.argument} on the edges"
 
-    def check(self, problem: Problem, /) -> Fraction:
+    def _bound(self, problem: Problem, /) -> Fraction:
         """Return the bound on edges, over the capacity."""
-        if not problem.by_vertex:
-            return Fraction(0)
         reweighted, capacity = shared_capacity(problem)
         return reweighted.sharpen(self.edges.check(reweighted)) / capacity
 

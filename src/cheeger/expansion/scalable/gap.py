@@ -37,7 +37,8 @@ def certify_gap(csr: Csr, masses: Floats, estimate: float, budget: Budget) -> Ga
     """Return the certificate for an estimate of λ₂. Its bound is 0 if the budget runs out."""
     estimate *= 1 - _ROUGH * _large(csr)
     gap, guarantee = spectral_gap_bound(csr, masses, estimate, budget=budget)
-    return Gap(Spectral(float(estimate), guarantee is Guarantee.PROVED), from_gap(gap))
+    proved = guarantee is Guarantee.PROVED
+    return Gap(Spectral(float(estimate) if proved else gap, proved), from_gap(gap))
 
 
 def _large(csr: Csr) -> bool:

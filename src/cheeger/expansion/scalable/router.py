@@ -158,9 +158,8 @@ def route_all_pairs(
 ) -> Routing | None:
     """Route between all pairs of a connected graph, with about `trees` trees or one a vertex.
 
-    This is the routing for `Routing.coefficient`: it proves twice the ratio for tiny sets as for
-    halves. If the budget or `MOST_ENTRIES` allow only some of the roots, it proves one ratio for
-    all sizes. Return None if the budget allows none.
+    It proves twice the ratio for tiny sets as for halves. If the budget or `MOST_ENTRIES` allow
+    only some of the roots, it proves one ratio for all sizes. If they allow none, return None.
     """
     budget, random = budget or Budget(), np.random.default_rng(seed)
     router, sources = Router(csr, masses, random), np.flatnonzero(masses).astype(np.int32)
