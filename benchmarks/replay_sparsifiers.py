@@ -69,7 +69,7 @@ def facebook(data: Path) -> None:
             errors[method, f].append(np.linalg.norm(values - signal, axis=0))
             drifts[method, f].append(np.linalg.norm(values - exact, axis=0))
             sizes[method, f].append(used.n_edges)
-    draw(errors, drifts)
+    draw(errors, drifts, sizes)
     print_table(
         ("method", "f", "edges", "error, σ = 0.001", "σ = 1", "from EXACT, σ = 0.001", "σ = 1"),
         (
@@ -86,18 +86,23 @@ def facebook(data: Path) -> None:
     )
 
 
-def draw(errors: dict, drifts: dict) -> None:
+def draw(errors: dict, drifts: dict, sizes: dict) -> None:
     figure = Figure((10, 5), layout="constrained")
     grid = figure.subplots(2, len(FAULTS), sharex=True, sharey="row")
-    for row, measured in zip(grid, (errors, drifts), strict=True):
-        for (method, f), runs in measured.items():
-            colour = PALETTE[("DynamicSparsifier", "FTSPA", "SPA", "EXACT").index(method)]
-            if np.any(runs):
-                ax = axes_for(row[FAULTS.index(f)])
-                ax.loglog(NOISES, np.mean(runs, axis=0), ".-", color=colour, label=method)
+    for method, f in errors:
+        top, bottom = map(axes_for, grid[:, FAULTS.index(f)])
+        rank = ("DynamicSparsifier", "FTSPA", "SPA", "EXACT").index(method)
+        style = {"color": PALETTE[rank], "marker": "o"}
+        # The upper curves coincide, so each is drawn thinner than the one beneath it.
+        error = np.mean(errors[method, f], axis=0)
+        top.loglog(NOISES, error, ms=3 + 2.5 * rank, lw=1 + rank, label=method, **style)
+        if method != "EXACT":
+            label = f"{np.mean(sizes[method, f]):,.0f} edges"
+            bottom.loglog(NOISES, np.mean(drifts[method, f], axis=0), ms=3, label=label, **style)
     for top, bottom, f in zip(*grid, FAULTS, strict=True):
-        top.set_title(f"f = {f}")
+        top.set(title=f"f = {f}", ylim=(1, 100))
         bottom.set_xlabel("noise σ")
+        bottom.legend(frameon=False, fontsize="small")
     grid[0, 0].set_ylabel("distance from the signal")
     grid[1, 0].set_ylabel("distance from EXACT")
     grid[0, 0].legend(frameon=False, fontsize="small")

@@ -74,6 +74,8 @@ def test_each_query_gets_one_line(cli, monkeypatch, updates, method):
         "label z 1",
         "label a x",
         "add,a,,1",
+        "add a, b, 2",
+        "add a;b 2",
     ],
 )
 def test_a_bad_line_is_named_and_skipped(cli, files, line):
@@ -83,6 +85,28 @@ def test_a_bad_line_is_named_and_skipped(cli, files, line):
     assert run.status == 2
     assert "typed.txt, line 2: " in run.err
     assert json.loads(run.out)["values"] == pytest.approx([2, 4, 2])
+
+
+def test_the_encoding_and_the_decimal_mark_hold_for_every_file(cli, tmp_path):
+    texts = {"g.txt": "é b\n", "y.csv": "vertex;value\né;1,500\n", "u.txt": "add é ü\n"}
+    for name, text in texts.items():
+        (tmp_path / name).write_text(text, "cp1252")
+    options = "--encoding", "cp1252", "--decimal", ",", "--json"
+    answer = json.loads(cli("smooth", "g.txt", "y.csv", "--updates", "u.txt", *options).out)
+    assert answer["vertices"] == ["é", "b", "ü"]
+    assert answer["values"] == pytest.approx([1.5] * 3)
+
+
+@pytest.mark.parametrize("other", ["Caf\u00e9", "cafe\u0301", "caf\u00e9."])
+def test_classes_that_look_alike_get_a_notice(cli, files, other):
+    run = cli("propagate", "path.txt", files(f"vertex,label\na,caf\u00e9\nc,{other}\n"))
+    assert "2 classes" in run.out
+    assert "look alike" in run.err
+
+
+def test_one_pipe_cannot_feed_two_inputs(cli):
+    run = cli("smooth", "-", "values.csv", "--updates", "-")
+    assert (run.status, "only one" in run.err) == (2, True)
 
 
 def test_the_last_state_is_stored(cli, files, tmp_path):

@@ -3,6 +3,7 @@ import signal
 import sys
 import tempfile
 import tracemalloc
+from contextlib import suppress
 from pathlib import Path
 
 import networkx as nx
@@ -14,8 +15,10 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 import cheeger
 from cheeger import DynamicSparsifier, InputError
-from cheeger.learning import storage
+from cheeger.learning import storage, upkeep
+from cheeger.learning.ledger import Ledger
 from cheeger.linalg import system
+from cheeger.linalg.solver import LaplacianSolver
 from cheeger.sparsifiers import dense
 from tests.oracles import sparsifiers as oracle
 
@@ -217,6 +220,26 @@ def test_answers_follow_single_updates_and_ignore_changes_to_earlier_answers():
         values[:], y[0] = 0, u // 7
 
 
+def test_a_small_change_is_mended_without_the_solver(monkeypatch):
+    sparse, y = DynamicSparsifier(oracle.blobs(60, 2)), np.sin(np.arange(120)).reshape(60, 2)
+    sparse.smooth(y)
+    monkeypatch.delattr(LaplacianSolver, "solve")
+    sparse.add_edge(0, 1, 5)
+    exact = oracle.regularised(oracle.adjacency(sparse.graph), np.ones(60, bool), y, 1)
+    assert sparse.smooth(y).values == pytest.approx(exact, abs=1e-7)
+
+
+def test_a_faintly_tied_part_does_not_keep_its_last_class():
+    sparse = DynamicSparsifier(nx.complete_graph(5), 0)
+    sparse.add_edge(0, "left", 1e-30)
+    sparse.add_edge(1, "right", 1e-40)
+    labels = {"left": "a", "right": "b"}
+    sparse.add_edge("left", "right")
+    assert sparse.propagate(labels).labels[3] == "a"
+    sparse.add_edge(1, "right", 1e-20)
+    assert sparse.propagate(labels).labels[3] == "b"
+
+
 def test_solves_after_an_update_keep_the_factor(monkeypatch):
     factor, calls = system.approximate_cholesky, []
     monkeypatch.setattr(system, "approximate_cholesky", lambda *a: calls.append(1) or factor(*a))
@@ -290,6 +313,29 @@ def test_a_stored_sample_is_proved_and_not_trusted(tmp_path):
         if arrays[name].size:
             with pytest.raises(InputError, match="damaged"):
                 DynamicSparsifier.load(path)
+
+
+def test_a_stored_sample_is_not_tested_by_the_numbers_that_drew_it(tmp_path, monkeypatch):
+    path, starts, real = tmp_path / "state.npz", [], np.random.default_rng
+    monkeypatch.setattr(
+        upkeep, "Ledger", lambda *given: starts.append(given[-1].random()) or Ledger(*given)
+    )
+    for n in (20, 21, 20):
+        DynamicSparsifier(nx.complete_graph(n)).save(path)
+        del starts[-1]
+        DynamicSparsifier.load(path)
+    assert starts[0] == starts[2] not in (starts[1], real(0).random())
+
+
+def test_a_flipped_bit_is_refused_or_harmless(tmp_path):
+    sparse, path = DynamicSparsifier(nx.path_graph(3)), tmp_path / "state.npz"
+    sparse.save(path)
+    whole = path.read_bytes()
+    first = whole.index(b"PK\x01\x02")  # the archive's list of its members
+    for place in [*range(0, first, 41), *range(first, first + 60)]:
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 0x41]) + whole[place + 1 :])
+        with suppress(InputError):
+            assert DynamicSparsifier.load(path).graph.fingerprint == sparse.graph.fingerprint
 
 
 def test_other_files_are_refused(tmp_path, monkeypatch):

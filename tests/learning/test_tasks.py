@@ -42,6 +42,32 @@ def test_a_vertex_without_a_value_takes_its_neighbours():
     assert "3 had no value" in str(result)
 
 
+@pytest.mark.parametrize(("n", "gap"), [(90, 12), (90, 20), (300, 9), (300, 12)])
+def test_a_faintly_tied_blob_takes_its_values_from_those_ties(n, gap):
+    matrix, labels = oracle.blobs(n, gap), {0: 0, 1: 1, 3: 0, 4: 1}
+    marks = np.array([[labels.get(v) == name for name in (0, 1)] for v in range(n)], float)
+    result = propagate(matrix, labels)
+    exact = oracle.eliminated(matrix, marks.any(axis=1), marks, 4 * result.strength)
+    assert result.scores == pytest.approx(exact, abs=1e-5)
+    exact = oracle.eliminated(matrix, marks.any(axis=1), marks[:, 1:], 1)
+    assert smooth(matrix, labels).values == pytest.approx(exact[:, 0], abs=1e-5)
+
+
+@given(graphs(3, 8, connected=True), st.integers(0, 999), st.sampled_from([1e-9, 1, 1e3]))
+def test_missing_values_are_right_whatever_the_range_of_the_weights(graph, seed, strength):
+    rng, n = np.random.default_rng(seed), len(graph)
+    matrix = np.triu((oracle.adjacency(graph) > 0) * 10 ** -rng.exponential(20, (n, n)).clip(0, 99))
+    matrix += matrix.T
+    exact = oracle.eliminated(matrix, np.arange(n) < 2, 1 + np.eye(n, 1), strength)
+    assert smooth(matrix, {0: 2, 1: 1}, strength).values == pytest.approx(exact[:, 0], abs=1e-3)
+
+
+@pytest.mark.parametrize("unit", [1e-300, 1e-120, 1e140])
+def test_the_default_strength_suits_any_unit_of_weight(unit):
+    result = propagate(oracle.adjacency(nx.path_graph(4)) * unit, {0: "a", 3: "b"})
+    assert result.scores[:, 0] == pytest.approx([1, 2 / 3, 1 / 3, 0], abs=0.01)
+
+
 @pytest.mark.parametrize("strength", [0.001, 0.1, 10])
 def test_answers_on_a_sparsifier_are_within_their_bounds(strength):
     matrix = oracle.blobs(90, 4)

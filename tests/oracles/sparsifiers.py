@@ -92,6 +92,22 @@ def regularised(matrix, observed, y, penalty):
     return beta
 
 
+def eliminated(matrix, observed, y, penalty):
+    """That solution on a connected graph, without subtraction, so for weights of any range."""
+    links, ground, beta = matrix * penalty, observed * 1.0, y * observed[:, None]
+    pivots = np.zeros(len(matrix))
+    for v in range(len(matrix)):
+        later = slice(v + 1, None)
+        pivots[v] = links[v, later].sum() + ground[v]
+        shares = links[v, later] / pivots[v]
+        links[later, later] += np.outer(shares, links[v, later])
+        ground[later] += shares * ground[v]
+        beta[later] += np.outer(shares, beta[v])
+    for v in reversed(range(len(matrix))):
+        beta[v] = (beta[v] + links[v, v + 1 :] @ beta[v + 1 :]) / pivots[v]
+    return beta
+
+
 def least_separating_cut(matrix, given):
     """The least weight between classes, over all ways to extend the classes that are `given`."""
     options = [[given[v]] if v in given else set(given.values()) for v in range(len(matrix))]

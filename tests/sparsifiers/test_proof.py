@@ -64,11 +64,12 @@ def test_the_probable_error_holds(unfactored, faults):
     assert true <= proved < sample.edgewise_error()
 
 
-def test_a_cut_that_the_solver_cannot_see_is_not_vouched_for(unfactored):
-    matrix = oracle.blobs(60, gap=14)
-    edges = edges_of(matrix)
-    tripled = np.where(edges.low % 3 == edges.high % 3, 1.0, 3.0)
-    assert Prover(Sample(edges, tripled), np.random.default_rng(0)).strain(0.5, Faults()) > 1
+@pytest.mark.parametrize("ratio", [0.3, 3])
+@pytest.mark.parametrize("gap", [10, 14, 30])
+def test_a_cut_that_the_solver_cannot_see_is_not_vouched_for(unfactored, gap, ratio):
+    edges = edges_of(oracle.blobs(60, gap))
+    ratios = np.where(edges.low % 3 == edges.high % 3, 1.0, ratio)
+    assert Prover(Sample(edges, ratios), np.random.default_rng(0)).strain(0.5, Faults()) > 1
 
 
 @pytest.mark.parametrize("steps", [2, 12, 40])

@@ -5,6 +5,7 @@ from dataclasses import replace
 import networkx as nx
 import numpy as np
 import pytest
+import scipy.linalg
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -95,6 +96,54 @@ def test_the_spanner_method_finds_paths_for_an_error():
     result = sparsify(graph, 0.7, method="spanner")
     assert true_error(graph, result) <= result.epsilon <= 0.7
     assert result.n_edges < result.full_edges
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_sample_that_drops_no_edge_changes_no_weight(seed):
+    result = sparsify(nx.complete_graph(3), method="spanner", paths=1, kind="cut", seed=seed)
+    assert (result.n_edges == 3) == (result.epsilon == 0) == ("no error" in str(result))
+
+
+@pytest.mark.parametrize("method", ["leverage", "spanner"])
+def test_a_light_part_is_not_rounded_to_the_unit_of_a_heavy_one(method):
+    part = oracle.adjacency(oracle.dense_graph(40))
+    matrix = scipy.linalg.block_diag(part * 1e130, part * 2e-193)
+    result = sparsify(matrix, 0.7, method=method)
+    light = oracle.adjacency(result.graph)[40:, 40:] / 2e-193
+    assert 0.1 < oracle.spectral_error(part, light) <= result.epsilon
+    assert verify(matrix, result)
+
+
+def test_the_spanner_method_multiplies_no_weight_out_of_range():
+    assert sparsify(np.full((30, 30), 1e150), method="spanner", paths=1).epsilon == 0
+
+
+@pytest.mark.parametrize("gap", [9.5, 10, 11])
+def test_a_large_piece_with_a_faint_cut_is_divided_there(unfactored, gap):
+    matrix = oracle.blobs(120, gap)
+    result = sparsify(matrix, 0.6, time_limit=None)
+    assert true_error(matrix, result) <= result.epsilon
+    assert result.n_edges < result.full_edges / 2
+
+
+@pytest.mark.parametrize("unit", [1e-12, 1e-30])
+def test_an_outlier_does_not_stop_a_large_piece_from_shrinking(unfactored, unit):
+    matrix = oracle.blobs(120, 2)
+    matrix[0] = matrix[:, 0] = matrix[0] * unit
+    result = sparsify(matrix, 0.6, time_limit=None)
+    assert true_error(matrix, result) <= result.epsilon
+    assert result.n_edges < result.full_edges / 4
+
+
+def test_one_huge_ratio_does_not_hide_the_cost_of_faults(unfactored):
+    matrix = 1 - np.eye(60)
+    matrix[0, 1] = matrix[1, 0] = 1e-22
+    result = sparsify(matrix)
+    forged = oracle.adjacency(result.graph)
+    forged[0, 1] = forged[1, 0] = 1e-4
+    result = replace(result, graph=cheeger.as_graph(forged))
+    assert verify(matrix, result)
+    assert not verify(matrix, replace(result, faults=50))
 
 
 @pytest.mark.parametrize("scale", [1e-280, 1e-320, 1e130, 1e150, 2**60 + 1])

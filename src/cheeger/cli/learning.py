@@ -1,7 +1,7 @@
 """What ``smooth`` and ``propagate`` share: a table by vertex, a sparsifier and updates."""
 
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext, redirect_stdout
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
+from cheeger.cli.inputs import Reading
 from cheeger.cli.output import Output, Status, note, show
 from cheeger.cli.sampling import Surviving
 from cheeger.cli.searching import Searching
@@ -67,8 +68,9 @@ class Learning:
     def run(
         self,
         task: Task,
-        graph: "Graph",
+        file: str,
         table: str,
+        reading: Reading,
         surviving: Surviving,
         searching: Searching,
         output: Output,
@@ -76,16 +78,24 @@ class Learning:
         """Answer the task once, or at each query of the updates."""
         import cheeger
         from cheeger.io.table import write_table
+        from cheeger.learning.updates import numbered_lines
 
-        known, source = self._known(task, graph, table), graph
+        if [file, table, self.updates].count("-") > 1:
+            raise InputError(
+                "only one of the graph, the table and the updates can come from a pipe"
+            )
+        graph = reading.graph(file)
+        known = self._known(task, graph, table, reading)
+        source: Any = graph
         answered, status = False, Status.DONE
         with searching.options() as options:
             options |= asdict(surviving)
             if self.updates is not None:
-                source = cheeger.DynamicSparsifier(graph, self.epsilon, **options)  # type: ignore[assignment]
-                answered, status = _follow(self.updates, task, source, known, output.as_json)
+                source = cheeger.DynamicSparsifier(graph, self.epsilon, **options)
+                lines = numbered_lines(self.updates, reading.encoding)
+                answered, status = _follow(lines, task, source, known, output.as_json)
             elif self.epsilon != 0:
-                source = cheeger.sparsify(graph, self.epsilon, **options)  # type: ignore[assignment]
+                source = cheeger.sparsify(graph, self.epsilon, **options)
         if getattr(source, "interrupted", False):
             status = Status.INTERRUPTED
         if answered and output.output is None and output.plot is None:
@@ -98,11 +108,12 @@ class Learning:
         with redirect_stdout(io.StringIO()) if answered else nullcontext():
             output.finish(result, status, store)
 
-    def _known(self, task: Task, graph: "Graph", source: str) -> dict[Any, Any]:
+    def _known(self, task: Task, graph: "Graph", source: str, reading: Reading) -> dict[Any, Any]:
         """Read the value or class of each vertex that the table gives one."""
         from cheeger.io.table import read_table
 
-        table = read_table(source, names=(*task.names, *filter(None, [self.column])))
+        names = (*task.names, *filter(None, [self.column]))
+        table = read_table(source, encoding=reading.encoding, decimal=reading.decimal, names=names)
         for notice in table.notices:
             note(notice)
         vertices, column = self._columns(task, table)
@@ -132,13 +143,13 @@ class Learning:
 
 
 def _follow(
-    updates: str, task: Task, graph: Any, known: dict[Any, Any], as_json: bool
+    lines: Iterable[tuple[str, str]], task: Task, graph: Any, known: dict[Any, Any], as_json: bool
 ) -> tuple[bool, Status]:
     """Carry out each update. Say whether a query was answered, and how to exit."""
-    from cheeger.learning.updates import apply_line, numbered_lines
+    from cheeger.learning.updates import apply_line
 
     answered, status = False, Status.DONE
-    for where, line in numbered_lines(updates):
+    for where, line in lines:
         try:
             if apply_line(line, graph, known, task.read):
                 show(task.answer(graph, known), as_json)

@@ -160,9 +160,8 @@ class ChangingGraph:
             by_high, starts = self._by_high
             below = by_high[starts[slot] : starts[slot + 1]]
             edges = np.concatenate([below, np.arange(*self._starts[slot : slot + 2])])
-            for owner in set(self.owners[edges[self.base.weights[edges] > 0]].tolist()) - {
-                NO_PIECE
-            }:
+            owners = self.owners[edges[self.base.weights[edges] > 0]]
+            for owner in set(owners.tolist()) - {NO_PIECE}:
                 self.lost_vertices[owner].add(slot)
             self.base.weights[edges] = 0
         self._csr = None

@@ -9,6 +9,7 @@ from cheeger.core.errors import InputError, one_of
 from cheeger.core.text import label_key
 from cheeger.core.types import Csr, Indices, Label
 from cheeger.cuts.flow import max_flow, mirror_entries
+from cheeger.learning.faint import reached_from
 from cheeger.learning.regularised import Domain, Regulariser
 from cheeger.learning.results import Propagated, Spread
 from cheeger.sparsifiers.goal import number_from
@@ -40,12 +41,13 @@ def propagate_on(
     else:
         count = int(np.count_nonzero(labelled))
         if strength is None:
-            strength = _DEFAULT_PULL / count / (float(row_sums(domain.csr)[labelled].max()) or 1)
+            heaviest = float(row_sums(domain.csr)[labelled].max()) or 1.0
+            strength = _DEFAULT_PULL / count / max(heaviest, 1e-100)
         if (strength := number_from(0, strength, "strength")) == 0:
             raise InputError("the strength must be above 0")
         targets = (given[:, None] == np.arange(len(classes))).astype(np.float64)
         scores, bound = regulariser.solve(domain, labelled, targets, strength * count, tol)
-        reached = domain.reached_from(labelled)
+        reached = reached_from(labelled, domain.csr)
         scores = scores * reached[:, None]
         chosen = np.where(reached, scores.argmax(axis=1), _NONE)
     names = map((*classes, None).__getitem__, chosen[domain.places].tolist())

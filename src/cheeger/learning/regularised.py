@@ -8,13 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.core.adjacency import components
 from cheeger.core.errors import InputError
 from cheeger.core.result import Guarantee
 from cheeger.core.rounding import EPSILON
 from cheeger.core.types import Csr, Floats, Indices, Label, Mask
+from cheeger.learning.faint import settle_faint
+from cheeger.learning.refinement import refined
 from cheeger.linalg.laplacian import apply_laplacian
 from cheeger.linalg.solver import LaplacianSolver, tolerance
+
+_PAUSE = 20
 
 
 class Domain(NamedTuple):
@@ -35,20 +38,13 @@ class Domain(NamedTuple):
         """The number of vertices of `csr`, which may include isolated ones with no label."""
         return len(self.csr.indptr) - 1
 
-    def reached_from(self, sources: Mask) -> Mask:
-        """Mark the vertices that share a component with a source."""
-        if sources.all():
-            return sources
-        count, component = components(self.csr)
-        return (np.bincount(component[sources], minlength=count) > 0)[component]
-
 
 class _Solved(NamedTuple):
     csr: Csr
     settings: tuple[float, ...]
     observed: Mask
     y: Floats
-    solver: LaplacianSolver
+    unit: float
     beta: Floats
     bound: float | None
 
@@ -59,6 +55,8 @@ class Regulariser:
     def __init__(self, threads: int | None = None) -> None:
         self._threads = threads
         self._last: _Solved | None = None
+        self._solver: LaplacianSolver | None = None
+        self._pause = 0  # solves still to go before refining is tried again
 
     def solve(
         self, domain: Domain, observed: Mask, y: Floats, penalty: float, tol: float
@@ -67,42 +65,55 @@ class Regulariser:
 
         The caller must change none of the arrays afterwards.
         """
-        last, settings = self._last, (penalty, tolerance(tol), domain.epsilon, len(domain.labels))
+        tol = tolerance(tol)
+        last, settings = self._last, (penalty, tol, domain.epsilon, len(domain.labels))
         if penalty == 0 or not y.size:
             return y, 0.0
-        if not 1e-100 < penalty < 1e100:
-            raise InputError("the strength must be between 1e-100 and 1e100, or 0")
-        start = None
-        if last is None:
-            solver = LaplacianSolver(domain.csr, observed / penalty, threads=self._threads)
-        elif (
-            last.csr is domain.csr  # as after the deletion of an edge that was not kept
+        if not 1e-200 < penalty < 1e100:
+            raise InputError("the strength must be between 1e-200 and 1e100")
+        if (
+            last is not None
+            and last.csr is domain.csr  # as after the deletion of an edge that was not kept
             and last.settings == settings
             and np.array_equal(last.observed, observed)
             and np.array_equal(last.y, y)
         ):
             return last.beta, last.bound
-        else:
-            solver = last.solver.updated(domain.csr, observed / penalty)
-            if last.beta.shape[1] == y.shape[1]:
-                start = np.zeros_like(y)
-                start[: len(last.beta)] = last.beta[: len(y)]
-        beta = solver.solve(y / penalty, tol, start)
-        bound = _stability(domain, observed, y, beta, penalty)
-        self._last = _Solved(domain.csr, settings, observed, y, solver, beta, bound)
+        unit = max(float(abs(y).max()), 1e-300)  # so that nothing overflows or vanishes
+        unit = math.ldexp(1.0, math.frexp(unit)[1] - 1)
+        scaled, start = y / unit, None
+        if last is not None and last.beta.shape[1] == y.shape[1] and last.unit < 1000 * unit:
+            start = np.zeros_like(y)
+            start[: len(last.beta)] = last.beta[: len(y)] / unit
+        beta = self._solution(domain.csr, observed / penalty, scaled / penalty, start, tol)
+        bound = None
+        if domain.epsilon < 1:
+            bound = unit * _stability(domain, observed, scaled, beta, penalty)
+        if not observed.all():
+            settle_faint(domain.csr, observed, 1 / penalty, beta, tol, self._threads)
+        beta *= unit
+        self._last = _Solved(domain.csr, settings, observed, y, unit, beta, bound)
         return beta, bound
 
+    def _solution(
+        self, csr: Csr, shift: Floats, b: Floats, start: Floats | None, tol: float
+    ) -> Floats:
+        if self._pause:
+            self._pause -= 1
+        elif start is not None:
+            if (beta := refined(csr, shift, b, start, tol)) is not None:
+                return beta
+            self._pause = _PAUSE
+        if self._solver is None:
+            self._solver = LaplacianSolver(csr, shift, threads=self._threads)
+        else:
+            self._solver = self._solver.updated(csr, shift)
+        return self._solver.solve(b, tol, start)
 
-def _stability(
-    domain: Domain, observed: Mask, y: Floats, beta: Floats, penalty: float
-) -> float | None:
+
+def _stability(domain: Domain, observed: Mask, y: Floats, beta: Floats, penalty: float) -> float:
     """Bound the distance, over the observed vertices, to the exact answer on the full graph."""
     csr, epsilon = domain.csr, domain.epsilon
-    if epsilon >= 1:
-        return None
-    unit = max(float(abs(y).max()), 1e-300)  # so that no square overflows or vanishes
-    unit = math.ldexp(1.0, math.frexp(unit)[1] - 1)
-    y, beta = y / unit, beta / unit
     pull = penalty * apply_laplacian(csr, beta)
     size, spread = _norm(beta), np.ptp(beta) * math.sqrt(beta.shape[1])
     widest = int((csr.indptr[1:] - csr.indptr[:-1]).max())
@@ -113,7 +124,7 @@ def _stability(
         residual *= math.sqrt(domain.n)
     energy = float(np.vdot(beta, pull)) + size * (rounding + beta.size * EPSILON * _norm(pull))
     drift = epsilon * math.sqrt(max(energy, 0.0) / (4 * (1 - epsilon)))
-    return (drift + residual) * (1 + (beta.size + 16) * EPSILON) * unit
+    return (drift + residual) * (1 + (beta.size + 16) * EPSILON)
 
 
 def _norm(block: Floats) -> float:

@@ -6,6 +6,7 @@ import numpy as np
 
 from cheeger.core.errors import InputError
 from cheeger.core.types import Floats, Indices
+from cheeger.learning.faint import reached_from
 from cheeger.learning.regularised import Domain, Regulariser
 from cheeger.learning.results import Smoothed
 from cheeger.sparsifiers.goal import number_from
@@ -25,7 +26,8 @@ def smooth_on(
     beta, bound = regulariser.solve(domain, observed, columns, strength, tol)
     values, given = beta.reshape(block.shape)[domain.places], block[domain.places]
     if len(places) < len(domain.labels):
-        values[~(domain.reached_from(observed) if strength else observed)[domain.places]] = np.nan
+        reached = reached_from(observed, domain.csr) if strength else observed
+        values[~reached[domain.places]] = np.nan
         given[~observed[domain.places]] = np.nan
     return Smoothed(
         values=values,

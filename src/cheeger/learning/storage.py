@@ -21,6 +21,8 @@ from cheeger.sparsifiers.goal import Faults, checked_goal, number_from
 
 DYNAMIC_FORMAT = StoredFormat("cheeger-dynamic-sparsifier", 1)
 
+_DAMAGE = zipfile.BadZipFile, ValueError, KeyError, TypeError, EOFError, MemoryError, RuntimeError
+
 
 def save_state(upkeep: Upkeep, path: str | os.PathLike[str]) -> None:
     """Store a settled sparsifier atomically."""
@@ -57,8 +59,11 @@ def load_state(path: str | os.PathLike[str], effort: Effort) -> Upkeep:
     """Open what `save_state` stored, and prove its error afresh."""
     try:
         with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-            if any(item.compress_type for item in zipfile.ZipFile(file).infolist()):
+            zipped = zipfile.ZipFile(file)
+            if any(item.compress_type for item in zipped.infolist()):
                 raise ValueError("it is compressed")
+            if zipped.testzip() is not None:
+                raise ValueError("a checksum is wrong")
             header = json.loads(archive["header"].tobytes())
             DYNAMIC_FORMAT.require(header, path)
             upkeep = _restored(header, archive, effort)
@@ -66,7 +71,7 @@ def load_state(path: str | os.PathLike[str], effort: Effort) -> Upkeep:
             ratios = _column(archive, "ratios", np.float64, upkeep.graph.base.size)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from error
-    except (zipfile.BadZipFile, ValueError, KeyError, TypeError, EOFError, MemoryError) as error:
+    except _DAMAGE as error:
         if str(error).startswith(str(path)):
             raise
         raise InputError(

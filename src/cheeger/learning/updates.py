@@ -19,9 +19,9 @@ _LONGEST_LINE = 100_000
 _AFTER_FIRST_WORD = re.compile(r'"?\w*"? *([,;\t]?)')
 
 
-def numbered_lines(source: Readable) -> Iterator[tuple[str, str]]:
+def numbered_lines(source: Readable, encoding: str | None = None) -> Iterator[tuple[str, str]]:
     """Yield each line as soon as it has arrived, after the words that say where it stands."""
-    with opened(source) as file:
+    with opened(source, encoding) as file:
         rest, number = b"", 0
         for chunk in _then_line_end(file.chunks()):
             *lines, rest = (rest + chunk).split(b"\n")
@@ -42,7 +42,7 @@ def _fields(line: str) -> list[str]:
     """Split a line at the separator that follows its first word. A name may be in quotes."""
     line = line.strip()
     if any("\udc80" <= character <= "\udcff" for character in ("" if line.isascii() else line)):
-        raise InputError("the text is not UTF-8")
+        raise InputError("the text is not UTF-8; name its encoding with --encoding")
     if line.startswith("#"):
         return []
     separator = match[1] if (match := _AFTER_FIRST_WORD.match(line)) else ""
@@ -81,6 +81,9 @@ def apply_line(
     if len(names) not in _FORMS.get(verb, ()) or not all(names):
         raise InputError(_USAGE)
     if verb == "add":
+        for name in names[:2]:  # as in "add a, b", which would make a vertex "a,"
+            if ("," in name or ";" in name) and '"' not in line and name not in graph:
+                raise InputError(f"use one kind of separator, or put the name {name!r} in quotes")
         graph.add_edge(names[0], names[1], *map(number, names[2:]))
     elif verb == "remove" and len(names) == 2:
         graph.remove_edge(*names)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -11,13 +12,13 @@ import numpy as np
 
 from cheeger.core.budget import Budget, Listener
 from cheeger.core.result import Guarantee
-from cheeger.core.types import Floats
+from cheeger.core.types import Floats, Indices
 from cheeger.learning.changing import NO_PIECE, ChangingGraph
 from cheeger.learning.ledger import Ledger
 from cheeger.sparsifiers.certificate import overall
 from cheeger.sparsifiers.edges import Piece
 from cheeger.sparsifiers.goal import Faults, Goal, TimeUpError
-from cheeger.sparsifiers.proof import is_factored
+from cheeger.sparsifiers.proof import certainty
 from cheeger.sparsifiers.sparsification import algebra_threads, select
 
 RESERVE = 0.85
@@ -65,8 +66,7 @@ class Upkeep:
     @property
     def guarantee(self) -> Guarantee:
         """How certain the error is."""
-        certain = all(is_factored(ledger.piece.edges) for ledger in self.ledgers.values())
-        return Guarantee.PROVED if certain else Guarantee.PROBABLE
+        return certainty(ledger.piece.edges for ledger in self.ledgers.values())
 
     def start(self) -> None:
         """Sample the base edges. A goal of a size becomes one of the error that it reaches."""
@@ -74,9 +74,13 @@ class Upkeep:
             self._sample(Piece.whole(self.graph.base), budget)
         self._set_allowance()
 
-    def adopt(self, owners: np.ndarray, ratios: Floats) -> None:
+    def adopt(self, owners: Indices, ratios: Floats) -> None:
         """Take over a stored sample. Whatever cannot be proved of it is sampled afresh."""
-        whole = Piece.whole(self.graph.base)
+        whole, digest = Piece.whole(self.graph.base), hashlib.sha256()
+        # The seed alone would give the very numbers that drew the sample, and these cannot test it.
+        for column in (*whole.edges[1:], owners, ratios):
+            digest.update(column.data)
+        self._rng = np.random.default_rng([self.effort.seed, *digest.digest()])
         order = np.argsort(owners, kind="stable")
         with self._searching(limited=False) as budget:
             for places in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1):

@@ -102,7 +102,7 @@ def greedy_paths(edges: EdgeList, hops: int, count: int) -> Mask:
 
     The paths have at most `hops` edges, and are found one by one (Dinitz and Robelle).
     """
-    n, degrees = edges.n, edges.weighing(np.ones(edges.size)).degrees()
+    n, degrees = edges.n, edges.counts()
     starts = (degrees.cumsum() - degrees).astype(np.int32)
     search = _Search(
         starts,

@@ -15,7 +15,7 @@ from cheeger.core.rounding import EPSILON
 from cheeger.core.types import Floats, Indices, Integers, Mask
 from cheeger.sparsifiers.edges import EdgeList, Piece, Proved, Sample
 from cheeger.sparsifiers.goal import Faults
-from cheeger.sparsifiers.proof import Prover, is_factored
+from cheeger.sparsifiers.proof import Prover, certainty
 
 
 class Claim(NamedTuple):
@@ -36,9 +36,8 @@ def all_ratios(edges: EdgeList, pieces: Sequence[Proved]) -> Floats:
 
 def overall(pieces: Sequence[Proved]) -> tuple[float, Guarantee]:
     """Return the error of a graph from those of its pieces, and how certain it is."""
-    certain = all(is_factored(proved.piece.edges) for proved in pieces)
     epsilon = max((proved.epsilon for proved in pieces), default=0.0)
-    return epsilon, Guarantee.PROVED if certain else Guarantee.PROBABLE
+    return epsilon, certainty(proved.piece.edges for proved in pieces)
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,13 +13,15 @@ from cheeger.core import adjacency
 from cheeger.core.assemble import assemble
 from cheeger.core.graph import Graph
 from cheeger.core.kernel import kernel
-from cheeger.core.rounding import EPSILON
+from cheeger.core.rounding import EPSILON, Direction
 from cheeger.core.types import Csr, Floats, Indices, Integers, Mask
 from cheeger.linalg import lanes
 from cheeger.linalg.lanes import load, store
 
 LOWER, UPPER = 1, -1
 """The two sides of the claim (1 - ε)L_G ⪯ L_H ⪯ (1 + ε)L_G, as the sign of L_H in each."""
+
+_LIGHTEST, _HEAVIEST = 1e-290, 1e135  # a multiple of any other weight may be out of range
 
 
 class EdgeList(NamedTuple):
@@ -47,11 +50,19 @@ class EdgeList(NamedTuple):
         """Return the same pairs with other weights."""
         return self._replace(weights=weights)
 
+    def scalable(self) -> Mask:
+        """Mark the edges that a sample may drop or reweigh."""
+        return (self.weights > _LIGHTEST) & (self.weights < _HEAVIEST)
+
     def degrees(self) -> Floats:
         """Return the weight at each vertex."""
         degrees = np.zeros(self.n)
         _add_to_ends(self, degrees)
         return degrees
+
+    def counts(self) -> Floats:
+        """Return the number of edges at each vertex."""
+        return self.weighing(np.ones(self.size)).degrees()
 
     def times(self, x: Floats) -> Floats:
         """Return the product of the Laplacian with a vector or a panel."""
@@ -103,7 +114,8 @@ def reweighted(graph: Graph, edges: EdgeList, ratios: Floats) -> Graph:
 class Piece(NamedTuple):
     """Some edges of a graph, on their own ends, in a unit that makes the largest weight about 1.
 
-    Vertex v and edge e of `edges` are ``vertices[v]`` and ``places[e]`` of the whole graph.
+    Vertex v and edge e of `edges` are ``vertices[v]`` and ``places[e]`` of the whole graph. The
+    unit is a power of two, and stops short of one that would round the lightest weight.
     """
 
     edges: EdgeList
@@ -128,7 +140,9 @@ class Piece(NamedTuple):
             if len(ends) < n:
                 number = np.cumsum(used, dtype=np.int32) - 1
                 low, high = number[low], number[high]
-        np.ldexp(weights, 1 - math.frexp(weights.max(initial=0))[1], out=weights)
+        lightest, heaviest = weights.min(initial=1, where=weights > 0), weights.max(initial=0)
+        exact = min(0, sys.float_info.min_exp - math.frexp(lightest)[1])  # so none underflows
+        np.ldexp(weights, max(exact, 1 - math.frexp(heaviest)[1]), out=weights)
         edges = EdgeList(len(ends), low, high, weights)
         return Piece(edges, self.vertices[ends], self.places[chosen])
 
@@ -155,10 +169,10 @@ class Sample(NamedTuple):
         change = float(abs(self.ratios - 1).max(initial=0))
         return change and change + 8 * EPSILON * (1 + change)
 
-    def spare(self, epsilon: float, side: int) -> Floats:
-        """Return what each edge has to spare on one side, relative to its weight, rounded down."""
-        rounding = 4 * EPSILON * (1 + epsilon + self.ratios.max(initial=0))
-        return self.ratios * side + (epsilon - side - rounding)
+    def spare(self, epsilon: float, side: int, toward: Direction = "down") -> Floats:
+        """Return what each edge has to spare on one side, relative to its weight."""
+        rounding = (4 if toward == "up" else -4) * EPSILON
+        return self.ratios * (side + rounding) + (epsilon - side + rounding * (1 + epsilon))
 
 
 class Proved(NamedTuple):

@@ -132,11 +132,14 @@ class Pencil:
 
     @cached_property
     def _rounding(self) -> float:
-        """A bound on the norm of the rounding errors of one step, for vectors of norm 1."""
-        counts = self._full.weighing(np.ones(self._full.size)).degrees()
-        degrees = self._full.degrees() + self._sparse.edges.degrees()
-        reach = np.square((counts + 16) * (self._sparse.distances + self._sparse.distances.mean()))
-        return 4 * EPSILON * math.sqrt(reach @ degrees)
+        return step_rounding(self._full, self._sparse)
+
+
+def step_rounding(full: EdgeList, sparse: Network) -> float:
+    """Bound the norm of the rounding errors of one Lanczos step, for vectors of norm 1."""
+    with np.errstate(all="ignore"):
+        reach = np.square((full.counts() + 16) * (sparse.distances + sparse.distances.mean()))
+        return 4 * EPSILON * math.sqrt(reach @ (full.degrees() + sparse.edges.degrees()))
 
 
 def _ceiling(diagonal: Floats, beside: Floats, overlap: float, error: float) -> float:

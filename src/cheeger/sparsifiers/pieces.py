@@ -17,7 +17,7 @@ from cheeger.sparsifiers.dense import dense_gauge
 from cheeger.sparsifiers.edges import EdgeList, Piece
 from cheeger.sparsifiers.goal import Faults, allow
 from cheeger.sparsifiers.groups import loose_groups
-from cheeger.sparsifiers.pencil import Network
+from cheeger.sparsifiers.pencil import Network, step_rounding
 from cheeger.sparsifiers.proof import is_factored
 from cheeger.sparsifiers.sampling import chances, draw, rate_at
 from cheeger.sparsifiers.sketch import local_leverage, remainders
@@ -25,13 +25,13 @@ from cheeger.sparsifiers.sketch import local_leverage, remainders
 SMALL = 256
 """A piece of up to so many vertices is not worth dividing."""
 
-_LIGHTEST, _HEAVIEST = 1e-290, 1e135  # other weights could not be scaled safely
 _WORST_CONDITION = 1e7
 _FAINT = 1e-5  # of the largest weight
 _PASSES = 4
 _TOLERATED = 1.25  # times a limit, so that peeling comes to an end
 _HUB = 6  # leverage at one vertex, thrice the mean: a sketch would price its fault too high
 _PILOT_RATE, _PILOT_COLUMNS = 12, 16
+_DOUBTFUL = 1e-7  # with more rounding in each of its steps, a probable proof may fail
 
 
 class Limits(NamedTuple):
@@ -58,8 +58,7 @@ class Scored(NamedTuple):
 def scored_pieces(edges: EdgeList, limits: Limits, rng: np.random.Generator) -> Iterator[Scored]:
     """Yield the pieces of a graph. An edge in none of them is to be kept exactly."""
     allow(edges.size * 2e-8)
-    scalable = (edges.weights > _LIGHTEST) & (edges.weights < _HEAVIEST)
-    return _pieces(Piece.whole(edges).take(scalable), limits, rng, _PASSES)
+    return _pieces(Piece.whole(edges).take(edges.scalable()), limits, rng, _PASSES)
 
 
 def _pieces(
@@ -75,17 +74,23 @@ def _pieces(
     if not np.ptp(group):
         if not _promising(edges, limits.variance):
             return
-        if (measured := _measure(edges, limits, rng)) is not None:
+        group = _firm_groups(edges)
+        if (measured := _measure(edges, limits, rng, bool(np.ptp(group)))) is not None:
             leverage, excess = measured
             if passes and excess.max() > _TOLERATED:
                 yield from _pieces(piece.take(excess <= 1), limits, rng, passes - 1)
             else:
                 yield Scored(piece, leverage)
             return
-        group = edges.only(edges.weights > _FAINT).components()[1]
     if np.ptp(group):
         for part in divided(piece, group):
             yield from _pieces(part, limits, rng, passes)
+
+
+def _firm_groups(edges: EdgeList) -> Indices:
+    """Number the parts of a connected piece that only faint edges join."""
+    firm = edges.weights > _FAINT * edges.weights.max()
+    return np.zeros(edges.n, np.int32) if firm.all() else edges.only(firm).components()[1]
 
 
 def divided(piece: Piece, group: Indices, least: int = 4) -> Iterator[Piece]:
@@ -121,15 +126,18 @@ def _peeled(piece: Piece, limits: Limits) -> Piece:
 
 
 def _measure(
-    edges: EdgeList, limits: Limits, rng: np.random.Generator
+    edges: EdgeList, limits: Limits, rng: np.random.Generator, divisible: bool
 ) -> tuple[Floats, Floats] | None:
-    """Return each edge's leverage, and its ratio to the limits. Return None if rounding forbids."""
+    """Return each edge's leverage, and its ratio to the limits.
+
+    Return None if rounding forbids a proof, or puts one in doubt when the piece is `divisible`.
+    """
     if is_factored(edges):
         gauge = dense_gauge(edges)
         if gauge is None or not gauge.condition <= _WORST_CONDITION:
             return None
         leverage = _coarse(gauge.edge_costs())
-    elif (estimate := _sketched_leverage(edges, rng)) is not None:
+    elif (estimate := _sketched_leverage(edges, rng, divisible)) is not None:
         gauge, leverage = None, _coarse(estimate)
     else:
         return None
@@ -149,7 +157,7 @@ def _coarse(values: Floats) -> Floats:
     return ((bits + 0x123456789ABC) & -(1 << 45)).view(np.float64)
 
 
-def _sketched_leverage(edges: EdgeList, rng: np.random.Generator) -> Floats | None:
+def _sketched_leverage(edges: EdgeList, rng: np.random.Generator, divisible: bool) -> Floats | None:
     """Estimate leverages by solving only in samples: one drawn by degree, then a better one."""
     leverage = local = local_leverage(edges, edges.degrees())
     for _ in range(2):
@@ -158,7 +166,10 @@ def _sketched_leverage(edges: EdgeList, rng: np.random.Generator) -> Floats | No
         if count > 1:
             pilot.ratios[component[edges.low] != component[edges.high]] = 1
         try:
-            rest, error = remainders(Network(pilot.kept(), 1e-5), edges, _PILOT_COLUMNS, rng)
+            network = Network(pilot.kept(), 1e-5)
+            if divisible and not step_rounding(edges, network) < _DOUBTFUL:
+                return None
+            rest, error = remainders(network, edges, _PILOT_COLUMNS, rng)
         except ConvergenceError:
             return None
         if not error < 1000:  # the much finer solves of a proof would fall short too

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
 
 from cheeger.core.errors import ConvergenceError
-from cheeger.core.types import Floats
+from cheeger.core.result import Guarantee
 from cheeger.linalg.laplacian import dense_laplacian
 from cheeger.sparsifiers import dense
 from cheeger.sparsifiers.edges import LOWER, UPPER, EdgeList, Sample
@@ -18,8 +18,8 @@ from cheeger.sparsifiers.goal import Faults, allow
 from cheeger.sparsifiers.pencil import Network, Pencil
 from cheeger.sparsifiers.sketch import Sketch, SketchedGauge
 
-FAILURE_AN_EDGE = 1e-20
-"""For each random event of a proof. Pieces share no edge, and a graph has at most 2³⁰ edges."""
+FAILURE_AN_EDGE = 1e-23
+"""For each of a proof's three random events. Proving 10¹³ edges in all risks less than 10⁻⁹."""
 
 _STEPS, _COLUMNS, _STRIDE = 72, 64, 8
 _ALL_RATIOS = 200  # up to so many vertices, a dense eigensolver is quicker than Lanczos
@@ -28,6 +28,11 @@ _ALL_RATIOS = 200  # up to so many vertices, a dense eigensolver is quicker than
 def is_factored(edges: EdgeList) -> bool:
     """Whether the proofs about a piece are certain, or only probable."""
     return edges.n <= dense.MAX_VERTICES
+
+
+def certainty(pieces: Iterable[EdgeList]) -> Guarantee:
+    """Return the guarantee that proofs about all of some pieces give."""
+    return Guarantee.PROVED if all(map(is_factored, pieces)) else Guarantee.PROBABLE
 
 
 class Prover:
@@ -68,22 +73,21 @@ class Prover:
             spare = self.sample.spare(epsilon, side)
             if spare.min(initial=0) >= 0:  # the side holds edge by edge
                 continue
-            spare *= edges.weights
             if is_factored(edges):
+                spare *= edges.weights
                 yield dense.dense_gauge(edges.weighing(spare))
             else:
-                yield self._sketched_gauge(spare, epsilon, side, tight)
+                del spare
+                yield self._sketched_gauge(epsilon, side, tight)
 
-    def _sketched_gauge(
-        self, spare: Floats, epsilon: float, side: int, tight: bool
-    ) -> Gauge | None:
+    def _sketched_gauge(self, epsilon: float, side: int, tight: bool) -> Gauge | None:
         if not self._connected:
             return None
 
         def slack(ratios: tuple[float, float]) -> float:
             """Return an s with M ⪰ s L_H, if the ratios enclose those of L_H to L_G."""
             if side == LOWER:
-                return 1 - max(0.0, 1 - epsilon) / ratios[0]
+                return 1 - max(0.0, 1 - epsilon) / ratios[0] if ratios[0] > 0 else -math.inf
             return (1 + epsilon) / ratios[1] - 1
 
         try:
@@ -97,8 +101,12 @@ class Prover:
         except ConvergenceError:
             return None
         room = slack(self._pencil.enclosure(self._failure)) - 1e-12
-        loads = self.sample.edges.weighing(np.maximum(spare, 0, out=spare))
-        return SketchedGauge(loads, self._sketch, room) if room > 0 else None
+        if not room > 0:
+            return None
+        # The room is that of the exact M, so no load may be below the exact one.
+        edges, loads = self.sample.edges, np.maximum(self.sample.spare(epsilon, side, "up"), 0)
+        loads *= edges.weights
+        return SketchedGauge(edges.weighing(loads), self._sketch, room)
 
     def _advance(self) -> None:
         self._pencil.advance(_STRIDE)

@@ -41,6 +41,7 @@ class Quartering:
             else:
                 kept = spanning_bundle(edges.only(order), stretch, faults.most + paths, faults, rng)
             allow()
+            kept |= ~edges.scalable()[order]
             if kept.all():
                 return
             ratios = ratios.copy()
@@ -109,14 +110,14 @@ def fitting_samples(samples: Quartering, most: int, rounds: int | None) -> Itera
 def _proved(edges: EdgeList, ratios: Floats, goal: Goal, rng: np.random.Generator) -> list[Proved]:
     """Prove what can be proved of a sample. Past the goal's error, an estimate settles it."""
     changed = ratios != 1
+    if not changed.any():
+        return []
     # An unchanged edge helps the proof, unless losing it would cost more than it gives.
     helpful = local_leverage(edges, edges.degrees()) * goal.faults.most <= 0.5
     pool, pieces = Piece.whole(edges).take(changed | helpful), []
-    if not changed.any():
-        return []
     for piece in divided(pool, pool.edges.components()[1], least=1):
         sample = Sample(piece.edges, ratios[piece.places])
-        if (sample.ratios != 1).any():
+        if sample.size < piece.edges.size:  # else new weights would add error for nothing
             least, greatest = estimated_ratios(sample, rng)
             estimate, error = max(1 - least, greatest - 1), sample.edgewise_error()
             if goal.epsilon is None or estimate < goal.epsilon:

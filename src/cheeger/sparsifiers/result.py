@@ -59,14 +59,14 @@ class Sparsifier(Certified):
 
     def headline(self) -> str:
         """Give the size and the error."""
-        if self.n_edges == self.full_edges:
+        if self.epsilon == 0:
             return f"all {counted(self.n_edges, 'edge')}, with no error"
         edges = f"{self.n_edges:,} of {counted(self.full_edges, 'edge')}"
         return f"{edges}, error at most {decimal_text(self.epsilon, 'up', 3)}"
 
     def __str__(self) -> str:
         stopped = "Interrupted" if self.interrupted else "Time ran out"
-        if self.n_edges == self.full_edges:
+        if self.epsilon == 0:
             reason = "No sparser graph was found that is proved to meet the request."
             if self.timed_out:
                 reason = f"{stopped} before a sparser graph was proved."
@@ -75,7 +75,7 @@ class Sparsifier(Certified):
         faults = f", even if any {counted(self.faults, *_NOUNS[self.fault_type])} should fail"
         lines = [
             f"Kept {self.n_edges:,} of {counted(self.full_edges, 'edge')} "
-            f"({100 * self.n_edges / self.full_edges:.3g}%), with new weights.",
+            f"({100 * self.n_edges / max(self.full_edges, 1):.3g}%), with new weights.",
             f"Every {what} has a relative error of at most {decimal_text(self.epsilon, 'up', 3)}"
             f"{faults if self.faults else ''} ({self.guarantee}).",
         ]

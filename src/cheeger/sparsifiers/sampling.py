@@ -53,7 +53,7 @@ def draw(edges: EdgeList, chance: Floats, rng: np.random.Generator) -> Sample:
         candidates,
         edges.weighing(chance).degrees(),
         candidates.degrees(),
-        candidates.weighing(np.ones(len(chosen))).degrees(),
+        candidates.counts(),
         rng.random(len(chosen)),
         kept,
     )

@@ -1,12 +1,13 @@
 """``cheeger propagate``."""
 
+import unicodedata
 from typing import Annotated
 
 import typer
 
 from cheeger.cli.inputs import GraphFile, Reading
 from cheeger.cli.learning import Learning, Task
-from cheeger.cli.output import Output
+from cheeger.cli.output import Output, note
 from cheeger.cli.sampling import Surviving
 from cheeger.cli.searching import Searching
 
@@ -38,7 +39,7 @@ def command(
     spread = one_of(Spread, method, "--method")
     task = Task(
         ("label", "class"),
-        lambda table, column: [cell or None for cell in table.text(column)],
+        lambda table, column: _classes(table.text(column)),
         str,
         lambda graph, known: propagate(
             graph, known, strength, method=spread, threads=searching.threads
@@ -48,4 +49,15 @@ def command(
             "score": result.scores.max(axis=1),
         },
     )
-    learning.run(task, reading.graph(file), labels, surviving, searching, output)
+    learning.run(task, file, labels, reading, surviving, searching, output)
+
+
+def _classes(cells: list[str]) -> list[str | None]:
+    """Take classes as written, and point out two that may be meant as one."""
+    seen: dict[str, str] = {}
+    for name in dict.fromkeys(filter(None, cells)):
+        plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        if seen.setdefault(plain, name) != name:
+            note(f"The classes {seen[plain]!a} and {name!a} look alike, but count as two.")
+            break
+    return [cell or None for cell in cells]

@@ -38,4 +38,4 @@ def command(
         lambda graph, known: smooth(graph, known, strength, threads=searching.threads),
         lambda result: {"value": result.to_dict()["values"]},
     )
-    learning.run(task, reading.graph(file), values, surviving, searching, output)
+    learning.run(task, file, values, reading, surviving, searching, output)

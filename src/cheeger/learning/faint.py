@@ -1,0 +1,51 @@
+"""Values at vertices that only faint edges tie to the observed ones, as with outliers in a kernel.
+
+A solve cannot see them: whatever their values, they add next to nothing to its residual. So they
+are solved for again, with the other values fixed, each group in the unit of its own ties.
+"""
+
+import numpy as np
+
+from cheeger.core.adjacency import components, induced, row_of_entries, to_matrix
+from cheeger.core.types import Csr, Floats, Mask
+from cheeger.linalg.solver import LaplacianSolver
+
+_VISIBLE = 1e4  # times the tolerance: a lighter tie, against the strongest, is faint
+_RANGE = 1e-30, 1e9  # against a group's strongest tie, an edge past these is as if cut, or rigid
+
+
+def reached_from(sources: Mask, csr: Csr, least: float = 0.0) -> Mask:
+    """Mark the vertices that edges of weight `least` or more join to a source."""
+    if least and not (heavy := csr.weights >= least).all():
+        places = np.flatnonzero(heavy)
+        indptr = places.searchsorted(csr.indptr).astype(np.int32)
+        csr = Csr(indptr, csr.indices[places], csr.weights[places])
+    count, component = components(csr)
+    return (np.bincount(component[sources], minlength=count) > 0)[component]
+
+
+def settle_faint(
+    csr: Csr, observed: Mask, anchor: float, beta: Floats, tol: float, threads: int | None
+) -> None:
+    """Correct a solution `beta`, in which `anchor` ties each observed vertex to its value."""
+    faint = _VISIBLE * min(tol, 1e-8)
+    if csr.weights.min(initial=np.inf) >= faint * anchor:
+        return
+    if not (unsettled := ~reached_from(observed, csr, faint * anchor)).any():
+        return
+    unsettled &= reached_from(observed, csr)
+    while len(vertices := np.flatnonzero(unsettled).astype(np.int32)):
+        inner, ties = induced(csr, vertices), to_matrix(csr)[vertices][:, ~unsettled]
+        count, group = components(inner)
+        unit = np.zeros(count)
+        np.maximum.at(unit, group, ties.sum(axis=1))
+        ties.data = _relative(ties.data, unit[group].repeat(np.diff(ties.indptr)))
+        inner = inner._replace(weights=_relative(inner.weights, unit[group[row_of_entries(inner)]]))
+        solver = LaplacianSolver(inner, shift := ties.sum(axis=1), threads=threads)
+        beta[vertices] = solver.solve(ties @ beta[~unsettled], tol)
+        unsettled[vertices] = ~reached_from(shift >= faint, inner, faint)
+
+
+def _relative(weights: Floats, units: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        return np.clip(weights / units, *_RANGE)
