@@ -107,7 +107,7 @@ def test_spectral(case):
 
 def test_a_randomised_test_is_never_called_a_proof(monkeypatch):
     problem = problem_on(nx.random_regular_graph(6, 200, seed=1))
-    monkeypatch.setattr("cheeger.linalg.bounds._LARGEST_DENSE", 0)
+    monkeypatch.setattr("cheeger.linalg.bounds.LARGEST_DENSE", 0)
     found, bound = find_spectral(problem.csr, problem.masses)
     assert found.guarantee == FromEdges(found).guarantee == "probable"
     assert Draining("", "", found).guarantee == "probable"

@@ -18,20 +18,35 @@ from cheeger.linalg.bounds import (
 from cheeger.linalg.eigen import lowest_eigenpairs
 from cheeger.linalg.lanczos import probable_largest_eigenvalue
 from cheeger.linalg.laplacian import dense_laplacian
+from cheeger.linalg.ordering import Ordering, minimum_degree
+from cheeger.linalg.pacing import Pacer
 from tests.oracles.linalg import FAMILIES, exact, family, gap_is_at_least, is_semidefinite
 from tests.strategies import graphs
 
+
+def half_ordered(csr, most_products, pacer, most_dense):
+    order, starts, products = minimum_degree(csr, np.inf, pacer)
+    return Ordering(order, starts[: len(order) // 2 + 1], products)
+
+
+SPARSE = {"bounds._ALWAYS_DENSE": 0, "bounds.DENSE_ADVANTAGE": 1e-12}
 METHODS = {
     "dense": {},
-    "sparse": {"_ALWAYS_DENSE": 0, "_LARGEST_DENSE": 0, "_DENSE_ADVANTAGE": 1e-6},
-    "lanczos": {"_LARGEST_DENSE": 0, "_SPARSE_PRODUCTS": 0, "_LANCZOS_WORK": 4e6},
+    "dense, in narrow panels": {"definite._PANEL_ROWS": 3},
+    "sparse": {**SPARSE, "bounds.LARGEST_DENSE": 0},
+    "sparse, then dense": {**SPARSE, "bounds.minimum_degree": half_ordered},
+    "lanczos": {
+        "bounds.LARGEST_DENSE": 0,
+        "bounds._SPARSE_PRODUCTS": 0,
+        "bounds._LANCZOS_WORK": 4e6,
+    },
 }
 
 
 def bound_by(method, csr, masses, estimate):
     with pytest.MonkeyPatch.context() as patch:
         for name, value in METHODS[method].items():
-            patch.setattr(bounds, name, value)
+            patch.setattr(f"cheeger.linalg.{name}", value)
         return spectral_gap_bound(csr, masses, estimate)
 
 
@@ -109,6 +124,23 @@ def test_a_level_that_passes_narrowly_passes_again(monkeypatch):
     assert 0 < len(passed) < len(levels)
     assert all(gap_probably_exceeds(csr, masses, max(passed)) for _ in range(20))
     assert not gap_probably_exceeds(csr, masses, 1.001 * value)
+
+
+def test_the_core_of_a_network_is_left_to_dense_code():
+    csr = as_graph(nx.barabasi_albert_graph(5000, 4, seed=1)).csr
+    order, starts, _ = minimum_degree(csr, 1e9, Pacer(), most_dense=4500)
+    assert sorted(order) == list(range(5000))
+    assert 100 < 5001 - len(starts) < 2500
+    value = lowest_eigenpairs(csr, 1).values[0]
+    for estimate, least in ((value, 0.998), (1.002 * value, 0.9)):
+        bound, guarantee = spectral_gap_bound(csr, None, estimate)
+        assert guarantee == "proved"
+        assert least * value <= bound <= value
+
+
+def test_a_spent_budget_stops_a_dense_factorisation():
+    csr = as_graph(1 - np.eye(1000)).csr
+    assert spectral_gap_bound(csr, None, 1000, budget=Budget(0)) == (0, "proved")
 
 
 def test_only_components_with_mass_count():

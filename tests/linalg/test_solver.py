@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from cheeger import ConvergenceError, InputError, as_graph
 from cheeger.core.budget import Budget
 from cheeger.linalg import solver as solver_module
-from cheeger.linalg.laplacian import apply_laplacian, dense_laplacian, laplacian_matrix
+from cheeger.linalg.laplacian import apply_laplacian, dense_laplacian
 from cheeger.linalg.pacing import OutOfTimeError, Pacer
 from cheeger.linalg.solver import LaplacianSolver
 from cheeger.linalg.system import Kind, System
@@ -32,7 +32,6 @@ def test_the_laplacian_is_that_of_networkx(graph, columns):
     graph.remove_edges_from(list(nx.selfloop_edges(graph)))
     expected = nx.laplacian_matrix(graph).toarray()
     np.testing.assert_allclose(dense_laplacian(csr), expected)
-    np.testing.assert_allclose(laplacian_matrix(csr).toarray(), expected)
     for layout in (x, np.asfortranarray(x), x[::-1].copy()[::-1]):
         np.testing.assert_allclose(apply_laplacian(csr, layout), expected @ x, atol=1e-8)
 

@@ -15,17 +15,16 @@ from cheeger.core.result import Guarantee
 from cheeger.core.rounding import EPSILON
 from cheeger.core.types import Csr, Floats
 from cheeger.linalg.cholesky import SparseCholesky
+from cheeger.linalg.definite import DENSE_ADVANTAGE, LARGEST_DENSE, UNDERFLOW, is_definite, margin
 from cheeger.linalg.lanczos import FAILURE, probable_largest_eigenvalue
 from cheeger.linalg.laplacian import compact, dense_laplacian, multiply
 from cheeger.linalg.ordering import minimum_degree
 from cheeger.linalg.pacing import OutOfTimeError, Pacer
 from cheeger.linalg.solver import per_vertex
 
-_UNDERFLOW = 1e-290  # above all that underflow can add to the error of a factorisation
 _SLACKS = (1e-11, 1e-8, 1e-6, 1e-3, 0.05, 0.5, 0.95)
-_ALWAYS_DENSE, _LARGEST_DENSE = 1000, 4500
+_ALWAYS_DENSE = 1000
 _SPARSE_PRODUCTS = 5e9
-_DENSE_ADVANTAGE = 100  # n³ over the products that sparse code does while LAPACK factors n rows
 _LANCZOS_WORK = 1.2e9
 _WIDER_SLACKS = (0.1, 0.5, 0.9)
 
@@ -44,10 +43,10 @@ def least_eigenvalue_bound(matrix: Floats, estimate: float | None = None) -> flo
     guessed = estimate is not None and abs(estimate) <= size
     level = float(estimate if guessed and estimate is not None else np.linalg.eigvalsh(matrix)[0])
     spread = float(np.abs(matrix.diagonal() - level).max())
-    slack = 2 * _margin(n) * spread + 8 * EPSILON * size + asymmetry.max() + 4 * _UNDERFLOW
+    slack = 2 * margin(n) * spread + 8 * EPSILON * size + asymmetry.max() + 4 * UNDERFLOW
     for growth in (1, 1e3) if guessed else (1, 10, 1e3, 1e6):
         bound = level - growth * float(slack)
-        if _is_definite(matrix.copy(), np.nextafter(bound + asymmetry, np.inf)):
+        if is_definite(matrix, np.nextafter(bound + asymmetry, np.inf)):
             return bound
     return least_eigenvalue_bound(matrix) if guessed else -2 * (size + float(asymmetry.max()))
 
@@ -90,8 +89,8 @@ def rayleigh_bound(csr: Csr, masses: Floats, x: Floats) -> float:
     energy = (weights * (x[low] - x[high]) ** 2).sum() * (1 + (len(weights) + 8) * EPSILON)
     squares, moment = (masses * x * x).sum(), masses @ x
     mean_part = moment * (moment / masses.sum())  # the moment's own square may underflow
-    variance = squares - mean_part - 4 * (len(x) + 4) * EPSILON * squares - _UNDERFLOW
-    underflow = _UNDERFLOW * max(1.0, weights.max(initial=0))
+    variance = squares - mean_part - 4 * (len(x) + 4) * EPSILON * squares - UNDERFLOW
+    underflow = UNDERFLOW * max(1.0, weights.max(initial=0))
     return float((energy + underflow) / variance) if variance > 0 else math.inf
 
 
@@ -116,11 +115,11 @@ def _highest(holds: Callable[[float], bool], estimate: float, slacks: tuple[floa
 def _proved_gap(csr: Csr, masses: Floats, estimate: float, pacer: Pacer) -> float:
     """Bound λ₂ by the cheaper of a sparse and a dense factorisation, if either is affordable."""
     n, degrees = len(masses), row_sums(csr)
-    affordable = min(_SPARSE_PRODUCTS, n**3 / _DENSE_ADVANTAGE)
+    affordable = min(_SPARSE_PRODUCTS, n**3 / DENSE_ADVANTAGE)
     # A bisection weighs about λ₂·Σm/4 or more, and the vertices along it fill a dense block.
     separator = estimate * masses.sum() / (4 * degrees.mean())
     hopeful = n > _ALWAYS_DENSE and separator**3 / 6 < affordable
-    if hopeful and (ordering := minimum_degree(csr, affordable, pacer)):
+    if hopeful and (ordering := minimum_degree(csr, affordable, pacer, LARGEST_DENSE)):
         cholesky = SparseCholesky(csr, ordering, pacer)
 
         def holds(level: float) -> bool:
@@ -130,20 +129,17 @@ def _proved_gap(csr: Csr, masses: Floats, estimate: float, pacer: Pacer) -> floa
             return cholesky.at_most_one_negative(degrees - level * masses - room, room - rounding)
 
         return _highest(holds, estimate, _SLACKS[1 if ordering.products < 1e8 else 3 :])
-    if n > _LARGEST_DENSE:
+    if n > LARGEST_DENSE:
         return 0.0
-    slacks = _SLACKS[0 if n <= _ALWAYS_DENSE else 2 :]
-    return _highest(lambda level: _dense_gap(csr, masses, level, pacer), estimate, slacks)
+    laplacian, slacks = dense_laplacian(csr), _SLACKS[0 if n <= _ALWAYS_DENSE else 2 :]
+    return _highest(lambda level: _dense_gap(laplacian, masses, level, pacer), estimate, slacks)
 
 
-def _dense_gap(csr: Csr, masses: Floats, level: float, pacer: Pacer) -> bool:
+def _dense_gap(laplacian: Floats, masses: Floats, level: float, pacer: Pacer) -> bool:
     """Prove that L − level·M + γmmᵀ is positive definite, so that λ₂ is above `level`."""
-    n = len(masses)
-    pacer.spend(n**3 / 100)
-    matrix, lift = dense_laplacian(csr), masses * np.sqrt(2 * level / masses.sum())
-    errors = (n + 8) * EPSILON * (matrix.diagonal() + 3 * level * masses)
-    matrix += np.outer(lift, lift)
-    return _is_definite(matrix, level * masses + errors)
+    errors = (len(masses) + 8) * EPSILON * (laplacian.diagonal() + level * masses)
+    lift = masses * np.sqrt(2 * level / masses.sum())
+    return is_definite(laplacian, level * masses + errors, lift, pacer)
 
 
 def _probable_gap(csr: Csr, masses: Floats, estimate: float, pacer: Pacer) -> float:
@@ -168,7 +164,7 @@ def _passes_lanczos(
 ) -> bool:
     """Show by Lanczos that L − level·M + γmmᵀ, scaled by the degrees, is semidefinite."""
     n, degrees, edges = len(masses), row_sums(csr), compact(csr)
-    if degrees.min() < _UNDERFLOW:  # the scaling would magnify what underflow loses
+    if degrees.min() < UNDERFLOW:  # the scaling would magnify what underflow loses
         return False
     scale, shift = 1 / np.sqrt(degrees), -level * masses
     lift = scale * masses * np.sqrt(2 * level / masses.sum())
@@ -200,23 +196,3 @@ def _asymmetry(matrix: Floats) -> Floats:
         return np.zeros(len(matrix))
     with np.errstate(invalid="ignore"):
         return np.abs(matrix - matrix.T).sum(axis=1)
-
-
-def _margin(n: int) -> float:
-    """Return the share of the diagonal that covers every rounding error of Cholesky's method."""
-    return (n + 2) * (n + 3) * EPSILON
-
-
-def _is_definite(work: Floats, lowered: Floats) -> bool:
-    """Prove that ``work − diag(lowered)`` is positive definite. This overwrites `work`."""
-    from scipy.linalg.lapack import dpotrf
-
-    with np.errstate(invalid="ignore", over="ignore"):
-        diagonal = work.diagonal() - lowered - 2 * EPSILON * np.abs(lowered)
-    if not (np.isfinite(diagonal).all() and np.isfinite(work).all()):
-        return False
-    np.fill_diagonal(work, diagonal * (1 - _margin(len(work))) - _UNDERFLOW)
-    if len(work) == 0:
-        return True
-    factor, status = dpotrf(work.T, lower=True, clean=False, overwrite_a=True)
-    return status == 0 and bool(np.isfinite(factor.diagonal()).all())

@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cheeger.core.adjacency import row_sums
 from cheeger.core.kernel import kernel
 from cheeger.core.rounding import EPSILON
 from cheeger.core.types import Csr, Floats, Indices, Integers
+from cheeger.linalg.definite import is_definite
 from cheeger.linalg.lanes import load, store
 from cheeger.linalg.locality import inverse_of, renumbered
 from cheeger.linalg.ordering import Ordering
@@ -17,13 +19,18 @@ _SAFE_RANGE = 1e100  # of pivots: within it, underflow adds less than its invers
 
 
 class _Triangle(NamedTuple):
-    """F below its unit diagonal, by columns, each filled from its start to its end; and D."""
+    """F below its unit diagonal, by columns, each filled from its start to its end; and D.
+
+    The vertices with no column keep their Schur complement: its diagonal in `pivots`, and the
+    entries below that in `rest`.
+    """
 
     starts: Integers
     ends: Integers
     rows: Indices
     values: Floats
     pivots: Floats
+    rest: Floats
 
 
 class _Workspace(NamedTuple):
@@ -46,10 +53,18 @@ class SparseCholesky:
         """Prove it of ``diag(diagonal + margins) − A``. The margins must cover the rounding."""
         if (factor := self._factor(diagonal, most_negative=1)) is None:
             return False
-        sums, counts = np.zeros((2, len(diagonal)))
+        sums, counts = np.abs(diagonal[self._order]) + row_sums(self._csr), np.zeros(len(diagonal))
         _add_magnitudes(factor, sums, counts)
         errors = (counts + 4) * EPSILON * sums + _SAFE_RANGE**-2
-        return bool((errors <= margins[self._order]).all())
+        spare, split = margins[self._order] - errors, len(factor.ends)
+        if not (spare[:split] >= 0).all():
+            return False
+        rest, pivots, lift = factor.rest, factor.pivots[split:], None
+        if (factor.pivots[:split] > 0).all():  # then the rest may have the negative eigenvalue
+            image = rest.sum(axis=0) + rest.sum(axis=1) + pivots
+            lift = image * np.sqrt(2 / np.abs(image.sum()))
+        np.fill_diagonal(rest, pivots)
+        return is_definite(rest, -spare[split:], lift, self._pacer)
 
     def inverse(
         self, diagonal: Floats, first: Indices, second: Indices
@@ -69,13 +84,15 @@ class SparseCholesky:
     def _factor(self, diagonal: Floats, most_negative: int) -> _Triangle | None:
         n, starts = len(diagonal), self._starts
         rows, values = np.empty(starts[-1], np.int32), np.empty(starts[-1])
-        factor = _Triangle(starts, starts[:-1].copy(), rows, values, diagonal[self._order])
+        split = len(starts) - 1
+        rest = np.zeros((n - split, n - split))
+        factor = _Triangle(starts, starts[:-1].copy(), rows, values, diagonal[self._order], rest)
         parents, columns, seen = (np.full(n, -1, np.int32) for _ in range(3))
         space = _Workspace(parents, np.zeros(n), columns, seen)
         done = negative = 0
         while done < n:
             before, done = done, _add_rows(self._csr, factor, space, done)
-            pivots = factor.pivots[before:done]
+            pivots = factor.pivots[before : min(done, split)]
             negative += int(np.count_nonzero(pivots < 0))
             safe = (np.abs(pivots) > 1 / _SAFE_RANGE) & (np.abs(pivots) < _SAFE_RANGE)
             if negative > most_negative or not safe.all():
@@ -87,12 +104,16 @@ class SparseCholesky:
 @kernel
 def _add_rows(csr: Csr, factor: _Triangle, space: _Workspace, k: int) -> int:
     """Compute rows of F from row k on for a short while, and return the next row."""
-    starts, ends, rows, values, pivots = factor
-    row, products = space.row, 0
+    starts, ends, rows, values, pivots, rest = factor
+    row, split, products = space.row, len(ends), 0
     while k < len(pivots) and products < _PRODUCTS_AT_ONCE:
         for slot in range(_scatter_row(csr, space, k), len(pivots)):
             j = space.columns[slot]
             known, row[j] = row[j], 0.0
+            if j >= split:
+                rest[k - split, j - split] = known
+                products += 5
+                continue
             for entry in range(starts[j], ends[j]):
                 i = load(rows, entry)
                 store(row, i, load(row, i) - load(values, entry) * known)
@@ -129,8 +150,8 @@ def _scatter_row(csr: Csr, space: _Workspace, k: int) -> int:
 
 @kernel
 def _add_magnitudes(factor: _Triangle, sums: Floats, counts: Floats) -> None:
-    """Find the row sums of |F||D||F|ᵀ, and count the entries in each row of F."""
-    for j in range(len(sums)):
+    """Add the row sums of |F||D||F|ᵀ, and count the entries in each row of F."""
+    for j in range(len(factor.ends)):
         column = 1.0
         for entry in range(factor.starts[j], factor.ends[j]):
             column += abs(factor.values[entry])
@@ -148,7 +169,7 @@ def _invert_columns(factor: _Triangle, column: Floats, product: Floats, j: int) 
     Below the diagonal, column j of Z is −Z times column j of F (Takahashi's recurrence). The rows
     of a column of F form a clique, so every entry of Z that this needs is in a later column.
     """
-    starts, ends, rows, values, pivots = factor
+    starts, ends, rows, values, pivots, _ = factor
     products = 0
     while j > 0 and products < _PRODUCTS_AT_ONCE:
         j -= 1

@@ -1,27 +1,13 @@
 """The Laplacian L = D − A of a graph: as a matrix, and as an operator."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from cheeger.core.adjacency import row_of_entries, row_sums, to_matrix
+from cheeger.core.adjacency import row_of_entries, row_sums
 from cheeger.core.errors import InputError
 from cheeger.core.kernel import kernel
 from cheeger.core.types import Csr, Floats
 from cheeger.linalg import lanes
 from cheeger.linalg.lanes import load, store, zero
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
-
-
-def laplacian_matrix(csr: Csr) -> csr_array:
-    """Return the Laplacian as a SciPy matrix."""
-    from scipy.sparse import diags_array
-
-    return (diags_array(row_sums(csr)) - to_matrix(csr)).tocsr()
 
 
 def dense_laplacian(csr: Csr) -> Floats:

@@ -16,16 +16,21 @@ import numpy as np
 from cheeger.core.kernel import kernel
 from cheeger.core.types import Csr, Indices, Integers
 from cheeger.linalg.buckets import Buckets, buckets_for, move, pop_least
+from cheeger.linalg.definite import DENSE_ADVANTAGE
 from cheeger.linalg.pacing import Pacer
 
 _MOST_ENTRIES = 32_000_000
 _VISITS_AT_ONCE = 2_000_000
 _PRODUCTS_PER_VISIT = 8
+_DENSE_FROM = 8  # dense code is quicker once a column holds one in so many of the vertices left
 _LIVE, _ABSORBED = -1, 0
 
 
 class Ordering(NamedTuple):
-    """The vertices in order, where each one's column of the factor starts, and its whole cost."""
+    """The vertices in order, where each one's column of the factor starts, and its whole cost.
+
+    The last vertices have no columns if they are left to a dense factorisation.
+    """
 
     order: Indices
     starts: Integers
@@ -50,8 +55,13 @@ class _Quotient(NamedTuple):
     outside: Indices
 
 
-def minimum_degree(csr: Csr, most_products: float, pacer: Pacer) -> Ordering | None:
-    """Order the vertices, or give up once the factor would cost over `most_products`."""
+def minimum_degree(
+    csr: Csr, most_products: float, pacer: Pacer, most_dense: int = 0
+) -> Ordering | None:
+    """Order the vertices, or give up once the factor would cost over `most_products`.
+
+    Up to `most_dense` vertices are left over, once dense code would do better on them.
+    """
     n = len(csr.indptr) - 1
     sizes, firsts, seen, outside = (np.full(n, _LIVE, np.int32) for _ in range(4))
     members = np.empty(min(n * n // 2, _MOST_ENTRIES) + _VISITS_AT_ONCE + n, np.int32)
@@ -66,12 +76,15 @@ def minimum_degree(csr: Csr, most_products: float, pacer: Pacer) -> Ordering | N
         columns = np.diff(starts[before : step + 1]).astype(np.float64)
         products += float(columns @ columns) / 2
         visits += _VISITS_AT_ONCE
-        still_to_come = (n - step) * columns.min() ** 2 / 6
+        still_to_come = max(n - step - most_dense, 0) * columns.min() ** 2 / 6
         cost = max(products + still_to_come, _PRODUCTS_PER_VISIT * visits * (step < n))
         if cost > most_products or starts[step] > _MOST_ENTRIES:
             return None
         pacer.spend(3 * _VISITS_AT_ONCE * (step < n))
-    return Ordering(order, starts, products)
+        if n - step <= min(most_dense, _DENSE_FROM * columns[-1]):
+            break
+    order[step:] = np.flatnonzero(sizes == _LIVE)
+    return Ordering(order, starts[: step + 1], products + (n - step) ** 3 / DENSE_ADVANTAGE)
 
 
 @kernel
