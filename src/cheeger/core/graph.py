@@ -78,7 +78,9 @@ class Graph:
 
     @cached_property
     def integral(self) -> bool:
-        """Whether every weight is an integer."""
+        """Whether every weight is an integer, held so that sums of them are exact."""
+        if self.big is None and self.csr.weights.sum() + 2 * self.loops.sum() >= 2**53:
+            return False
         return all((np.rint(part) == part).all() for part in (self.csr.weights, self.loops))
 
     @cached_property
