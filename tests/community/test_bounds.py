@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cheeger
+from cheeger.community.bounds import prover
 from cheeger.community.bounds.ascent import ascend
 from cheeger.community.bounds.certificates import (
     LinearProof,
@@ -17,7 +18,6 @@ from cheeger.community.bounds.certificates import (
     SemidefiniteProof,
     SpectralProof,
 )
-from cheeger.community.bounds.prover import prove
 from cheeger.community.bounds.reduction import Reduction, condensed
 from cheeger.community.bounds.semidefinite import relax
 from cheeger.community.bounds.stars import limits, rows_of
@@ -47,7 +47,7 @@ def test_the_optimum_lies_between_the_partition_and_the_bound(graph, resolution,
 @given(graphs(max_size=7, weights=[UNIT, INTEGERS], connected=True), RESOLUTIONS, LIMITS)
 def test_branching_finds_and_proves_the_optimum_from_a_poor_start(graph, resolution, most):
     problem = Problem.checked(cheeger.as_graph(graph), resolution, most)
-    proved = prove(problem, np.zeros(len(graph), np.int32), new_crew(0, 1, Budget()))
+    proved = prover.prove(problem, np.zeros(len(graph), np.int32), new_crew(0, 1, Budget()))
     best = oracle.best_modularity(graph, resolution, most)
     assert proved.bound.upper == problem.exact_value(proved.community) == best
     assert proved.certificate.check(problem) == proved.bound
@@ -74,6 +74,7 @@ def test_each_proof_is_sound_however_poor_or_forged(graph, resolution, most, see
         SemidefiniteProof(rng.normal(0, 0.1, n), rng.normal(0, 0.1, n * (n - 1) // 2)),
         ascend(block, Budget(), lambda: None),
         LinearProof(stars, np.array([0, -1, -1]), (forged, forged)),
+        LinearProof(stars, np.array([0, 0, -1, -1, -1]), (forged,) * 3, nudged=True),
     ]
     best = oracle.best_modularity(graph, resolution, most)
     for proof in proofs:
@@ -115,6 +116,26 @@ def test_real_weights_can_be_proved_optimal():
     found = cheeger.communities(graph, bound=True, time_limit=None)
     assert found.exact
     assert cheeger.verify(graph, found)
+
+
+def test_a_bound_verifies_where_the_eigenvalues_round_differently(monkeypatch):
+    graph, rng = nx.gnp_random_graph(35, 0.5, seed=1), np.random.default_rng(0)
+    nx.set_edge_attributes(graph, {edge: rng.uniform(1, 2) for edge in graph.edges}, "weight")
+    for stage in ("_ascent", "_branching"):
+        monkeypatch.setattr(prover._BlockProver, stage, lambda self: None)
+    found = cheeger.communities(graph, "fast", bound=True)
+    assert isinstance(found.certificate.proofs[0][1], SemidefiniteProof)
+    eigenvalues = np.linalg.eigvalsh
+    monkeypatch.setattr(np.linalg, "eigvalsh", lambda matrix: eigenvalues(matrix) - 1e-16)
+    assert cheeger.verify(graph, found)
+
+
+def test_huge_weights_that_lose_their_fractional_company_stay_exact():
+    graph = nx.Graph()
+    graph.add_weighted_edges_from([(0, 1, 1e30), (1, 2, 1e29), (2, 3, 1e30), (4, 5, 0.5)])
+    found = cheeger.communities(cheeger.as_graph(graph).largest_component(), bound=True)
+    assert found.exact
+    assert found.modularity == pytest.approx(20 / 21 - 1 / 2)
 
 
 @pytest.mark.parametrize(
@@ -172,6 +193,8 @@ def test_a_stored_result_verifies_until_it_is_altered(petersen, tmp_path):
         {"stars": np.array([[0, 1, 10]], np.int32)},
         {"stars": np.array([[0]], np.int32)},
         {"leaves": ()},
+        {"splits": np.array([-1]), "leaves": (Multipliers(np.array([-1]), np.ones(1)),)},
+        {"splits": np.array([-1]), "leaves": (Multipliers(np.array([0]), np.array([np.nan])),)},
     ],
 )
 def test_a_damaged_tree_is_rejected(petersen, change):

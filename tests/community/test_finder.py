@@ -1,6 +1,7 @@
 import pickle
 import signal
 from fractions import Fraction
+from itertools import chain, repeat
 
 import networkx as nx
 import numpy as np
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 import cheeger
 from cheeger.community.search import cycle, ensemble, level, moves
+from cheeger.core.budget import Budget
 from tests.oracles import community as oracle
 from tests.strategies import graphs
 
@@ -127,6 +129,13 @@ def test_the_thread_count_changes_nothing(monkeypatch, shared, most):
     assert cheeger.verify(graph, three)
 
 
+def test_spare_threads_change_nothing_where_a_few_partitions_agree(monkeypatch):
+    monkeypatch.setattr(ensemble, "_THREADED", 500)
+    graph = cheeger.as_graph(nx.ring_of_cliques(100, 4))
+    one, four = (cheeger.communities(graph, threads=t) for t in (1, 4))
+    assert one.communities == four.communities
+
+
 def test_planted_communities_are_recovered():
     graph = nx.planted_partition_graph(8, 40, 0.4, 0.01, seed=2)
     expected = set(map(frozenset, graph.graph["partition"]))
@@ -159,6 +168,25 @@ def test_best_ends_without_a_time_limit():
 def test_no_time_still_gives_a_valid_answer():
     graph = nx.les_miserables_graph()
     assert cheeger.verify(graph, cheeger.communities(graph, bound=True, time_limit=0))
+
+
+@pytest.mark.parametrize("most", [None, 3])
+def test_time_may_run_out_at_any_step(monkeypatch, most):
+    monkeypatch.setattr(level, "_ENTRIES_PER_THREAD", 200)
+    monkeypatch.setattr(level, "_WAVE", 500)
+    monkeypatch.setattr(cycle, "_LARGEST_KEPT", 500)
+    original = nx.powerlaw_cluster_graph(300, 3, 0.4, seed=1)
+    graph, values = cheeger.as_graph(original), set()
+    for steps in [*range(40), *range(40, 300, 13)]:
+        answers = chain(repeat(False, steps), repeat(True))
+        monkeypatch.setattr(Budget, "expired", property(lambda _, answers=answers: next(answers)))
+        found = cheeger.communities(graph, max_communities=most, threads=1)
+        assert found.n_communities <= (most or 300)
+        assert found.modularity == pytest.approx(
+            nx.community.modularity(original, found.communities)
+        )
+        values.add(found.modularity)
+    assert len(values) > 3
 
 
 def test_a_result_can_be_pickled_and_drawn():

@@ -29,6 +29,26 @@ def test_sparse_methods_give_the_same_rank(monkeypatch, products, tau):
     assert cheeger.threshold_rank(graph, tau) == expected
 
 
+@pytest.mark.parametrize("tau", [0, 0.5])
+@pytest.mark.parametrize(
+    "graph", [nx.grid_2d_graph(24, 24, periodic=True), nx.barabasi_albert_graph(400, 2, seed=1)]
+)
+def test_eigenvalues_at_the_threshold_do_not_upset_the_factorisation(monkeypatch, graph, tau):
+    monkeypatch.setattr(rank, "_ALWAYS_DENSE", 100)
+    expected = np.count_nonzero(oracle.walk_eigenvalues(graph) > tau + 1e-9)
+    with monkeypatch.context() as patch:
+        patch.setattr(rank, "_LARGEST_DENSE", 100)
+        assert cheeger.threshold_rank(graph, tau) == expected
+    monkeypatch.setattr(rank, "_TIE", 1e-9)  # now the factors are wrong, and that must be noticed
+    assert cheeger.threshold_rank(graph, tau) == expected
+
+
+def test_every_component_counts_at_the_highest_threshold():
+    assert cheeger.threshold_rank(nx.caveman_graph(7, 3), 1 - 1e-9) == 7
+    with pytest.raises(cheeger.InputError, match="tau"):
+        cheeger.threshold_rank(nx.caveman_graph(7, 3), 1 - 1e-10)
+
+
 def test_a_rank_that_is_out_of_time_raises():
     with pytest.raises(cheeger.ConvergenceError, match="at least"):
         cheeger.threshold_rank(nx.cycle_graph(900), 0.5, time_limit=0)
@@ -61,6 +81,25 @@ def test_each_case_finds_a_split_that_decides(graph, epsilon, verdict, case):
 def test_enumeration_after_peeling_separates_the_large_cliques():
     gap = cheeger.modularity_gap(_dust_beside_two_cliques(), 0.05)
     assert gap.side & set(range(60)) in (set(range(30)), set(range(30, 60)))
+
+
+def test_a_net_over_too_few_eigenvectors_is_not_called_a_net():
+    gap = cheeger.modularity_gap(nx.cycle_graph(100), 0.05, leak=1e-6)
+    assert (gap.case, gap.peeled_sets, gap.directions) == ("II(a)", 0, "part of a net")
+
+
+def test_without_edges_nothing_is_peeled():
+    gap = cheeger.modularity_gap(nx.empty_graph(3))
+    assert (gap.verdict, gap.case) == ("low", "I")
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_component_too_light_for_floats_does_no_harm():
+    graph = nx.cycle_graph(40)
+    nx.set_edge_attributes(graph, 1e-300, "weight")
+    graph.add_weighted_edges_from([("a", "b", 1e150), ("b", "c", 0.5)])
+    assert cheeger.modularity_gap(graph).verdict == "low"
+    assert cheeger.communities(graph, bound=True).upper < 1e-9
 
 
 def test_the_complement_of_a_cubic_graph_is_low(tmp_path):

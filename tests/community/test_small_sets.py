@@ -8,15 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cheeger
-from cheeger.community.sets.certificates import DegreeBound, SpectralBound
+from cheeger.community.sets.certificates import ConstantBound, DegreeBound, SpectralBound
 from cheeger.community.sets.question import Question
 from cheeger.community.sets.subspace import Directions, directions
+from cheeger.core.budget import Budget
 from tests.oracles import community as oracle
-from tests.strategies import graphs
+from tests.strategies import HUGE, graphs
 
 
 @given(
-    graphs(max_size=8),
+    graphs(max_size=8) | graphs(max_size=6, weights=[HUGE]),
     st.integers(1, 8),
     st.booleans(),
     st.sampled_from(["auto", "walk", "subspace"]),
@@ -88,6 +89,13 @@ def test_the_graphs_own_conductance_makes_a_set_exact(tmp_path):
     assert cheeger.verify(graph, tmp_path / "set.json")
     for change in ({"lower": Fraction(1, 90)}, {"vertices": frozenset({0})}, {"max_size": 9}):
         assert not cheeger.verify(graph, replace(found, **change))
+
+
+def test_a_check_that_runs_out_of_time_only_weakens_the_bound():
+    graph = cheeger.as_graph(nx.barbell_graph(10, 0))
+    certificate = ConstantBound(cheeger.constant(graph, "conductance"))
+    with Budget(0):
+        assert certificate.check(Question.checked(graph, 5, None)).lower == 0
 
 
 @pytest.mark.parametrize(

@@ -104,7 +104,7 @@ class ModularityGap(Certified):
             "undecided": f"it may be at most {low} or at least {high}",
         }[self.verdict]
         interval = f"{decimal_text(self.lower, 'down')} and {decimal_text(self.upper, 'up')}"
-        how = f", searching by {self.directions}," if self.directions else ""
+        how = f", sweeping the subspace ({self.directions})," if self.directions else ""
         return (
             f"The verdict is {self.verdict}: the greatest modularity lies between {interval} "
             f"({self.guarantee}), so {meaning}.\n"

@@ -61,17 +61,20 @@ def split_in_two(level: Level, constants: Constants, crew: Crew) -> Split:
         high = max(2, math.ceil(rest.size**constants.rank_exponent))
         staged = crew._replace(budget=crew.budget.share(0.6))
         found: list[Indices] = []
-        if count_above(rest, constants.tau, high, staged)[0] >= high:
+        if not (low := count_above(rest, constants.tau, high, staged)[0] < high):
             case = Case.LOW_AFTER_PEELING
             found = _peel(rest, constants, max(1, sets), _ENOUGH * total, missing, crew)
         if not found:
-            vectors = slow_modes(rest, constants.tau, high - 1, staged)[0]
+            vectors, converged = slow_modes(rest, constants.tau, high - 1, staged)
             rows, how = directions(vectors.shape[1], constants.spacing, 4 * level.entries, crew.rng)
             orders = (live[order] for order in sweeps(vectors, rows))
-            return Split(_best_side(level, peeled, orders, crew.budget), case, sets, how)
+            side = _best_side(level, peeled, orders, crew.budget)
+            if how is Directions.NET and (crew.budget.expired or not (low and converged)):
+                how = Directions.PARTIAL
+            return Split(side, case, sets, how)
         taken, sets = np.concatenate(found), sets + len(found)
         peeled, live = np.append(peeled, live[taken]), np.delete(live, taken)
-    return Split(peeled, Case.PEELED, sets, None)
+    return Split(peeled, Case.PEELED if sets else case, sets, None)
 
 
 def _peel(

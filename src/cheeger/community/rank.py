@@ -12,7 +12,7 @@ from cheeger.core.adjacency import components, from_pairs, induced, row_sums, to
 from cheeger.core.budget import Budget, Listener
 from cheeger.core.errors import ConvergenceError, InputError
 from cheeger.core.graph import Graph
-from cheeger.core.rounding import as_written
+from cheeger.core.rounding import EPSILON, as_written
 from cheeger.core.types import Floats, Weight
 from cheeger.cuts.improve import region
 from cheeger.io.objects import GraphLike, as_graph
@@ -20,7 +20,8 @@ from cheeger.linalg.eigen import lowest_eigenpairs
 from cheeger.linalg.ordering import minimum_degree
 from cheeger.linalg.pacing import OutOfTimeError, Pacer
 
-_TIE = 1e-9  # an eigenvalue this near the threshold is not above it
+_TIE = 1e-7  # any nearer, an eigenvalue at the threshold would make the factorisation unstable
+_LARGEST_THRESHOLD = 1 - 1e-9
 _BATCH = 64  # vertices of small components that are solved together
 _ALWAYS_DENSE, _LARGEST_DENSE = 1000, 5000
 _SPARSE_PRODUCTS = 1e9
@@ -38,8 +39,9 @@ def threshold_rank(
     threads: int | None = None,
     progress: Listener = None,
 ) -> int:
-    """Count the eigenvalues of D^-½ A D^-½ that exceed `tau`, by more than 1e-9.
+    """Count the eigenvalues of D^-½ A D^-½ that exceed `tau`.
 
+    One that exceeds it by under 1e-7, and by under a thousandth of 1 − `tau`, is taken as equal.
     Each component has an eigenvalue 1, which counts. Vertices of degree 0 are left out. A graph
     with k disjoint sets that each leak under (1 − `tau`)/2 of their volume has rank at least k.
 
@@ -91,9 +93,14 @@ def count_above(level: Level, tau: float, enough: int, crew: Crew) -> tuple[int,
 
 def checked_threshold(tau: object) -> float:
     """Return a user's threshold for eigenvalues."""
-    if not 0 <= (threshold := as_written(tau, "tau")) < 1:
-        raise InputError(f"tau must be at least 0 and below 1, not {tau!r}")
+    if not 0 <= (threshold := as_written(tau, "tau")) < 1 or float(threshold) > _LARGEST_THRESHOLD:
+        raise InputError(f"tau must be from 0 to {_LARGEST_THRESHOLD}, not {tau!r}")
     return float(threshold)
+
+
+def _tie(tau: float) -> float:
+    """Return how far above `tau` an eigenvalue must be to count."""
+    return min(_TIE, (1 - tau) / 1000)
 
 
 def slow_modes(
@@ -109,7 +116,7 @@ def slow_modes(
         values, vectors, converged = lowest_eigenpairs(
             level.csr, count, level.volumes, tol=tol, seed=seed, threads=threads, budget=budget
         )
-        above = values < 1 - tau - _TIE
+        above = values < 1 - tau - _tie(tau)
         if np.count_nonzero(above) < count or count == most or not converged:
             return vectors[:, above], converged
         count = min(3 * count, most)
@@ -154,18 +161,26 @@ def _count(level: Level, tau: float, enough: int, crew: Crew) -> tuple[int, bool
 
 
 def _positive_pivots(level: Level, tau: float, budget: Budget) -> int | None:
-    """Count by Sylvester's law of inertia, if a sparse symmetric factorisation is affordable."""
+    """Count by Sylvester's law of inertia, if a sparse factorisation is cheap and accurate."""
     from scipy.sparse.linalg import splu
 
     if not (ordering := minimum_degree(level.csr, _SPARSE_PRODUCTS, Pacer(budget))):
         return None
     ordered = Level(induced(level.csr, ordering.order), level.volumes[ordering.order])
-    factors = splu(_shifted(ordered, tau).tocsc(), "NATURAL", 0, options={"SymmetricMode": True})
-    symmetric = np.array_equal(factors.perm_r, factors.perm_c)
-    return int(np.count_nonzero(factors.U.diagonal() > 0)) if symmetric else None
+    try:
+        factors = splu(
+            _shifted(ordered, tau).tocsc(), "NATURAL", 0, options={"SymmetricMode": True}
+        )
+    except RuntimeError:  # a pivot was exactly 0
+        return None
+    # Small pivots make large factors, whose rounding moves the eigenvalues by about this much.
+    upper = factors.U
+    error = EPSILON * (abs(factors.L) @ abs(upper).sum(axis=1)).max()
+    sound = error < _tie(tau) and np.array_equal(factors.perm_r, factors.perm_c)
+    return int(np.count_nonzero(upper.diagonal() > 0)) if sound else None
 
 
 def _shifted(level: Level, tau: float) -> csr_array:
     """Return the symmetric matrix whose positive eigenvalues are the ones to count."""
     scale, staying = diags_array(level.volumes**-0.5), 1 - row_sums(level.csr) / level.volumes
-    return csr_array(scale @ to_matrix(level.csr) @ scale + diags_array(staying - tau - _TIE))
+    return csr_array(scale @ to_matrix(level.csr) @ scale + diags_array(staying - tau - _tie(tau)))

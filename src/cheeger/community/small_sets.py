@@ -58,8 +58,8 @@ class SmallSet(Certified):
     Attributes
     ----------
     conductance
-        The weight that leaves `vertices`, over the smaller side's volume. Like `lower`, it is a
-        fraction where weights are integers.
+        The weight that leaves `vertices`, over the smaller side's volume. It is a fraction where
+        weights are integers, and so is a `lower` that meets it.
     lower
         No set of at most `max_size` vertices that holds those in `around` has a lower conductance.
     method

@@ -48,7 +48,7 @@ class _Relaxation:
 
     def __init__(self, block: Block, budget: Budget) -> None:
         self.block, self.budget = block, budget
-        self.gains, self.anchored = nudged_gains(block)
+        self.gains, self.anchored = nudged_gains(block, nudge(block))
         self.scale = _LARGEST_COST / max(np.abs(self.gains).max(), 1e-290)
         self.program = LinearProgram(-self.scale * self.gains, 0, 1)
         self.limit = block.objective.limit if block.objective.limit < block.size else 0
@@ -166,4 +166,4 @@ def _as_proof(root: _Case, stars: Indices) -> LinearProof:
     renumbered = (
         Multipliers(used.searchsorted(m.rows).astype(np.int32), m.weights) for m in leaves
     )
-    return LinearProof(stars[used], np.array(splits), tuple(renumbered))
+    return LinearProof(stars[used], np.array(splits), tuple(renumbered), nudged=True)

@@ -97,10 +97,10 @@ def nudge(block: Block) -> float:
     return 0.0 if block.step > 100 * block.rounding else 100 * block.rounding
 
 
-def nudged_gains(block: Block) -> tuple[Floats, float]:
-    """Return the coefficients with the `nudge`, and a lower bound on the anchor's value in them."""
+def nudged_gains(block: Block, bonus: float) -> tuple[Floats, float]:
+    """Return the coefficients with a `nudge`, and the value in them that excess is counted from."""
     gains, together = block.coefficients(), block.together()
-    if bonus := nudge(block):
+    if bonus:
         gains += bonus * (1 - 2 * together)
     taken = gains[together > 0]
     rounded = 4 * EPSILON * (np.abs(gains).sum() + bonus * len(gains))
@@ -116,6 +116,8 @@ class LinearProof(BlockProof):
     splits
         The nodes in preorder: the pair that is apart in the first subtree and together in the
         second, or −1 at a leaf. So the leaves cover every partition.
+    nudged
+        Whether the inequalities allow for the `nudge`, which only an exact proof needs.
     """
 
     kind = "modularity-linear"
@@ -123,13 +125,15 @@ class LinearProof(BlockProof):
     stars: Indices
     splits: Integers
     leaves: tuple[Multipliers, ...]
+    nudged: bool = False
 
     def check(self, block: Block, /) -> Excess:
         """Return the greatest excess that a leaf allows."""
         stars = self.stars if self.stars.size else np.empty((0, 3), np.int32)
         if block.size > LARGEST_DENSE or stars.ndim != 2 or self.splits.ndim != 1:
             raise InputError("the linear certificate has the wrong size")
-        (gains, anchored), rows = nudged_gains(block), rows_of(stars, block.size)
+        gains, anchored = nudged_gains(block, nudge(block) if self.nudged else 0.0)
+        rows = rows_of(stars, block.size)
         if self.splits.max(initial=0) >= max(len(gains), 1):
             raise InputError("a case names a pair that its block lacks")
         # A pair that loses, and is in no inequality or case, is best left apart.
@@ -138,17 +142,14 @@ class LinearProof(BlockProof):
         columns, right = np.flatnonzero(used), limits(stars, block.objective.limit)
         rows, costs, worst = rows[:, columns], -gains[columns], -math.inf
         for case, leaf in self._cases():
-            if (
-                leaf.rows.shape != (leaf.weights.size,)
-                or not np.isin(leaf.rows // max(len(stars), 1), 0).all()
-            ):
+            known = (leaf.rows >= 0) & (leaf.rows < len(stars))
+            if leaf.rows.shape != leaf.weights.shape or not known.all():
                 raise InputError("a leaf names an inequality that the certificate lacks")
             lower, upper = np.zeros(len(columns)), np.ones(len(columns))
             fixed = columns.searchsorted(list(case))
             lower[fixed] = upper[fixed] = list(case.values())
-            duals = np.zeros(max(len(stars), 1))
-            duals[leaf.rows] = -leaf.weights.ravel()
-            duals = duals[: len(stars)]
+            duals = np.zeros(len(stars))
+            duals[leaf.rows] = -leaf.weights
             worst = max(
                 worst, -checked_dual_bound(costs, rows, -np.inf, right, lower, upper, duals)
             )

@@ -30,6 +30,8 @@ _ALWAYS_BRANCHED, _LARGEST_BRANCHED = 70, 260
 _LARGEST_SEMIDEFINITE = 600
 _NARROW = 0.02  # of the block's share of the volume: branching may close a gap like this
 _PAIRS_PER_SECOND = 2e6  # with less time than this allows, the ascent would not get going
+_NEGLIGIBLE = 1e-200  # an excess this small is left as it is: its terms would underflow
+_PORTABLE = 1 + 1e-9  # another machine's check rounds differently, and must still reach the bound
 _SOLVING = 0.9  # of a stage's time; the rest is for checking what it found
 
 
@@ -49,7 +51,7 @@ def prove(problem: Problem, community: Indices, crew: Crew, enough: float = -np.
     reduction = Reduction(problem)
     anchor = reduction.within_blocks(reduction.restrict(community))
     plain, value = reduction.plain_excess(anchor), problem.value(anchor[reduction.group])
-    unsettled = np.flatnonzero(plain > float(reduction.step) * 0.999)
+    unsettled = np.flatnonzero(plain > max(0.999 * float(reduction.step), _NEGLIGIBLE))
     provers: dict[int, _BlockProver] = {}
     upper, waiting = value + plain.sum(), plain[unsettled].sum()
     for number in unsettled[(-plain[unsettled]).argsort(kind="stable")].tolist():
@@ -72,7 +74,9 @@ def prove(problem: Problem, community: Indices, crew: Crew, enough: float = -np.
         anchor = reduction.within_blocks(anchor)
         plain = reduction.plain_excess(anchor)
     proofs = {number: prover.proof for number, prover in provers.items() if prover.proof}
-    bound = total_bound(reduction, anchor, plain, {b: provers[b].excess for b in proofs})
+    excesses = {number: provers[number].excess for number in proofs}
+    stated = {b: Excess(amount * _PORTABLE, how) for b, (amount, how) in excesses.items()}
+    bound = total_bound(reduction, anchor, plain, stated)
     return Proved(
         bound, ModularityCertificate(anchor, tuple(proofs.items())), anchor[reduction.group]
     )
@@ -132,10 +136,8 @@ class _BlockProver:
         if self._fits_ascent():
             budget = self._stage(0.7 if self.block.size <= _LARGEST_SEMIDEFINITE else 0.9)
             proof = ascend(self.block, budget, self._report)
-            self._stars, self._linear_gap = (
-                proof.stars,
-                self._offer(proof) / self.block.shares.sum(),
-            )
+            self._stars = proof.stars
+            self._linear_gap = self._offer(proof) / self.block.shares.sum()
 
     def _branches(self) -> bool:
         narrow = self._linear_gap < _NARROW

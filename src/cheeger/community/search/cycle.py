@@ -13,7 +13,7 @@ from cheeger.linalg.pacing import OutOfTimeError
 # The gain in modularity that makes it worth reading the whole graph once more. On the way down
 # it is high, since coarser levels do the same work for less.
 _WORTH_GOING_DOWN = 0.05
-_WORTH_GOING_UP = 0.001
+_WORTH_GOING_UP = 0.0002
 _LEAST_SHRINKING = 0.9
 _LARGEST_KEPT = 10_000_000  # entries of a coarse level
 

@@ -14,7 +14,8 @@ from cheeger.community.search.moves import SHARED, Crew
 from cheeger.core.tasks import run_tasks
 from cheeger.core.types import Indices
 
-_MEMBERS = 4
+_FEW, _MANY = 2, 4  # new partitions in a consensus
+_AGREEING = 3  # partitions agree if they cut each other's communities into so few pieces
 _LEAST_SHRINKING = 0.7
 _THREADED = 20_000  # entries: on less, Python takes most of the time, and threads only queue for it
 _NEWCOMERS = 4  # in each generation
@@ -40,13 +41,27 @@ def best_of(found: Sequence[Found]) -> Found:
 
 
 def consensus(level: Level, objective: Objective, crew: Crew, known: Sequence[Found] = ()) -> Found:
-    """Recombine a few new partitions with those `known`. The outcome is the best of all."""
+    """Recombine a few new partitions with those `known`. The outcome is the best of all.
+
+    On a large graph, a few that nearly agree are enough. Spare threads start the others anyway.
+    """
 
     def newcomer(own: Crew) -> Found:
         return scored(level, first_partition(level, objective, own), objective, own)
 
-    found = [*known, *_side_by_side(level, [newcomer] * _MEMBERS, crew)]
-    return recombine(level, found, objective, crew)
+    large, crews = level.entries >= _THREADED, _crews(level, crew, _MANY)
+    at_once = _MANY if crew.threads > _FEW and _together(level) else _FEW
+    found = _side_by_side(level, [newcomer] * at_once, crews, crew.threads)
+    if crew.budget.expired or known or (large and _agree(found[:_FEW])):
+        del found[_FEW:]
+    elif at_once < _MANY:
+        found += _side_by_side(level, [newcomer] * (_MANY - _FEW), crews[_FEW:], crew.threads)
+    return recombine(level, [*known, *found], objective, crew)
+
+
+def _agree(found: Sequence[Found]) -> bool:
+    pieces = overlay([one.community for one in found])[1]
+    return pieces <= _AGREEING * (int(found[0].community.max()) + 1)
 
 
 def recombine(level: Level, parents: Sequence[Found], objective: Objective, crew: Crew) -> Found:
@@ -81,7 +96,7 @@ def evolve(
         ranks, pairs, waiting = _pair_off(waiting)
         jobs = [partial(recombine, level, pair, objective) for pair in pairs]
         jobs += [partial(consensus, level, objective)] * _NEWCOMERS
-        children = _side_by_side(level, jobs, crew)
+        children = _side_by_side(level, jobs, _crews(level, crew, len(jobs)), crew.threads)
         waiting += zip(ranks + [0] * _NEWCOMERS, children, strict=False)
         if (champion := best_of(children)).modularity > best.modularity + 1e-12:
             best, last_gain = champion, generation
@@ -103,13 +118,23 @@ def _pair_off(
     return ranks, pairs, list(single.items())
 
 
-def _side_by_side(level: Level, jobs: Sequence[Callable[[Crew], Found]], crew: Crew) -> list[Found]:
-    """Run jobs, each with its own random numbers. Large ones take turns, to save memory.
+def _together(level: Level) -> bool:
+    """Whether jobs get a thread each. Large ones take turns on all threads, to save memory."""
+    return _THREADED <= level.entries < SHARED
 
-    Once time is up, no further job starts.
-    """
-    together = _THREADED <= level.entries < SHARED
-    crews = [
-        Crew(rng, 1 if together else crew.threads, crew.budget) for rng in crew.rng.spawn(len(jobs))
-    ]
-    return run_tasks(lambda i: jobs[i](crews[i]), range(len(jobs)), crew.threads if together else 1)
+
+def _crews(level: Level, crew: Crew, count: int) -> list[Crew]:
+    """Return crews with their own random numbers."""
+    threads = 1 if _together(level) else crew.threads
+    return [Crew(rng, threads, crew.budget) for rng in crew.rng.spawn(count)]
+
+
+def _side_by_side(
+    level: Level, jobs: Sequence[Callable[[Crew], Found]], crews: list[Crew], threads: int
+) -> list[Found]:
+    """Run each job on its crew. Once time is up, none but the first starts."""
+
+    def run(i: int) -> Found | None:
+        return None if i and crews[i].budget.expired else jobs[i](crews[i])
+
+    return list(filter(None, run_tasks(run, range(len(jobs)), threads if _together(level) else 1)))

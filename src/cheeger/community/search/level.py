@@ -21,7 +21,7 @@ from cheeger.core.types import Csr, Floats, Indices, Integers
 from cheeger.linalg.pacing import OutOfTimeError
 
 _WAVE = 5_000_000  # entries
-_ENTRIES_PER_THREAD = 150_000  # less work than this is not worth waking a thread for
+_ENTRIES_PER_THREAD = 60_000  # less work than this is not worth waking a thread for
 _SCORED_AT_ONCE = 1 << 16  # vertices: fixed, so that rounding is the same on any thread count
 
 

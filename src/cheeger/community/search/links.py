@@ -4,11 +4,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, cast
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from cheeger.core.kernel import inline_kernel
+from cheeger.core.prefetch import prefetch
 from cheeger.core.types import Csr, Floats, Indices
 
 unsigned = cast(Callable[[Any], int], np.uint32)
@@ -64,25 +62,10 @@ def best_offer(csr: Csr, v: int, links: Links, best: int, worth: float) -> tuple
 def fetch_ahead(csr: Csr, vertices: Indices, position: int) -> None:
     """Start loading the rows that a loop over `vertices` will reach soon after `position`."""
     last = len(vertices) - 1
-    _prefetch(csr.indptr, vertices[unsigned(min(position + 8, last))])
+    prefetch(csr.indptr, vertices[unsigned(min(position + 8, last))])
     start = csr.indptr[unsigned(vertices[unsigned(min(position + 4, last))])]
-    _prefetch(csr.indices, start)
-    _prefetch(csr.indices, start + 16)
-    _prefetch(csr.weights, start)
-    _prefetch(csr.weights, start + 8)
-    _prefetch(csr.weights, start + 16)
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _prefetch(context: Any, array: Any, index: Any) -> Any:
-    """Hint that ``array[index]`` will be read. An index out of range does no harm."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
-        flags = [ir.IntType(32)(flag) for flag in (0, 3, 1)]  # to read, keep in cache, data
-        kind = ir.FunctionType(ir.VoidType(), [value.type for value in (address, *flags)])
-        hint = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
-        builder.call(hint, [address, *flags])
-
-    return types.void(array, index), generate
+    prefetch(csr.indices, start)
+    prefetch(csr.indices, start + 16)
+    prefetch(csr.weights, start)
+    prefetch(csr.weights, start + 8)
+    prefetch(csr.weights, start + 16)

@@ -3,21 +3,22 @@
 from abc import abstractmethod
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from cheeger.community.partitions import whole_weights
 from cheeger.community.sets.question import Question
-from cheeger.core.adjacency import row_of_entries, row_sums, to_matrix
+from cheeger.core.adjacency import row_of_entries, row_sums
 from cheeger.core.errors import InputError
 from cheeger.core.result import Certificate, Guarantee
 from cheeger.core.rounding import EPSILON
-from cheeger.core.types import Floats, Indices
+from cheeger.core.types import Indices
 from cheeger.expansion.results import Constant
 from cheeger.linalg.bounds import spectral_gap_bound
 
 LARGEST_ENUMERATED = 16
-_EXACT_RATIOS = 2**26  # floats tell apart all fractions of integers below this
 
 
 class Floor(NamedTuple):
@@ -81,11 +82,11 @@ class ConstantBound(SetBound):
     constant: Constant
 
     def check(self, question: Question, /) -> Floor:
-        """Audit the graph's conductance."""
+        """Audit the graph's conductance. An audit that fails, or runs out of time, proves 0."""
         known = self.constant
         relevant = known.measure == "conductance" and known.terminals is None
         if not (relevant and all(check.passed for check in known.audit(question.graph))):
-            raise InputError("the bound on the graph's conductance does not stand")
+            return Floor(Fraction(0))
         return Floor(Fraction(known.lower), known.guarantee)
 
 
@@ -97,20 +98,32 @@ class EnumerationBound(SetBound):
 
     def check(self, question: Question, /) -> Floor:
         """Try them all again."""
-        least = question.conductance(best_of_all(question)) or Fraction(0)
-        exact = question.graph.integral and question.graph.degrees.sum() < _EXACT_RATIOS
-        return Floor(least if exact else least * (1 - Fraction(_rounding(question))))
+        return Floor(question.conductance(best_of_all(question)) or Fraction(0))
 
 
 def best_of_all(question: Question) -> Indices:
-    """Return the allowed set of least conductance in floating point, by trying every one."""
+    """Return the allowed set of least conductance, by trying every one in exact arithmetic."""
     graph, n = question.graph, question.graph.n_vertices
     if n > LARGEST_ENUMERATED:
         raise InputError("the graph is too large to try every set")
-    inside: Floats = (np.arange(2**n)[:, None] >> np.arange(n) & 1).astype(np.float64)
-    allowed = (inside.sum(axis=1) <= question.max_size) & inside[:, question.seeds].all(axis=1)
-    inside = inside[allowed]
-    smaller = np.minimum(inside @ graph.degrees, (1 - inside) @ graph.degrees)
-    inside, smaller = inside[smaller > 0], smaller[smaller > 0]
-    cuts = (inside @ to_matrix(graph.csr).toarray() * (1 - inside)).sum(axis=1)
-    return np.flatnonzero(inside[(cuts / smaller).argmin()]).astype(np.int32)
+    edges, loops = whole_weights(graph)
+    matrix = np.zeros((n, n), object)
+    matrix[row_of_entries(graph.csr), graph.csr.indices] = edges.tolist()
+    # Entry s of each table is about the set whose members are the bits of s.
+    cuts = np.zeros(1, object)
+    for v, row in enumerate(matrix):
+        cuts = np.append(cuts, cuts + row.sum() - 2 * _subset_sums(row[:v]))
+    volumes = _subset_sums(matrix.sum(axis=1) + 2 * loops.astype(object))
+    smaller, seeds = np.minimum(volumes, volumes[::-1]), int((1 << question.seeds).sum())
+    fits = (_subset_sums(np.ones(n, np.int64)) <= question.max_size) & (smaller > 0)
+    allowed = np.flatnonzero(fits & (np.arange(2**n) & seeds == seeds))
+    # Unequal ratios differ by at least 1 / total², so this many digits keep their order.
+    best = allowed[(cuts[allowed] * volumes[-1] ** 2 // smaller[allowed]).argmin()]
+    return np.flatnonzero(best >> np.arange(n) & 1).astype(np.int32)
+
+
+def _subset_sums(values: NDArray[Any]) -> NDArray[Any]:
+    sums = np.zeros(1, values.dtype)
+    for value in values:
+        sums = np.append(sums, sums + value)
+    return sums

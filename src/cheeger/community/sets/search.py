@@ -147,18 +147,19 @@ class SetSearch:
     def enumerate_subspace(self) -> None:
         """Sweep the directions in the span of the top eigenvectors, and polish the best set."""
         rng, threads, budget = self.crew
-        vectors, _ = slow_modes(
+        vectors, converged = slow_modes(
             self.level, _TAU, _MOST_MODES, Crew(rng, threads, budget.share(0.7))
         )
         rows, how = directions(vectors.shape[1], _SPACING, 20 * (self.level.size + 2000), rng)
-        method = f"subspace, by {'a net' if how is Directions.NET else how}"
         best = Candidate(self.question.seeds, math.inf)
         for order in sweeps(vectors, rows):
             best = min(best, self.sweep(order), key=lambda one: one.conductance)
             if budget.expired:
                 break
+        if how is Directions.NET and (budget.expired or not converged):
+            how = Directions.PARTIAL
         if best.conductance < math.inf:
-            self.offer(self.polish(best), method)
+            self.offer(self.polish(best), f"subspace ({how})")
 
     def _trimmed(self, vertices: Indices) -> Indices:
         """Return the subset that leaks least, its most closely tied vertices first."""

@@ -21,6 +21,8 @@ class Directions(StrEnum):
     """How a subspace was searched. Only a net carries the guarantee."""
 
     NET = "net"
+    PARTIAL = "part of a net"
+    """The eigenvectors were too many or did not converge, or the time ran out."""
     RANDOM = "random directions"
 
 

@@ -26,7 +26,7 @@ def concentrated_starts(level: Level, rng: np.random.Generator, budget: Budget) 
     orders after a short and a long walk are interleaved.
     """
     live = np.flatnonzero(level.volumes).astype(np.int32)
-    relative = level.volumes / level.volumes.max()
+    relative = level.volumes / level.volumes.max() + 1e-200  # a ratio of weights can underflow
     values = np.zeros((level.size, _SKETCHES))
     values[live] = rng.choice((-1.0, 1.0), (len(live), _SKETCHES)) / np.sqrt(relative[live, None])
     values -= relative @ values / relative.sum()
