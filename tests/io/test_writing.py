@@ -56,6 +56,19 @@ def test_csv_comes_back_whole_and_holds_no_formula(folder, graph, kind):
             assert np.isfinite(float(cell))
 
 
+@pytest.mark.parametrize("name", ["a\n", "%\r", "\n# b", "\n,\n;", '\n"'])
+def test_line_breaks_inside_a_name_are_no_rows(folder, name):
+    round_trip(
+        nx.Graph([(name, "a; b"), ("a; b", f"{name} ;"), (name, name + name)]), folder / "a.csv"
+    )
+
+
+def test_an_edge_named_like_the_header_is_kept(folder):
+    round_trip(nx.Graph([("source", "target"), ("a", "b")]), folder / "a.csv")
+    (folder / "a.csv").write_text("source,target\nsource,a\nsource,target\n")
+    assert read(folder / "a.csv").n_edges == 2
+
+
 @given(named_graphs(NAMES).filter(lambda graph: as_graph(graph).big is None))
 def test_parquet_comes_back_whole(folder, graph):
     frame = pd.read_parquet(round_trip(graph, folder / "a.parquet"))

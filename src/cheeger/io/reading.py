@@ -1,8 +1,8 @@
 """Graphs from files."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
@@ -10,6 +10,8 @@ from cheeger.core.types import Weight
 from cheeger.io.options import Options
 from cheeger.io.registry import find_format, named_format
 from cheeger.io.source import Readable, opened
+
+OnError: TypeAlias = Callable[[InputError], object] | None
 
 
 class Understood(NamedTuple):
@@ -94,10 +96,11 @@ def read(
     return graph
 
 
-def read_all(path: Readable, **options: Any) -> Iterator[Graph]:
+def read_all(path: Readable, *, on_error: OnError = None, **options: Any) -> Iterator[Graph]:
     r"""Yield each graph of a file, with the options of `read`.
 
-    Lines of graph6 and sparse6 are read as they are needed, in constant memory.
+    Lines of graph6 and sparse6 are read as they are needed, in constant memory. If there is
+    an `on_error` function, it is given the error of each bad line, and reading goes on.
 
     Examples
     --------
@@ -105,10 +108,12 @@ def read_all(path: Readable, **options: Any) -> Iterator[Graph]:
     >>> [graph.n_edges for graph in read_all(StringIO("Bw\nC~\n"))]
     [3, 6]
     """
-    return (found.graph for found in understand(path, Options(**options)))
+    return (found.graph for found in understand(path, Options(**options), on_error))
 
 
-def understand(path: Readable, options: Options) -> Generator[Understood, None, None]:
+def understand(
+    path: Readable, options: Options, on_error: OnError = None
+) -> Generator[Understood, None, None]:
     """Yield each graph of a file, and at least one, with how it was understood."""
     given = None if options.format is None else named_format(options.format)
     with opened(path, options.encoding) as source:
@@ -116,7 +121,11 @@ def understand(path: Readable, options: Options) -> Generator[Understood, None, 
             raise InputError("the file is empty")
         format, found = given or find_format(source), None
         for found in format.module.read(source, options):
-            if isinstance(found, Graph):
+            if isinstance(found, InputError):
+                if on_error is None:
+                    raise found
+                on_error(found)
+            elif isinstance(found, Graph):
                 yield Understood(found, {"format": format.name})
             else:
                 graph = found.graph(options, source.name)

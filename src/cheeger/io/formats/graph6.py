@@ -105,15 +105,15 @@ def recognises(head: bytes) -> bool:
     return bool(lines) and 2 * sum(map(_is_valid, lines)) >= len(lines)
 
 
-def read(source: Source, options: Options) -> Iterator[Edges | Graph]:
-    """Read one graph a line, lazily."""
+def read(source: Source, options: Options) -> Iterator[Edges | Graph | InputError]:
+    """Read one graph a line, lazily. An error stands in the place of a bad line."""
     plain = options.parallel is None and options.min_weight is None and not options.weight_name
     for number, line in numbered_lines(source):
         where = f"{source.name}, line {number}"
         try:
-            found = line_graph(line, where) if plain else _edges(line)
+            found: Edges | Graph | InputError = line_graph(line, where) if plain else _edges(line)
         except InputError as error:
-            raise InputError(f"{where}: {error}") from None
+            found = InputError(f"{where}: {error}")
         yield found
 
 

@@ -54,6 +54,8 @@ def write(file: BinaryIO, export: Export) -> None:
     if "" in export.names:
         raise InputError("a table cannot hold an empty name")
     columns = export.table(list(map(csv_field, export.names)))
+    like_header = (columns["source"] == "source") & (columns["target"] == "target")
+    columns["source"][like_header], columns["target"][like_header] = "target", "source"
     separator = "\t" if export.format == "tsv" else ","
     file.write(f"{separator.join(columns)}\n".encode())
     export.write_lines(file, separator.join(["{}"] * len(columns)) + "\n", *columns.values())

@@ -260,5 +260,7 @@ def _without_repeats(body: Rows, notices: list[str]) -> Rows:
     for column, name in enumerate(header[:_SAMPLE_ROWS]):
         copies[copies] = [text == name for text in rows[copies].cells([column]).texts()]
     if copies.any():
+        if len(header) == 2 and not set(header).isdisjoint(rows[~copies].cells([0, 1]).texts()):
+            return rows  # a flow network may well have an edge from "source" to "target"
         notices.append(f"Skipped {counted(int(copies.sum()), 'repeat')} of the header.")
     return rows.without(copies)

@@ -188,8 +188,9 @@ def _find_fields(text: Bytes, kinds: Bytes, begin: int, end: int, found: _Found)
         found.starts[n_fields] = start = at
         closing = _AS_WRITTEN
         if text[at] == _QUOTE:
-            lead = text[found.starts[first]]
-            one_line = spaced or (n_fields > first and lead in (_HASH, _PERCENT))
+            lead = wide(found.starts[first])
+            comment = text[lead] in (_HASH, _PERCENT) and text[lead - 1] != _QUOTE
+            one_line = spaced or (n_fields > first and comment)
             closing = _closing_quote(text, kinds, wide(at), end, one_line)
             if closing == _UNCLOSED:
                 return n_fields, _UNCLOSED

@@ -14,7 +14,7 @@ _NAMED = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": SPAC
 _DELIMITERS = "\t;,|"  # the earlier wins a tie: commas also stand in names and numbers
 _DECLARED = re.compile(rb'"?sep=([\t;,|])"?\s*[\r\n]')
 _LINE = re.compile(rb"[^\r\n]+")
-_NO_DATA = re.compile(rb'\s*[#%]+(?:\s|$)|[\s,;|"]*$')
+_NO_DATA = re.compile(rb'\s*[#%]+(?:\s|$)|(?:[\s,;|]|"")*$')
 _SAMPLE_LINES, _SAMPLE_BYTES, _LINE_BYTES, _MOST_COMMENTS = 100, 1 << 17, 1 << 14, 10_000
 
 _Sample = list[list[str]]
@@ -52,11 +52,9 @@ def find_separator(document: Document, ending: str, is_header: Callable[[list[st
     top_line = top[0][:_LINE_BYTES].decode(errors="ignore") if top else ""
     for mark, rows in samples.items():
         names = top_line.lstrip("#% ").split(None if mark == SPACES else mark)
-        if (
-            _width(rows) == len(names) > 1
-            and is_header(names)
-            and (mark != SPACES or "\t" not in present)
-        ):
+        fits = _width(rows) == len(names) and (mark != SPACES or "\t" not in present)
+        promised = (ending, mark) in ((".csv", ","), (".tsv", "\t")) and top_line[:1] not in "#%"
+        if (fits or promised) and len(names) > 1 and is_header(names):
             return mark
     best = max(present, key=lambda mark: _merit(samples[mark]))
     rows = samples[best]
@@ -92,12 +90,12 @@ def _delimiter_or_spaces(mark: str, rows: _Sample, spaced: _Sample, ending: str)
 def _first_lines(document: Document) -> bytes:
     """Return the start of each of the first lines that are not plainly comments or empty."""
     lines: list[bytes] = []
-    size = 0
+    size = quotes = 0
     for number, match in enumerate(_LINE.finditer(document.data)):
         line = document.data[match.start() : min(match.end(), match.start() + _LINE_BYTES)]
-        if not _NO_DATA.match(line):
+        if quotes % 2 or not _NO_DATA.match(line):  # a quoted field may hold such lines
             lines.append(line.decode(errors="ignore").encode())
-            size += len(line)
+            size, quotes = size + len(line), quotes + line.count(b'"')
         if len(lines) == _SAMPLE_LINES or size > _SAMPLE_BYTES or number > _MOST_COMMENTS:
             break
     return b"\n".join(lines)
