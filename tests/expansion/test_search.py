@@ -10,12 +10,13 @@ from hypothesis import strategies as st
 
 import cheeger
 from cheeger.core.budget import Budget
-from cheeger.expansion.certificates.exhaustive import Exhaustive, tree_of
+from cheeger.expansion.certificates.exhaustive import Exhaustive, NearEigenspace, tree_of
 from cheeger.expansion.problem import pose
 from cheeger.expansion.search import subtrees
+from cheeger.expansion.search.sphere import SphereTree
 from cheeger.expansion.search.tree import Hunt
 from tests.oracles import expansion as oracle
-from tests.strategies import problems
+from tests.strategies import graphs, problems
 
 
 @pytest.mark.parametrize("measure", ["edge", "conductance"])
@@ -54,3 +55,42 @@ def test_work_shared_among_many_small_tasks(monkeypatch, measure, density):
     truth = Fraction(oracle.all_ratios(graph, measure).min()).limit_denominator(1000)
     assert Exhaustive(truth).check(problem) == truth
     assert Exhaustive(truth + Fraction(1, 10**6)).check(problem) == 0
+
+
+@given(graphs(min_size=7, max_size=12, connected=True))
+def test_the_ellipsoid_holds_every_cut_below_its_bound(graph):
+    problem, ratios = pose(cheeger.as_graph(graph), "edge"), oracle.all_ratios(graph)
+    bound = np.sort(ratios)[20] * (1 + 1e-7)
+    hunt, met = Hunt(SphereTree(problem, Fraction(bound)), Fraction(bound)), set()
+    while not hunt.finished:
+        sides = hunt.advance(3, subtrees.Workers(Budget()))
+        met |= {int(side @ 2 ** np.arange(len(side))) for side in sides}
+    met |= {len(ratios) - 1 - code for code in met}
+    assert met >= set(np.flatnonzero(ratios < bound * (1 - 1e-9)))
+
+
+@pytest.mark.parametrize("measure", ["edge", "conductance"])
+@pytest.mark.parametrize(
+    "graph",
+    [
+        nx.petersen_graph(),
+        nx.complete_graph(7),
+        nx.kneser_graph(6, 2),
+        nx.wheel_graph(8),
+        nx.path_graph(2),
+    ],
+)
+def test_the_search_near_the_eigenspace_is_sharp(graph, measure):
+    graph = nx.convert_node_labels_to_integers(graph)
+    problem = pose(cheeger.as_graph(graph), measure)
+    truth = Fraction(oracle.all_ratios(graph, measure).min()).limit_denominator(1000)
+    assert NearEigenspace(truth).check(problem) == truth
+    assert NearEigenspace(truth + Fraction(1, 10**9)).check(problem) == 0
+
+
+def test_a_rooks_graph_has_the_constant_of_lindseys_theorem(monkeypatch):
+    monkeypatch.setattr("cheeger.expansion.strategy._FAIR_WORK", 200_000)
+    graph = nx.cartesian_product(nx.complete_graph(7), nx.complete_graph(7))
+    result = cheeger.constant(graph, time_limit=None)
+    assert (result.lower, result.upper, result.certificate.kind) == (4, 4, "eigenspace")
+    assert cheeger.verify(graph, result)

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from cheeger.expansion.certificates.exhaustive import Exhaustive, tree_of
+from cheeger.expansion.certificates.exhaustive import Exhaustive, NearEigenspace, tree_of
 from cheeger.expansion.interval import Interval
 from cheeger.expansion.search.subtrees import TASK_WORK, Workers
 from cheeger.expansion.search.tree import Hunt, growing_allowances
@@ -51,6 +51,24 @@ class ExactSearch:
             self._advance(self._hunt, allowance)
             interval.report("exhaustive search")
 
+    def run_near_eigenspace(self, most_work: float) -> None:
+        """Settle the interval by the other search, if that is likely to end within `most_work`."""
+        interval = self._interval
+        if interval.finished:
+            return
+        from cheeger.expansion.search.sphere import SphereTree
+
+        if not SphereTree.suits(interval.problem):
+            return
+        tree = SphereTree(interval.problem, self._aim())
+        if tree.predicted_work(self._aim()) <= most_work:
+            hunt, allowances = Hunt(tree, self._aim()), growing_allowances()
+            while not interval.finished and not hunt.finished and most_work > 0:
+                allowance = next(allowances)
+                most_work -= allowance // 3  # a prediction may be somewhat low
+                self._advance(hunt, allowance, NearEigenspace)
+                interval.report("searching near the second eigenspace")
+
     def _aim(self) -> Fraction:
         return self._interval.problem.sharpen(self._interval.goal)
 
@@ -59,7 +77,7 @@ class ExactSearch:
         moves = min(moves, _MOST_TABU_WORK // self._move_work)
         self._interval.offer_cut(tabu_search(self._interval.problem, moves, self._seed))
 
-    def _advance(self, hunt: Hunt, allowance: int) -> None:
+    def _advance(self, hunt: Hunt, allowance: int, claim: type[Exhaustive] = Exhaustive) -> None:
         interval = self._interval
         hunt.lower_to(self._aim())
         for side in hunt.advance(allowance, self._workers):
@@ -68,7 +86,7 @@ class ExactSearch:
                     return
                 hunt.lower_to(self._aim())
         if hunt.finished:  # this hunt was the certificate's check
-            interval.offer_certificate(Exhaustive(hunt.bound), checked=hunt.bound)
+            interval.offer_certificate(claim(hunt.bound), checked=hunt.bound)
 
     def _climb(self, allowance: int) -> None:
         interval = self._interval

@@ -53,6 +53,8 @@ def _apply_methods(interval: Interval, seed: int, workers: Workers, exhaust: boo
         if interval.finished:
             return
     _use_flows_and_spectra(interval, seed, workers, rounds=0)
+    if exhaust and n <= _SMALL:
+        search.run_near_eigenspace(10 * _FAIR_WORK)
     if _SMALL < n <= MAX_EXHAUSTIVE:
         search.run(_BRIEF_WORK if exhaust else 1)
     rounds = _EARLY_ROUNDS if n <= _MEDIUM else None
@@ -87,16 +89,15 @@ def _bound_vertices_by_edges(
     from cheeger.expansion.separators import separated_sets
 
     reweighted, capacity = shared_capacity(interval.problem)
-    edges = Interval(reweighted, interval.side, interval.budget.share(0.8, quiet=True))
+    edges = Interval(reweighted, interval.side, interval.budget.share(0.75, quiet=True))
     _use_flows_and_spectra(edges, seed, workers, 0)
     if rounds != 0:
         _use_flows_and_spectra(edges, seed, workers, rounds)
     if edges.certificate is not None:
         interval.offer_certificate(FromEdges(edges.certificate), checked=edges.lower / capacity)
-    for side in separated_sets(interval.problem, edges.side):
+    sides = separated_sets(interval.problem, edges.side)
+    while not interval.finished and (side := next(sides, None)) is not None:
         interval.offer_cut(side)
-        if interval.finished:
-            break
 
 
 def _take_turns_with_relaxation(search: ExactSearch, interval: Interval) -> None:
@@ -108,5 +109,7 @@ def _take_turns_with_relaxation(search: ExactSearch, interval: Interval) -> None
     for step, work in enumerate(branch_and_bound(interval)):
         leading = interval.certificate is not None and interval.certificate.kind == "semidefinite"
         search.run(work // 2 if leading else work * (1 + step // 4))
+        if (step + 1).bit_count() == 1:  # each time that the work so far has doubled
+            search.run_near_eigenspace(8 * work * (step + 1))
         if interval.finished:
             return

@@ -54,14 +54,17 @@ class EdgeTree(Tree):
 
     def task(self, bound: Fraction, size: int | None) -> Task:
         """Return the task that looks in some subtrees for a cut below `bound`."""
+        return partial(_hunt_in, self._layout, self._weighing, self.target(bound, size))
+
+    def target(self, bound: Fraction, size: int | None) -> Target:
+        """Return the cuts below `bound`, at one size or at any, in the layout's terms."""
         weighing, ratio = self._weighing, bound / self._grain
         if weighing.whole and ratio.denominator <= weighing.masses.sum():
             top, bottom = float(ratio.numerator), float(ratio.denominator)
         else:  # allow for the rounding of every weight and every sum
             margin = (len(weighing.csr.weights) + len(weighing.masses) + 16) * EPSILON
             top, bottom = math.nextafter(round_up(ratio) * (1 + margin), math.inf), 1.0
-        target = aim(self._layout, weighing, top, bottom, ANY_SIZE if size is None else size)
-        return partial(_hunt_in, self._layout, weighing, target)
+        return aim(self._layout, weighing, top, bottom, ANY_SIZE if size is None else size)
 
 
 def _hunt_in(

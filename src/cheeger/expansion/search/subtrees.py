@@ -15,7 +15,7 @@ Prefixes: TypeAlias = NDArray[np.uint8]
 """Subtrees, one a row: the side of each vertex that is decided, and `FREE` for the others."""
 
 TASK_WORK = 50_000
-"""The work in one task on a thread. A unit of work is about one node, or a tenth of a microsecond."""
+"""The work in one task on a thread. A unit is about one node, or a tenth of a microsecond."""
 
 _REMOTE_TASK_WORK = 2_000_000
 _TASKS = 64  # in a round, at most
