@@ -40,7 +40,7 @@ def saved(matrix: sparse.csr_array, folder: str) -> Path:
 
 
 def calls(matrix: sparse.csr_array, graph: nx.Graph, path: Path) -> Iterator[tuple[Any, ...]]:
-    """Yield a name, our call on any input, and the fastest peer's name and call, if there is one."""
+    """Yield a name, our call on any input, and the name and call of the fastest peer, if any."""
     n = len(graph)
     x = np.random.default_rng(0).normal(size=n)
     x -= x.mean()

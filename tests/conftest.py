@@ -29,6 +29,19 @@ def data():
     return folder
 
 
+@pytest.fixture(scope="session")
+def client():
+    """A real Dask cluster on this machine: two worker processes of one thread each."""
+    from distributed import Client, LocalCluster
+
+    options = {"threads_per_worker": 1, "dashboard_address": None, "silence_logs": 50}
+    with (
+        LocalCluster(n_workers=2, **options) as cluster,
+        Client(cluster, set_as_default=False) as c,
+    ):
+        yield c
+
+
 class Run(NamedTuple):
     status: int
     out: str

@@ -61,6 +61,9 @@ def run_batch(
         except (KeyboardInterrupt, InputError) as error:
             if not tally:
                 raise
+            if path is not None and path.is_file():  # part of a run must not replace a whole one
+                note(f"Stopped early, so {path} is as it was. Run again to resume.")
+                raise
             failure, journal.keep = error, True
     note(_summary(tally, question, path, journal))
     if isinstance(failure, InputError):

@@ -26,7 +26,7 @@ def connected(address: str | None) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--scheduler needs Dask: pip install 'cheeger[distributed]'") from None
+        raise InputError("--scheduler needs Dask, from the extra named distributed") from None
     try:
         if not address.strip():
             raise ValueError("the address is empty")

@@ -18,7 +18,7 @@ from cheeger.expansion.batches.blocks import effort
 from cheeger.expansion.results import Constant
 from cheeger.io.formats.graph6 import line_graph
 from cheeger.io.objects import GraphLike, as_graph
-from cheeger.io.reading import read_all
+from cheeger.io.reading import OnError, read_all
 
 _Item = TypeVar("_Item")
 
@@ -38,7 +38,7 @@ def constants(
     threads: int | None = None,
     progress: Listener = None,
     client: Any = None,
-    on_error: Callable[[InputError], object] | None = None,
+    on_error: OnError = None,
 ) -> Iterator[Constant]:
     """Yield the `constant` of each graph, in order, reading only a little ahead.
 
@@ -73,7 +73,7 @@ def constants(
     question = Question.checked(measure, at_least, terminals, time_limit, seed)
     thread_count(threads)
     if isinstance(graphs, str | os.PathLike):
-        graphs = read_all(graphs, weight=weight)
+        graphs = read_all(graphs, weight=weight, on_error=on_error)
     elif not isinstance(graphs, Iterable) or hasattr(graphs, "adj") or hasattr(graphs, "nnz"):
         raise InputError("constants takes a list, a stream or a file of graphs; see constant")
     loaded = (_load(item, weight) for item in graphs if not _is_blank(item))
