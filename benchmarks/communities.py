@@ -1,6 +1,7 @@
 """Communities, their bounds and small sets, beside NetworKit and igraph.
 
-Set GRAPHS to a comma-separated list of names to run only those rows.
+Set GRAPHS to a comma-separated list of names to run only those rows, and SECONDS_EACH to change
+the time limit of the tables `best` and `bounds`.
 """
 
 import os
@@ -14,14 +15,24 @@ import networkx as nx
 import numpy as np
 
 import cheeger
-from benchmarks.harness import known_values, named_graph, print_table, process, run_tables, timed
+from benchmarks.harness import (
+    known_values,
+    median_time,
+    named_graph,
+    print_table,
+    process,
+    run_tables,
+    timed,
+)
 from cheeger.core.adjacency import to_pairs
 from cheeger.core.assemble import assemble
 from cheeger.core.budget import Budget
+from cheeger.core.rounding import decimal_text
 from tests.oracles.community import matched_cliques, planted_set
 
 LFR = {"LFR-0.2M": 20_000, "LFR-2M": 200_000, "LFR-20M": 2_000_000}
 LARGEST_GENERATED = 200_000  # NetworKit takes minutes beyond this
+SECONDS_EACH = float(os.environ.get("SECONDS_EACH", 60))
 PEER_SECONDS = 30  # on the largest graph, Leiden starts no iteration after this
 
 
@@ -176,7 +187,7 @@ def best(data):
                     budget.interrupt()
 
             found = cheeger.communities(
-                named_graph(data, name), "best", time_limit=60, progress=watch
+                named_graph(data, name), "best", time_limit=SECONDS_EACH, progress=watch
             )
 
         def reached(value):
@@ -185,6 +196,7 @@ def best(data):
         values = (f"{value:.6f}" for value in (peer, target, found.modularity))
         return name, next(values), reached(peer), next(values), reached(target), next(values)
 
+    cheeger.communities(nx.karate_club_graph(), "best", time_limit=0.1)
     table = known_values(data, "modularity")
     header = ["graph", "best peer run", "reached, s", "best known", "reached, s", "ours"]
     print_table(header, (row(name, table[name]) for name in chosen(table)))
@@ -193,11 +205,11 @@ def best(data):
 def bounds(data):
     def row(name):
         graph = named_graph(data, name)
-        seconds, found = timed(cheeger.communities, graph, bound=True, time_limit=60)
+        seconds, found = timed(cheeger.communities, graph, bound=True, time_limit=SECONDS_EACH)
         checking, verdict = timed(cheeger.verify, graph, found)
         assert verdict
         gap = "optimal" if found.exact else f"{found.upper / found.modularity - 1:.2%}"
-        upper = f"{found.upper + 5e-7 * (not found.exact):.6f}"
+        upper = "" if found.exact else decimal_text(found.upper, "up", 6)
         return name, graph.n_vertices, f"{found.modularity:.6f}", upper, gap, seconds, checking
 
     cheeger.communities(nx.les_miserables_graph(), bound=True)
@@ -208,45 +220,25 @@ def bounds(data):
 def small_sets(data):
     def row(n, size):
         graph, planted = cheeger.as_graph(planted_set(n, size)), set(range(size))
-        seconds, found = timed(cheeger.small_set, graph, 2 * size)
-        local, near = timed(cheeger.small_set, graph, 2 * size, around=0)
+        first, near = timed(cheeger.small_set, graph, 2 * size, around=0)
+        local = median_time(lambda: cheeger.small_set(graph, 2 * size, around=1))
+        seconds, found = timed(cheeger.small_set, graph)
         recovered = "yes" if found.vertices == near.vertices == planted else "no"
-        return (
-            n,
-            size,
-            recovered,
-            float(found.conductance),
-            float(found.lower),
-            seconds,
-            1000 * local,
-        )
+        interval = float(found.conductance), decimal_text(found.lower, "down", 3)
+        return n, size, recovered, *interval, seconds, 1000 * first, 1000 * local
 
     cheeger.small_set(planted_set(5000, 50))
-    header = [
-        "vertices",
-        "planted",
-        "recovered",
-        "conductance",
-        "bound",
-        "no hint, s",
-        "around, ms",
-    ]
+    header = ["vertices", "planted", "recovered", "conductance", "bound"]
+    header += ["no hint, s", "around, first call, ms", "later, ms"]
     print_table(header, (row(n, size) for n in (10_000, 100_000) for size in (50, 150, 500)))
 
 
 def gap(data):
     def row(name, graph, epsilon):
         seconds, found = timed(cheeger.modularity_gap, cheeger.as_graph(graph), epsilon)
-        interval = f"{found.lower:.5f} to {found.upper:.5f}"
-        return (
-            name,
-            epsilon,
-            found.verdict,
-            found.decided_by,
-            found.split_modularity,
-            interval,
-            seconds,
-        )
+        interval = f"{decimal_text(found.lower, 'down')} to {decimal_text(found.upper, 'up')}"
+        verdict = found.verdict, found.decided_by, found.split_modularity
+        return name, epsilon, *verdict, interval, seconds
 
     families = [
         ("10,000 cliques of 5", nx.caveman_graph(10_000, 5), 0.001),
@@ -263,6 +255,8 @@ def gap(data):
             0.01,
         ),
     ]
+    for warming in (nx.caveman_graph(300, 5), nx.barbell_graph(600, 0)):
+        cheeger.modularity_gap(warming, time_limit=1)
     header = ["graph", "ε", "verdict", "decided by", "split", "optimum", "s"]
     print_table(header, (row(*family) for family in families))
 

@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cheeger
-from cheeger.community.search import cycle, ensemble, level, moves
+from cheeger.community.partitions import Problem
+from cheeger.community.search import cycle, ensemble, level, moves, regions
 from cheeger.core.budget import Budget
 from tests.oracles import community as oracle
 from tests.strategies import graphs
@@ -145,6 +146,23 @@ def test_planted_communities_are_recovered():
 def test_a_limit_packs_whole_cliques_evenly():
     found = cheeger.communities(nx.caveman_graph(12, 4), max_communities=3)
     assert found.modularity == pytest.approx(2 / 3)
+
+
+@given(graphs(max_size=12, connected=True), st.integers(0, 99))
+def test_each_region_keeps_the_better_of_two_partitions(graph, seed):
+    problem, rng = Problem(cheeger.as_graph(graph)), np.random.default_rng(seed)
+    old, new = rng.integers(5, size=(2, len(graph)), dtype=np.int32)
+    level.renumber(old)
+    region = regions.random_regions(problem.level, old, rng)
+    apart = regions.separated(problem.level, region)
+    new = level.connected_parts(apart, new)
+    mixed = regions.better_by_region(apart, region, old, new, problem.objective)
+    gains = (
+        problem.value(np.where(region == number, new + 5, old)) - problem.value(old)
+        for number in set(region)
+    )
+    expected = problem.value(old) + sum(max(gain, 0) for gain in gains)
+    assert problem.value(mixed) == pytest.approx(expected, abs=1e-12)
 
 
 def test_best_improves_on_default_and_answers_ctrl_c():

@@ -9,8 +9,17 @@ from functools import partial
 from typing import NamedTuple
 
 from cheeger.community.search.cycle import cycle, first_partition
-from cheeger.community.search.level import Level, Objective, contract, overlay, project, score
+from cheeger.community.search.level import (
+    Level,
+    Objective,
+    connected_parts,
+    contract,
+    overlay,
+    project,
+    score,
+)
 from cheeger.community.search.moves import SHARED, Crew
+from cheeger.community.search.regions import better_by_region, random_regions, separated
 from cheeger.core.tasks import run_tasks
 from cheeger.core.types import Indices
 
@@ -19,6 +28,7 @@ _AGREEING = 3  # partitions agree if they cut each other's communities into so f
 _LEAST_SHRINKING = 0.7
 _THREADED = 20_000  # entries: on less, Python takes most of the time, and threads only queue for it
 _NEWCOMERS = 4  # in each generation
+_REWORKERS, _REWORKINGS = 2, 4  # jobs in each generation, and the rounds of each
 _PATIENCE = 8  # a search ends when it has run this many times as long as its last gain took
 _LEAST_GENERATIONS = 100
 
@@ -79,6 +89,22 @@ def recombine(level: Level, parents: Sequence[Found], objective: Objective, crew
     return best_of([scored(level, cycle(level, community, objective, crew), objective, crew), best])
 
 
+def rework(level: Level, found: Found, objective: Objective, crew: Crew) -> Found:
+    """Return a partition at least as good, after searching random regions of it afresh."""
+    for _ in range(_REWORKINGS):
+        if crew.budget.expired:
+            break
+        region = random_regions(level, found.community, crew.rng)
+        apart = separated(level, region)
+        fresh = cycle(apart, cycle(apart, None, objective, crew), objective, crew)
+        fresh = connected_parts(apart, fresh)
+        mixed = better_by_region(apart, region, found.community, fresh, objective)
+        found = best_of(
+            [scored(level, cycle(level, mixed, objective, crew), objective, crew), found]
+        )
+    return found
+
+
 def evolve(
     level: Level, start: Found, objective: Objective, crew: Crew, generations: float = math.inf
 ) -> Found:
@@ -86,8 +112,10 @@ def evolve(
 
     A partition of rank r has the best of 2^r independent ancestors in it, so the population is
     always as large as the time allows, and yet only a few partitions of each rank are kept.
+    Meanwhile the best so far is reworked, unless the graph is huge or communities are limited.
     """
     best, waiting = start, [(0, start)]
+    reworkers = 0 if objective.limit or level.entries >= SHARED else _REWORKERS
     generation = last_gain = 0
     while generation < min(generations, _LEAST_GENERATIONS + _PATIENCE * last_gain):
         if crew.budget.expired:
@@ -96,10 +124,15 @@ def evolve(
         ranks, pairs, waiting = _pair_off(waiting)
         jobs = [partial(recombine, level, pair, objective) for pair in pairs]
         jobs += [partial(consensus, level, objective)] * _NEWCOMERS
+        jobs += [partial(rework, level, best, objective)] * reworkers
         children = _side_by_side(level, jobs, _crews(level, crew, len(jobs)), crew.threads)
         waiting += zip(ranks + [0] * _NEWCOMERS, children, strict=False)
-        if (champion := best_of(children)).modularity > best.modularity + 1e-12:
-            best, last_gain = champion, generation
+        eldest = max(waiting, key=lambda entry: entry[0])[1]
+        parents = [best_of([*children, best]), eldest, *children[len(jobs) - reworkers :]]
+        champion = recombine(level, parents, objective, crew)
+        if champion.modularity > best.modularity + 1e-12:
+            last_gain = generation
+        best = champion
         crew.budget.report("recombining partitions", best.modularity)
     return best
 

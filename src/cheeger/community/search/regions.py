@@ -1,0 +1,48 @@
+"""Searching small regions of a partition afresh. Each keeps or drops its outcome by itself.
+
+A search of the whole graph gains in some places and loses in others. A region is a few
+neighbouring communities, and modularity is a sum over regions, so the gains can be taken alone.
+"""
+
+import numpy as np
+
+from cheeger.community.search.level import Level, Objective, contract, renumber, volumes_of
+from cheeger.core.adjacency import components, from_pairs, row_of_entries, to_pairs
+from cheeger.core.types import Csr, Floats, Indices
+
+_LINKS = (0.4, 0.9)  # the range of links kept for each community: below 1, regions stay small
+
+
+def random_regions(level: Level, community: Indices, rng: np.random.Generator) -> Indices:
+    """Return a region for each vertex. Communities join more often the closer they are tied."""
+    coarse = contract(level, community, int(community.max()) + 1)
+    low, high, weights = to_pairs(coarse.csr)
+    ties = weights / np.sqrt(coarse.volumes[low]) / np.sqrt(coarse.volumes[high])
+    links = int(rng.uniform(*_LINKS) * np.count_nonzero(np.diff(coarse.csr.indptr))) + 1
+    kept = (-ties * rng.exponential(size=len(ties)) ** 2).argsort(kind="stable")[:links]
+    return components(from_pairs(coarse.size, low[kept], high[kept], weights[kept]))[1][community]
+
+
+def separated(level: Level, region: Indices) -> Level:
+    """Drop the edges between regions. Volumes stay, so a change inside one is worth the same."""
+    kept = region[row_of_entries(level.csr)] == region[level.csr.indices]
+    indptr = np.append(0, kept.cumsum())[level.csr.indptr].astype(np.int32)
+    return Level(Csr(indptr, level.csr.indices[kept], level.csr.weights[kept]), level.volumes)
+
+
+def better_by_region(
+    level: Level, region: Indices, old: Indices, new: Indices, objective: Objective
+) -> Indices:
+    """Take `new` in each region where it is no worse. No community may span two regions."""
+    rows = row_of_entries(level.csr)
+
+    def losses(community: Indices) -> Floats:
+        cut = level.csr.weights * (community[rows] != community[level.csr.indices])
+        crowding = level.volumes * (volumes_of(level, community) / objective.total)[community]
+        return np.bincount(
+            region, np.bincount(rows, cut, level.size) + objective.resolution * crowding
+        )
+
+    mixed = np.where((losses(new) <= losses(old))[region], new + level.size, old)
+    renumber(mixed)
+    return mixed
