@@ -65,6 +65,7 @@ def test_line_breaks_inside_a_name_are_no_rows(folder, name):
 
 def test_an_edge_named_like_the_header_is_kept(folder):
     round_trip(nx.Graph([("source", "target"), ("a", "b")]), folder / "a.csv")
+    round_trip(nx.Graph([("source", "target", {"weight": 2}), ("a", "a")]), folder / "a.csv")
     (folder / "a.csv").write_text("source,target\nsource,a\nsource,target\n")
     assert read(folder / "a.csv").n_edges == 2
 

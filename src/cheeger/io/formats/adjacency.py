@@ -33,9 +33,10 @@ def holds_matrix(table: TextTable) -> bool:
     if not sample:
         return False
     if table.has_header:
-        if _name_column(list(table.columns), sample) is not None:
+        ends = directed_ends(table.columns)
+        if _name_column(list(table.columns), sample) is not None and 0 not in (ends or ()):
             return True
-        edgy = directed_ends(table.columns) or weight_position(table.columns) is not None
+        edgy = ends or weight_position(table.columns) is not None
         if edgy or len(table) != width or width < 3 or not _are_numbers(sample):
             return False
         return width > _WIDEST_EDGE_LIST or not table.matrix(range(width), 0).diagonal().any()
