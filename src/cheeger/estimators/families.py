@@ -63,7 +63,7 @@ def _draw_regular(n: int, degrees: Integers, random: np.random.Generator) -> Mas
     for degree in np.unique(degrees).tolist():
         sparse = min(degree, n - 1 - degree)  # a dense graph is drawn as its complement
         start = (gaps > 0) & ((gaps <= sparse // 2) | ((2 * gaps == n) & (sparse % 2 == 1)))
-        stack = np.tile(start, (np.count_nonzero(degrees == degree), 1, 1))
+        stack = np.tile(start, (int(np.sum(degrees == degree)), 1, 1))
         edges = np.argwhere(np.triu(start)).astype(np.int32)
         draws = random.integers(2**62, size=(len(stack), _SWITCHES * len(edges)))
         _switch_edges(stack, np.tile(edges, (len(stack), 1, 1)), draws)

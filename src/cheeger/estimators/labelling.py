@@ -135,12 +135,12 @@ def _numbers(given: Any, name: str, least: int) -> list[int]:
 
 
 class _Lot(NamedTuple):
-    """One task: `count` draws on `n` vertices, from the draw numbered `first`."""
+    """One task: so many `draws` on `n` vertices, from the draw numbered `first`."""
 
     n: int
     degrees: tuple[int, ...]
     first: int
-    count: int
+    draws: int
 
 
 class Labeller:
@@ -206,7 +206,7 @@ class Labeller:
         self.unproved[n] += unproved
         new = drawn[np.flatnonzero(seen.admit(drawn))[: self._missing(n)]]
         self.kept[n] += len(new)
-        self._barren[n] = 0 if len(new) or unproved else self._barren[n] + lot.count
+        self._barren[n] = 0 if len(new) or unproved else self._barren[n] + lot.draws
         self._watch.report(f"{self.kept.total():,} of {sum(self._recipe.counts.values()):,} graphs")
         return new
 
@@ -216,7 +216,7 @@ def _label(family: Family, question: Question, stop: Budget | None, lot: _Lot) -
     n = lot.n
     # Degrees take turns in a shuffled order, so that a short run is a fair sample of them too.
     turns = np.random.default_rng([question.seed, n]).permutation(lot.degrees)
-    degrees = turns[(lot.first + np.arange(lot.count)) % len(turns)]
+    degrees = turns[(lot.first + np.arange(lot.draws)) % len(turns)]
     matrices = draw(family, n, degrees, np.random.default_rng([question.seed, n, lot.first + 1]))
     block = Block.of_matrices(matrices)
     proved, boundaries, _, sides = solve_block(block, False, question.seed)
@@ -224,7 +224,7 @@ def _label(family: Family, question: Question, stop: Budget | None, lot: _Lot) -
     for index in np.flatnonzero(connected & ~proved):
         result = search_one(as_graph(matrices[index].astype(np.float64)), question, stop)
         proved[index], boundaries[index] = result.exact, result.boundary
-        sides[index] = np.isin(np.arange(n), list(result.cut))
+        sides[index] = [vertex in result.cut for vertex in range(n)]
     table = _rows(family, degrees[proved], matrices[proved], boundaries[proved], sides[proved])
     table = table.replace_schema_metadata({"unproved": str(np.count_nonzero(connected & ~proved))})
     sink = pa.BufferOutputStream()

@@ -6,7 +6,7 @@ from typing import Any
 
 from cheeger.core.errors import InputError
 from cheeger.core.records import from_record, to_record
-from cheeger.core.result import Certified, Result
+from cheeger.core.result import Result
 from cheeger.io.versioned import StoredFormat
 
 RESULT_FORMAT = StoredFormat("cheeger-result", 1)
@@ -24,6 +24,7 @@ _PACKAGE_OF_RESULT = {
     "ModularityGap": "community",
     "SmallSet": "community",
     "Sparsifier": "sparsifiers",
+    "Estimate": "estimators",
 }
 
 
@@ -32,12 +33,12 @@ def save(result: Result, path: str | os.PathLike[str]) -> None:
     RESULT_FORMAT.write_json(path, {"result": type(result).__name__} | to_record(result))
 
 
-def load(path: str | os.PathLike[str]) -> Certified:
+def load(path: str | os.PathLike[str]) -> Result:
     """Open a stored result. Its claims are unchecked until `verify` has passed them."""
     return restore(RESULT_FORMAT.read_json(path), path)
 
 
-def restore(record: dict[str, Any], path: str | os.PathLike[str]) -> Certified:
+def restore(record: dict[str, Any], path: str | os.PathLike[str]) -> Result:
     """Rebuild the result that a file holds."""
     name = str(record.get("result"))
     if name not in _PACKAGE_OF_RESULT:

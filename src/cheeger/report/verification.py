@@ -52,7 +52,7 @@ class Verdict(Result):
 
 
 def verify(
-    graph: GraphLike, result: Certified | str | os.PathLike[str], *, weight: Weight = True
+    graph: GraphLike, result: Result | str | os.PathLike[str], *, weight: Weight = True
 ) -> Verdict:
     """Recompute the witness and the bound of a result, or of the file that stores one.
 

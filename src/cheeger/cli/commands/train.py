@@ -1,0 +1,48 @@
+"""``cheeger train``."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cheeger.cli.output import JsonFlag, say
+from cheeger.cli.searching import ProgressLine
+from cheeger.core.errors import InputError
+
+
+def command(
+    datasets: Annotated[
+        list[Path], typer.Argument(metavar="DATASET...", help="Files from cheeger dataset.")
+    ],
+    *,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="The JSON file to write.")
+    ],
+    kind: Annotated[
+        str, typer.Option(metavar="NAME", help="graph, spectrum, linear or network.")
+    ] = "graph",
+    eigenvalues: Annotated[
+        int | None, typer.Option(min=1, help="How many a linear or network model takes (2).")
+    ] = None,
+    epochs: Annotated[int | None, typer.Option(min=1, help="Passes over the data.")] = None,
+    restarts: Annotated[int, typer.Option(min=1, help="Keep the best of so many runs.")] = 1,
+    seed: Annotated[int, typer.Option(min=0, help="Seed of the split and the training.")] = 0,
+    as_json: JsonFlag = False,
+) -> None:
+    """Fit a model for cheeger estimate, and calibrate its intervals on graphs kept aside."""
+    from cheeger.estimators.training import train
+
+    if output.resolve() in map(Path.resolve, datasets):
+        raise InputError(f"{output} is a dataset to train on; give the model another name")
+    model = train(
+        datasets,
+        kind,
+        eigenvalues=eigenvalues,
+        epochs=epochs,
+        restarts=restarts,
+        seed=seed,
+        progress=ProgressLine(),
+    )
+    model.save(output)
+    say(json.dumps(model.summary()) if as_json else model)

@@ -1,0 +1,1 @@
+"""The two models that come with cheeger. Running this package rebuilds them."""
