@@ -62,6 +62,11 @@ def test_missing_values_are_right_whatever_the_range_of_the_weights(graph, seed,
     assert smooth(matrix, {0: 2, 1: 1}, strength).values == pytest.approx(exact[:, 0], abs=1e-3)
 
 
+def test_a_huge_strength_gives_each_component_its_mean():
+    result = smooth(nx.Graph([(0, 1), (1, 2), (3, 4)]), [1, 2, 6, 0, 1], 1e60)
+    assert result.values == pytest.approx([3, 3, 3, 0.5, 0.5])
+
+
 @pytest.mark.parametrize("unit", [1e-300, 1e-120, 1e140])
 def test_the_default_strength_suits_any_unit_of_weight(unit):
     result = propagate(oracle.adjacency(nx.path_graph(4)) * unit, {0: "a", 3: "b"})

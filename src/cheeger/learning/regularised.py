@@ -18,6 +18,7 @@ from cheeger.linalg.laplacian import apply_laplacian
 from cheeger.linalg.solver import LaplacianSolver, tolerance
 
 _PAUSE = 20
+_RIGID = 1e15  # times the pull of a value: a heavier edge changes no answer, and stalls the solve
 
 
 class Domain(NamedTuple):
@@ -104,6 +105,8 @@ class Regulariser:
             if (beta := refined(csr, shift, b, start, tol)) is not None:
                 return beta
             self._pause = _PAUSE
+        if csr.weights.max(initial=0) > (rigid := _RIGID * shift.max()) > 0:
+            csr = csr._replace(weights=np.minimum(csr.weights, rigid))
         if self._solver is None:
             self._solver = LaplacianSolver(csr, shift, threads=self._threads)
         else:
