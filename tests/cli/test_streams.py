@@ -110,3 +110,9 @@ def test_an_unreachable_scheduler_gets_a_clear_error(cli, stream, monkeypatch):
         run = cli("constant", stream, "--scheduler", address)
     assert run.status == 2
     assert f"cannot reach a Dask scheduler at {address}" in run.err
+
+
+def test_reading_options_apply_to_each_line(cli, stream):
+    stream.write_text("Cw\nC~\n")  # a triangle beside a lone vertex, and a clique
+    run = cli("constant", stream, "--json", "--largest-component")
+    assert [json.loads(line)["upper"] for line in run.out.splitlines()] == [2, 2]

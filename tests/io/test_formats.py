@@ -283,3 +283,11 @@ def test_files_that_hold_several_graphs(saved):
     texts = ["graph [ node [ id 1 ] ] graph [ ]", "*Vertices 1\n*Edges\n*Vertices 0\n*Edges\n"]
     for text in [*texts, GRAPHML.format('<graph><node id="a"/></graph><graph/>')]:
         assert [graph.n_vertices for graph in cheeger.read_all(saved(text))] == [1, 0]
+
+
+def test_lines_decoded_together_are_the_graphs_that_they_are_alone():
+    graphs = [nx.gnp_random_graph(n, 0.4, seed) for seed in range(3) for n in (0, 1, 2, 7, 62, 63)]
+    lines = [nx.to_graph6_bytes(graph, header=False).strip() for graph in graphs] + [b":Fa@x^"]
+    *together, bad = graph6.line_graphs([*lines, b"C~~"])
+    assert [g.fingerprint for g in together] == [graph6.line_graph(x).fingerprint for x in lines]
+    assert isinstance(bad, InputError)

@@ -18,7 +18,7 @@ from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.expansion.batches.answers import Answer, Question, answer_all
 from cheeger.expansion.results import Constant
-from cheeger.io.formats.graph6 import line_graph
+from cheeger.io.formats.graph6 import line_graphs
 from cheeger.io.reading import read
 
 _SHARED_COLUMNS: dict[str, type] = {
@@ -60,8 +60,12 @@ class Job:
 
     def run(self, stop: Budget | None, lines: list[tuple[int, bytes]]) -> bytes:
         """Return JSON with the ``outputs`` in each form, the ``problems`` and a ``tally``."""
-        plain = self.reading == Reading(format=self.reading.format, encoding=self.reading.encoding)
-        graphs = [self._load(line, plain) for _, line in lines]
+        graphs = line_graphs([line for _, line in lines])
+        if self.reading != Reading(format=self.reading.format, encoding=self.reading.encoding):
+            graphs = [
+                self._with_options(line) if isinstance(graph, Graph) else graph
+                for graph, (_, line) in zip(graphs, lines, strict=True)
+            ]
         kept, problems, tally = [], [], Counter[str]()
         answers = answer_all(graphs, self.question, stop)
         for (number, line), answer in zip(lines, answers, strict=True):
@@ -78,12 +82,9 @@ class Job:
         outputs = [[_RENDER[form](*entry) for entry in kept] for form in self.forms]
         return json.dumps({"outputs": outputs, "problems": problems, "tally": tally}).encode()
 
-    def _load(self, line: bytes, plain: bool) -> Graph | InputError:
+    def _with_options(self, line: bytes) -> Graph | InputError:
+        options = self.reading.options() | {"format": "graph6", "encoding": None}
         try:
-            if plain:
-                return line_graph(line)
-            options = self.reading.options() | {"format": "graph6", "encoding": None}
-            line_graph(line)  # its message for a bad line has no file name
             return self.reading.trimmed(read(BytesIO(line), **options))
         except InputError as error:
             return error

@@ -4,7 +4,8 @@
 """
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import BinaryIO, NamedTuple
 
@@ -15,7 +16,7 @@ from cheeger.core.assemble import assemble
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.kernel import kernel
-from cheeger.core.types import Indices
+from cheeger.core.types import Csr, Indices
 from cheeger.io.edges import Edges
 from cheeger.io.export import Export
 from cheeger.io.limits import MAX_LINE_BYTES, check_vertices
@@ -94,6 +95,42 @@ def line_graph(line: bytes, name: str = "") -> Graph:
     if sparse:
         return assemble(labels, low, high, multigraph=True, order=order, name=name)
     return Graph(labels, order, from_pairs(n, low, high, np.ones(len(low))), np.zeros(n), name=name)
+
+
+def line_graphs(lines: Sequence[bytes]) -> list[Graph | InputError]:
+    """Return the graph or the error of each line. Small ones of one size are decoded together."""
+    found: dict[int, Graph | InputError] = {}
+    alike = defaultdict(list)
+    for at, line in enumerate(lines):
+        try:
+            n, _, sparse = _parts(line)
+            if sparse or line.startswith(b"~"):
+                found[at] = line_graph(line)
+            else:
+                alike[n].append(at)
+        except InputError as error:
+            found[at] = error
+    for n, places in alike.items():
+        found.update(zip(places, _small_graphs(n, [lines[at] for at in places]), strict=True))
+    return [found[at] for at in range(len(lines))]
+
+
+def _small_graphs(n: int, lines: list[bytes]) -> Iterator[Graph]:
+    """Yield the graphs of valid graph6 lines whose size takes one character."""
+    count, (high, low) = len(lines), np.tril_indices(n, -1)
+    sixes = np.frombuffer(b"".join(lines), np.uint8).reshape(count, -1)[:, 1:] - _BIAS
+    bits = np.unpackbits(sixes[:, :, None] << 2, axis=2, count=6).reshape(count, 6 * sixes.shape[1])
+    matrices = np.zeros((count, n, n), np.bool_)
+    matrices[:, high, low] = matrices[:, low, high] = bits[:, : len(low)]
+    indptrs = np.zeros((count, n + 1), np.int32)
+    matrices.sum(axis=2).cumsum(axis=1, out=indptrs[:, 1:])
+    indices = (np.flatnonzero(matrices) % max(n, 1)).astype(np.int32)
+    order, loops, ones, start = np.arange(n, dtype=np.int32), np.zeros(n), np.ones(n * n), 0
+    for indptr, size in zip(indptrs, indptrs[:, -1].tolist(), strict=True):
+        yield Graph(
+            _labels(n), order, Csr(indptr, indices[start : start + size], ones[:size]), loops
+        )
+        start += size
 
 
 def recognises(head: bytes) -> bool:
