@@ -172,6 +172,7 @@ def print_peaks():
         "holding it": lambda: None,
         "fast": lambda: cheeger.communities(graphs[0], "fast", time_limit=None),
         "default": lambda: cheeger.communities(graphs[0], time_limit=None),
+        "default, limited to 2 s": lambda: cheeger.communities(graphs[0], time_limit=2),
     }
     print_table(["stage", "peak bytes an edge", "s"], (peak(*stage) for stage in stages.items()))
 

@@ -8,6 +8,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
 from cheeger.community.search.cycle import cycle, first_partition
 from cheeger.community.search.level import (
     Level,
@@ -17,6 +19,7 @@ from cheeger.community.search.level import (
     overlay,
     project,
     score,
+    volumes_of,
 )
 from cheeger.community.search.moves import SHARED, Crew
 from cheeger.community.search.regions import better_by_region, random_regions, separated
@@ -24,7 +27,7 @@ from cheeger.core.tasks import run_tasks
 from cheeger.core.types import Indices
 
 _FEW, _MANY = 2, 4  # new partitions in a consensus
-_AGREEING = 3  # partitions agree if they cut each other's communities into so few pieces
+_AGREEING = 0.95  # of the pairs in a community, by volume, that the others keep together too
 _LEAST_SHRINKING = 0.7
 _THREADED = 20_000  # entries: on less, Python takes most of the time, and threads only queue for it
 _NEWCOMERS = 4  # in each generation
@@ -62,16 +65,17 @@ def consensus(level: Level, objective: Objective, crew: Crew, known: Sequence[Fo
     large, crews = level.entries >= _THREADED, _crews(level, crew, _MANY)
     at_once = _MANY if crew.threads > _FEW and _together(level) else _FEW
     found = _side_by_side(level, [newcomer] * at_once, crews, crew.threads)
-    if crew.budget.expired or known or (large and _agree(found[:_FEW])):
+    if crew.budget.expired or known or (large and _agree(level, found[:_FEW])):
         del found[_FEW:]
     elif at_once < _MANY:
         found += _side_by_side(level, [newcomer] * (_MANY - _FEW), crews[_FEW:], crew.threads)
     return recombine(level, [*known, *found], objective, crew)
 
 
-def _agree(found: Sequence[Found]) -> bool:
-    pieces = overlay([one.community for one in found])[1]
-    return pieces <= _AGREEING * (int(found[0].community.max()) + 1)
+def _agree(level: Level, found: Sequence[Found]) -> bool:
+    partitions, total = [one.community for one in found], level.volumes.sum()
+    common, own = (volumes_of(level, p) / total for p in (overlay(partitions)[0], partitions[0]))
+    return bool(np.square(common).sum() >= _AGREEING * np.square(own).sum())
 
 
 def recombine(level: Level, parents: Sequence[Found], objective: Objective, crew: Crew) -> Found:

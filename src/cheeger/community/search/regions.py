@@ -39,9 +39,8 @@ def better_by_region(
     def losses(community: Indices) -> Floats:
         cut = level.csr.weights * (community[rows] != community[level.csr.indices])
         crowding = level.volumes * (volumes_of(level, community) / objective.total)[community]
-        return np.bincount(
-            region, np.bincount(rows, cut, level.size) + objective.resolution * crowding
-        )
+        by_vertex = np.bincount(rows, cut, level.size) + objective.resolution * crowding
+        return np.asarray(np.bincount(region, by_vertex), np.float64)
 
     mixed = np.where((losses(new) <= losses(old))[region], new + level.size, old)
     renumber(mixed)
