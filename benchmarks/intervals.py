@@ -5,7 +5,9 @@ import sys
 import tempfile
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array, diags_array, save_npz
@@ -13,7 +15,15 @@ from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import lobpcg
 
 import cheeger
-from benchmarks.harness import known_values, named_graph, print_table, process, run_tables, timed
+from benchmarks.harness import (
+    CHEEGER,
+    known_values,
+    named_graph,
+    print_table,
+    process,
+    run_tables,
+    timed,
+)
 from cheeger.core.records import to_record
 from cheeger.cuts.sweep import sweep_cut
 
@@ -22,13 +32,23 @@ NETWORKS = (
     *("email", "s838", "power", "PGPgiantcompo", "astro-ph"),
 )
 
-# A fresh process, so that its peak memory is that of one graph. It prints a row of figures.
-_ONE_RUN = """import json, sys, time, scipy.sparse, cheeger
-matrix = scipy.sparse.load_npz(sys.argv[1])
+# Fresh processes, so that the peak memory is that of one graph. Each prints a row of figures.
+_LOAD = """import json, signal, sys, time, scipy.sparse, cheeger
+matrix, path = scipy.sparse.load_npz(sys.argv[1]), scipy.sparse.eye_array(5000, k=1)
+cheeger.constant(path + path.T, time_limit=0)  # loads the kernels
 start = time.perf_counter()
-result = cheeger.constant(matrix, time_limit=float(sys.argv[2]))
+"""
+_WHOLE_RUN = """result = cheeger.constant(matrix)
 seconds = time.perf_counter() - start
-print(json.dumps([float(result.lower), float(result.upper), result.guarantee, seconds]))"""
+assert cheeger.verify(matrix, result)
+times = [seconds, time.perf_counter() - start - seconds]
+print(json.dumps([float(result.lower), float(result.upper), result.guarantee, *times]))"""
+_FIRST_INTERVAL = """def stop(progress):
+    if progress.lower:
+        signal.raise_signal(signal.SIGINT)
+result = cheeger.constant(matrix, time_limit=None, progress=stop)
+assert result.certificate.kind == "routing"
+print(json.dumps(time.perf_counter() - start))"""
 
 
 def _fiedler_ratio(graph: cheeger.Graph) -> float:
@@ -50,6 +70,7 @@ def _fiedler_ratio(graph: cheeger.Graph) -> float:
 
 
 def _network_rows(data: Path, measure: str) -> Iterator[dict[str, object]]:
+    cheeger.constant(named_graph(data, "email"))  # load the kernels
     for name in NETWORKS:
         graph = named_graph(data, name).largest_component()
         seconds, result = timed(cheeger.constant, graph, measure)
@@ -74,6 +95,16 @@ def networks(data: Path) -> None:
         row["known cut"] = known[name]["edge_expansion"]
         row["SciPy: sweep ÷ λ₂/2"], row["SciPy, s"] = float(ratio), seconds
     print_table(list(rows[0]), (list(row.values()) for row in rows))
+
+
+def commands(data: Path) -> None:
+    def row(name: str) -> list[object]:
+        run = process(*CHEEGER, "constant", data / "graphs" / f"{name}.txt.gz", "--json")
+        answer = json.loads(run.output)
+        assert answer["exact"]
+        return [name, answer["upper_fraction"], run.seconds, run.megabytes]
+
+    print_table(["graph", "constant", "seconds", "MB"], map(row, NETWORKS[1:4]))
 
 
 def conductance(data: Path) -> None:
@@ -102,11 +133,11 @@ def _generate(family: str, edges: int) -> csr_array:
     return matrix if kept.all() else matrix[kept][:, kept]
 
 
-def _one_run(family: str, edges: int, time_limit: float) -> tuple[list[float], float]:
+def _one_run(family: str, edges: int, script: str) -> tuple[Any, float]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "graph.npz"
         save_npz(path, _generate(family, edges), compressed=False)
-        run = process(sys.executable, "-c", _ONE_RUN, path, time_limit)
+        run = process(sys.executable, "-c", _LOAD + script, path)
     return json.loads(run.output), run.megabytes
 
 
@@ -114,9 +145,9 @@ FAMILIES = ("mesh", "power law", "expander")
 
 
 def million(data: Path) -> None:
-    runs = ((family, *_one_run(family, 10**6, 10)) for family in FAMILIES)
+    runs = ((family, *_one_run(family, 10**6, _WHOLE_RUN)) for family in FAMILIES)
     print_table(
-        ["graph", "lower", "upper", "guarantee", "seconds", "MB"],
+        ["graph", "lower", "upper", "guarantee", "seconds", "verify, s", "MB"],
         ([family, *figures, megabytes] for family, figures, megabytes in runs),
     )
 
@@ -124,15 +155,30 @@ def million(data: Path) -> None:
 def scaling(data: Path) -> None:
     def row(family: str) -> list[object]:
         (small, small_memory), (large, large_memory) = (
-            _one_run(family, edges, 0) for edges in (10**6, 10**7)
+            _one_run(family, edges, _FIRST_INTERVAL) for edges in (10**6, 10**7)
         )
-        assert min(small[0], large[0]) > 0
-        times = [small[-1], large[-1], large[-1] / small[-1]]
+        times = [small, large, large / small]
         return [family, *times, small_memory, large_memory, large_memory / small_memory]
 
     header = ["graph", "10⁶ edges, s", "10⁷, s", "times", "10⁶, MB", "10⁷, MB", "times"]
     print_table(header, map(row, FAMILIES))
 
 
+def limits(data: Path) -> None:
+    asked = [("edge", 0.5), ("edge", 1), ("edge", 3), ("conductance", 1), ("vertex", 1)]
+    sources = {name: named_graph(data, name) for name in ("s838", "power")}
+    sources["expander, 13,000 edges"] = _generate("expander", 13_000)
+    sources |= {f"{family}, 10⁶ edges": _generate(family, 10**6) for family in FAMILIES}
+
+    def row(name: str) -> list[object]:
+        graphs = (replace(cheeger.as_graph(sources[name])) for _ in asked)  # nothing cached
+        runs = zip(graphs, asked, strict=True)
+        return [name, *(timed(cheeger.constant, g, m, time_limit=t)[0] for g, (m, t) in runs)]
+
+    for measure in ("edge", "vertex"):  # load the kernels
+        cheeger.constant(sources["s838"], measure, time_limit=1)
+    print_table(["seconds", *(f"{measure}, {t} s" for measure, t in asked)], map(row, sources))
+
+
 if __name__ == "__main__":
-    run_tables(__doc__, networks, conductance, million, scaling)
+    run_tables(__doc__, networks, commands, conductance, million, scaling, limits)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from cheeger import read
+from cheeger import constant, read
 from cheeger.core.budget import Budget
 from cheeger.cuts.measures import Measure
 from cheeger.expansion.interval import Interval
@@ -91,6 +91,13 @@ def test_a_spent_budget_still_gives_a_first_bound():
     lower = interval.lower
     narrow(interval, interval.budget)
     assert interval.lower == lower > 0
+
+
+def test_a_large_graph_starts_no_step_that_it_has_no_time_for(monkeypatch):
+    monkeypatch.setattr("cheeger.expansion.scalable.schedule._SMALL", 0)
+    monkeypatch.setattr("cheeger.expansion.scalable.schedule._LAST_STEP", 1.0)
+    result = constant(grid(50, 50), time_limit=60)
+    assert (result.argument, result.lower) == ("connectivity", Fraction(1, 1250))
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import numpy as np
 
 from cheeger.core.budget import Budget
 from cheeger.core.kernel import inline_kernel, kernel
+from cheeger.core.prefetch import AHEAD, prefetch
 from cheeger.core.types import Csr, Floats, Indices, Mask
 
 UNLIMITED = 2**62
@@ -88,14 +89,18 @@ def mirror_entries(csr: Csr) -> Indices:
 
 @kernel
 def _pair_entries(csr: Csr, slot: Indices, arrivals: Indices, mirror: Indices) -> None:
-    n = len(slot) - 1
+    n, places = len(slot) - 1, arrivals.reshape(-1)
     for u in range(n):
         for entry in range(csr.indptr[u], csr.indptr[u + 1]):
+            if entry + 2 * AHEAD < len(mirror):
+                prefetch(slot, csr.indices[entry + 2 * AHEAD])
+                prefetch(places, 2 * slot[csr.indices[entry + AHEAD]])
             v = csr.indices[entry]
             arrivals[slot[v], 0], arrivals[slot[v], 1] = u, entry
             slot[v] += 1
     for v in range(n):
         for place in range(csr.indptr[v], csr.indptr[v + 1]):
+            prefetch(slot, arrivals[min(place + AHEAD, len(mirror) - 1), 0])
             slot[arrivals[place, 0]] = arrivals[place, 1]
         for entry in range(csr.indptr[v], csr.indptr[v + 1]):
             mirror[entry] = slot[csr.indices[entry]]

@@ -5,8 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.core.kernel import kernel
+from cheeger.core.kernel import inline_kernel, kernel
+from cheeger.core.prefetch import prefetch
 from cheeger.core.types import Csr, Floats, Indices, Mask
+
+ROWS_AHEAD = 6
 
 
 class Cut(NamedTuple):
@@ -53,11 +56,22 @@ def prefix_cuts(csr: Csr, order: Indices) -> Floats:
     return cuts
 
 
+@inline_kernel
+def prefetch_rows(csr: Csr, values: Floats, order: Indices, place: int, step: int) -> None:
+    """Start loading the row, and its `values`, that a walk along `order` reaches `step` later."""
+    if 0 <= place + 2 * step < len(order):
+        prefetch(csr.indptr, order[place + 2 * step])
+        start = csr.indptr[order[place + step]]
+        prefetch(csr.indices, start)
+        prefetch(values, start)
+
+
 @kernel
 def _accumulate_cuts(csr: Csr, order: Indices, inside: Mask, cuts: Floats) -> None:
     # `lost` is what rounding took from `cut`, so a heavy edge that comes and goes leaves no trace.
     cut = lost = 0.0
     for place in range(len(order)):
+        prefetch_rows(csr, csr.weights, order, place, ROWS_AHEAD)
         v = order[place]
         inside[v] = True
         for entry in range(csr.indptr[v], csr.indptr[v + 1]):

@@ -8,6 +8,7 @@ import numpy as np
 
 from cheeger.core.errors import InputError
 from cheeger.core.kernel import kernel
+from cheeger.core.prefetch import AHEAD, prefetch
 from cheeger.core.types import Csr, Floats, Indices
 from cheeger.expansion.certificates.packing import unpack
 from cheeger.expansion.certificates.sizes import TINY, BoundBySize, SizeBound, lowered, raised
@@ -118,6 +119,10 @@ def _congestion(csr: Csr, loads: Floats, unpaired: Indices) -> float:
     greatest = 0.0
     for u in range(len(unpaired) - 1):
         for entry in range(csr.indptr[u], csr.indptr[u + 1]):
+            if entry + 2 * AHEAD < len(loads):
+                prefetch(unpaired, csr.indices[entry + 2 * AHEAD])
+                prefetch(loads, unpaired[csr.indices[entry + AHEAD]])
+                prefetch(csr.indices, unpaired[csr.indices[entry + AHEAD]])
             mirror = unpaired[csr.indices[entry]]  # rows are sorted, so mirrors come in order
             unpaired[csr.indices[entry]] += 1
             congestion = (loads[entry] + loads[mirror]) / csr.weights[entry]

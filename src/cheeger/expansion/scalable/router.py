@@ -40,8 +40,6 @@ class Router:
     """
 
     def __init__(self, csr: Csr, masses: Floats, random: np.random.Generator) -> None:
-        if components(csr)[0] != 1:
-            raise InputError("a routing needs a connected graph")
         heaviest, total = csr.weights.max(), masses.sum()
         scaled = csr._replace(weights=np.maximum(csr.weights / heaviest, _LIGHTEST))
         self.network = Network(scaled, mirror_entries(csr), masses / total, 1 / scaled.weights)
@@ -161,6 +159,8 @@ def route_all_pairs(
     It proves twice the ratio for tiny sets as for halves. If the budget or `MOST_ENTRIES` allow
     only some of the roots, it proves one ratio for all sizes. If they allow none, return None.
     """
+    if components(csr)[0] != 1:
+        raise InputError("a routing needs a connected graph")
     budget, random = budget or Budget(), np.random.default_rng(seed)
     router, sources = Router(csr, masses, random), np.flatnonzero(masses).astype(np.int32)
     passes, best = max(1, trees // len(sources)), None

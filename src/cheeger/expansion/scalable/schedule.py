@@ -13,12 +13,14 @@ from cheeger.expansion.interval import Interval
 from cheeger.expansion.scalable.cores import Core
 from cheeger.expansion.scalable.drains import find_drain
 from cheeger.expansion.scalable.findings import Brief, Findings, Job, brief_from
+from cheeger.expansion.scalable.provers import tree_work
 from cheeger.expansion.scalable.rounds import Rounds
 from cheeger.expansion.scalable.router import Router
 from cheeger.expansion.scalable.witnesses import quick_cuts
 
-_SMALL = 400_000  # entries: up to here, a flow that proves little costs little
+_SMALL = 400_000  # entries: up to here, a tree or a flow that proves little costs little
 _WORTH_THREADS = 2_000  # entries
+_LAST_STEP = 1.2e-7  # seconds for each unit of a tree's work: the longest step, and the conclusion
 
 
 def first_interval(
@@ -26,12 +28,21 @@ def first_interval(
 ) -> None:
     """Find quick cuts and a first positive bound on a connected graph, in near-linear time.
 
-    The cuts and the bound of one tree come even if the budget has expired.
+    The cuts come even if the budget has expired. So does the bound, unless the graph is large.
     """
-    top = int(row_sums(interval.problem.csr).argmax())
-    quick = partial(quick_cuts, root=top)
-    _run(interval, [quick, partial(_one_tree, seed=seed)], budget, threads, always=True)
-    _run(interval, [partial(_drain_to_vertex, top=top)], budget, 1)
+    csr, working = interval.problem.csr, _less_a_last_step(interval, budget, 0)
+    top = int(row_sums(csr).argmax())
+    jobs: list[Job] = [partial(quick_cuts, root=top)]
+    if len(csr.indices) <= _SMALL or not working.expired:
+        jobs.append(partial(_one_tree, seed=seed))
+    _run(interval, jobs, budget, threads, always=True)
+    _run(interval, [partial(_drain_to_vertex, top=top)], working, 1)
+
+
+def _less_a_last_step(interval: Interval, budget: Budget, checking: float) -> Budget:
+    """Return a budget that ends early by `checking` seconds, or by what cannot be cut short."""
+    kept = max(checking, _LAST_STEP * tree_work(interval.problem.csr))
+    return budget.share(1, max(budget.remaining - kept, 0))
 
 
 def _one_tree(brief: Brief, seed: int) -> Findings:
@@ -62,9 +73,9 @@ def narrow(
     It returns once the interval is settled, `rounds` are done, neither end is still moving, or
     only the time for a last check is left.
     """
-    if interval.settled or budget.expired:
+    working = _less_a_last_step(interval, budget, min(0.12 * budget.remaining, 2.5))
+    if interval.settled or working.expired:
         return
-    working = budget.share(1, budget.remaining - min(0.12 * budget.remaining, 2.5))
     search, quiet_rounds = Rounds(interval.problem, seed), 0
     _run(interval, [search.first_core], working, threads)
     _run(interval, search.opening_jobs(), working, threads)

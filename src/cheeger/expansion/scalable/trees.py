@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from cheeger.core.kernel import kernel
+from cheeger.core.prefetch import prefetch
 from cheeger.core.types import Csr, Floats, Indices, Mask
 from cheeger.cuts.heap import Heap, empty_heap, pop, push
+from cheeger.cuts.sweep import ROWS_AHEAD, prefetch_rows
 
 _CROWDING = 3.0
 _FADING = 0.95  # of what earlier probes measured
@@ -111,6 +113,12 @@ def _grow(network: Network, tree: Tree, root: int) -> None:
         size = pop(heap, size)
         if reach > distance[v]:
             continue
+        following = csr.indptr[heap.vertices[0]]  # the row that most likely comes next
+        prefetch(csr.indices, following)
+        prefetch(lengths, following)
+        prefetch(network.mirror, following)
+        for entry in range(csr.indptr[v], csr.indptr[v + 1]):
+            prefetch(distance, csr.indices[entry])
         tree.order[settled] = v
         settled += 1
         for entry in range(csr.indptr[v], csr.indptr[v + 1]):
@@ -131,6 +139,7 @@ def _gather(network: Network, tree: Tree, crowding: float) -> None:
     for v in range(len(carried)):
         carried[v] = network.masses[v]
     for place in range(len(carried) - 1, 0, -1):
+        prefetch_rows(csr, network.lengths, tree.order, place, -ROWS_AHEAD)
         v, least = tree.order[place], math.inf
         for entry in range(csr.indptr[v], csr.indptr[v + 1]):
             u = csr.indices[entry]
