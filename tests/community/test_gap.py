@@ -113,6 +113,17 @@ def test_the_complement_of_a_cubic_graph_is_low(tmp_path):
     assert "low" in gap.plot().get_title()
 
 
+def test_a_matching_that_connects_the_cliques_costs_more_than_the_note_allows():
+    found = cheeger.communities(oracle.matched_cliques(12, 4), bound=True)
+    assert found.upper <= 1 - 2 / 72**0.5 + 1 / 72 < 1 - 1 / 12
+
+
+@pytest.mark.parametrize("graph", [nx.petersen_graph(), nx.caveman_graph(5, 4)])
+def test_two_communities_reach_half_of_the_optimum(graph):
+    halves = cheeger.communities(graph, max_communities=2)
+    assert halves.modularity >= cheeger.communities(graph, bound=True).upper / 2
+
+
 @given(graphs(max_size=7), st.sampled_from([0.01, 0.2, 0.45]))
 def test_a_verdict_never_rules_out_the_truth(graph, epsilon):
     gap, best = cheeger.modularity_gap(graph, epsilon), oracle.best_modularity(graph)
