@@ -134,7 +134,8 @@ def functions(n: int, data: Path) -> None:
         return f"`{name}`", *times, peer, milliseconds(theirs) if theirs else "–"
 
     matrix = sample(n)
-    graph = nx.Graph(nx.from_scipy_sparse_array(matrix, edge_attribute=None))
+    graph = nx.empty_graph(n)
+    graph.add_edges_from(np.column_stack(sparse.triu(matrix).coords).tolist())
     only = os.environ.get("ONLY")
     with tempfile.TemporaryDirectory() as folder:
         path = saved(matrix, folder)

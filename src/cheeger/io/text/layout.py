@@ -96,7 +96,7 @@ def sample_of(rows: Rows) -> Sample:
     sizes = rows.widths[:_SAMPLE_ROWS].cumsum()
     count = max(min(4, len(rows)), int(np.count_nonzero(sizes <= _SAMPLE_FIELDS)))
     cut = Rows(rows.fields, rows.firsts[:count], np.minimum(rows.widths[:count], _SAMPLE_FIELDS))
-    return [cut.texts(row) for row in range(count)]
+    return cut.all_texts()
 
 
 def _usual_width(sample: Sample) -> int:

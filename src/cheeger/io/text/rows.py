@@ -11,7 +11,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,6 +53,11 @@ class Rows:
         """Return the fields of one row."""
         first = int(self.firsts[row])
         return self.fields[first : first + int(self.widths[row])].texts()
+
+    def all_texts(self) -> list[list[str]]:
+        """Return the fields of every row."""
+        texts = iter(self.flattened()[0].texts())
+        return [list(islice(texts, width)) for width in self.widths.tolist()]
 
     def where(self, row: int) -> str:
         """Name the file and the line of a row."""

@@ -107,10 +107,7 @@ def _sample(text: bytes, separator: str) -> _Sample:
         text = (text + b"\n").replace(mark + b"\n", mark + b"0\n")
     for closing in (b"", b'"'):  # the sample may end inside quotes
         with suppress(InputError):
-            rows = split(Document(bytearray(text + closing), ""), separator)
-            fields = rows.fields.texts()
-            spans = zip(rows.firsts.tolist(), rows.widths.tolist(), strict=True)
-            return [fields[first : first + width] for first, width in spans]
+            return split(Document(bytearray(text + closing), ""), separator).all_texts()
     return []
 
 
