@@ -16,7 +16,7 @@ from sklearn.datasets import make_blobs, make_circles, make_moons
 from sklearn.neighbors import kneighbors_graph
 from sklearn.preprocessing import scale
 
-from benchmarks.harness import print_table, process, run_tables, timed
+from benchmarks.harness import print_table, process, run_tables
 from cheeger import PResistanceClustering, PSpectralClustering, p_resistance
 from cheeger.clustering.summary import accuracy
 
@@ -102,6 +102,11 @@ def other_data(data: Path) -> None:
             yield name, (points, classes)
             if name in ("wine", "breast_cancer"):
                 yield f"{name}, standardized", (scale(points), classes)
+            if name.endswith("digits"):
+                rng = np.random.default_rng(0)
+                shares = rng.permutation(np.geomspace(0.1, 1, 10))
+                kept = rng.random(len(classes)) < shares[classes.astype(int)]
+                yield f"{name}, classes thinned up to 10 times", (points[kept], classes[kept])
         yield "two noisy moons", make_moons(2000, noise=0.12, random_state=2)
         yield "two noisy circles", make_circles(2000, noise=0.09, factor=0.5, random_state=2)
         uneven = [3000, 1000, 300, 100]
@@ -113,12 +118,11 @@ def other_data(data: Path) -> None:
         peer = partial(SpectralClustering, affinity="nearest_neighbors")
         for model in (peer, PResistanceClustering):
             k = len(set(classes))
-            runs = [timed(model(k, random_state=seed).fit_predict, points) for seed in SEEDS]
-            cells.append(f"{np.mean([accuracy(classes, labels) for _, labels in runs]):.3f}")
-            cells.append(float(np.median([seconds for seconds, _ in runs])))
+            runs = [model(k, random_state=seed).fit_predict(points) for seed in SEEDS]
+            cells.append(f"{np.mean([accuracy(classes, labels) for labels in runs]):.3f}")
         return cells
 
-    header = ["data", "points", "scikit-learn", "seconds", "ours", "seconds"]
+    header = ["data", "points", "scikit-learn", "ours"]
     print_table(header, (row(name, *labelled) for name, labelled in sets()))
 
 
@@ -126,13 +130,11 @@ def paper_errors(data: Path, name: str) -> np.ndarray:
     """Return the error of the published method, by p, share of neighbours and gamma."""
     points, classes = table(data, name)
     model = PResistanceClustering(3, affinity="gaussian", refine=False, method="pairs")
-    errors = [
-        1
-        - accuracy(
-            classes, model.set_params(p=p, n_neighbors=share, gamma=gamma).fit_predict(points)
-        )
+    found = (
+        model.set_params(p=p, n_neighbors=share, gamma=gamma).fit_predict(points)
         for p, share, gamma in itertools.product(GRID_P, GRID_SHARE, GRID_GAMMA)
-    ]
+    )
+    errors = [1 - accuracy(classes, labels) for labels in found]
     return np.reshape(errors, (len(GRID_P), len(GRID_SHARE), len(GRID_GAMMA)))
 
 
@@ -183,6 +185,7 @@ _IN_A_PROCESS = """
 import sys, warnings, numpy as np
 from pathlib import Path
 from benchmarks.clustering import *
+from benchmarks.harness import timed
 warnings.simplefilter("ignore")
 {setup}
 seconds, labels = timed(lambda: {call})
@@ -191,10 +194,18 @@ print(seconds, accuracy(classes, labels))
 
 
 def measured(setup: str, call: str) -> list[object]:
-    """Return the seconds and accuracy of one call, and the peak memory of its whole process."""
-    run = process(sys.executable, "-c", _IN_A_PROCESS.format(setup=setup, call=call))
-    seconds, score = map(float, run.output.split())
-    return [seconds, run.megabytes, f"{score:.3f}"]
+    """Return the seconds and accuracy of one call, and the peak memory of its whole process.
+
+    A quick call runs in three fresh processes, and the middle one counts.
+    """
+
+    def once() -> tuple[float, float, str]:
+        run = process(sys.executable, "-c", _IN_A_PROCESS.format(setup=setup, call=call))
+        seconds, score = map(float, run.output.split())
+        return seconds, run.megabytes, f"{score:.3f}"
+
+    first = once()
+    return list(first if first[0] > 5 else sorted([first, once(), once()])[1])
 
 
 def fashion_speed(data: Path) -> None:

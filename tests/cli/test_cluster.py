@@ -72,11 +72,29 @@ def test_a_graph_is_told_from_features_in_a_file_or_a_pipe(cli, write, monkeypat
         ("0.5 1\n0.5 2\n9.5 9\n", [], 3),
         ("0 1\n0 2\n8 9\n", [], 5),
         ("0 1\n0 2\n8 9\n", ["--features"], 3),
+        ("V1,V2,V3\n0,1,1\n0,2,1\n8,9,1\n", [], 3),
+        ("gene1,gene2\n0.5,1\n0.5,2\n8,9\n", [], 3),
+        ("node1,node2\n0,1\n0,2\n8,9\n", [], 5),
+        ("V1,V2,V3\na,b,1\na,c,1\nd,e,1\n", [], 5),
+        ("x,y\n0.5,1\n0.5,2\n8,9\n", ["--format", "csv"], 3),
+        ("x,y\n0,1\n0,2\n8,9\n", ["--format", "edgelist", "--header"], 5),
         (",a,b,c\na,0,1,0\nb,0,0,1\nc,0,0,0\n", [], 3),
     ],
 )
 def test_how_other_tables_are_read(cli, write, text, options, points):
     assert f"{points} points in 2" in cli("cluster", write(text), "-k", 2, *options).out
+
+
+def test_features_that_look_like_edges_get_a_notice(cli, write):
+    assert "--graph reads it" in cli("cluster", write("u,v\n0,1\n0,2\n8,9\n"), "-k", 2).err
+
+
+def test_a_row_of_totals_is_no_point(cli, write):
+    text = "id,x,y\n" + "".join(f"p{i},{i}.5,{i % 2}\n" for i in range(8))
+    for last, points in (("Total,32,4", 8), ("p8,32,5", 9)):
+        run = cli("cluster", write(text + last), "-k", 2, "--json")
+        assert len(json.loads(run.out)["ids"]) == points
+        assert ("Left out line 10" in run.err) == (points == 8)
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.datasets import load_digits, load_iris, load_wine, make_blobs, make_moons
-from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
 from sklearn.model_selection import GridSearchCV
-from sklearn.neighbors import kneighbors_graph
+from sklearn.neighbors import KNeighborsTransformer, kneighbors_graph
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
@@ -81,6 +81,12 @@ def test_uneven_clusters_are_not_evened_out(points, classes):
     assert accuracy(classes, PResistanceClustering(max(classes) + 1).fit_predict(points)) > 0.97
 
 
+def test_rare_digits_do_not_split_the_common_ones():
+    points, classes = load_digits(return_X_y=True)
+    kept = (classes < 5) | (np.arange(len(classes)) % 5 == 0)
+    assert accuracy(classes[kept], PResistanceClustering(10).fit_predict(points[kept])) > 0.8
+
+
 @pytest.mark.parametrize("sizes", [[300, 300, 300], [900, 200]])
 def test_planted_partitions_without_geometry(sizes):
     graph = nx.random_partition_graph(sizes, 0.045, 0.005, seed=0)
@@ -118,6 +124,47 @@ def test_identical_points_share_a_cluster(model, form):
     assert accuracy([0] * 12 + [1] * 12, model(2).fit_predict(points)) == 1
     with pytest.raises(InputError, match="2 distinct points"):
         model(3).fit(points)
+
+
+@both
+@pytest.mark.parametrize("repeated", [[[60, 60]], [[60, 60], [60, 61], [61, 60]]])
+def test_much_repeated_points_are_no_outliers(model, repeated):
+    points, classes = make_blobs(300, centers=[[0, 0], [8, 0]], random_state=0)
+    copies = np.repeat(repeated, 90 // len(repeated), axis=0)
+    labels = model(3).fit_predict(np.vstack([points, copies]))
+    assert accuracy([*classes, *[2] * 90], labels) == 1
+    labels = model(2).fit_predict(np.vstack([points, np.repeat(points[:1], 300, axis=0)]))
+    assert accuracy(classes, labels[:300]) == 1
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+@pytest.mark.parametrize(("scale", "shift"), [(1e-200, 0), (1e200, 0), (1, 1e10)])
+def test_units_and_origin_change_nothing(form, scale, shift):
+    points, classes = blobs()
+    model = PResistanceClustering(3).fit(form(points * scale + shift))
+    assert accuracy(classes, model.labels_) == 1
+    assert accuracy(classes, model.predict(form((points + 0.1) * scale + shift))) == 1
+
+
+def test_sparse_features_with_no_full_column():
+    words = sparse.block_diag([np.random.default_rng(0).random((40, 8))] * 3, "csr")
+    for metric in ("euclidean", "cosine"):
+        labels = PResistanceClustering(3, metric=metric).fit_predict(words)
+        assert accuracy(np.arange(120) // 40, labels) > 0.95
+
+
+@pytest.mark.parametrize(
+    "option", [{"metric": "precomputed"}, {"affinity": "precomputed_nearest_neighbors"}]
+)
+def test_distances_stand_for_their_points(option):
+    points, classes = blobs(600)
+    strays = make_blobs(12, centers=[[90, 0]], random_state=0)[0]
+    points, classes = np.vstack([points, strays]), np.append(classes, [1] * 12)
+    model = PResistanceClustering(3, **option).fit(euclidean_distances(points))
+    assert accuracy(classes, model.labels_) == 1
+    assert accuracy(classes, model.predict(euclidean_distances(points + 0.1, points))) == 1
+    pipeline = make_pipeline(KNeighborsTransformer(n_neighbors=10), model).fit(points)
+    assert accuracy(classes[:600], pipeline.predict(points[:600] + 0.1)) == 1
 
 
 @both
@@ -169,6 +216,8 @@ def test_graphs_come_as_frames_and_files(tmp_path):
         model = PResistanceClustering(2, affinity="precomputed").fit(source)
         assert accuracy([0, 0, 0, 1, 1, 1], model.labels_) == 1
         assert (model.affinity_matrix_.toarray() == nx.to_numpy_array(graph)).all()
+    numbered = nx.to_pandas_edgelist(nx.barbell_graph(3, 0))
+    assert PResistanceClustering(2).fit_predict(numbered).tolist() == [0, 0, 0, 1, 1, 1]
 
 
 @both
@@ -189,6 +238,8 @@ def test_no_time_and_ctrl_c_still_give_k_clusters(model):
         ({}, [[0, 1], [2, np.nan], [3, 3]], "row 1, column 1 is missing"),
         ({}, pd.DataFrame({"a": [0, 1], "b": [1, None]}), "row 1, column b is missing"),
         ({}, pd.DataFrame({"a": [0, 1], "kind": ["x", "y"]}), "row 0, column kind holds the text"),
+        ({}, pd.DataFrame({"a": [0, 1], "on": pd.date_range("2020", periods=2)}), "column on"),
+        ({}, np.ma.masked_equal([[0, 1], [-9, 2]], -9), "row 1, column 0 is missing"),
         ({}, sparse.csr_array([[0, 1], [np.inf, 0]]), "row 1, column 0 is infinite"),
         ({"affinity": "precomputed"}, [[0, -1], [-1, 0]], r"entry \(0, 1\)"),
         ({"affinity": "precomputed"}, np.ones((2, 3)), "square"),
@@ -199,11 +250,17 @@ def test_no_time_and_ctrl_c_still_give_k_clusters(model):
         ({"gamma": -1}, np.eye(3), "gamma must be"),
         ({"affinity": "near"}, np.eye(3), "affinity must be one of"),
         ({"metric": "far"}, np.eye(3), "metric 'far'"),
+        ({"metric": "seuclidean"}, np.eye(30, 3).cumsum(axis=0), "metric 'seuclidean'"),
     ],
 )
 def test_errors_name_the_cell_or_the_option(model, options, source, message):
     with pytest.raises(InputError, match=message):
         model(**{"n_clusters": 2} | options).fit(source)
+
+
+def test_a_switch_is_true_or_false():
+    with pytest.raises(InputError, match="refine must be True or False"):
+        PResistanceClustering(2, refine="no").fit(np.eye(3))
 
 
 def test_the_sketch_refuses_p_below_2():

@@ -11,7 +11,7 @@ from cheeger import as_graph, p_resistance
 from cheeger.clustering import moves, neighbours
 from cheeger.clustering.job import Job
 from cheeger.clustering.medoids import k_medoids
-from cheeger.clustering.sketch import estimates, sketch
+from cheeger.clustering.sketch import estimates, sketch, stable_noise
 from cheeger.core.budget import Budget
 from tests.oracles.clustering import best_swap_loss
 from tests.strategies import graphs
@@ -27,6 +27,23 @@ def test_the_sketch_estimates_the_approximation(p):
     rows, pairs = sketch(job_of(graph), p, 4100), np.triu_indices(len(graph), 1)
     ratios = estimates(rows, rows, p, threads=2)[pairs] / p_resistance(graph, p=p)[pairs]
     assert abs(ratios - 1).max() < 0.15
+
+
+def test_flows_spread_over_many_edges_do_not_cancel_in_the_sketch():
+    graph = as_graph(nx.random_regular_graph(30, 1200, seed=0))
+    rows = sketch(job_of(graph), 100, 512)
+    ratios = [
+        estimates(rows[[u]], rows[[u + 1]], 100).item() / p_resistance(graph, u, u + 1, 100)
+        for u in range(0, 20, 2)
+    ]
+    assert np.mean(ratios) == pytest.approx(1, abs=0.08)
+
+
+@pytest.mark.parametrize("q", [1.001, 1.5, 2])
+def test_the_noise_is_stable(q):
+    noise = stable_noise(q, (200_000,), np.random.default_rng(0)).astype(float)
+    for t in (0.2, 1, 2):
+        assert np.exp(1j * t * noise).mean() == pytest.approx(np.exp(-(t**q)), abs=0.01)
 
 
 @given(st.integers(2, 5), st.integers(0, 1000))
@@ -75,3 +92,10 @@ def test_approximate_neighbours_are_nearly_the_exact_ones(monkeypatch, metric, o
         distances, rows = neighbours.Search(metric, 2).nearest(points, queries, 5)
         assert np.isclose(distances, expected, 1e-3, 1e-6).mean() > 0.99
         assert np.allclose(np.take_along_axis(asked, rows, 1), distances, 1e-3, 1e-6)
+
+
+def test_threads_do_not_change_the_approximate_neighbours(monkeypatch):
+    monkeypatch.setattr(neighbours, "_MOST_EXACT_WORK", 0)
+    points = np.random.default_rng(0).standard_normal((3000, 40))
+    one, two = (neighbours.Search("euclidean", n).nearest(points, None, 10)[1] for n in (1, 2))
+    assert (one == two).all()

@@ -12,7 +12,7 @@ from cheeger.clustering.job import Job
 from cheeger.clustering.moves import renumber
 from cheeger.core.adjacency import components, to_matrix, to_pairs
 from cheeger.core.budget import Budget
-from cheeger.core.types import Csr, Floats, Indices
+from cheeger.core.types import Csr, Floats, Indices, Integers
 from cheeger.cuts.improve import region
 
 UNPLACED = -1
@@ -23,30 +23,49 @@ Splitter: TypeAlias = Callable[[Job], tuple[Indices, Indices]]
 
 
 def split_main_part(
-    csr: Csr, k: int, method: Splitter, rng: np.random.Generator, threads: int, budget: Budget
+    csr: Csr,
+    repeats: Floats,
+    k: int,
+    method: Splitter,
+    rng: np.random.Generator,
+    threads: int,
+    budget: Budget,
 ) -> tuple[Indices, Indices]:
-    """Run `method` on the components that are no outliers, and leave the others `UNPLACED`."""
-    n = len(csr.indptr) - 1
-    strong, share = _without_negligible(csr), n / k
-    component = components(strong)[1]
-    sizes = np.bincount(component)
-    floor = min(share / 4, 1.5 * math.sqrt(share))
-    largest_first = np.argsort(-sizes, kind="stable")
-    kept = largest_first[: np.count_nonzero(sizes >= min(floor, sizes.max() / 4))][:k]
-    if sizes[kept].sum() < k:
-        kept = largest_first[: sizes[largest_first].cumsum().searchsorted(k) + 1]
-    alone, labels = kept[sizes[kept] == 1], np.full(n, UNPLACED, np.int32)
-    singles = np.flatnonzero(np.isin(component, alone))
-    labels[singles], centres = np.arange(len(singles)), singles
-    if len(alone) < len(kept):
+    """Run `method` on the components that are no outliers, and leave the others `UNPLACED`.
+
+    Each vertex stands for `repeats` points.
+    """
+    strong, share = _without_negligible(csr), len(repeats) / k
+    component, floor = components(strong)[1], min(share / 4, 1.5 * math.sqrt(share))
+    whole, shared = _worth_clusters(component, repeats, k, floor)
+    cluster_of = np.full(component.max() + 1, UNPLACED, np.int32)
+    cluster_of[whole] = np.arange(len(whole))
+    labels, commonest_first = cluster_of[component], np.argsort(-repeats, kind="stable")
+    centres = commonest_first[np.unique(component[commonest_first], return_index=True)[1][whole]]
+    if len(shared):
         # This order puts neighbours near each other in memory.
         order = csgraph.reverse_cuthill_mckee(to_matrix(strong), symmetric_mode=True)
-        main = order[np.isin(component[order], np.setdiff1d(kept, alone))].astype(np.int32)
+        main = order[np.isin(component[order], shared)].astype(np.int32)
         found, chosen = method(
-            Job(region(strong, main).csr, k - len(alone), floor, rng, threads, budget)
+            Job(region(strong, main).csr, k - len(whole), floor, rng, threads, budget)
         )
-        labels[main], centres = found + len(alone), np.append(singles, main[chosen])
+        labels[main], centres = found + len(whole), np.append(centres, main[chosen])
     return labels, centres.astype(np.int32)
+
+
+def _worth_clusters(
+    component: Indices, repeats: Floats, k: int, floor: float
+) -> tuple[Integers, Integers]:
+    """Return the components that are one cluster each, and those that share the other clusters."""
+    vertices, points = np.bincount(component), np.bincount(component, repeats)
+    largest_first = np.argsort(-points, kind="stable")
+    kept = largest_first[: np.count_nonzero(points >= min(floor, points.max() / 4))][:k]
+    if vertices[kept].sum() < k:
+        kept = largest_first[: vertices[largest_first].cumsum().searchsorted(k) + 1]
+    whole = (vertices[kept] == 1) | ((vertices[kept] < floor) & (points[kept] >= floor))
+    if np.where(whole, 1, vertices[kept]).sum() < k:
+        whole = vertices[kept] == 1
+    return kept[whole], kept[~whole]
 
 
 def _without_negligible(csr: Csr) -> Csr:

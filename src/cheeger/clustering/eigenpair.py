@@ -221,9 +221,8 @@ def search(
     starts = [(fiedler + 1e-3 * noise[0], path), *((x, path[-1:]) for x in noise[1:] if p != 2)]
     budget.report("following the eigenvector")
     best = min(run_tasks(follow, starts, threads), key=lambda found: round(found.level, 9))
-    if (
-        p > 1 and not budget.expired
-    ):  # by the inequality, the cut's own indicator may be lower still
+    # By the inequality, the cut's own indicator may be lower still.
+    if p > 1 and not budget.expired:
         indicator = sweep_cut(csr, masses, best.x).side.astype(np.float64)
         if Quotient(edges, masses, p).at(indicator).level < best.level - 1e-9:
             return follow((indicator, [p]))

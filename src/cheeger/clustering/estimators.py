@@ -25,7 +25,7 @@ from cheeger.core.budget import Budget, Listener
 from cheeger.core.errors import InputError, one_of, whole_number
 from cheeger.core.tasks import thread_count
 from cheeger.core.text import counted
-from cheeger.core.types import Csr, Indices, Integers
+from cheeger.core.types import Csr, Floats, Indices, Integers
 from cheeger.io.objects import as_graph
 
 _VOTERS = 10
@@ -51,7 +51,7 @@ class _GraphClustering(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
         csr, rows, vertices = self._read(X, wiring, k)
         with Budget(self.time_limit, self.progress) as budget:
             labels, centres = components.split_main_part(
-                csr, k, splitter, rng, wiring.search.threads, budget
+                csr, _repeats(vertices), k, splitter, rng, wiring.search.threads, budget
             )
         self._place_outliers(csr, labels, wiring.search)
         # Clusters are numbered from the largest down, and ties go by their first vertices.
@@ -84,12 +84,15 @@ class _GraphClustering(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
             return np.where(votes.sum(axis=1) > 0, votes.argmax(axis=1), UNPLACED)
         if isinstance(self._points, np.ndarray) and not isinstance(matrix, np.ndarray):
             matrix = matrix.toarray()
-        count = min(_VOTERS, self._points.shape[0])
-        distances, nearest = self._wiring().search.nearest(self._points, matrix, count)
+        wiring = self._wiring()
+        count = min(_VOTERS, wiring.count(self._points.shape[0]))
+        distances, nearest = wiring.search.nearest(self._points, matrix, count)
         voters, weights = self._vertex_labels[nearest], local_weights(distances)
         support = ((voters[:, :, None] == voters[:, None, :]) * weights[:, None, :]).sum(axis=2)
-        known = np.asarray((self._points[nearest[:, 0]] != matrix).sum(axis=1)).ravel() == 0
-        return voters[np.arange(len(voters)), np.where(known, 0, support.argmax(axis=1))]
+        gaps = distances[:, 0]
+        if not wiring.search.precomputed:  # a computed distance may round away from 0
+            gaps = np.asarray((self._points[nearest[:, 0]] != matrix).sum(axis=1)).ravel()
+        return voters[np.arange(len(voters)), np.where(gaps == 0, 0, support.argmax(axis=1))]
 
     @property
     def affinity_matrix_(self) -> sparse.csr_array:
@@ -111,13 +114,17 @@ class _GraphClustering(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
                 self.__dict__.pop("feature_names_in_", None)
             self._points = None
             return graph.csr, graph.order, graph.rank
-        rows, vertices = distinct_rows(source)
+        rows = vertices = np.arange(source.shape[0], dtype=np.int32)
+        if not wiring.search.precomputed:
+            rows, vertices = distinct_rows(source)
         _require_enough(k, len(vertices), "sample", "samples")
         _require_enough(k, len(rows), "distinct point", "distinct points")
         self._points = source[rows]
-        return wiring.graph(self._points), rows, vertices
+        return wiring.graph(self._points, _repeats(vertices)), rows, vertices
 
     def _checked(self, X: Any, reset: bool) -> Points:
+        if isinstance(X, np.ma.MaskedArray):
+            X = np.ma.filled(X.astype(np.float64), np.nan)
         try:
             matrix = validate_data(
                 self,
@@ -130,6 +137,9 @@ class _GraphClustering(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
         except ValueError as error:
             inputs.refuse_text(X)
             raise InputError(str(error)) from error
+        except TypeError:
+            inputs.refuse_text(X)
+            raise
         inputs.refuse_missing(X, matrix)
         return matrix
 
@@ -138,13 +148,12 @@ class _GraphClustering(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
             components.place_by_edges(csr, labels)
         if not (loose := labels == UNPLACED).any():
             return
-        if self._points is None:
+        if self._points is None or (search.precomputed and sparse.issparse(self._points)):
             components.place_by_size(csr, labels)
-        else:
-            distances, nearest = search.nearest(self._points[~loose], self._points[loose], 1)
-            components.place_by_distance(
-                csr, labels, distances[:, 0], labels[~loose][nearest[:, 0]]
-            )
+            return
+        points = self._points[:, ~loose] if search.precomputed else self._points
+        distances, nearest = search.nearest(points[~loose], points[loose], 1)
+        components.place_by_distance(csr, labels, distances[:, 0], labels[~loose][nearest[:, 0]])
 
     def _wiring(self) -> Wiring:
         if not (isinstance(self.gamma, Real) and 0 <= float(self.gamma) < math.inf):
@@ -153,11 +162,12 @@ class _GraphClustering(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
         if isinstance(jobs, Integral) and int(jobs) < 0:
             jobs = max(1, thread_count(None) + 1 + int(jobs))
         threads = thread_count(None) if jobs is None else whole_number(jobs, "n_jobs", least=1)
+        affinity = one_of(Affinity, self.affinity, "affinity")
         return Wiring(
-            one_of(Affinity, self.affinity, "affinity"),
+            affinity,
             inputs.neighbour_count(self.n_neighbors),
             float(self.gamma),
-            Search(self.metric, threads),
+            Search("precomputed" if affinity is Affinity.DISTANCES else self.metric, threads),
         )
 
     def _generator(self) -> np.random.Generator:
@@ -170,8 +180,23 @@ class _GraphClustering(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
-        tags.input_tags.pairwise = self.affinity == Affinity.PRECOMPUTED
+        tags.input_tags.pairwise = "precomputed" in (
+            str(self.affinity).partition("_")[0],
+            self.metric,
+        )
         return tags
+
+
+def _repeats(vertices: Indices) -> Floats:
+    """Return how often each vertex occurs, in units of the usual number, and at least 1."""
+    counts = np.bincount(vertices)
+    return np.maximum(counts / np.median(counts), 1.0)
+
+
+def _switch(value: object, name: str) -> bool:
+    if value not in (True, False):
+        raise InputError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
 
 
 def _require_enough(k: int, n: int, noun: str, plural: str) -> None:
@@ -191,12 +216,13 @@ class PResistanceClustering(_GraphClustering):
     n_neighbors
         How many neighbours each point is joined to; a float up to 1.0 is a share of the points.
     metric
-        Any metric of scikit-learn's `NearestNeighbors`.
+        Any metric of scikit-learn's `NearestNeighbors`. ``"precomputed"`` takes a matrix of
+        distances, as does ``affinity="precomputed_nearest_neighbors"``.
     affinity
         ``"nearest_neighbors"`` weighs the edges by each point's own scale. ``"gaussian"``, the
         paper's graph, weighs them exp(−gamma·distance²), and ``"rbf"`` does so for all pairs.
-        ``"precomputed"`` takes an adjacency matrix or a data frame of edges. A graph object or a
-        path is always taken as a graph.
+        ``"precomputed"`` takes an adjacency matrix or a data frame of edges. A graph object, a
+        path or a frame of just sources, targets and weights is always taken as a graph.
     gamma
         See `affinity`.
     refine
@@ -254,7 +280,8 @@ class PResistanceClustering(_GraphClustering):
 
     def _splitter(self) -> Splitter:
         p, method = exponent(self.p), one_of(Method, self.method, "method")
-        return lambda job: cluster(job, p, method, bool(self.refine))
+        refined = _switch(self.refine, "refine")
+        return lambda job: cluster(job, p, method, refined)
 
     def _keep_centres(self, rows: Integers) -> None:
         self.medoid_indices_ = rows
@@ -308,5 +335,5 @@ class PSpectralClustering(_GraphClustering):
         self.time_limit, self.progress = time_limit, progress
 
     def _splitter(self) -> Splitter:
-        p = exponent(self.p, one_allowed=True)
-        return lambda job: bisect(job, p, bool(self.normalized))
+        p, normalized = exponent(self.p, one_allowed=True), _switch(self.normalized, "normalized")
+        return lambda job: bisect(job, p, normalized)

@@ -14,6 +14,7 @@ from cheeger.io.roles import directed_ends, numbered_ends, plain_name, weight_po
 _ID_NAMES = ("", "id", "name", "index", "unnamed0", "sample", "sampleid")
 _CLASS_NAMES = ("label", "class", "target", "cluster")
 _SAMPLE_ROWS = 1000
+_LEAST_SUMMED = 12
 
 
 class Features(NamedTuple):
@@ -31,12 +32,9 @@ def holds_graph(table: Table) -> bool:
     width = len(table.columns)
     if width < 2:
         return False
-    if table.has_header and (directed_ends(table.columns) or numbered_ends(table.columns)):
+    if (table.has_header and _names_ends(table)) or _is_adjacency(table):
         return True
-    if _is_adjacency(table):
-        return True
-    texts = not (table.is_numeric(0) or table.is_numeric(1))
-    whole = all(cell.isdecimal() for end in (0, 1) for cell in table.text(end, _SAMPLE_ROWS))
+    texts, whole = _are_texts(table, (0, 1)), _are_whole(table, (0, 1))
     if table.has_header:
         weighted = width == 3 and weight_position(table.columns) == 2
         plain = plain_name(table.columns[0]) not in _ID_NAMES
@@ -44,6 +42,30 @@ def holds_graph(table: Table) -> bool:
     if whole and width == 4:
         raise InputError(f"{table.name} could hold edges or features; give --graph or --features")
     return texts or (whole and width <= 3)
+
+
+def _names_ends(table: Table) -> bool:
+    """Say whether the header names two ends. ``V1``, ``V2``, ``V3`` and so on are features."""
+    if directed_ends(table.columns):
+        return True
+    if (ends := numbered_ends(table.columns)) is None:
+        return False
+    second = plain_name(table.columns[ends[1]])
+    third = table.find(second[:-1] + chr(ord(second[-1]) + 1))
+    return _are_texts(table, ends) or (_are_whole(table, ends) and third is None)
+
+
+def _are_texts(table: Table, columns: Sequence[int]) -> bool:
+    return not any(map(table.is_numeric, columns))
+
+
+def _are_whole(table: Table, columns: Sequence[int]) -> bool:
+    return all(cell.isdecimal() for at in columns for cell in table.text(at, _SAMPLE_ROWS))
+
+
+def might_hold_graph(table: Table) -> bool:
+    """Say whether a table that was taken as features has the shape of a list of edges."""
+    return len(table.columns) in (2, 3) and _are_whole(table, (0, 1))
 
 
 def _is_adjacency(table: Table) -> bool:
@@ -87,13 +109,23 @@ def features_of(
         if all(map(table.is_numeric, columns)):
             raise
         raise InputError(f"{error}; name a text column in --id, --truth or --ignore") from None
+    if _ends_in_totals(matrix):
+        matrix = matrix[:-1]
+        notices.append(f"Left out line {table.line(len(matrix))}, which sums the rows above it.")
     return Features(
         matrix,
         "row" if ids is None or not table.has_header else table.columns[ids] or "id",
-        range(1, len(table) + 1) if ids is None else table.text(ids),
-        None if known is None else table.text(known),
+        range(1, len(matrix) + 1) if ids is None else table.text(ids, len(matrix)),
+        None if known is None else table.text(known, len(matrix)),
         notices,
     )
+
+
+def _ends_in_totals(matrix: Floats) -> bool:
+    """Say whether the last row sums the others, in more cells than chance could explain."""
+    rows, last = matrix[:-1], matrix[-1]
+    telling = np.count_nonzero(rows[:, last != 0]) >= _LEAST_SUMMED
+    return bool(telling and np.allclose(rows.sum(axis=0), last, 1e-9, 1e-9 * np.abs(last).max()))
 
 
 def classes_of(table: Table, vertices: Sequence[object]) -> list[str]:

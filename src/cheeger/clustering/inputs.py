@@ -2,6 +2,7 @@
 
 import math
 import os
+from datetime import date, time, timedelta
 from enum import StrEnum
 from numbers import Integral, Real
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from cheeger.clustering.neighbours import Points, Search, joined, local_weights
+from cheeger.clustering.neighbours import Points, Search, joined, local_weights, repeats_apart
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.text import printable
@@ -26,6 +27,7 @@ class Affinity(StrEnum):
     GAUSSIAN = "gaussian"
     RBF = "rbf"
     PRECOMPUTED = "precomputed"
+    DISTANCES = "precomputed_nearest_neighbors"
 
 
 class Wiring(NamedTuple):
@@ -36,6 +38,11 @@ class Wiring(NamedTuple):
     gamma: float
     search: Search
 
+    @property
+    def local(self) -> bool:
+        """Whether the edges are weighed by each point's own scale."""
+        return self.affinity in (Affinity.NEAREST_NEIGHBORS, Affinity.DISTANCES)
+
     def count(self, n: int) -> int:
         """Return how many of n points each one is joined to."""
         if self.affinity is Affinity.RBF:
@@ -45,16 +52,17 @@ class Wiring(NamedTuple):
 
     def weights(self, distances: Floats) -> Floats:
         """Weigh the edges to each point's neighbours."""
-        if self.affinity is Affinity.NEAREST_NEIGHBORS:
+        if self.local:
             return local_weights(distances)
         return np.exp(-self.gamma * distances**2)
 
-    def graph(self, points: Points) -> Csr:
-        """Return the graph on some distinct points."""
+    def graph(self, points: Points, repeats: Floats) -> Csr:
+        """Return the graph on some distinct points, which each occur `repeats` times."""
         if not (count := min(self.count(points.shape[0]), points.shape[0] - 1)):
             return Csr(np.zeros(2, np.int32), np.zeros(0, np.int32), np.zeros(0))
         distances, rows = self.search.nearest(points, None, count)
-        return joined(rows, self.weights(distances), self.affinity is Affinity.NEAREST_NEIGHBORS)
+        weights = np.where(repeats_apart(distances, rows, repeats), 0, self.weights(distances))
+        return joined(rows, weights, self.local)
 
 
 def neighbour_count(value: object) -> int | float:
@@ -74,13 +82,16 @@ def is_graph(source: Any, affinity: Affinity) -> bool:
         return True
     if any(kind.__module__.partition(".")[0] in _GRAPH_LIBRARIES for kind in type(source).__mro__):
         return True
-    if affinity is not Affinity.PRECOMPUTED or not hasattr(source, "columns"):
+    if not hasattr(source, "columns"):
         return False
-    return source.shape[0] != source.shape[1] or bool(directed_ends(_column_names(source)))
+    (length, width), has_ends = source.shape, bool(directed_ends(_column_names(source)))
+    if affinity is Affinity.PRECOMPUTED:
+        return has_ends or length != width
+    return has_ends and width <= 3
 
 
 def refuse_text(source: Any) -> None:
-    """Name the first cell of a table that holds text, if one does."""
+    """Name the first cell of a table that holds text or a time, if one does."""
     if sparse.issparse(source) or (cells := np.asarray(source, object)).ndim != 2:
         return
     for (row, column), cell in np.ndenumerate(cells):
@@ -88,6 +99,8 @@ def refuse_text(source: Any) -> None:
             raise InputError(
                 f"{_cell(source, row, column)} holds the text {str(cell)!r}, and no number"
             )
+        if isinstance(cell, date | time | timedelta):
+            raise InputError(f"{_cell(source, row, column)} holds the time {cell}, and no number")
 
 
 def refuse_missing(source: Any, matrix: Points) -> None:

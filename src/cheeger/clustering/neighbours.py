@@ -1,5 +1,6 @@
 """From features to a graph of nearest neighbours."""
 
+import math
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -8,7 +9,7 @@ from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import threadpool_limits
 
 from cheeger.core.errors import InputError
-from cheeger.core.types import Csr, Floats, Indices
+from cheeger.core.types import Csr, Floats, Indices, Mask
 
 Points: TypeAlias = Any
 """One point a row, as a NumPy array or a SciPy CSR matrix."""
@@ -28,6 +29,11 @@ class Search(NamedTuple):
     metric: Any
     threads: int
 
+    @property
+    def precomputed(self) -> bool:
+        """Whether a point is given by its distances to the fitted ones."""
+        return bool(self.metric == "precomputed")
+
     def nearest(self, points: Points, queries: Points | None, count: int) -> tuple[Floats, Indices]:
         """Return the distances and rows of each query's nearest points, nearest first.
 
@@ -42,17 +48,18 @@ class Search(NamedTuple):
         with threadpool_limits(self.threads):
             if indexed and n * asking * width > _MOST_EXACT_WORK:
                 return self._approximate(points, queries, count)
-            if dense and self.metric in _EUCLIDEAN:
-                origin = _origin(points)
-                points, queries = points - origin, None if queries is None else queries - origin
+            unit = 1.0
+            if self.metric in _EUCLIDEAN:
+                points, queries, unit = _standard(points, queries)
             try:
                 index = NearestNeighbors(metric=self.metric, n_jobs=self.threads if n > 5000 else 1)
                 distances, rows = index.fit(points).kneighbors(queries, count)
-            except ValueError as error:
+            except (TypeError, ValueError) as error:
                 raise InputError(f"cannot search with metric {self.metric!r}: {error}") from error
         if not np.isfinite(distances).all():
             raise InputError(f"the metric {self.metric!r} leaves some distances undefined")
-        return distances.astype(np.float64), rows.astype(np.int32)
+        unit *= unit if self.metric == "sqeuclidean" else 1
+        return distances.astype(np.float64) * unit, rows.astype(np.int32)
 
     def _approximate(
         self, points: Points, queries: Points | None, count: int
@@ -87,9 +94,35 @@ class Search(NamedTuple):
         return squares if squared else np.sqrt(squares), rows.astype(np.int32)
 
 
+def _standard(points: Points, queries: Points | None) -> tuple[Points, Points | None, float]:
+    """Move the points near the origin and scale them exactly, so that their squares fit floats.
+
+    Returns them, the queries, and the length of their unit.
+    """
+    origin = _origin(points)
+
+    def moved(rows: Points) -> Points:
+        if isinstance(origin, np.ndarray):
+            return rows - origin
+        return sparse.csr_array(rows) - sparse.csr_array(np.ones((rows.shape[0], 1))) @ origin
+
+    points = moved(points)
+    unit = math.ldexp(1, math.frexp(max(points.max(), -points.min()))[1] - 1)
+    points /= unit
+    return points, None if queries is None else moved(queries) / unit, unit
+
+
 def _origin(points: Points) -> Points:
-    """Return a place amid the points. Far from the origin, their distances would round away."""
-    return np.quantile(points[:: 1 + len(points) // 100], 0.5, axis=0, method="lower")
+    """Return a place amid the points. Far from the origin, their distances would round away.
+
+    Of sparse points, only columns that are mostly full move, so that the points stay sparse.
+    """
+    n, width = points.shape
+    if isinstance(points, np.ndarray):
+        return np.quantile(points[:: 1 + n // 100], 0.5, axis=0, method="lower")
+    full, origin = 2 * np.bincount(points.indices, minlength=width) > n, np.zeros((1, width))
+    origin[0, full] = _origin(points[:, full].toarray())
+    return sparse.csr_array(origin)
 
 
 def row_keys(points: Points) -> Any:
@@ -104,8 +137,8 @@ def row_keys(points: Points) -> Any:
         return np.array(
             [at.tobytes() + values.tobytes() for at, values in zip(*parts, strict=True)], object
         )
-    rows = np.ascontiguousarray(points + 0.0)  # the sum turns −0 into 0
-    return rows.view(np.dtype((np.void, rows.strides[0]))).ravel()
+    plain = np.ascontiguousarray(points + 0.0)  # the sum turns −0 into 0
+    return plain.view(np.dtype((np.void, plain.strides[0]))).ravel()
 
 
 def distinct_rows(points: Points) -> tuple[Indices, Indices]:
@@ -128,6 +161,14 @@ def local_weights(distances: Floats) -> Floats:
     """Weigh each point's neighbours from 1 down to 1/e², by the distance to its farthest."""
     reach = distances[:, -1:]
     return np.exp(-2 * np.divide(distances, reach, np.zeros_like(distances), where=reach > 0) ** 2)
+
+
+def repeats_apart(distances: Floats, rows: Indices, repeats: Floats) -> Mask:
+    """Mark the neighbours that a much repeated point has only for want of its own copies.
+
+    They are those for which it lies twice as far as their own farthest neighbour.
+    """
+    return (repeats > rows.shape[1])[:, None] & (distances > 2 * distances[rows, -1])
 
 
 def joined(rows: Indices, weights: Floats, add: bool) -> Csr:

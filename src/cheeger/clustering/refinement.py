@@ -1,9 +1,10 @@
 """Refinement: annealing whole pieces of the graph between clusters, then smoothing by diffusion.
 
-Two searches run. The *even* one maximises the likelihood of a planted partition, which favours
-clusters of like volume. The *sparse* one minimises the mean conductance, and wins only if its
-cuts are far cleaner, as they are for well separated clusters of very different sizes. Where
-clusters leak so much that small pieces mix them up, the lowest eigenvectors offer a third answer.
+The *even* search maximises the likelihood of a planted partition, which favours clusters of like
+volume. A *loose* one charges less for unlike volumes, and wins if it cuts much less. The *sparse*
+one minimises the mean conductance, and wins only if its cuts are far cleaner, as they are for well
+separated clusters of very different sizes. Where clusters leak so much that small pieces mix them
+up, the lowest eigenvectors offer one more answer.
 """
 
 import math
@@ -33,7 +34,9 @@ from cheeger.linalg.eigen import lowest_eigenpairs
 _BASE_SIZE = 2000  # restarts run on a level of at most about this many vertices
 _GROWTH = 24  # a piece holds at most so many average vertices of the level below
 _PIECES = 4  # for each cluster, on the coarsest level
-_EVEN_RESTARTS, _SPARSE_RESTARTS = 8, 3
+_EVEN_RESTARTS, _OTHER_RESTARTS = 8, 3
+_LOOSE_PRICE = 2  # of entropy, in units of the cut
+_WORTH_UNEVENNESS = 0.8  # the cut must fall to this share
 _SWEEP_WORK, _SEARCH_WORK = 400_000, 60_000  # dense levels get fewer sweeps, and fewer restarts
 _LEAKY = 0.2  # above this mean conductance, a neighbourhood says little about its cluster
 _MOST_EIGENVECTORS, _ROUGH = 50, 1e-3
@@ -83,19 +86,12 @@ class _Ladder(NamedTuple):
 
 def refine(job: Job, labels: Indices) -> Indices:
     """Return a better partition into the same number of clusters."""
-    fine, floor = finest_level(job.csr), job.floor / job.n
+    fine = finest_level(job.csr)
     size = max(min(_BASE_SIZE, job.n // 4), 30 * job.k, 200)
     ladder = _Ladder.build(fine, np.zeros_like(labels), size, job)
     if job.budget.expired:
         return labels
-    base, start = ladder.levels[-1], ladder.lift(labels, job.k)
-    modularity = Cost(cut=1.0, square=1.0, floor=floor)
-    cut = tally(base, _cycle(base, None, None, modularity, job)).boundaries.sum()
-    likelihood = _likelihood(cut, job)
-    conductance = Cost(conductance=1 / job.k, floor=floor)
-    even = _search(base, [start], likelihood, _EVEN_RESTARTS, job)
-    sparse = _search(base, [start, even], conductance, _SPARSE_RESTARTS, job)
-    found, cost = (sparse, conductance) if _cleaner(base, sparse, even) else (even, likelihood)
+    found, cost = _compare_searches(ladder.levels[-1], ladder.lift(labels, job.k), job)
     found = ladder.descend(found, cost, job)
     if ladder.pieces and not job.budget.expired:
         found = _cycle(fine, found, None, cost, job)
@@ -107,6 +103,34 @@ def refine(job: Job, labels: Indices) -> Indices:
         if rival is not None and _information(merged(fine, rival)) > _information(clusters) / 2:
             best = rival
     return _smooth(fine, best, job.budget)
+
+
+def _compare_searches(level: Level, start: Indices, job: Job) -> tuple[Indices, Cost]:
+    """Return the even, loose or sparse partition, with the cost that it minimises."""
+    floor = job.floor / job.n
+    modularity, conductance = Cost(1.0, square=1.0, floor=floor), Cost(0.0, 1 / job.k, floor=floor)
+    cost = _likelihood(_cut(level, _cycle(level, None, None, modularity, job)), job)
+    found = _search(level, [start], cost, _EVEN_RESTARTS, job)
+    sparse = _search(level, [start, found], conductance, _OTHER_RESTARTS, job)
+
+    def loosened(labels: Indices, restarts: int) -> tuple[Indices, Cost]:
+        cheaper = cost._replace(entropy=min(cost.entropy, _LOOSE_PRICE * _cut(level, labels)))
+        return _search(level, [sparse, labels], cheaper, restarts, job), cheaper
+
+    if _cuts_much_less(level, loose := loosened(found, 0)[0], found, job):
+        found, cost = loosened(loose, _OTHER_RESTARTS)
+    return (sparse, conductance) if _cleaner(level, sparse, found) else (found, cost)
+
+
+def _cuts_much_less(level: Level, first: Indices, second: Indices, job: Job) -> bool:
+    """Say whether the first cut is well below the second, and by three standard errors."""
+    lower, higher = (_cut(level, labels) * len(job.csr.indices) / 2 for labels in (first, second))
+    return lower < min(_WORTH_UNEVENNESS * higher, higher - 3 * math.sqrt(lower + higher))
+
+
+def _cut(level: Level, labels: Indices) -> float:
+    """Return the share of the weight that lies between clusters."""
+    return float(tally(level, labels).boundaries.sum())
 
 
 def _likelihood(cut: float, job: Job) -> Cost:
@@ -130,8 +154,7 @@ def _spectral(level: Level, job: Job) -> Indices | None:
         labels = k_means(rows, job.k, n_init=3, random_state=job.rng.integers(2**31))[1]
     if np.bincount(labels, minlength=job.k).min() < max(job.floor, 1):
         return None
-    cost = _likelihood(tally(level, labels).boundaries.sum(), job)
-    return _anneal(level, labels, cost, 0.1, 5, job)
+    return _anneal(level, labels, _likelihood(_cut(level, labels), job), 0.1, 5, job)
 
 
 def _cleaner(level: Level, sparse: Indices, even: Indices) -> bool:
@@ -143,9 +166,8 @@ def _cleaner(level: Level, sparse: Indices, even: Indices) -> bool:
     if _information(first) > _information(second):
         return True
     share = min(0.5, math.exp(2 * (_entropy(first.volumes) - _entropy(second.volumes))))
-    return _leaving(first) * (1 - _leaving(second)) < share * _leaving(second) * (
-        1 - _leaving(first)
-    )
+    fewer, more = _leaving(first), _leaving(second)
+    return fewer * (1 - more) < share * more * (1 - fewer)
 
 
 def _leaving(clusters: Level) -> float:
@@ -222,9 +244,8 @@ def _smooth(level: Level, labels: Indices, budget: Budget) -> Indices:
         return labels
     walk, k = RandomWalk(level.csr, lazy=True), int(labels.max()) + 1
     smoothed, highest = labels.copy(), np.zeros(len(labels))
-    pull = (
-        np.bincount(labels, level.volumes) ** -0.5
-    )  # or large clusters would wear small ones away
+    # Without this pull, large clusters would wear small ones away.
+    pull = np.bincount(labels, level.volumes) ** -0.5
     for first in range(0, k, _WALK_COLUMNS):
         if budget.expired:
             return labels

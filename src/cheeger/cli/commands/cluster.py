@@ -154,8 +154,8 @@ def _read(file: str, columns: Columns, reading: Reading) -> _Input:
 
 def _feature_table(source: Any, columns: Columns, reading: Reading) -> "Table | None":
     """Read the file as a table of features, unless the options or its content say it is a graph."""
-    from cheeger.clustering.files import holds_graph
-    from cheeger.io.registry import find_format
+    from cheeger.clustering.files import holds_graph, might_hold_graph
+    from cheeger.io.registry import find_format, named_format
     from cheeger.io.source import opened
     from cheeger.io.table import read_table
 
@@ -163,20 +163,25 @@ def _feature_table(source: Any, columns: Columns, reading: Reading) -> "Table | 
         name: getattr(reading, name)
         for name in ("encoding", "separator", "header", "comments", "decimal")
     }
-    if columns.graph or (columns.graph is None and reading != Reading(**text)):
+    if columns.graph or (columns.graph is None and reading != Reading(reading.format, **text)):
         return None
     if columns.graph is None:
         with opened(source, reading.encoding) as content:
-            if find_format(content).module_name not in ("table", "parquet"):
-                return None
+            format = named_format(reading.format) if reading.format else find_format(content)
+        if format.module_name not in ("table", "parquet"):
+            return None
     roles = [name for name in (columns.identifier, columns.truth) if name and not name.isdecimal()]
     table = read_table(_rewound(source), names=[*roles, "source", "target", "from", "to"], **text)
     scored = columns.truth and not Path(columns.truth).exists()
     by_options = scored or columns.identifier or columns.ignore or columns.standardize
-    if columns.graph is False or by_options or not holds_graph(table):
+    if columns.graph is False or by_options:
         return table
-    note("Read the file as a graph; --features reads it as a table of features.")
-    return None
+    if holds_graph(table):
+        note("Read the file as a graph; --features reads it as a table of features.")
+        return None
+    if might_hold_graph(table):
+        note("Read the file as a table of features; --graph reads it as a list of edges.")
+    return table
 
 
 def _rereadable(file: str) -> Any:
