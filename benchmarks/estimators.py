@@ -58,8 +58,8 @@ def paper(_: Path) -> None:
 
 def small_to_large(_: Path) -> None:
     """Train on at most 24 vertices, and test on 29 and 30."""
-    data = Dataset.joined([training_data(kept("shipped")), labelled("test", TEST_COUNTS, 2)])
-    small, test = data[data["n"] <= 24], data[np.isin(data["n"], (29, 30))]
+    data = training_data(kept("shipped"))
+    small, test = data[data["n"] <= 24], labelled("fresh", {29: 5000, 30: 5000}, 3)
     models = {kind: cheeger.train(small, kind) for kind in Kind}
     readers = READERS | {"paper's network": (Kind.NETWORK, None), "linear": (Kind.LINEAR, None)}
     errors = [

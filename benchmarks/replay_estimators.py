@@ -81,7 +81,8 @@ def reproduce(data: Dataset, folder: Path) -> None:
             ax.locator_params("x", integer=True)
             draw(study, ax, panel)
             ax.label_outer()
-            ax.legend(frameon=False, fontsize="small")
+            ax.margins(y=0.05 if number in (1, 2, 5) else 0.25)  # room for the legend
+            ax.legend(frameon=False, fontsize="small", ncols=1 if number in (1, 2, 5) else 2)
         figure.savefig(folder / f"estimators-{number}.png", dpi=90)
 
 
@@ -178,4 +179,4 @@ def spreads(study: Study, ax: Axes, odd: int) -> None:
 def error_bars(ax: Axes, places: np.ndarray, errors: list[np.ndarray], label: str) -> None:
     means, deviations = ([summary(part) for part in errors] for summary in (np.mean, np.std))
     ax.errorbar(places, means, deviations, fmt="o", capsize=3, label=label)
-    ax.set_ylabel("relative error, %: mean and deviation")
+    ax.set_ylabel("error, %: mean ± deviation")

@@ -1,4 +1,6 @@
 import json
+import os
+import signal
 import subprocess
 import sys
 from collections import Counter
@@ -66,6 +68,19 @@ def test_the_rows_depend_on_the_seed_alone(client):
     assert cheeger.dataset(*arguments, threads=3).table == table
     assert cheeger.dataset(*arguments, client=client).table == table
     assert cheeger.dataset(*arguments, seed=1).table != table
+
+
+def test_a_killed_worker_loses_no_row(client):
+    victims = list(client.run(os.getpid).values())[:1]
+
+    def kill(progress):
+        while victims:
+            os.kill(victims.pop(), signal.SIGKILL)
+
+    found = cheeger.dataset(28, 1200, client=client, progress=kill)
+    client.wait_for_workers(2)
+    assert not victims
+    assert found.table == cheeger.dataset(28, 1200).table
 
 
 def test_without_removes_isomorphic_graphs():

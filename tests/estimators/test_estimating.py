@@ -27,6 +27,13 @@ def test_the_shipped_models_are_close_and_calibrated(unseen, kind, count, most):
     assert 0.85 < ((found.low <= truth) & (truth <= found.high)).mean() < 0.95
 
 
+def test_an_estimate_is_a_fraction_that_a_cut_can_have(unseen):
+    values = as_model(None, Kind.SPECTRUM).predict(unseen).value
+    sizes = unseen["n"] // 2 - np.arange(3)[:, None]
+    halves = (values - unseen["degree"]) * sizes / 2  # minus the edges inside the set
+    assert np.isclose(halves, halves.round()).any(axis=0).mean() > 0.99
+
+
 def test_one_graph_gets_what_it_would_in_a_dataset(unseen):
     data = unseen[np.flatnonzero(unseen["degree"] < 20)[::40]]
     by_graph, by_spectrum = (as_model(None, kind).predict(data) for kind in list(Kind)[:2])
@@ -99,7 +106,7 @@ def test_a_disconnected_graph_has_constant_zero():
     graph = nx.disjoint_union(nx.complete_graph(4), nx.complete_graph(4))
     assert cheeger.estimate(graph).interval == (0, 0)
     assert cheeger.estimate_from_spectrum(nx.adjacency_spectrum(graph), 8).value == 0
-    with pytest.raises(cheeger.InputError, match="two vertices"):
+    with pytest.raises(cheeger.InputError, match="at least two"):
         cheeger.estimate(nx.empty_graph(1))
 
 

@@ -142,6 +142,7 @@ def test_damaged_models_are_refused(line, tmp_path):
         {"centre": {"layers": []}},
         {"centre": {"layers": [[1.0, 2.0, 3.0]]}},
         {"centre": {"layers": [[[1.0], ["nan"], [3.0]]]}},
+        {"chooser": {"layers": [[[1.0]]]}},
         {"factors": [1.0]},
         {"least": [[0.0]]},
         {"sizes": "all"},

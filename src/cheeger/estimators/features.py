@@ -121,9 +121,8 @@ class Reading(NamedTuple):
         What an output of 0 stands for, and what each further 1 adds.
     lower, upper
         Bounds on the constant.
-    rungs, phase
-        The values that a bisection can have are ``(phase + an integer) / rungs``. There are 0
-        rungs where those values are to be ignored.
+    sizes, degrees
+        The degree of an irregular graph is given as 0.
     """
 
     marks: Floats
@@ -131,8 +130,8 @@ class Reading(NamedTuple):
     unit: Floats
     lower: Floats
     upper: Floats
-    rungs: Floats
-    phase: Floats
+    sizes: Floats
+    degrees: Floats
 
     @property
     def features(self) -> Floats:
@@ -147,19 +146,6 @@ class Reading(NamedTuple):
         """Return the errors whose logarithms, in units, a network gives."""
         return self.unit * np.exp(spread(self.features).clip(-30, 30))
 
-    def settle(self, guess: Floats) -> Floats:
-        """Move each guess within the bounds, to the nearest value that the constant may well have.
-
-        The weakest cut of a random regular graph is nearly always a bisection, and the parity of
-        its edges is known. Any other cut that has been seen is `upper`.
-        """
-        rungs = np.where(self.rungs > 0, self.rungs, 1)
-        least = np.ceil(self.lower * rungs - self.phase)
-        value = (np.maximum(np.rint(guess * rungs - self.phase), least) + self.phase) / rungs
-        nearer = np.abs(self.upper - guess) < np.abs(value - guess) - 1e-9
-        value = np.where(self.rungs > 0, np.where(nearer, self.upper, value), guess)
-        return np.clip(value, self.lower, self.upper)
-
 
 def read(sample: Sample, kind: Kind, eigenvalues: int | None) -> Reading:
     """Show a sample to a model that takes so many of the largest eigenvalues, or all."""
@@ -172,10 +158,11 @@ def read(sample: Sample, kind: Kind, eigenvalues: int | None) -> Reading:
     top = scores[:, np.minimum(np.arange(4), gaps.shape[1] - 1)]
     repeated = (gaps.shape[1] > 1) & (top[:, 0] - top[:, 1] < 1e-7) & (others > 2)
     traits = [sample.largest / k, k < 3, repeated, np.log(lower / k + 1e-12), top[:, 0]]
+    shape = zeros + n, k * (sample.largest == k)
     if kind.plain:
         marks = np.column_stack([*traits, k, k[:, None] - gaps[:, : (eigenvalues or n) - 1]])
-        return Reading(marks, zeros, zeros + 1, lower, upper, zeros, zeros)
-    half, share = n // 2, (n + 1) // 2 / n
+        return Reading(marks, zeros, zeros + 1, lower, upper, *shape)
+    share = (n + 1) // 2 / n
     offset = lower = np.minimum(2 * share * lower, upper)
     unit = share * deviation
     features: list[Any] = [k**-0.5, others**-0.5, k / (n - 1), zeros + n % 2 / n, top[:, 0]]
@@ -189,8 +176,7 @@ def read(sample: Sample, kind: Kind, eigenvalues: int | None) -> Reading:
         moments = [scores[:, -1], (scores**3).mean(axis=1), (scores**4).mean(axis=1)]
         features += [top[:, :1] - top[:, 1:], *moments]
         features += [top[:, 0] - _best_of_many(scores, part) for part in _ENTROPY_SHARES]
-    rungs, phase = (sample.largest == k) * (half / 2), k * half % 2 / 2
-    return Reading(np.column_stack(traits + features), offset, unit, lower, upper, rungs, phase)
+    return Reading(np.column_stack(traits + features), offset, unit, lower, upper, *shape)
 
 
 def _best_of_many(scores: Floats, share: float) -> Floats:

@@ -1,4 +1,4 @@
-"""A guess with an interval: two networks, and the graphs on which they were validated."""
+"""A guess with an interval: some networks, and the graphs on which they were validated."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cheeger.core.types import Floats, Integers, Mask
+from cheeger.estimators.candidates import INPUTS, settle
 from cheeger.estimators.features import TRAITS, Kind, Sample, Sweeps, read
 from cheeger.estimators.networks import Network
 
@@ -44,6 +45,8 @@ class Predictor:
     ----------
     centre, spread
         The networks for the guess, and for the logarithm of its likely error.
+    chooser
+        The network that weighs the fractions near the guess, if it is to be moved to one.
     sizes, factors
         The sizes in the training data. At each, an interval of this many likely errors held 90% of
         the graphs kept aside; the factor is negative where they were too few to tell.
@@ -54,6 +57,7 @@ class Predictor:
     eigenvalues: int | None
     centre: Network
     spread: Network
+    chooser: Network | None
     sizes: Integers
     factors: Floats
     least: Floats
@@ -66,7 +70,7 @@ class Predictor:
         if not kind.plain:  # a network is wild beyond its data
             reading = reading._replace(marks=marks.clip(least, most))
         raw, error = reading.guess(self.centre), reading.likely_error(self.spread)
-        value = reading.settle(raw)
+        value = settle(raw, reading, self.chooser)
         if kind is Kind.GRAPH:  # for a stranger, the best cut is the better guess
             value = np.where(_within(marks, least, most, TRAITS), value, reading.upper)
         row = int(np.abs(self.sizes - sample.n).argmin())
@@ -85,6 +89,7 @@ class Predictor:
         width = _width(kind, count)
         return (
             all(network.takes(width - TRAITS) for network in (self.centre, self.spread))
+            and (self.chooser is None or (not kind.plain and self.chooser.takes(INPUTS)))
             and self.sizes.ndim == 1
             and len(self.sizes) > 0
             and self.factors.shape == self.sizes.shape

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from cheeger.core.budget import Budget, Listener
 from cheeger.core.errors import InputError, one_of, whole_number
 from cheeger.core.types import Floats, Integers, Mask
+from cheeger.estimators.candidates import Candidates, settle
 from cheeger.estimators.datasets import Dataset
 from cheeger.estimators.features import Kind, Reading, Sample, read, samples
 from cheeger.estimators.models import Model
@@ -29,6 +30,7 @@ _PLANS = {
     Kind.NETWORK: Plan((64, 64, 32, 16), epochs=50, raw=True),
 }
 _SPREAD = Plan((16,), epochs=10, decay=1e-3)
+_CHOOSER = Plan((32, 32), epochs=20, decay=1e-4)
 _FEWEST_GRAPHS = 20
 _FEWEST_TO_CALIBRATE, _ENOUGH_TO_CALIBRATE = 50, 600
 _NEAR = 0.15  # a size that lacks graphs to calibrate on borrows from those this near, relatively
@@ -89,10 +91,11 @@ def train(
                 watch.report("fitting")
                 centres.append(lesson.fit_centre(kind, plan, random))
             centre = min(centres, key=lambda network: lesson.errors(network)[1])
+            chooser = None if kind.plain else lesson.fit_chooser(centre, random)
             watch.report("calibrating")
-            predictors.append(lesson.calibrated(count, centre, random))
-    fitted = int(fitting.sum())
-    return Model(kind, tuple(predictors), fitted, len(data) - fitted, *lesson.errors(centre))
+            predictors.append(lesson.calibrated(count, centre, chooser, random))
+    fitted, errors = int(fitting.sum()), lesson.errors(centre, chooser)
+    return Model(kind, tuple(predictors), fitted, len(data) - fitted, *errors)
 
 
 def split(count: int, kind: Kind, seed: int = 0) -> Mask:
@@ -154,23 +157,37 @@ class _Lesson(NamedTuple):
     def targets(self) -> Floats:
         return (self.constants - self.reading.offset) / self.reading.unit
 
+    @property
+    def weights(self) -> Floats:
+        """Make relative errors count, and the sizes that have few graphs."""
+        return self.reading.unit / self.constants / np.bincount(self.sizes)[self.sizes] ** 0.5
+
     def fit_centre(self, kind: Kind, plan: Plan, random: np.random.Generator) -> Network:
-        weights, rows = np.ones(len(self.sizes)), self.fitting
-        if not kind.plain:  # relative errors count, and so do the sizes that have few graphs
-            weights = (
-                self.reading.unit / self.constants / np.bincount(self.sizes)[self.sizes] ** 0.5
-            )
+        weights, rows = np.ones(len(self.sizes)) if kind.plain else self.weights, self.fitting
         features = self.reading.features[rows]
         return fit_mean(features, self.targets[rows], weights[rows], plan, random)
 
-    def errors(self, centre: Network) -> tuple[float, float]:
+    def fit_chooser(self, centre: Network, random: np.random.Generator) -> Network | None:
+        candidates = Candidates.near(self.reading.guess(centre), self.reading)
+        rows = candidates.possible & self.fitting
+        if not rows.any():
+            return None
+        right = candidates.equal(self.constants).astype(np.float64)
+        weights = self.weights[rows.nonzero()[1]]
+        return fit_mean(candidates.inputs[rows], right[rows], weights, _CHOOSER, random)
+
+    def errors(self, centre: Network, chooser: Network | None = None) -> tuple[float, float]:
         """Return the mean relative errors on the graphs that were fitted, and on the others."""
-        values = self.reading.settle(self.reading.guess(centre))
+        values = settle(self.reading.guess(centre), self.reading, chooser)
         errors = np.abs(values / self.constants - 1)
         return float(errors[self.fitting].mean()), float(errors[~self.fitting].mean())
 
     def calibrated(
-        self, eigenvalues: int | None, centre: Network, random: np.random.Generator
+        self,
+        eigenvalues: int | None,
+        centre: Network,
+        chooser: Network | None,
+        random: np.random.Generator,
     ) -> Predictor:
         """Learn the likely error, and find by split conformal prediction how many cover 90%."""
         reading, rows = self.reading, self.fitting
@@ -179,7 +196,7 @@ class _Lesson(NamedTuple):
         residuals = (misses / reading.unit + 1e-6)[rows]
         spread = fit_log_mean(reading.features[rows], residuals, _SPREAD, random)
         # An interval always reaches from the raw guess to the value.
-        ends = np.sort([raw, reading.settle(raw)], axis=0) * [[1 - SLACK], [1 + SLACK]]
+        ends = np.sort([raw, settle(raw, reading, chooser)], axis=0) * [[1 - SLACK], [1 + SLACK]]
         outside = (self.constants < ends[0]) | (self.constants > ends[1])
         scores = outside * misses / reading.likely_error(spread)
         sizes = np.unique(self.sizes)
@@ -189,7 +206,7 @@ class _Lesson(NamedTuple):
         most = np.array([reading.marks[pool].max(axis=0) for pool in pools])
         margin = _MARGIN * (most - least) + 1e-4
         box = (least - margin).round(4), (most + margin).round(4)
-        return Predictor(eigenvalues, centre, spread, sizes, factors, *box)
+        return Predictor(eigenvalues, centre, spread, chooser, sizes, factors, *box)
 
     def _pool(self, n: int) -> Mask:
         """Mark the graphs of one size, and of as few near sizes as are needed to calibrate."""
