@@ -33,7 +33,7 @@ from tests.oracles.community import matched_cliques, planted_set
 LFR = {"LFR-0.2M": 20_000, "LFR-2M": 200_000, "LFR-20M": 2_000_000}
 LARGEST_GENERATED = 200_000  # NetworKit takes minutes beyond this
 SECONDS_EACH = float(os.environ.get("SECONDS_EACH", 60))
-PEER_SECONDS = 30  # on the largest graph, Leiden starts no iteration after this
+PEER_SECONDS = 75  # on the largest graph, Leiden starts no iteration after this
 
 
 def chosen(names):
@@ -116,13 +116,16 @@ def leiden(edges):
         if len(edges) < 10**7:
             seconds, found = timed(graph.community_leiden, "modularity", n_iterations=-1)
             return seconds, found.modularity
-        seconds, membership = 0, None  # one iteration at a time, to stop short of convergence
-        while seconds < PEER_SECONDS:
+        # One iteration at a time, so that it can stop short of convergence.
+        seconds, membership, values = 0, None, [-2, -1]
+        while seconds < PEER_SECONDS and values[-1] > values[-2]:
             step, found = timed(
                 graph.community_leiden, "modularity", initial_membership=membership, n_iterations=1
             )
             seconds, membership = seconds + step, found.membership
-        return seconds, found.modularity
+            values.append(found.modularity)
+        print("Leiden's modularity after each iteration:", *values[2:], file=sys.stderr)
+        return seconds, values[-1]
 
     return run
 
