@@ -133,19 +133,20 @@ def _generate(family: str, edges: int) -> csr_array:
     return matrix if kept.all() else matrix[kept][:, kept]
 
 
-def _one_run(family: str, edges: int, script: str) -> tuple[Any, float]:
+def _measured(family: str, edges: int, script: str, repeats: int = 1) -> tuple[Any, float]:
+    """Return what a script prints and its peak memory, from the run that prints the median."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "graph.npz"
         save_npz(path, _generate(family, edges), compressed=False)
-        run = process(sys.executable, "-c", _LOAD + script, path)
-    return json.loads(run.output), run.megabytes
+        runs = [process(sys.executable, "-c", _LOAD + script, path) for _ in range(repeats)]
+    return sorted((json.loads(run.output), run.megabytes) for run in runs)[repeats // 2]
 
 
 FAMILIES = ("mesh", "power law", "expander")
 
 
 def million(data: Path) -> None:
-    runs = ((family, *_one_run(family, 10**6, _WHOLE_RUN)) for family in FAMILIES)
+    runs = ((family, *_measured(family, 10**6, _WHOLE_RUN)) for family in FAMILIES)
     print_table(
         ["graph", "lower", "upper", "guarantee", "seconds", "verify, s", "MB"],
         ([family, *figures, megabytes] for family, figures, megabytes in runs),
@@ -155,7 +156,7 @@ def million(data: Path) -> None:
 def scaling(data: Path) -> None:
     def row(family: str) -> list[object]:
         (small, small_memory), (large, large_memory) = (
-            _one_run(family, edges, _FIRST_INTERVAL) for edges in (10**6, 10**7)
+            _measured(family, edges, _FIRST_INTERVAL, 3) for edges in (10**6, 10**7)
         )
         times = [small, large, large / small]
         return [family, *times, small_memory, large_memory, large_memory / small_memory]

@@ -86,17 +86,19 @@ def _use_flows_and_spectra(
 def _bound_vertices_by_edges(
     interval: Interval, seed: int, workers: Workers, rounds: int | None
 ) -> None:
+    from cheeger.expansion.scalable.schedule import less_a_last_step
     from cheeger.expansion.separators import separated_sets
 
     reweighted, capacity = shared_capacity(interval.problem)
-    edges = Interval(reweighted, interval.side, interval.budget.share(0.75, quiet=True))
+    edges = Interval(reweighted, interval.side, interval.budget.share(0.8, quiet=True))
     _use_flows_and_spectra(edges, seed, workers, 0)
     if rounds != 0:
         _use_flows_and_spectra(edges, seed, workers, rounds)
     if edges.certificate is not None:
         interval.offer_certificate(FromEdges(edges.certificate), checked=edges.lower / capacity)
     sides = separated_sets(interval.problem, edges.side)
-    while not interval.finished and (side := next(sides, None)) is not None:
+    working = less_a_last_step(interval, interval.budget)
+    while not (interval.settled or working.expired) and (side := next(sides, None)) is not None:
         interval.offer_cut(side)
 
 

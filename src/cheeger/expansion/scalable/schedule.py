@@ -16,7 +16,7 @@ from cheeger.expansion.scalable.findings import Brief, Findings, Job, brief_from
 from cheeger.expansion.scalable.provers import tree_work
 from cheeger.expansion.scalable.rounds import Rounds
 from cheeger.expansion.scalable.router import Router
-from cheeger.expansion.scalable.witnesses import quick_cuts
+from cheeger.expansion.scalable.witnesses import bisections, quick_cuts
 
 _SMALL = 400_000  # entries: up to here, a tree or a flow that proves little costs little
 _WORTH_THREADS = 2_000  # entries
@@ -30,7 +30,7 @@ def first_interval(
 
     The cuts come even if the budget has expired. So does the bound, unless the graph is large.
     """
-    csr, working = interval.problem.csr, _less_a_last_step(interval, budget, 0)
+    csr, working = interval.problem.csr, less_a_last_step(interval, budget)
     top = int(row_sums(csr).argmax())
     jobs: list[Job] = [partial(quick_cuts, root=top)]
     if len(csr.indices) <= _SMALL or not working.expired:
@@ -39,7 +39,15 @@ def first_interval(
     _run(interval, [partial(_drain_to_vertex, top=top)], working, 1)
 
 
-def _less_a_last_step(interval: Interval, budget: Budget, checking: float) -> Budget:
+def seek_cuts(interval: Interval, random: np.random.Generator) -> None:
+    """Look briefly for a cut below the goal, with the cheapest methods first, and prove nothing."""
+    top = int(row_sums(interval.problem.csr).argmax())
+    jobs = [partial(bisections, restarts=restarts, random=random) for restarts in (2, 5)]
+    for job in (partial(quick_cuts, root=top), *jobs):
+        _run(interval, [job], interval.budget, 1)
+
+
+def less_a_last_step(interval: Interval, budget: Budget, checking: float = 0) -> Budget:
     """Return a budget that ends early by `checking` seconds, or by what cannot be cut short."""
     kept = max(checking, _LAST_STEP * tree_work(interval.problem.csr))
     return budget.share(1, max(budget.remaining - kept, 0))
@@ -73,7 +81,7 @@ def narrow(
     It returns once the interval is settled, `rounds` are done, neither end is still moving, or
     only the time for a last check is left.
     """
-    working = _less_a_last_step(interval, budget, min(0.12 * budget.remaining, 2.5))
+    working = less_a_last_step(interval, budget, min(0.12 * budget.remaining, 2.5))
     if interval.settled or working.expired:
         return
     search, quiet_rounds = Rounds(interval.problem, seed), 0

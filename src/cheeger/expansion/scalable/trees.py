@@ -11,6 +11,7 @@ from cheeger.core.types import Csr, Floats, Indices, Mask
 from cheeger.cuts.heap import Heap, empty_heap, pop, push
 from cheeger.cuts.sweep import ROWS_AHEAD, prefetch_rows
 
+_CACHED = 100_000  # vertices: past this, their distances no longer stay near the processor
 _CROWDING = 3.0
 _FADING = 0.95  # of what earlier probes measured
 _DETOUR = 1.25
@@ -140,6 +141,11 @@ def _gather(network: Network, tree: Tree, crowding: float) -> None:
         carried[v] = network.masses[v]
     for place in range(len(carried) - 1, 0, -1):
         prefetch_rows(csr, network.lengths, tree.order, place, -ROWS_AHEAD)
+        if len(carried) > _CACHED:
+            soon = tree.order[max(place - 2, 0)]
+            for entry in range(csr.indptr[soon], csr.indptr[soon + 1]):
+                prefetch(distance, csr.indices[entry])
+                prefetch(carried, csr.indices[entry])
         v, least = tree.order[place], math.inf
         for entry in range(csr.indptr[v], csr.indptr[v + 1]):
             u = csr.indices[entry]
