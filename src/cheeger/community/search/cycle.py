@@ -50,14 +50,6 @@ def cycle(level: Level, start: Indices | None, objective: Objective, crew: Crew)
     return community
 
 
-def polish(level: Level, start: Indices, objective: Objective, crew: Crew) -> Indices:
-    """Improve the partition `start` by moving single vertices alone."""
-    community, least = start.copy(), _WORTH_GOING_UP / max(level.entries, 1)
-    move_vertices(level, community, objective, visiting_order(level, crew.rng), least, crew)
-    renumber(community)
-    return community
-
-
 def first_partition(level: Level, objective: Objective, crew: Crew) -> Indices:
     """Build a partition from nothing, within the objective's limit on communities."""
     community = cycle(level, None, objective._replace(limit=0), crew)

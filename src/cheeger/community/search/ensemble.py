@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.community.search.cycle import cycle, first_partition, polish
+from cheeger.community.search.cycle import cycle, first_partition
 from cheeger.community.search.level import (
     Level,
     Objective,
@@ -65,13 +65,11 @@ def consensus(level: Level, objective: Objective, crew: Crew, known: Sequence[Fo
     large, crews = level.entries >= _THREADED, _crews(level, crew, _MANY)
     at_once = _MANY if crew.threads > _FEW and _together(level) else _FEW
     found = _side_by_side(level, [newcomer] * at_once, crews, crew.threads)
-    if known or crew.budget.expired:
-        return recombine(level, [*known, *found[:_FEW]], objective, crew)
-    if large and _agree(level, found[:_FEW]):
-        return recombine(level, found[:_FEW], objective, crew, polish)
-    if at_once < _MANY:
+    if crew.budget.expired or known or (large and _agree(level, found[:_FEW])):
+        del found[_FEW:]
+    elif at_once < _MANY:
         found += _side_by_side(level, [newcomer] * (_MANY - _FEW), crews[_FEW:], crew.threads)
-    return recombine(level, found, objective, crew)
+    return recombine(level, [*known, *found], objective, crew)
 
 
 def _agree(level: Level, found: Sequence[Found]) -> bool:
@@ -80,13 +78,7 @@ def _agree(level: Level, found: Sequence[Found]) -> bool:
     return bool(np.square(common).sum() >= _AGREEING * np.square(own).sum())
 
 
-def recombine(
-    level: Level,
-    parents: Sequence[Found],
-    objective: Objective,
-    crew: Crew,
-    finish: Callable[[Level, Indices, Objective, Crew], Indices] = cycle,
-) -> Found:
+def recombine(level: Level, parents: Sequence[Found], objective: Objective, crew: Crew) -> Found:
     """Return a partition at least as good as all of `parents`."""
     best = best_of(parents)
     if crew.budget.expired:
@@ -98,9 +90,7 @@ def recombine(
         known = scored(coarse, project(community, group, count), objective, crew)
         community = consensus(coarse, objective, crew, [known]).community.take(group)
         del coarse
-    return best_of(
-        [scored(level, finish(level, community, objective, crew), objective, crew), best]
-    )
+    return best_of([scored(level, cycle(level, community, objective, crew), objective, crew), best])
 
 
 def rework(level: Level, found: Found, objective: Objective, crew: Crew) -> Found:
