@@ -11,6 +11,7 @@ from typing import Any
 import networkx as nx
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from sklearn.cluster import SpectralClustering
 from sklearn.datasets import make_blobs, make_circles, make_moons
 from sklearn.neighbors import kneighbors_graph
@@ -127,14 +128,20 @@ def other_data(data: Path) -> None:
 
 
 def paper_errors(data: Path, name: str) -> np.ndarray:
-    """Return the error of the published method, by p, share of neighbours and gamma."""
+    """Return the error of the published method, by p, share of neighbours and gamma.
+
+    A graph that falls to dust counts as error 1: distance places its points, and p has no part.
+    """
     points, classes = table(data, name)
     model = PResistanceClustering(3, affinity="gaussian", refine=False, method="pairs")
-    found = (
-        model.set_params(p=p, n_neighbors=share, gamma=gamma).fit_predict(points)
-        for p, share, gamma in itertools.product(GRID_P, GRID_SHARE, GRID_GAMMA)
-    )
-    errors = [1 - accuracy(classes, labels) for labels in found]
+
+    def error(p: float, share: float, gamma: float) -> float:
+        graph = model.set_params(p=p, n_neighbors=share, gamma=gamma).fit(points).affinity_matrix_
+        sizes = np.bincount(connected_components(graph > 1e-10 * graph.max())[1])
+        dust = np.sort(sizes)[-3:].sum() < 0.9 * len(points)
+        return 1 if dust else 1 - accuracy(classes, model.labels_)
+
+    errors = list(itertools.starmap(error, itertools.product(GRID_P, GRID_SHARE, GRID_GAMMA)))
     return np.reshape(errors, (len(GRID_P), len(GRID_SHARE), len(GRID_GAMMA)))
 
 

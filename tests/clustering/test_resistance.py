@@ -53,6 +53,13 @@ def test_the_arcs_of_a_cycle_conduct_in_parallel(p, n, apart):
     assert p_resistance(nx.cycle_graph(n), 0, apart, p, True) == pytest.approx(expected, rel=1e-6)
 
 
+def test_weights_break_the_bound_on_the_approximation_factor():
+    triangle = nx.Graph([(0, 1), (0, 2, {"weight": 1000}), (2, 1, {"weight": 1000})])
+    rough, exact = (p_resistance(triangle, 0, 1, 100, exact) for exact in (False, True))
+    assert (rough, exact) == pytest.approx((1.86, 1), abs=0.005)
+    assert (rough / exact) ** 0.99 > 3 ** (1 / 2 - 1 / 100)
+
+
 def test_effective_resistances_at_p_2():
     assert p_resistance(nx.cycle_graph(4), 0, 1, 2) == pytest.approx(0.75)
     path = nx.Graph([(0, 1, {"weight": 4}), (1, 2, {"weight": 4})])
