@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cheeger
+from cheeger.expansion.strengthening.planner import Planner
 from tests.oracles import expansion as oracle
 from tests.strategies import INTEGERS, UNIT, graphs
 
@@ -80,3 +81,20 @@ def test_verify_catches_a_changed_edge(tmp_path):
 def test_bad_arguments_are_refused(options):
     with pytest.raises(cheeger.InputError):
         cheeger.strengthen(nx.path_graph(4), **options)
+
+
+def proof_in_hand(planner, stronger, target, budget, prove=Planner.prove):
+    """State the constant with no time to narrow it further."""
+    return prove(planner, stronger, target, budget.share(1, 0))
+
+
+@pytest.mark.parametrize(
+    ("graph", "target"), [(nx.grid_2d_graph(12, 12), "1/5"), (nx.caveman_graph(14, 10), "1/20")]
+)
+def test_a_graph_too_large_to_search_reaches_its_target_with_a_proof(graph, target, monkeypatch):
+    monkeypatch.setattr("cheeger.expansion.strengthening.planner._SWAPS", 20)
+    monkeypatch.setattr(Planner, "prove", proof_in_hand)
+    result = cheeger.strengthen(graph, target, time_limit=None)
+    assert result.reached
+    assert result.after.lower >= Fraction(target)
+    assert cheeger.verify(graph, result)

@@ -1,0 +1,164 @@
+"""Finding few edges for a target, or the highest constant for a number of edges."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+
+from cheeger.core.budget import Budget
+from cheeger.core.graph import Graph
+from cheeger.core.rounding import round_up
+from cheeger.core.types import Label, Mask
+from cheeger.expansion.interval import Interval
+from cheeger.expansion.problem import pose
+from cheeger.expansion.results import Constant, conclude
+from cheeger.expansion.search.subtrees import Workers
+from cheeger.expansion.strategy import close, first_cut
+from cheeger.expansion.strengthening.cover import Cover, Edge, Rules
+from cheeger.expansion.strengthening.result import with_edges
+
+_SWAPS = 300  # before a number of edges is taken to be too few
+_RESOLUTION = Fraction(1, 1000)  # of the highest constant, relatively
+_SEARCHABLE = 128  # vertices: in a larger graph, a proof may need the constant to have room
+_PROOF_ROUNDS = 3
+_LEAST_RAISE, _MOST_RAISE = 1.03, 1.25  # of the aim, after a proof has failed
+
+
+class Planner:
+    """Steers a `Cover`, and finds it the cuts that are still weak."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        terminals: list[Label] | None,
+        rules: Rules,
+        seed: int,
+        threads: int | None,
+    ) -> None:
+        self._graph, self._terminals, self._rules = graph, terminals, rules
+        self._seed, self._threads = seed, threads
+        self._problem = pose(graph, "edge", terminals).on(graph)
+        self._cover = Cover(self._problem, rules, self._weak_cut, seed)
+        self._budget, self._random = Budget(), np.random.default_rng(seed)
+        self._large = graph.n_vertices > _SEARCHABLE
+        self._proof: Interval | None = None  # that the plan reaches its target
+
+    def plan(self, target: Fraction | None, most: int, budget: Budget) -> list[Edge]:
+        """Return the edges to add."""
+        self._budget, cover = budget, self._cover
+        cover.meet(self._problem.lighter_side(first_cut(self._problem)))
+        if target is not None:
+            # With real weights the stated bound is a float, which must itself reach the target.
+            whole = self._problem.integral and self._rules.weight.denominator == 1
+            goal = target if whole else Fraction(round_up(target))
+            if cover.reach(goal, most, _SWAPS, budget):
+                return self._provable(goal, most) if self._large else self._fewest(goal)
+            if budget.expired:
+                return cover.edges
+        return self._fewest(self._highest(target, most))
+
+    def prove(self, stronger: Graph, target: Fraction | None, budget: Budget) -> Constant:
+        """Enclose the new constant, making sure of the target first."""
+        problem = pose(stronger, "edge", self._terminals)
+        interval = Interval(problem, first_cut(problem), budget)
+        if self._proof is not None and self._proof.certificate is not None:
+            interval.offer_cut(self._proof.side)
+            interval.offer_certificate(self._proof.certificate, checked=self._proof.lower)
+        if target is not None:
+            interval.threshold = target if problem.integral else Fraction(round_up(target))
+            close(interval, self._seed, Workers(budget, self._threads))
+        interval.threshold = None
+        close(interval, self._seed, Workers(budget, self._threads))
+        return conclude(stronger, interval)
+
+    def _fewest(self, goal: Fraction) -> list[Edge]:
+        """Take edges away from a cover that reaches the goal, for as long as it can recover."""
+        cover = self._cover
+        best = list(cover.edges)
+        while len(best) > max(cover.fewest_edges(goal), 0) and cover.reach(
+            goal, len(best) - 1, _SWAPS, self._budget
+        ):
+            best = list(cover.edges)
+        return best
+
+    def _provable(self, goal: Fraction, most: int) -> list[Edge]:
+        """From a cover that seems to reach the goal, aim ever higher until a bound proves that."""
+        cover, aim, plain = self._cover, goal, list(self._cover.edges)
+        while not self._proves(interval := self._attempt(goal)):
+            shortfall = float(goal / interval.lower) if interval.upper >= goal else 1.0
+            aim *= Fraction(round(100 * min(max(shortfall, _LEAST_RAISE), _MOST_RAISE)), 100)
+            if not cover.reach(aim, most, _SWAPS, self._budget):
+                return cover.edges if self._budget.expired else plain
+        best, step = list(cover.edges), math.ceil(len(cover.edges) / 10)
+        while step and len(best) > cover.fewest_edges(goal) and not self._budget.expired:
+            fewer = cover.reach(aim, max(len(best) - step, 0), _SWAPS, self._budget)
+            if fewer and self._proves(self._attempt(goal)):
+                best = list(cover.edges)
+            else:
+                step //= 2
+                cover.reset(best)
+        return best
+
+    def _attempt(self, goal: Fraction) -> Interval:
+        """Try to prove that the cover reaches the goal. A cut that refutes it joins the cover."""
+        from cheeger.expansion.scalable.schedule import narrow
+
+        interval = self._interval(self._cover.edges, goal, 1.0)
+        close(interval, self._seed, Workers(interval.budget, self._threads), exhaust=False)
+        narrow(interval, interval.budget, self._seed, self._threads, _PROOF_ROUNDS)
+        if interval.upper < goal:
+            self._cover.meet(self._side_of(interval))
+        return interval
+
+    def _proves(self, interval: Interval) -> bool:
+        if proved := interval.settled and interval.upper >= interval.goal:
+            self._proof = interval
+        return proved
+
+    def _highest(self, target: Fraction | None, most: int) -> Fraction:
+        """Bisect for the highest goal that can be reached, and leave the cover reaching it."""
+        cover, half = self._cover, int(self._problem.total_mass) // 2
+        best: list[Edge] = []
+        low, high = Fraction(0), cover.ceiling(most) * (1 + _RESOLUTION)
+        high = high if target is None else min(high, target)
+        least = min(self._rules.weight, self._problem.csr.weights.min(initial=math.inf)) / half
+        while high - low > _RESOLUTION * high and not self._budget.expired:
+            goal = (low + high) / 2 if low else min(Fraction(least), high / 2)
+            cover.reset(best)
+            if cover.reach(goal, most, _SWAPS // 3, self._budget):
+                best = list(cover.edges)
+                low = max(goal, self._searched(best, None).upper)
+            elif low:
+                high = goal
+            else:
+                break
+            high = min(high, cover.ceiling(most))
+        cover.reset(best)
+        return low
+
+    def _weak_cut(self, edges: list[Edge], goal: Fraction) -> Mask | None:
+        interval = self._searched(edges, goal)
+        return self._side_of(interval) if interval.upper < goal else None
+
+    def _searched(self, edges: list[Edge], threshold: Fraction | None) -> Interval:
+        """Look for a weak cut with moderate effort, and in a large graph with no try at a proof."""
+        interval = self._interval(edges, threshold, 0.3)
+        if self._large:
+            from cheeger.expansion.scalable.schedule import seek_cuts
+
+            seek_cuts(interval, self._random)
+        else:
+            close(interval, self._seed, Workers(interval.budget, self._threads), exhaust=False)
+        return interval
+
+    def _interval(self, edges: list[Edge], threshold: Fraction | None, share: float) -> Interval:
+        self._budget.report(f"trying {len(edges):,} new edges")
+        problem = pose(with_edges(self._graph, edges, self._rules.weight), "edge", self._terminals)
+        budget = self._budget.share(share, quiet=True)
+        return Interval(problem, first_cut(problem), budget, threshold)
+
+    def _side_of(self, interval: Interval) -> Mask:
+        """Return a cut among all the vertices, of which a problem with terminals may lack some."""
+        graph = interval.problem.graph
+        whole = graph.n_vertices == self._graph.n_vertices
+        return interval.side if whole else self._graph.mask(graph.labels_of(interval.side))
