@@ -83,7 +83,7 @@ class Job:
         return json.dumps({"outputs": outputs, "problems": problems, "tally": tally}).encode()
 
     def _with_options(self, line: bytes) -> Graph | InputError:
-        options = self.reading.options() | {"format": "graph6", "encoding": None}
+        options: dict[str, Any] = self.reading.options() | {"format": "graph6", "encoding": None}
         try:
             return self.reading.trimmed(read(BytesIO(line), **options))
         except InputError as error:

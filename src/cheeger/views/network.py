@@ -54,12 +54,13 @@ def _draw_vertices(ax: Axes, graph: Graph, community: Indices, side: Mask) -> No
     for number in range(community.max() + 1):
         members = community == number
         ax.scatter(
-            *points[members].T,
+            points[members, 0],
+            points[members, 1],
             s=area,
             color=_COLOURS[number % len(_COLOURS)],
             marker=_MARKERS[number % len(_MARKERS)],
-            edgecolors=np.where(side[members], "black", "white"),
-            linewidths=np.where(side[members], 1.5, 0.5),
+            edgecolors=np.where(side[members], "black", "white").tolist(),
+            linewidths=np.where(side[members], 1.5, 0.5).tolist(),
             label=f"community {number}" if number < 2 * len(_COLOURS) else None,
         )
     if n <= _MOST_NAMES:
@@ -105,10 +106,11 @@ def _draw_communities(ax: Axes, graph: Graph, community: Indices, side: Mask) ->
         ax, np.stack([points[low], points[high]], axis=1), color=MUTED, linewidths=widths, alpha=0.4
     )
     areas = 150 + 1100 * sizes[shown] / sizes.max() * min(1, 20 / len(shown))
-    ax.scatter(*points.T, s=areas, color=PALETTE[5], edgecolors="white", zorder=2)
+    x, y = points.T
+    ax.scatter(x, y, s=areas, color=PALETTE[5], edgecolors="white", zorder=2)
     marked = in_cut[shown] > 0
     ring: dict[str, Any] = {"facecolors": "none", "edgecolors": "black", "linestyles": "--"}
-    ax.scatter(*points[marked].T, s=areas[marked] * 1.5, linewidths=1.6, zorder=3, **ring)
+    ax.scatter(x[marked], y[marked], s=areas[marked] * 1.5, linewidths=1.6, zorder=3, **ring)
     for number, point in zip(shown.tolist(), points.tolist(), strict=True):
         ax.annotate(str(number), point, ha="center", va="center", size=8)
     ax.scatter([], [], s=80, color=PALETTE[5], label="community, by size")

@@ -96,7 +96,8 @@ def solve_block(block: Block, by_volume: bool, seed: int, goals: Floats | None =
     suitable = block.connected() & (sizes > 1) & (sizes <= MAX_VERTICES)
     weighted = np.flatnonzero(block.csr.weights != 1)
     suitable[np.searchsorted(block.csr.indptr[block.starts], weighted, "right") - 1] = False
-    cuts = Cuts(suitable, *np.zeros((2, count), np.int64), np.zeros(block.starts[-1], np.bool_))
+    weights, masses = np.zeros((2, count), np.int64)
+    cuts = Cuts(suitable, weights, masses, np.zeros(block.starts[-1], np.bool_))
     goals = np.zeros((count, 2)) if goals is None else goals
     _solve_each(block, by_volume, goals, seed % 2**62, cuts)
     return cuts

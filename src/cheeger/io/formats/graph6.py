@@ -118,8 +118,8 @@ def line_graphs(lines: Sequence[bytes]) -> list[Graph | InputError]:
 def _small_graphs(n: int, lines: list[bytes]) -> Iterator[Graph]:
     """Yield the graphs of valid graph6 lines whose size takes one character."""
     count, (high, low) = len(lines), np.tril_indices(n, -1)
-    sixes = np.frombuffer(b"".join(lines), np.uint8).reshape(count, -1)[:, 1:] - _BIAS
-    bits = np.unpackbits(sixes[:, :, None] << 2, axis=2, count=6).reshape(count, 6 * sixes.shape[1])
+    sixes = np.frombuffer(b"".join(lines), np.uint8).reshape(count, -1)[:, 1:] - np.uint8(_BIAS)
+    bits = np.unpackbits(sixes[:, :, None], axis=2)[:, :, 2:].reshape(count, 6 * sixes.shape[1])
     matrices = np.zeros((count, n, n), np.bool_)
     matrices[:, high, low] = matrices[:, low, high] = bits[:, : len(low)]
     indptrs = np.zeros((count, n + 1), np.int32)
