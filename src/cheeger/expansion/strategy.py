@@ -86,7 +86,7 @@ def _use_flows_and_spectra(
 def _bound_vertices_by_edges(
     interval: Interval, seed: int, workers: Workers, rounds: int | None
 ) -> None:
-    from cheeger.expansion.scalable.schedule import less_a_last_step
+    from cheeger.expansion.scalable.schedule import affords_a_step
     from cheeger.expansion.separators import separated_sets
 
     reweighted, capacity = shared_capacity(interval.problem)
@@ -97,8 +97,9 @@ def _bound_vertices_by_edges(
     if edges.certificate is not None:
         interval.offer_certificate(FromEdges(edges.certificate), checked=edges.lower / capacity)
     sides = separated_sets(interval.problem, edges.side)
-    working = less_a_last_step(interval, interval.budget)
-    while not (interval.settled or working.expired) and (side := next(sides, None)) is not None:
+    while not interval.settled and affords_a_step(interval, interval.budget):
+        if (side := next(sides, None)) is None:
+            break
         interval.offer_cut(side)
 
 

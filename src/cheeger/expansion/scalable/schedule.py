@@ -30,10 +30,9 @@ def first_interval(
 
     The cuts come even if the budget has expired. So does the bound, unless the graph is large.
     """
-    csr, working = interval.problem.csr, less_a_last_step(interval, budget)
-    top = int(row_sums(csr).argmax())
+    top, working = int(row_sums(interval.problem.csr).argmax()), _less_a_last_step(interval, budget)
     jobs: list[Job] = [partial(quick_cuts, root=top)]
-    if len(csr.indices) <= _SMALL or not working.expired:
+    if affords_a_step(interval, budget):
         jobs.append(partial(_one_tree, seed=seed))
     _run(interval, jobs, budget, threads, always=True)
     _run(interval, [partial(_drain_to_vertex, top=top)], working, 1)
@@ -47,7 +46,13 @@ def seek_cuts(interval: Interval, random: np.random.Generator) -> None:
         _run(interval, [job], interval.budget, 1)
 
 
-def less_a_last_step(interval: Interval, budget: Budget, checking: float = 0) -> Budget:
+def affords_a_step(interval: Interval, budget: Budget) -> bool:
+    """Say whether a few passes over the graph would end in time, or take next to none."""
+    small = len(interval.problem.csr.indices) <= _SMALL
+    return small or not _less_a_last_step(interval, budget).expired
+
+
+def _less_a_last_step(interval: Interval, budget: Budget, checking: float = 0) -> Budget:
     """Return a budget that ends early by `checking` seconds, or by what cannot be cut short."""
     kept = max(checking, _LAST_STEP * tree_work(interval.problem.csr))
     return budget.share(1, max(budget.remaining - kept, 0))
@@ -81,7 +86,7 @@ def narrow(
     It returns once the interval is settled, `rounds` are done, neither end is still moving, or
     only the time for a last check is left.
     """
-    working = less_a_last_step(interval, budget, min(0.12 * budget.remaining, 2.5))
+    working = _less_a_last_step(interval, budget, min(0.12 * budget.remaining, 2.5))
     if interval.settled or working.expired:
         return
     search, quiet_rounds = Rounds(interval.problem, seed), 0
