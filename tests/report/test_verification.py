@@ -1,6 +1,7 @@
 import json
 
 import networkx as nx
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -97,4 +98,14 @@ def test_labels_of_any_kind_survive_storing(tmp_path):
     result = cheeger.at_least(graph, 0.3, terminals=[(2, 3), (1, 1), 1, "1"])
     cheeger.save(result, tmp_path / "result.json")
     assert cheeger.load(tmp_path / "result.json").holds is result.holds is True
+    assert cheeger.verify(graph, tmp_path / "result.json")
+
+
+@pytest.mark.parametrize("label", [lambda v: frozenset([v]), lambda v: (np.int64(v), "a")])
+@pytest.mark.parametrize(
+    "ask", [cheeger.size_profile, cheeger.communities, lambda g: cheeger.strengthen(g, 1)]
+)
+def test_labels_that_are_collections_survive_storing(ask, label, tmp_path):
+    graph = nx.relabel_nodes(nx.cycle_graph(6), label)
+    cheeger.save(ask(graph), tmp_path / "result.json")
     assert cheeger.verify(graph, tmp_path / "result.json")

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import MISSING, fields, is_dataclass
 from enum import Enum
 from fractions import Fraction
+from functools import cache
 from types import NoneType, UnionType
 from typing import Any, ClassVar, TypeVar, Union, get_args, get_origin, get_type_hints
 
@@ -50,8 +51,30 @@ def to_record(instance: Any, evidence: bool = True) -> dict[str, Any]:
             record[name] = {"lower": round_down, "upper": round_up}.get(name, float)(value)
             record[name + "_fraction"] = str(value)
         else:
-            record[name] = to_plain(value, evidence)
+            record[name] = _encode(_hints(type(instance)).get(name), value, evidence)
     return record
+
+
+@cache
+def _hints(cls: type) -> dict[str, Any]:
+    return get_type_hints(cls)
+
+
+def _encode(hint: Any, value: Any, evidence: bool) -> Any:
+    """Return a field as JSON data. Only its type can tell a label from a tuple or set of labels."""
+    if hint is Hashable:
+        return plain_label(value)
+    if get_origin(hint) in (Union, UnionType) and value is not None:
+        return _encode(get_args(hint)[0], value, evidence)
+    if get_origin(hint) in (tuple, list) and value is not None:
+        return [_encode(*pair, evidence) for pair in _with_hints(hint, value)]
+    return to_plain(value, evidence)
+
+
+def _with_hints(hint: Any, items: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
+    arguments = get_args(hint)
+    fixed = get_origin(hint) is tuple and ... not in arguments
+    return zip(arguments if fixed else arguments[:1] * len(items), items, strict=True)
 
 
 def to_plain(value: Any, evidence: bool = True) -> Any:
@@ -93,7 +116,7 @@ def from_record(cls: type[_Record], record: Any) -> _Record:
         if member is None or not issubclass(member, cls):
             raise InputError(f"unknown kind {record.get('kind')!r}")
         cls = member
-    hints, values = get_type_hints(cls), {}
+    hints, values = _hints(cls), {}
     for field in fields(cls):  # type: ignore[arg-type]
         name = field.name
         try:
@@ -117,19 +140,13 @@ def _decode(hint: Any, value: Any) -> Any:
     if origin is np.ndarray:
         return _decode_array(get_args(arguments[1])[0], value)
     if origin in (tuple, list, set, frozenset):
-        items = _expect(list, value)
-        hints = (
-            arguments if origin is tuple and ... not in arguments else arguments[:1] * len(items)
-        )
-        return origin(_decode(*pair) for pair in zip(hints, items, strict=True))
+        return origin(_decode(*pair) for pair in _with_hints(hint, _expect(list, value)))
     if hint is Graph:
         return _decode_graph(value)
     if is_dataclass(hint) or issubclass(hint, Tagged):
         return from_record(hint, value)
     if hint is Hashable:
-        return (
-            str(_as_tuple(value)) if isinstance(value, list) else _expect(str | int | float, value)
-        )
+        return _expect(str | int | float, value)
     if hint is float or issubclass(hint, Enum):
         return hint(value)
     return _expect(hint, value)
@@ -150,10 +167,6 @@ def _decode_graph(value: Any) -> Graph:
     if ends.min(initial=0) < 0:
         raise ValueError("an edge has a negative end")
     return assemble(labels, ends[0], ends[1], value["weights"])
-
-
-def _as_tuple(value: Any) -> Any:
-    return tuple(map(_as_tuple, value)) if isinstance(value, list) else value
 
 
 def _expect(kind: Any, value: Any) -> Any:
