@@ -84,8 +84,11 @@ def named(data: Path) -> None:
 
 def hard(data: Path) -> None:
     warm_up()
+    cheeger.constant(nx.kneser_graph(8, 3))
     graphs = {
         "Hoffman–Singleton": nx.hoffman_singleton_graph(),
+        "Kneser(8, 3)": nx.kneser_graph(8, 3),
+        "Paley(53)": nx.paley_graph(53).to_undirected(),
         "regular-8-80": named_graph(data, "regular-8-80"),
     }
     print_table(["graph", "vertices", "edge expansion", "proved by", "s"], _proofs(graphs))
