@@ -159,7 +159,14 @@ def tenfold(data: Path) -> None:
 
 
 def commands(data: Path) -> None:
-    lines = ["info", "constant", "strengthen --to 0.2", "estimate", "communities", "small-sets"]
+    lines = [
+        "info",
+        "constant",
+        "strengthen --max-edges 3",
+        "estimate",
+        "communities",
+        "small-sets",
+    ]
     lines += ["cluster -k 4", "sparsify", "smooth values.csv", "propagate values.csv", "analyze"]
 
     def seconds(line: str, folder: str) -> float:
