@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import MISSING, fields, is_dataclass
 from enum import Enum
 from fractions import Fraction
@@ -20,6 +20,7 @@ from cheeger.core.rounding import as_written, round_down, round_up
 from cheeger.core.text import label_key
 
 _Record = TypeVar("_Record")
+_hints: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
 
 
 class Tagged:
@@ -53,11 +54,6 @@ def to_record(instance: Any, evidence: bool = True) -> dict[str, Any]:
         else:
             record[name] = _encode(_hints(type(instance)).get(name), value, evidence)
     return record
-
-
-@cache
-def _hints(cls: type) -> dict[str, Any]:
-    return get_type_hints(cls)
 
 
 def _encode(hint: Any, value: Any, evidence: bool) -> Any:
