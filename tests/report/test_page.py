@@ -24,7 +24,7 @@ HOSTILE = [
 @pytest.fixture(scope="module")
 def browser():
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None and not os.environ.get("CI"):
+    if chromium is None and not os.environ.get("CHEEGER_NEEDS_BROWSER"):
         pytest.skip("Chromium is not installed")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
