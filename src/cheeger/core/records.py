@@ -12,6 +12,7 @@ from types import NoneType, UnionType
 from typing import Any, ClassVar, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cheeger.core.assemble import assemble
 from cheeger.core.errors import InputError
@@ -133,6 +134,8 @@ def _decode(hint: Any, value: Any) -> Any:
         if value is None and NoneType in arguments:
             return None
         return _decode(float if float in arguments else arguments[0], value)
+    if origin is NDArray:  # from NumPy 2.5 on, the alias is no longer expanded
+        return _decode_array(arguments[0], value)
     if origin is np.ndarray:
         return _decode_array(get_args(arguments[1])[0], value)
     if origin in (tuple, list, set, frozenset):
