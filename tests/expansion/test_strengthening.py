@@ -8,6 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cheeger
+from cheeger.expansion.certificates.spectral import Spectral
+from cheeger.expansion.strategy import close
+from cheeger.expansion.strengthening.cover import Cover
 from cheeger.expansion.strengthening.planner import Planner
 from tests.oracles import expansion as oracle
 from tests.strategies import INTEGERS, UNIT, graphs
@@ -58,11 +61,54 @@ def test_a_target_out_of_reach_gives_the_best_found():
     assert cheeger.strengthen(nx.path_graph(6), 100).after.upper == 3
 
 
+def test_a_target_far_out_of_reach_gains_something_before_time_runs_out(monkeypatch):
+    failures = []
+
+    def slow_to_fail(cover, goal, most, swaps, budget, reach=Cover.reach):
+        if len(failures) == 2:
+            budget.interrupt()
+        if not (reached := reach(cover, goal, most, swaps, budget)):
+            failures.append(goal)
+        return reached
+
+    monkeypatch.setattr(Cover, "reach", slow_to_fail)
+    result = cheeger.strengthen(nx.path_graph(20), 1000, max_degree=3)
+    assert result.after.lower >= Fraction(2, 5)  # from 1/10
+
+
 def test_components_are_joined_with_real_weights_and_terminals():
     graph = nx.disjoint_union_all([nx.complete_graph(4)] * 3)
     result = cheeger.strengthen(graph, 0.1, new_weight=0.25, terminals=range(0, 12, 2))
     assert (result.reached, len(result.added)) == (True, 2)
     assert result.after.upper == 0.125
+
+
+def test_a_component_with_no_terminal_is_no_cut():
+    graph = nx.disjoint_union(nx.path_graph(4), nx.path_graph(2))
+    result = cheeger.strengthen(graph, max_edges=1, terminals=range(4))
+    assert (len(result.added), result.after.upper) == (1, 1)
+
+
+def test_a_probable_bound_does_not_displace_the_proof_of_the_target(monkeypatch):
+    def close_by_chance(interval, *arguments, **options):
+        if interval.threshold is None:  # as in a large expander, where λ₂ = 2 is tested at random
+            assert interval.offer_certificate(Spectral(1.99, proved=False))
+        else:
+            close(interval, *arguments, **options)
+
+    monkeypatch.setattr("cheeger.expansion.strengthening.planner.close", close_by_chance)
+    graph = nx.petersen_graph()
+    result = cheeger.strengthen(graph, "1/2")
+    assert (result.added, result.reached) == ((), True)
+    assert cheeger.verify(graph, result)
+
+
+def test_extreme_numbers_end_with_an_honest_answer():
+    graph = nx.Graph([(0, 1, {"weight": 1.5}), (1, 2, {"weight": 1e17})])
+    rounded = cheeger.strengthen(graph, 2**53 + 2, new_weight=2**53 + 1, time_limit=None)
+    assert (rounded.added, rounded.reached) == (((0, 2),), False)
+    assert cheeger.strengthen(graph, "1e400").added == ((0, 2),)
+    assert cheeger.strengthen(graph, "-1e400").reached
 
 
 def test_verify_catches_a_changed_edge(tmp_path):

@@ -5,8 +5,10 @@ from fractions import Fraction
 
 import numpy as np
 
+from cheeger.core.assemble import MAX_WEIGHT
 from cheeger.core.budget import Budget
 from cheeger.core.graph import Graph
+from cheeger.core.result import Guarantee
 from cheeger.core.rounding import round_up
 from cheeger.core.types import Label, Mask
 from cheeger.expansion.interval import Interval
@@ -21,7 +23,9 @@ _SWAPS = 300  # before a number of edges is taken to be too few
 _RESOLUTION = Fraction(1, 1000)  # of the highest constant, relatively
 _SEARCHABLE = 128  # vertices: in a larger graph, a proof may need the constant to have room
 _PROOF_ROUNDS = 3
+_BEYOND_REACH = Fraction(MAX_WEIGHT) ** 2  # of any constant, yet within the range of floats
 _LEAST_RAISE, _MOST_RAISE = 1.03, 1.25  # of the aim, after a proof has failed
+_MOST_LEAP = 4  # of the goal in a bisection, since one that is out of reach is slow to fail
 
 
 class Planner:
@@ -37,20 +41,22 @@ class Planner:
     ) -> None:
         self._graph, self._terminals, self._rules = graph, terminals, rules
         self._seed, self._threads = seed, threads
-        self._problem = pose(graph, "edge", terminals).on(graph)
+        self._posed = pose(graph, "edge", terminals)
+        self._problem = self._posed.on(graph)
         self._cover = Cover(self._problem, rules, self._weak_cut, seed)
         self._budget, self._random = Budget(), np.random.default_rng(seed)
         self._large = graph.n_vertices > _SEARCHABLE
         self._proof: Interval | None = None  # that the plan reaches its target
+        self._met: set[bytes] = set()  # the weak cuts given to the cover
 
     def plan(self, target: Fraction | None, most: int, budget: Budget) -> list[Edge]:
         """Return the edges to add."""
         self._budget, cover = budget, self._cover
-        cover.meet(self._problem.lighter_side(first_cut(self._problem)))
+        posed = self._posed  # it leaves out the components with no terminal, which are no cuts
+        cover.meet(self._side_of(Interval(posed, first_cut(posed), budget)))
         if target is not None:
-            # With real weights the stated bound is a float, which must itself reach the target.
             whole = self._problem.integral and self._rules.weight.denominator == 1
-            goal = target if whole else Fraction(round_up(target))
+            goal = target if whole else _as_float(target)
             if cover.reach(goal, most, _SWAPS, budget):
                 return self._provable(goal, most) if self._large else self._fewest(goal)
             if budget.expired:
@@ -65,10 +71,14 @@ class Planner:
             interval.offer_cut(self._proof.side)
             interval.offer_certificate(self._proof.certificate, checked=self._proof.lower)
         if target is not None:
-            interval.threshold = target if problem.integral else Fraction(round_up(target))
+            interval.threshold = target if problem.integral else _as_float(target)
             close(interval, self._seed, Workers(budget, self._threads))
+        reached = target is not None and self._proves(interval)
+        proof = interval.certificate, interval.lower
         interval.threshold = None
         close(interval, self._seed, Workers(budget, self._threads))
+        if reached and interval.guarantee is not Guarantee.PROVED:  # though its bound is higher
+            interval.certificate, interval.lower = proof
         return conclude(stronger, interval)
 
     def _fewest(self, goal: Fraction) -> list[Edge]:
@@ -85,7 +95,7 @@ class Planner:
         """From a cover that seems to reach the goal, aim ever higher until a bound proves that."""
         cover, aim, plain = self._cover, goal, list(self._cover.edges)
         while not self._proves(interval := self._attempt(goal)):
-            shortfall = float(goal / interval.lower) if interval.upper >= goal else 1.0
+            shortfall = goal / interval.lower if interval.upper >= goal else 1
             aim *= Fraction(round(100 * min(max(shortfall, _LEAST_RAISE), _MOST_RAISE)), 100)
             if not cover.reach(aim, most, _SWAPS, self._budget):
                 return cover.edges if self._budget.expired else plain
@@ -121,9 +131,9 @@ class Planner:
         best: list[Edge] = []
         low, high = Fraction(0), cover.ceiling(most) * (1 + _RESOLUTION)
         high = high if target is None else min(high, target)
-        least = min(self._rules.weight, self._problem.csr.weights.min(initial=math.inf)) / half
+        least = Fraction(self._problem.csr.weights.min(initial=float(self._rules.weight))) / half
         while high - low > _RESOLUTION * high and not self._budget.expired:
-            goal = (low + high) / 2 if low else min(Fraction(least), high / 2)
+            goal = min((low + high) / 2, _MOST_LEAP * low or least)
             cover.reset(best)
             if cover.reach(goal, most, _SWAPS // 3, self._budget):
                 best = list(cover.edges)
@@ -138,7 +148,12 @@ class Planner:
 
     def _weak_cut(self, edges: list[Edge], goal: Fraction) -> Mask | None:
         interval = self._searched(edges, goal)
-        return self._side_of(interval) if interval.upper < goal else None
+        side = self._side_of(interval)
+        # Past 2**53, adding edges may round weights: a cut can then stay weak though it is covered.
+        if interval.upper >= goal or (key := np.packbits(side).tobytes()) in self._met:
+            return None
+        self._met.add(key)
+        return side
 
     def _searched(self, edges: list[Edge], threshold: Fraction | None) -> Interval:
         """Look for a weak cut with moderate effort, and in a large graph with no try at a proof."""
@@ -162,3 +177,8 @@ class Planner:
         graph = interval.problem.graph
         whole = graph.n_vertices == self._graph.n_vertices
         return interval.side if whole else self._graph.mask(graph.labels_of(interval.side))
+
+
+def _as_float(target: Fraction) -> Fraction:
+    """Return the goal for real weights, where the bound stated is a float that must reach it."""
+    return Fraction(round_up(max(Fraction(0), min(target, _BEYOND_REACH))))
