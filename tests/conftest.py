@@ -29,7 +29,7 @@ def data():
     return folder
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def client():
     """A real Dask cluster on this machine: two worker processes of one thread each."""
     from distributed import Client, LocalCluster

@@ -1,3 +1,5 @@
+import inspect
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -41,9 +43,16 @@ def test_resistances_agree_with_networkx(graph, weight, invert, multi):
     )
 
 
+def leiden(graph, **options):
+    """From NetworkX 3.7 on, modularity must be asked for."""
+    if "metric" in inspect.signature(nx.community.leiden_communities).parameters:
+        options["metric"] = "modularity"
+    return nx.community.leiden_communities(graph, backend="cheeger", **options)
+
+
 def test_leiden_communities_reach_the_optimum_of_the_karate_club():
     graph = nx.karate_club_graph()
-    parts = nx.community.leiden_communities(graph, weight=None, seed=1, backend="cheeger")
+    parts = leiden(graph, weight=None, seed=1)
     ours = nx.community.modularity(graph, parts, weight=None, backend="cheeger")
     assert ours == pytest.approx(nx.community.modularity(graph, parts, weight=None))
     assert ours == pytest.approx(0.41979, abs=1e-5)
@@ -62,5 +71,5 @@ def test_errors_are_those_of_networkx():
     with pytest.raises(nx.NetworkXError, match="not in graph"):
         nx.resistance_distance(nx.path_graph(3), 0, "1", backend="cheeger")
     with pytest.raises(NotImplementedError):
-        nx.community.leiden_communities(nx.path_graph(3), max_level=1, backend="cheeger")
+        leiden(nx.path_graph(3), max_level=1)
     assert nx.algebraic_connectivity(nx.empty_graph(3), backend="cheeger") == 0

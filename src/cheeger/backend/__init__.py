@@ -8,7 +8,7 @@ from typing import Any
 _FUNCTIONS = {
     "algebraic_connectivity": "``method`` is ignored.",
     "fiedler_vector": "``method`` is ignored.",
-    "leiden_communities": "It runs ``cheeger.communities``, and takes no ``max_level``.",
+    "leiden_communities": "It runs ``cheeger.communities``: only modularity, and no ``max_level``.",
     "modularity": "For undirected graphs.",
     "resistance_distance": "Weights must be positive.",
 }

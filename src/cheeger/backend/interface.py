@@ -101,8 +101,12 @@ def leiden_communities(
     resolution: float = 1,
     max_level: int | None = None,
     seed: Any = None,
+    metric: str = "modularity",
+    theta: float = 0,
 ) -> list[set[Label]]:
-    """Return connected communities of high modularity."""
+    """Return connected communities of high modularity. NetworkX 3.7 added the last two options."""
+    if metric != "modularity":
+        raise NotImplementedError("cheeger needs metric='modularity'")
     if max_level is not None:
         raise NotImplementedError("cheeger's search has no levels to stop at")
     found = community.communities(

@@ -83,7 +83,8 @@ def place_by_edges(csr: Csr, labels: Indices) -> None:
     loose = np.flatnonzero((labels[low] == UNPLACED) | (labels[high] == UNPLACED))
     loose, placed = loose[np.argsort(-weights[loose], kind="stable")], np.flatnonzero(labels >= 0)
     # Tied to a further vertex first, no two placed vertices share a tree once that is removed.
-    ends = np.append(placed, low[loose]), np.append(np.full_like(placed, n), high[loose])
+    pairs = np.append(placed, low[loose]), np.append(np.full_like(placed, n), high[loose])
+    ends = tuple(end.astype(np.int32) for end in pairs)  # older SciPy takes no other indices
     ranks: csr_array = csr_array((np.ones(len(ends[0])).cumsum(), ends), (n + 1, n + 1))
     forest = csgraph.minimum_spanning_tree(ranks)[:n, :n]
     count, tree = csgraph.connected_components(forest, directed=False)
