@@ -50,9 +50,8 @@ def propagate_on(
         reached = reached_from(labelled, domain.csr)
         scores = scores * reached[:, None]
         chosen = np.where(reached, scores.argmax(axis=1), _NONE)
-    names = map((*classes, None).__getitem__, chosen[domain.places].tolist())
     return Propagated(
-        labels=dict(zip(domain.labels, names, strict=True)),
+        chosen=chosen[domain.places].astype(np.int32),
         classes=classes,
         scores=scores[domain.places],
         method=spread,

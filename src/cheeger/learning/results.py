@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,12 +13,17 @@ import numpy as np
 from cheeger.core.result import Guarantee, Result, evidence
 from cheeger.core.rounding import decimal_text
 from cheeger.core.text import counted, printable
-from cheeger.core.types import Floats, Label
+from cheeger.core.types import Floats, Indices, Label
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _SHOWN = 8
+
+
+def with_nulls(signals: Floats) -> Any:
+    """Return signals as lists, with None in place of NaN, which JSON lacks."""
+    return np.where(np.isnan(signals), np.array(None), signals).tolist()
 
 
 class Spread(StrEnum):
@@ -79,8 +85,7 @@ class Smoothed(Learned):
 
     def to_dict(self) -> dict[str, Any]:
         """Return the answer as JSON data, with null where no value reaches."""
-        values = np.where(np.isnan(self.values), np.array(None), self.values)
-        return super().to_dict() | {"values": values.tolist()}
+        return super().to_dict() | {"values": with_nulls(self.values)}
 
     def __str__(self) -> str:
         missing = int(np.isnan(self._first(self.observed)).sum())
@@ -111,22 +116,30 @@ class Propagated(Learned):
 
     Attributes
     ----------
-    labels
-        The class of each vertex, or None where no label reaches.
     classes, scores
         The classes, and a row of scores for each of `vertices` with a column for each class.
+    chosen
+        For each of `vertices`, the place of its class in `classes`, or -1 if it has none.
     strength
         The λ that was used, or None for a minimum cut.
     cut
         For a minimum cut, the weight between different classes in the graph that was used.
     """
 
+    derived = ("labels",)
+
     method: Spread
     strength: float | None
     cut: float | None
     classes: tuple[Label, ...]
-    labels: dict[Label, Label | None]
     scores: Floats
+    chosen: Indices = evidence()
+
+    @cached_property
+    def labels(self) -> dict[Label, Label | None]:
+        """The class of each vertex, or None where no label reaches."""
+        names = map((*self.classes, None).__getitem__, self.chosen.tolist())
+        return dict(zip(self.vertices, names, strict=True))
 
     def headline(self) -> str:
         """Count the vertices and the classes."""

@@ -113,9 +113,11 @@ class Analysis(Certified):
             Part.EDGES: self._tell_edges(),
             Part.SPECTRUM: [self._tell_spectrum()],
         }
-        stopped = "It was interrupted" if self.interrupted else "Time ran out"
+        stopped = "Time ran out here; a longer time limit may do better."
+        if self.interrupted:
+            stopped = "It was interrupted; a whole run may do better."
         for part in self.out_of_time:
-            told[part].append(f"{stopped} here; a longer time limit may do better.")
+            told[part].append(stopped)
         return told
 
     def __str__(self) -> str:

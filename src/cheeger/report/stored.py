@@ -8,6 +8,7 @@ from cheeger.core.errors import InputError
 from cheeger.core.records import from_record, to_record
 from cheeger.core.result import Result
 from cheeger.io.versioned import StoredFormat
+from cheeger.learning.results import Smoothed, with_nulls
 
 RESULT_FORMAT = StoredFormat("cheeger-result", 1)
 
@@ -25,12 +26,27 @@ _PACKAGE_OF_RESULT = {
     "SmallSet": "community",
     "Sparsifier": "sparsifiers",
     "Estimate": "estimators",
+    "Smoothed": "learning",
+    "Propagated": "learning",
+    "Clustering": "clustering.summary",
+    "PEigenpair": "clustering",
+    "Fiedler": "linalg",
+    "Spectrum": "linalg",
 }
 
 
 def save(result: Result, path: str | os.PathLike[str]) -> None:
-    """Store a result as JSON, with its certificate and its graph's fingerprint if it has them."""
-    RESULT_FORMAT.write_json(path, {"result": type(result).__name__} | to_record(result))
+    """Store a result as JSON, with its certificate and its graph's fingerprint if it has them.
+
+    `load` opens it again. Labels other than numbers and text, such as tuples, come back as text.
+    """
+    name = type(result).__name__
+    if name not in _PACKAGE_OF_RESULT:
+        raise InputError(f"save takes the result of a search or a task, not a {name}")
+    record = {"result": name} | to_record(result)
+    if isinstance(result, Smoothed):
+        record |= {"values": with_nulls(result.values), "observed": with_nulls(result.observed)}
+    RESULT_FORMAT.write_json(path, record)
 
 
 def load(path: str | os.PathLike[str]) -> Result:
@@ -42,9 +58,7 @@ def restore(record: dict[str, Any], path: str | os.PathLike[str]) -> Result:
     """Rebuild the result that a file holds."""
     name = str(record.get("result"))
     if name not in _PACKAGE_OF_RESULT:
-        raise InputError(
-            f"{path} holds a result of kind {name!r}, which has no certificate to check"
-        )
+        raise InputError(f"{path} holds a result of the unknown kind {name!r}")
     kind = getattr(import_module(f"cheeger.{_PACKAGE_OF_RESULT[name]}"), name)
     try:
         result = from_record(kind, record)

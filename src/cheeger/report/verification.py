@@ -84,6 +84,9 @@ def _restated_fields(fields: dict[str, Any], record: dict[str, Any]) -> Iterator
     for name, value in fields.items():
         if isinstance(value, dict) and isinstance(record.get(name), dict):
             yield from _restated_fields(value, record[name])
+        elif isinstance(value, list) and all(isinstance(item, dict) for item in value):
+            if record.get(name, value) != value:
+                yield Check(name, False, "they do not follow from the rest")
         elif not isinstance(value, list | dict) and record.get(name) != value:
             yield Check(
                 name, False, f"stored as {record.get(name)!r}, but the rest gives {value!r}"
@@ -99,6 +102,7 @@ def _audit(result: Certified, graph: Graph) -> Iterator[Check]:
         )
         graph = graph.unweighted()
     else:
-        yield Check("graph", False, "the result is about another graph, or one read another way")
+        detail = "the result is about another graph, or one read with other options"
+        yield Check("graph", False, detail)
         return
     yield from result.audit(graph)
