@@ -1,5 +1,6 @@
 """The ``cheeger`` program: it finds the commands, and turns errors into messages."""
 
+import io
 import logging
 import pkgutil
 import sys
@@ -20,7 +21,8 @@ def build_app() -> typer.Typer:
     app.callback()(_program)
     for module in pkgutil.iter_modules(commands.__path__):
         command = import_module(f"{commands.__name__}.{module.name}").command
-        app.command(module.name.replace("_", "-"))(expand_groups(command))
+        summary = (command.__doc__ or "").partition("\n")[0]  # else the list would cut it short
+        app.command(module.name.replace("_", "-"), short_help=summary)(expand_groups(command))
     return app
 
 
@@ -47,12 +49,14 @@ class _Notes(logging.Handler):
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the program, and exit with its status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack ≈, or a letter of a name
+        sys.stdout.reconfigure(errors="backslashreplace")
     logger, notes = logging.getLogger("cheeger"), _Notes()
     logger.setLevel(logging.INFO)
     logger.addHandler(notes)
     try:
         build_app()(arguments, prog_name="cheeger")
-    except CheegerError as error:
+    except (CheegerError, OSError) as error:  # the latter: a full disk behind standard output
         note(f"Error: {error}")
         sys.exit(Status.BAD_INPUT)
     finally:

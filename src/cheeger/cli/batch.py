@@ -27,7 +27,7 @@ from cheeger.io.source import ending_of
 from cheeger.io.table_writer import table_writer
 
 _FORM_OF_ENDING = {
-    **dict.fromkeys((".jsonl", ".ndjson", ".json"), Form.JSON),
+    **dict.fromkeys((".jsonl", ".ndjson"), Form.JSON),
     **dict.fromkeys((".csv", ".tsv", ".parquet"), Form.ROW),
     **dict.fromkeys((".g6", ".s6"), Form.GRAPH),
 }

@@ -13,7 +13,7 @@ from cheeger.cli.inputs import Reading
 from cheeger.cli.output import Output, Status, note, show
 from cheeger.cli.sampling import Surviving
 from cheeger.cli.searching import Searching
-from cheeger.core.errors import InputError
+from cheeger.core.errors import InputError, one_of
 
 if TYPE_CHECKING:
     from cheeger.core.graph import Graph
@@ -79,11 +79,14 @@ class Learning:
         import cheeger
         from cheeger.io.table import write_table
         from cheeger.learning.updates import numbered_lines
+        from cheeger.sparsifiers.goal import FaultType
 
         if [file, table, self.updates].count("-") > 1:
             raise InputError(
                 "only one of the graph, the table and the updates can come from a pipe"
             )
+        output.check(file, table, self.updates)
+        one_of(FaultType, surviving.fault_type, "--fault-type")
         graph = reading.graph(file)
         known = self._known(task, graph, table, reading)
         source: Any = graph

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import warnings
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from cheeger.cli.destinations import require_ending, require_writable
 from cheeger.core.text import printable
 
 if TYPE_CHECKING:
@@ -63,17 +65,46 @@ def _harmless(text: object) -> str:
     return "\n".join(line if line.isprintable() else printable(line) for line in lines)
 
 
+def _draw(result: Any, path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    from cheeger.views.figures import save_figure
+
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        save_figure(result.plot(Figure(layout="constrained").subplots()), path)
+    lacking = f"The font lacks some letters of the names, so {path} shows boxes for them."
+    messages = (str(warning.message) for warning in caught)
+    for message in dict.fromkeys(lacking if "Glyph" in text else text for text in messages):
+        note(message)
+
+
 @dataclass(frozen=True)
 class Output:
     """Where a result goes."""
 
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Store the result here.")
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="Store the result; .json keeps it all."
+        ),
     ] = None
     as_json: JsonFlag = False
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the result as PNG, SVG or PDF.")
     ] = None
+
+    def check(self, *inputs: str | Path | None, page: Path | None = None) -> None:
+        """Refuse, before any work, files that cannot be written or that would replace `inputs`."""
+        require_writable((self.output, self.plot, page), inputs)
+        if self.plot is not None:
+            from cheeger.views.figures import figure_format
+
+            figure_format(self.plot)
+
+    def require_json(self) -> None:
+        """Refuse other endings, for a result that has no form but JSON."""
+        require_ending(self.output, ".json", "this result")
 
     def finish(self, result: Any, status: Status = Status.DONE, store: Any = None) -> None:
         """Print, store and draw a result, then exit with `status` unless it was interrupted.
@@ -81,7 +112,13 @@ class Output:
         A path ending in ``.json`` gets the result with its certificate. Any other path goes to
         ``store(path)``, if the command has another form to offer.
         """
-        show(result, self.as_json)
+        try:
+            show(result, self.as_json)
+        finally:  # a reader that has gone, such as head, must not cost the files
+            self._write(result, store)
+        raise typer.Exit(Status.INTERRUPTED if result.interrupted else status)
+
+    def _write(self, result: Any, store: Any) -> None:
         if self.output is not None:
             if store is not None and self.output.suffix.lower() != ".json":
                 store(self.output)
@@ -90,9 +127,4 @@ class Output:
 
                 save(result, self.output)
         if self.plot is not None:
-            from matplotlib.figure import Figure
-
-            from cheeger.views.figures import save_figure
-
-            save_figure(result.plot(Figure(layout="constrained").subplots()), self.plot)
-        raise typer.Exit(Status.INTERRUPTED if result.interrupted else status)
+            _draw(result, self.plot)

@@ -14,12 +14,17 @@ Terminals = Annotated[
 ]
 
 
+def terminal_file(option: str | None) -> Path | None:
+    """Return the file that the option names, if it names one."""
+    return Path(option[1:]) if option and option.startswith("@") else None
+
+
 def terminal_names(option: str | None) -> list[str] | None:
     """Return the names that the option lists, or that its file does."""
     if option is None:
         return None
-    if option.startswith("@"):
+    if (file := terminal_file(option)) is not None:
         from cheeger.io.table import read_table
 
-        return read_table(Path(option[1:]), header=False).text(0)
+        return read_table(file, header=False).text(0)
     return [name.strip() for name in option.split(",") if name.strip()]

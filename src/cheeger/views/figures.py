@@ -18,6 +18,7 @@ PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#F
 
 WITNESS, BOUND = PALETTE[:2]
 MUTED = "#999999"
+_FORMATS = ("png", "svg", "pdf", "eps", "jpg", "jpeg", "tif", "tiff", "webp")
 
 
 def axes_for(ax: Axes | None) -> Axes:
@@ -35,12 +36,17 @@ def plain_text(name: object) -> str:
     return printable(name).replace("$", r"\$")
 
 
+def figure_format(path: str | os.PathLike[str]) -> str:
+    """Return the format that a path's ending names, if figures can be saved in it."""
+    if (ending := Path(path).suffix[1:].lower()) not in _FORMATS:
+        raise InputError(f"cannot draw to {path}: end the name in .png, .svg or .pdf")
+    return ending
+
+
 def save_figure(ax: Axes, path: str | os.PathLike[str]) -> None:
     """Write the figure that holds `ax`, in the format that the path's ending names."""
     figure = ax.get_figure(root=True)
     assert figure is not None
-    ending, known = Path(path).suffix[1:].lower(), figure.canvas.get_supported_filetypes()
-    if ending not in known:
-        raise InputError(f"cannot draw to {path}: end the name in .png, .svg or .pdf")
+    ending = figure_format(path)
     with atomic_write(path) as file:
         figure.savefig(file, format=ending, dpi=150)

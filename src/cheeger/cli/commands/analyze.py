@@ -22,10 +22,16 @@ def command(
     output: Output,
     reading: Reading,
 ) -> None:
-    """Report the weakest cut, communities, groups and spare edges."""
+    """Report the weakest cut, communities, groups and spare edges.
+
+    -o stores them as JSON, for `cheeger verify`, and --html writes a page to read.
+    """
     from cheeger.report.analysis import analyze
 
-    graph = reading.graph(file_or_demo(file, demo))
+    file = file_or_demo(file, demo)
+    output.check(file, page=html)
+    output.require_json()
+    graph = reading.graph(file)
     with searching.options() as options:
         analysis = analyze(graph, **options)
     try:

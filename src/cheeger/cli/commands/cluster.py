@@ -92,6 +92,7 @@ def command(
     from cheeger.clustering.summary import Clustering, scores
     from cheeger.io.table import write_table
 
+    output.check(file, columns.truth)
     given, interrupted = _read(file, columns, reading), False
     resistance = method is Method.RESISTANCE
     model = PResistanceClustering(refine=refine) if resistance else PSpectralClustering()

@@ -34,6 +34,7 @@ def command(
     from cheeger.community import communities
     from cheeger.io import write, write_table
 
+    output.check(file)
     graph = reading.graph(file)
     with searching.options() as options:
         found = communities(

@@ -7,10 +7,10 @@ import typer
 from cheeger.cli.demo import DemoFlag, OptionalGraphFile, file_or_demo
 from cheeger.cli.incoming import Incoming
 from cheeger.cli.inputs import Reading
-from cheeger.cli.output import Output, Status
+from cheeger.cli.output import Output, Status, note
 from cheeger.cli.scheduler import Scheduler, connected
 from cheeger.cli.searching import Searching
-from cheeger.cli.terminals import Terminals, terminal_names
+from cheeger.cli.terminals import Terminals, terminal_file, terminal_names
 from cheeger.core.errors import InputError
 
 
@@ -54,7 +54,9 @@ def command(
         raise InputError("give --profile or --at-least, but not both")
     if profile and (stream or scheduler):
         raise InputError("--profile takes one graph, and no scheduler")
-    incoming, chosen = Incoming(file_or_demo(file, demo), reading), terminal_names(terminals)
+    file = file_or_demo(file, demo)
+    output.check(file, terminal_file(terminals))
+    incoming, chosen = Incoming(file, reading), terminal_names(terminals)
     if not profile and incoming.is_stream(stream, output.output):
         from cheeger.cli.batch import run_batch
         from cheeger.expansion.batches.answers import Question
@@ -63,7 +65,10 @@ def command(
         question = Question.checked(measure or "edge", at_least, chosen, limit, seed)
         with connected(scheduler) as client:
             run_batch(incoming, question, keep_all, output, searching.threads, client)
+    output.require_json()
     graph = incoming.graph()
+    if chosen is None and graph.n_edges and (count := graph.components[0]) > 1:
+        note(f"The graph has {count:,} components; --largest-component keeps only the largest.")
     with connected(scheduler) as client, searching.options() as options:
         if profile:
             output.finish(expansion.size_profile(graph, measure or "cut", chosen, **options))

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from cheeger.cli.destinations import require_ending, require_writable
 from cheeger.cli.numbers import whole_numbers
 from cheeger.cli.output import JsonFlag, Status, note, say
 from cheeger.cli.scheduler import Scheduler, connected
@@ -42,6 +43,8 @@ def command(
     from cheeger.estimators.datasets import describe
     from cheeger.estimators.labelling import Labeller, Recipe
 
+    require_writable([output], ())
+    require_ending(output, ".parquet", "a dataset")
     chosen, counts = whole_numbers(sizes, "--sizes"), whole_numbers(count, "--count", ranges=False)
     if len(counts) not in (1, len(chosen)):
         raise InputError(f"--count takes one number, or one for each of the {len(chosen)} sizes")

@@ -37,6 +37,8 @@ def command(
     """
     from cheeger.estimators import Model, estimate, estimate_from_spectrum
 
+    output.check(file, model)
+    output.require_json()
     chosen = None if model is None else Model.load(model)
     if eigenvalues is not None or vertices is not None:
         if eigenvalues is None or vertices is None or file is not None or demo:

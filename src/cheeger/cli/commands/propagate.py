@@ -30,7 +30,7 @@ def command(
 ) -> None:
     """Give every vertex a class, from the classes of a few.
 
-    With -o, the classes go to a table: CSV, TSV, Parquet or JSON, by the name's ending.
+    -o writes the classes to a .csv, .tsv or .parquet table. A .json file gets the whole result.
     """
     from cheeger.core.errors import one_of
     from cheeger.learning.results import Spread

@@ -38,6 +38,7 @@ def command(
     from cheeger.community import small_set
     from cheeger.io import write_table
 
+    output.check(file)
     graph = reading.graph(file)
     with searching.options() as options:
         found = small_set(graph, max_size, around or None, method=method, bound=bound, **options)

@@ -24,8 +24,9 @@ def command(
 ) -> None:
     """Smooth noisy values along the edges of a graph.
 
-    With -o, the values go to a table: CSV, TSV, Parquet or JSON, by the name's ending.
+    -o writes the values to a .csv, .tsv or .parquet table. A .json file gets the whole result.
     """
+    from cheeger.learning.results import with_nulls
     from cheeger.learning.tasks import smooth
     from cheeger.learning.updates import number
 
@@ -36,6 +37,6 @@ def command(
         ],
         number,
         lambda graph, known: smooth(graph, known, strength, threads=searching.threads),
-        lambda result: {"value": result.to_dict()["values"]},
+        lambda result: {"value": with_nulls(result.values)},
     )
     learning.run(task, file, values, reading, surviving, searching, output)

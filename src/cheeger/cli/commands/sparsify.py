@@ -39,6 +39,7 @@ def command(
     """
     import cheeger
 
+    output.check(file)
     graph = reading.graph(file)
     with searching.options() as options:
         result = cheeger.sparsify(

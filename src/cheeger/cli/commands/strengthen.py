@@ -10,7 +10,7 @@ import typer
 from cheeger.cli.inputs import GraphFile, Reading
 from cheeger.cli.output import Output, Status
 from cheeger.cli.searching import Searching
-from cheeger.cli.terminals import Terminals, terminal_names
+from cheeger.cli.terminals import Terminals, terminal_file, terminal_names
 
 
 def command(
@@ -44,6 +44,7 @@ def command(
 
     if to is None and reading.source is None and re.fullmatch(r"[\d./]+", reading.target or ""):
         to, reading = reading.target, replace(reading, target=None)
+    output.check(file, allowed, terminal_file(terminals))
     graph = reading.graph(file)
     pairs = None if allowed is None else read(allowed, weight=None).to_networkx().edges
     with searching.options() as options:

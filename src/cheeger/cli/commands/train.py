@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
+from cheeger.cli.destinations import require_ending, require_writable
 from cheeger.cli.output import JsonFlag, say
 from cheeger.cli.searching import ProgressLine
-from cheeger.core.errors import InputError
 
 
 def command(
@@ -33,8 +33,8 @@ def command(
     """Fit a model for cheeger estimate, and calibrate its intervals on graphs kept aside."""
     from cheeger.estimators.training import train
 
-    if output.resolve() in map(Path.resolve, datasets):
-        raise InputError(f"{output} is a dataset to train on; give the model another name")
+    require_writable([output], datasets)
+    require_ending(output, ".json", "a model")
     model = train(
         datasets,
         kind,
