@@ -26,7 +26,7 @@ def test_one_tenth_is_one_tenth(typed):
 
 @pytest.mark.parametrize("typed", ["", "x", "1/0", "1e999999999", float("inf"), None])
 def test_other_text_is_refused(typed):
-    with pytest.raises(cheeger.InputError, match="must be a number"):
+    with pytest.raises(cheeger.InputError, match=r"must be a number|beyond the range"):
         as_written(typed, "it")
 
 

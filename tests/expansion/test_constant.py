@@ -206,3 +206,11 @@ def test_known_graphs(data):
         graph = cheeger.read(data / "graphs" / f"{row['graph']}.txt.gz").largest_component()
         result = cheeger.constant(graph, weight=None, time_limit=60)
         assert result.lower == result.upper == Fraction(row["edge_expansion"]), row["graph"]
+
+
+def test_the_least_floats_are_weights_and_thresholds_like_any_other():
+    graph = nx.cycle_graph(6)
+    nx.set_edge_attributes(graph, 0.5, "weight")
+    assert cheeger.at_least(graph, "1e-320").holds
+    nx.set_edge_attributes(graph, 5e-324, "weight")
+    assert cheeger.verify(graph, cheeger.constant(graph))

@@ -107,8 +107,17 @@ def test_extreme_numbers_end_with_an_honest_answer():
     graph = nx.Graph([(0, 1, {"weight": 1.5}), (1, 2, {"weight": 1e17})])
     rounded = cheeger.strengthen(graph, 2**53 + 2, new_weight=2**53 + 1, time_limit=None)
     assert (rounded.added, rounded.reached) == (((0, 2),), False)
-    assert cheeger.strengthen(graph, "1e400").added == ((0, 2),)
-    assert cheeger.strengthen(graph, "-1e400").reached
+    assert cheeger.strengthen(graph, "1e300").added == ((0, 2),)
+    assert cheeger.strengthen(graph, "-1e300").reached
+    with pytest.raises(cheeger.InputError, match="beyond the range"):
+        cheeger.strengthen(graph, "1e400")
+    huge = cheeger.strengthen(nx.empty_graph(2), 10**19 + 1, new_weight=10**19 + 1)
+    assert (huge.after.lower, huge.reached) == (10**19 + 1, True)
+
+
+def test_a_target_that_is_met_exactly_needs_no_edge():
+    result = cheeger.strengthen(nx.path_graph(6), "1/3", new_weight=0.5)
+    assert (result.added, result.reached) == ((), True)
 
 
 def test_verify_catches_a_changed_edge(tmp_path):

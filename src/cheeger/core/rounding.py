@@ -19,15 +19,20 @@ _LARGEST_EXPONENT = 400
 
 def as_written(value: object, name: str) -> Fraction:
     """Read a number as it was typed: 0.1 is one tenth, and "2/3" is two thirds."""
-    if isinstance(value, Fraction):
-        return value
-    text = str(value).strip()
     try:
-        if "/" not in text and abs(Decimal(text).adjusted()) > _LARGEST_EXPONENT:
-            raise OverflowError
-        return Fraction(text)
+        number = value if isinstance(value, Fraction) else _parsed(str(value).strip())
+        round_up(2 * abs(number))
+    except OverflowError:
+        raise InputError(f"{name} is beyond the range of floating-point numbers") from None
     except (ValueError, ArithmeticError):
         raise InputError(f"{name} must be a number such as 0.5 or 2/3, not {value!r}") from None
+    return number
+
+
+def _parsed(text: str) -> Fraction:
+    if "/" not in text and abs(Decimal(text).adjusted()) > _LARGEST_EXPONENT:
+        raise OverflowError  # before a power of ten that could fill the memory
+    return Fraction(text)
 
 
 def round_down(value: Fraction | float) -> float:

@@ -15,6 +15,7 @@ from cheeger.core.text import counted, listed
 from cheeger.core.types import Label, Number
 from cheeger.cuts.measures import Measure
 from cheeger.expansion.certificates.base import LowerBound
+from cheeger.expansion.certificates.exhaustive import Exhaustive
 from cheeger.expansion.interval import TOLERANCE, Interval
 from cheeger.expansion.problem import Problem, pose
 
@@ -124,10 +125,10 @@ class Constant(Certified):
             "cut", stated, f"its value is {number_text(value)}" + _unless(stated, self.upper)
         )
         bound = problem.sharpen(self.certificate.check(problem))
-        stands = bound * (1 - _SAME_BOUND) <= self.lower <= bound
+        stands = lower_end(problem, bound * (1 - _SAME_BOUND)) <= self.lower <= bound
         if self.guarantee is not Guarantee.PROVED:  # fresh random numbers give another bound
             stands = self.lower <= bound
-        again = ", run again," if self.certificate.kind == "exhaustive" else ""
+        again = ", run again," if isinstance(self.certificate, Exhaustive) else ""
         detail = f"{self.argument}{again} gives {number_text(lower_end(problem, bound), 'down')}"
         yield Check("lower bound", stands, detail + _unless(stands, self.lower))
         yield from self._audit_answer(bound, value)

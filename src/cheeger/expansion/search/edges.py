@@ -59,7 +59,7 @@ class EdgeTree(Tree):
     def target(self, bound: Fraction, size: int | None) -> Target:
         """Return the cuts below `bound`, at one size or at any, in the layout's terms."""
         weighing, ratio = self._weighing, bound / self._grain
-        if weighing.whole and ratio.denominator <= weighing.masses.sum():
+        if weighing.whole and ratio.denominator <= int(weighing.masses.sum()):
             top, bottom = float(ratio.numerator), float(ratio.denominator)
         else:  # allow for the rounding of every weight and every sum
             margin = (len(weighing.csr.weights) + len(weighing.masses) + 16) * EPSILON

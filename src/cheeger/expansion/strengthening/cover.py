@@ -89,7 +89,7 @@ class Cover:
                     return not budget.expired
                 self.meet(side)
                 continue
-            row = self._random.choice(short)
+            row = int(self._random.choice(short))
             edge = self._best_edge(row, removed) if len(self.edges) < most_edges else None
             if edge is not None:
                 self._add(edge)

@@ -5,7 +5,6 @@ from fractions import Fraction
 
 import numpy as np
 
-from cheeger.core.assemble import MAX_WEIGHT
 from cheeger.core.budget import Budget
 from cheeger.core.graph import Graph
 from cheeger.core.result import Guarantee
@@ -23,7 +22,6 @@ _SWAPS = 300  # before a number of edges is taken to be too few
 _RESOLUTION = Fraction(1, 1000)  # of the highest constant, relatively
 _SEARCHABLE = 128  # vertices: in a larger graph, a proof may need the constant to have room
 _PROOF_ROUNDS = 3
-_BEYOND_REACH = Fraction(MAX_WEIGHT) ** 2  # of any constant, yet within the range of floats
 _LEAST_RAISE, _MOST_RAISE = 1.03, 1.25  # of the aim, after a proof has failed
 _MOST_LEAP = 4  # of the goal in a bisection, since one that is out of reach is slow to fail
 
@@ -56,6 +54,7 @@ class Planner:
         cover.meet(self._side_of(Interval(posed, first_cut(posed), budget)))
         if target is not None:
             whole = self._problem.integral and self._rules.weight.denominator == 1
+            whole = whole or (self._problem.integral and self._weak_cut([], target) is None)
             goal = target if whole else _as_float(target)
             if cover.reach(goal, most, _SWAPS, budget):
                 return self._provable(goal, most) if self._large else self._fewest(goal)
@@ -181,4 +180,4 @@ class Planner:
 
 def _as_float(target: Fraction) -> Fraction:
     """Return the goal for real weights, where the bound stated is a float that must reach it."""
-    return Fraction(round_up(max(Fraction(0), min(target, _BEYOND_REACH))))
+    return Fraction(round_up(max(Fraction(0), target)))

@@ -89,7 +89,8 @@ def with_edges(graph: Graph, edges: Sequence[tuple[int, int]], weight: Fraction)
     """Return a graph with further edges, whose ends are given by canonical number."""
     sources, targets, weights = graph.edge_arrays()
     new = graph.order[np.array(edges, np.intp).reshape(-1, 2)]
-    value = np.array(int(weight) if weight.denominator == 1 else float(weight))
+    whole = weight.denominator == 1
+    value = np.array(int(weight) if whole else float(weight), object if weight >= 2**63 else None)
     return assemble(
         graph.labels,
         np.concatenate([sources, new[:, 0]]),
