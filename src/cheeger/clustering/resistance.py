@@ -90,7 +90,7 @@ def _matrix(graph: Graph, p: float, exact: bool, threads: int | None) -> Floats:
     n, (count, component) = graph.n_vertices, graph.components
     sizes = np.bincount(component, minlength=count)
     entries = np.bincount(component, np.diff(graph.csr.indptr), count)
-    work = sum(map(pairs_work, sizes, entries / 2))
+    work = sum(map(pairs_work, sizes.tolist(), (entries / 2).tolist()))
     if n > _LARGEST_MATRIX or work > (_MOST_EXACT_WORK if exact else MOST_PAIRS_WORK):
         raise InputError(
             f"all pairs of {n:,} vertices and {graph.n_edges:,} edges would take too long; "

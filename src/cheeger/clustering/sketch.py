@@ -33,7 +33,8 @@ def stable_noise(q: float, shape: tuple[int, ...], rng: np.random.Generator) -> 
     right_angles = 2 * rng.random(shape, np.float32) - 1 + 2.0**-24  # exact, and inside (−1, 1)
     waits, right = rng.standard_exponential(shape, np.float32), math.pi / 2
     cosine, slower = (np.sin(right * (1 - rate * np.abs(right_angles))) for rate in (1, q - 1))
-    return np.sin(q * right * right_angles) / cosine ** (1 / q) * (waits / slower) ** (1 - 1 / q)
+    noise = np.sin(q * right * right_angles) / cosine ** (1 / q) * (waits / slower) ** (1 - 1 / q)
+    return noise.astype(np.float32, copy=False)
 
 
 def sketch(job: Job, p: float, columns: int) -> Floats:

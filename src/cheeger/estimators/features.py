@@ -161,7 +161,7 @@ def read(sample: Sample, kind: Kind, eigenvalues: int | None) -> Reading:
     shape = zeros + n, k * (sample.largest == k)
     if kind.plain:
         marks = np.column_stack([*traits, k, k[:, None] - gaps[:, : (eigenvalues or n) - 1]])
-        return Reading(marks, zeros, zeros + 1, lower, upper, *shape)
+        return Reading(marks.astype(np.float64), zeros, zeros + 1, lower, upper, *shape)
     share = (n + 1) // 2 / n
     offset = lower = np.minimum(2 * share * lower, upper)
     unit = share * deviation

@@ -47,7 +47,9 @@ def is_definite(
         np.fill_diagonal(panel, diagonal[first : first + rows])
         for factor in earlier:
             rest = factor[:, first - n :]
-            panel = dgemm(-1.0, rest[:, :rows], rest, 1.0, panel, trans_a=True, overwrite_c=True)
+            panel = dgemm(
+                -1.0, rest[:, :rows], rest, beta=1.0, c=panel, trans_a=True, overwrite_c=True
+            )
         corner, status = dpotrf(panel[:, :rows])
         if status != 0 or not (np.isfinite(panel).all() and np.isfinite(corner).all()):
             return False
