@@ -44,6 +44,9 @@ def contents():
         ("constant g.csv -o .", "is a folder"),
         ("constant g.csv -o -", "--json prints"),
         ("constant g.csv --plot x.pgf", "end the name in .png"),
+        ("communities g.csv -o x.gml", "end it in .csv"),
+        ("small-sets g.csv -o x.gexf", "end it in .csv"),
+        ("sparsify g.csv -o x.gml", "formats that can be written"),
         ("constant g.csv -o x.csv", "end the name in .json"),
         ("analyze g.csv -o x.html", "end the name in .json"),
         ("constant s.g6 -o x.json", "end it in .jsonl"),
@@ -96,3 +99,19 @@ def test_verify_points_out_swapped_files(cli):
 def test_a_disconnected_graph_gets_a_hint(cli):
     Path("g.csv").write_text(GRAPH + "x,y\n")
     assert "--largest-component" in cli("constant", "g.csv").err
+
+
+def test_ctrl_c_between_updates_still_writes_the_answer(cli, monkeypatch):
+    def lines(*source):
+        yield "line 1", "label b 7"
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("cheeger.learning.updates.numbered_lines", lines)
+    run = cli("smooth", "g.csv", "v.csv", "--updates", "-", "--strength", 0, "-o", "x.csv")
+    assert run.status == 130
+    assert "b,7.0" in Path("x.csv").read_text()
+
+
+def test_a_closed_standard_input_is_bad_input(cli, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", None)
+    assert cli("info", "-")[::2] == (2, "Error: cannot read standard input: it is closed\n")

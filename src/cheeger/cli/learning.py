@@ -1,7 +1,7 @@
 """What ``smooth`` and ``propagate`` share: a table by vertex, a sparsifier and updates."""
 
 import io
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext, redirect_stdout
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -86,6 +86,7 @@ class Learning:
                 "only one of the graph, the table and the updates can come from a pipe"
             )
         output.check(file, table, self.updates)
+        output.require_table()
         one_of(FaultType, surviving.fault_type, "--fault-type")
         graph = reading.graph(file)
         known = self._known(task, graph, table, reading)
@@ -146,13 +147,19 @@ class Learning:
 
 
 def _follow(
-    lines: Iterable[tuple[str, str]], task: Task, graph: Any, known: dict[Any, Any], as_json: bool
+    lines: Iterator[tuple[str, str]], task: Task, graph: Any, known: dict[Any, Any], as_json: bool
 ) -> tuple[bool, Status]:
     """Carry out each update. Say whether a query was answered, and how to exit."""
     from cheeger.learning.updates import apply_line
 
     answered, status = False, Status.DONE
-    for where, line in lines:
+    while True:
+        try:
+            where, line = next(lines)
+        except StopIteration:
+            return answered, status
+        except KeyboardInterrupt:  # between two updates, so the graph is whole and worth an answer
+            return answered, Status.INTERRUPTED
         try:
             if apply_line(line, graph, known, task.read):
                 show(task.answer(graph, known), as_json)
@@ -160,4 +167,3 @@ def _follow(
         except InputError as error:
             note(f"Error: {where}: {error}")
             status = Status.BAD_INPUT
-    return answered, status

@@ -106,6 +106,20 @@ class Output:
         """Refuse other endings, for a result that has no form but JSON."""
         require_ending(self.output, ".json", "this result")
 
+    def require_table(self) -> None:
+        """Refuse an ending that is neither JSON's nor a table's."""
+        if self.output is not None and self.output.suffix.lower() != ".json":
+            from cheeger.io.table_writer import table_ending
+
+            table_ending(self.output)
+
+    def require_graph(self) -> None:
+        """Refuse an ending that is neither JSON's nor that of a graph that we can write."""
+        if self.output is not None and self.output.suffix.lower() != ".json":
+            from cheeger.io.writing import writable_format
+
+            writable_format(self.output)
+
     def finish(self, result: Any, status: Status = Status.DONE, store: Any = None) -> None:
         """Print, store and draw a result, then exit with `status` unless it was interrupted.
 

@@ -61,7 +61,7 @@ class Export:
                 return first, np.fromiter(map(place.__getitem__, self.names), np.int32)
         raise InputError(
             f"{self.format} cannot hold names, only the numbers from {firsts[0]}; "
-            "write GraphML or CSV, or pass renumber=True"
+            "write GraphML or CSV, or in Python pass renumber=True"
         )
 
     @staticmethod

@@ -92,7 +92,8 @@ def read(
     with closing(understand(path, options)) as graphs:
         graph = next(graphs).graph
         if next(graphs, None) is not None:
-            graphs.throw(InputError("there are several graphs where one is needed (see read_all)"))
+            advice = "cheeger constant takes a stream of graph6, and read_all any file"
+            graphs.throw(InputError(f"there are several graphs where one is needed; {advice}"))
     return graph
 
 

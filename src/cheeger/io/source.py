@@ -88,6 +88,8 @@ def opened(readable: Readable, encoding: str | None = None) -> Iterator[Source]:
     try:
         with ExitStack() as stack:
             if readable == "-":
+                if sys.stdin is None:
+                    raise OSError("it is closed")
                 file: IO[Any] = getattr(sys.stdin, "buffer", sys.stdin)
             elif isinstance(readable, str | os.PathLike):
                 file = stack.enter_context(Path(readable).open("rb"))

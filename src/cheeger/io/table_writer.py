@@ -125,6 +125,13 @@ def _arrow_column(values: Any, kind: Any) -> Any:
     return pa.array([None if value is None else str(value) for value in values], pa.string())
 
 
+def table_ending(path: str | os.PathLike[str]) -> str:
+    """Return the ending that tells a table's format, or refuse one that we cannot write."""
+    if (ending := ending_of(path)) != ".parquet" and ending not in _SEPARATORS:
+        raise InputError(f"cannot write a table to {path}: end it in .csv, .tsv or .parquet")
+    return ending
+
+
 @contextmanager
 def table_writer(
     path: str | os.PathLike[str], columns: Sequence[str] | Mapping[str, type | None]
@@ -140,9 +147,7 @@ def table_writer(
         `float` or `str`), where the first batch might not show it.
     """
     types = columns if isinstance(columns, Mapping) else dict.fromkeys(columns)
-    ending = ending_of(path)
-    if ending != ".parquet" and ending not in _SEPARATORS:
-        raise InputError(f"cannot write a table to {path}: end it in .csv, .tsv or .parquet")
+    ending = table_ending(path)
     with created(path) as file:
         parquet = ending == ".parquet"
         writer = (

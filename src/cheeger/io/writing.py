@@ -11,7 +11,7 @@ from cheeger.core.types import Label
 from cheeger.io.export import Export
 from cheeger.io.messages import excerpt
 from cheeger.io.objects import GraphLike, as_graph
-from cheeger.io.registry import format_by_ending, named_format
+from cheeger.io.registry import Format, format_by_ending, named_format
 from cheeger.io.sink import created
 from cheeger.io.source import ending_of
 
@@ -56,11 +56,8 @@ def write(
     ...     as_graph(f"{folder}/path.gexf").labels
     ('a', 'b', 'c')
     """
-    graph = as_graph(graph)
-    chosen = format_by_ending(ending_of(path) or ".txt") if format is None else named_format(format)
+    graph, chosen = as_graph(graph), writable_format(path, format)
     try:
-        if chosen is None or chosen.name not in _WRITABLE:
-            raise InputError(f"the formats that can be written are {', '.join(_WRITABLE)}")
         if attributes and chosen.name not in _WITH_ATTRIBUTES:
             raise InputError(f"{chosen.name} cannot hold attributes; GraphML and GEXF can")
         by_position = {
@@ -73,6 +70,15 @@ def write(
         raise InputError(
             f"cannot write {path}: {str(error).removeprefix(f'cannot write {path}: ')}"
         ) from None
+
+
+def writable_format(path: str | os.PathLike[str], format: str | None = None) -> Format:
+    """Return the format that is named, or else the path's, or refuse one that we cannot write."""
+    chosen = format_by_ending(ending_of(path) or ".txt") if format is None else named_format(format)
+    if chosen is None or chosen.name not in _WRITABLE:
+        known = ", ".join(_WRITABLE)
+        raise InputError(f"cannot write {path}: the formats that can be written are {known}")
+    return chosen
 
 
 def _names(graph: Graph, renumber: bool) -> list[str]:

@@ -93,6 +93,7 @@ def command(
     from cheeger.io.table import write_table
 
     output.check(file, columns.truth)
+    output.require_table()
     given, interrupted = _read(file, columns, reading), False
     resistance = method is Method.RESISTANCE
     model = PResistanceClustering(refine=refine) if resistance else PSpectralClustering()

@@ -33,8 +33,12 @@ def command(
     """
     from cheeger.community import communities
     from cheeger.io import write, write_table
+    from cheeger.io.source import ending_of
 
     output.check(file)
+    as_attributes = output.output is not None and ending_of(output.output) in _GRAPH_ENDINGS
+    if not as_attributes:
+        output.require_table()
     graph = reading.graph(file)
     with searching.options() as options:
         found = communities(
@@ -42,7 +46,7 @@ def command(
         )
 
     def store(path: Path) -> None:
-        if _GRAPH_ENDINGS.intersection(map(str.lower, path.suffixes[-2:])):
+        if as_attributes:
             write(graph, path, attributes={"community": found.membership})
         else:
             places = [found.membership[label] for label in graph.labels]

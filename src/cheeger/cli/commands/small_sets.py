@@ -39,6 +39,7 @@ def command(
     from cheeger.io import write_table
 
     output.check(file)
+    output.require_table()
     graph = reading.graph(file)
     with searching.options() as options:
         found = small_set(graph, max_size, around or None, method=method, bound=bound, **options)

@@ -40,6 +40,7 @@ def command(
     import cheeger
 
     output.check(file)
+    output.require_graph()
     graph = reading.graph(file)
     with searching.options() as options:
         result = cheeger.sparsify(

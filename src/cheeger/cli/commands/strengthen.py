@@ -45,6 +45,7 @@ def command(
     if to is None and reading.source is None and re.fullmatch(r"[\d./]+", reading.target or ""):
         to, reading = reading.target, replace(reading, target=None)
     output.check(file, allowed, terminal_file(terminals))
+    output.require_graph()
     graph = reading.graph(file)
     pairs = None if allowed is None else read(allowed, weight=None).to_networkx().edges
     with searching.options() as options:

@@ -50,7 +50,8 @@ class Strengthened(Certified):
 
     def __str__(self) -> str:
         named = [f"{printable(u)}–{printable(v)}" for u, v in self.added[:_EDGES_NAMED]]
-        named += ["..."] * (len(self.added) > _EDGES_NAMED)
+        if len(self.added) > _EDGES_NAMED:
+            named[-1] += f" and {len(self.added) - _EDGES_NAMED:,} more"
         lines = [
             f"Add {counted(len(self.added), 'edge')}: {', '.join(named)}."
             if named
