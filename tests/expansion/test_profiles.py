@@ -80,3 +80,12 @@ def test_verify_catches_a_raised_bound_and_a_lowered_value(tmp_path):
     assert cheeger.verify(graph, tmp_path / "profile.json")
     assert not cheeger.verify(graph, replace(profile, lower=profile.lower + 1))
     assert not cheeger.verify(graph, replace(profile, upper=profile.upper - 1))
+
+
+def test_small_pockets_of_a_large_graph_are_found():
+    graph = nx.random_regular_graph(6, 2400, seed=0)
+    for size in (3, 4, 5):  # a clique that hangs by one edge has conductance 1 / (s(s − 1) + 1)
+        clique = [f"{size}-{member}" for member in range(size)]
+        graph.add_edges_from([*nx.complete_graph(clique).edges, (clique[0], size)])
+    profile = cheeger.size_profile(graph, "conductance", time_limit=1)
+    assert profile.upper[2:5] == pytest.approx([1 / 7, 1 / 13, 1 / 21])

@@ -106,6 +106,7 @@ class _Search:
         assert interval.certificate is not None
         self._for_constant = interval.certificate
         self._grow_from(interval.side)
+        self._offer_pockets(budget.share(0.2))
         self._restart(budget.share(0.4))
         connected = problem.graph.components[0] == 1
         by_size = self._bound_by_size(budget) if connected and not problem.by_vertex else []
@@ -177,6 +178,14 @@ class _Search:
         ratios = self._upper / scale.sizes if scale.quantity is Quantity.CUT else self._upper
         self._tree = tree_of(scale.problem, Fraction(ratios.max()), by_count=True)
         return self._tree
+
+    def _offer_pockets(self, budget: Budget) -> None:
+        from cheeger.cuts.pockets import pockets
+
+        problem = self._scale.problem
+        for order in () if budget.expired else pockets(problem.csr, problem.masses):
+            if not budget.expired:
+                self._offer(order)
 
     def _restart(self, budget: Budget) -> None:
         """Grow in turn from multilevel cuts of varied balance, and from single vertices."""
