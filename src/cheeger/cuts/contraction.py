@@ -9,7 +9,8 @@ from cheeger.core.types import Csr, Indices
 def contract(csr: Csr, group: Indices, count: int) -> Csr:
     """Return the graph on the groups 0 to ``count - 1``, with unsorted rows.
 
-    The edges between two groups add, and those inside a group vanish.
+    The edges between two groups add, and those inside a group vanish. This suits many small
+    contractions; the community search has a threaded one for huge graphs, with more set-up.
     """
     merged = Csr(np.zeros(count + 1, np.int32), *map(np.empty_like, csr[1:]))
     first, slot = np.full((2, count), -1, np.int32)
