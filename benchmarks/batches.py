@@ -47,7 +47,7 @@ def workers(data: Path) -> None:
         return seconds, done.output
 
     with tempfile.TemporaryDirectory() as folder:
-        path = stream_of(Path(folder, "graphs.g6"), 32, 2_000, copies=20)
+        path = stream_of(Path(folder, "graphs.g6"), 32, 2_000, copies=60)
         (one, answers), (two, same) = run(1), run(2)
     assert answers == same
     print_table(["one worker, s", "two workers, s", "ratio"], [(one, two, one / two)])
