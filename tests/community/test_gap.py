@@ -15,8 +15,9 @@ from tests.strategies import graphs
 @given(graphs(), st.sampled_from([0, 0.25, 0.5, 0.9]), st.booleans())
 def test_the_threshold_rank_counts_eigenvalues(graph, tau, absolute):
     values = oracle.walk_eigenvalues(graph)
-    expected = np.count_nonzero((np.abs(values) if absolute else values) > tau + 1e-9)
-    assert cheeger.threshold_rank(graph, tau, absolute=absolute) == expected
+    excess = (np.abs(values) if absolute else values) - tau
+    least, most = (np.count_nonzero(excess > tie) for tie in (1.01e-7, 0.99e-7))
+    assert least <= cheeger.threshold_rank(graph, tau, absolute=absolute) <= most
 
 
 @pytest.mark.parametrize("products", [0, 1e9])

@@ -89,3 +89,10 @@ def test_small_pockets_of_a_large_graph_are_found():
         graph.add_edges_from([*nx.complete_graph(clique).edges, (clique[0], size)])
     profile = cheeger.size_profile(graph, "conductance", time_limit=1)
     assert profile.upper[2:5] == pytest.approx([1 / 7, 1 / 13, 1 / 21])
+
+
+def test_a_true_bound_verifies_however_near_its_set_and_a_false_one_does_not():
+    graph = nx.Graph((v, (v + 1) % 6, {"weight": 1.1 + v}) for v in range(6))
+    profile = cheeger.size_profile(graph, "edge")
+    assert cheeger.verify(graph, replace(profile, lower=profile.upper * (1 - 1e-12)))
+    assert not cheeger.verify(graph, replace(profile, lower=profile.upper * (1 + 1e-12)))

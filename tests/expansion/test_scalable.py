@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 
+import cheeger
 from cheeger import constant, read
 from cheeger.core.budget import Budget
 from cheeger.cuts.measures import Measure
 from cheeger.expansion.interval import Interval
-from cheeger.expansion.problem import Problem
+from cheeger.expansion.problem import Problem, pose
 from cheeger.expansion.scalable.cores import ball_core, hub_core, trimmed_core
 from cheeger.expansion.scalable.findings import brief_from
 from cheeger.expansion.scalable.provers import try_core
@@ -58,6 +59,14 @@ def test_extreme_weights_do_no_harm(case):
     problem, truth, _ = case
     interval = narrowed(problem, rounds=1)
     assert interval.lower <= truth <= interval.upper
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_an_eigensolver_that_overflows_ends_no_search():
+    graph = nx.Graph([(0, 1), (1, 2), (3, 5), (4, 5)])
+    graph.add_weighted_edges_from([(0, 4, 1e-299), (1, 3, 1e-298)])
+    interval = narrowed(pose(cheeger.as_graph(graph), "edge"), rounds=1)
+    assert interval.lower <= (Fraction(1e-299) + Fraction(1e-298)) / 3 <= interval.upper
 
 
 @pytest.mark.parametrize("weight", [1, 0.37])

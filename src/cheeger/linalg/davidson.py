@@ -53,7 +53,10 @@ class Davidson:
             rest[:] = random.standard_normal(rest.shape) * np.sqrt(reciprocal(self._masses))
             if self._preconditioner.kind is Kind.JACOBI:
                 self._choose_preconditioner(random.standard_normal((self._system.n, 1)), rest[0])
-            settled = rest[: self._settle(rest, tol)]
+            try:
+                settled = rest[: self._settle(rest, tol)]
+            except np.linalg.LinAlgError:  # the weights span too much, and something overflowed
+                raise out_of_reach("eigenvectors", tol) from None
             settled /= np.sqrt(settled**2 @ self._masses)[:, None]
             self._found += len(settled)
 

@@ -150,7 +150,8 @@ class SizeProfile(Certified):
         by_size = [certificate.by_size(problem.csr, scale.counts) for certificate in self.by_size]
         bounds = scale.floor(self.for_constant.check(problem), [] if problem.by_vertex else by_size)
         for size in scale.sizes[self.searched].tolist():
-            proved = _search_again(scale, problem.graph.mask(self[size].cut), size)
+            side = problem.graph.mask(self[size].cut)
+            proved = _search_again(scale, side, size, self.lower[size - 1])
             bounds[size - 1] = max(bounds[size - 1], proved)
         detail = f"{counted(int(self.searched.sum()), 'size')} searched again, the rest certified"
         yield Check("lower bounds", bool((self.lower <= bounds).all()), detail)
@@ -172,9 +173,11 @@ class SizeProfile(Certified):
         return proved & (self.lower[index] >= self.upper[index] * (1 - float(TOLERANCE)))
 
 
-def _search_again(scale: Scale, side: Mask, size: int) -> float:
+def _search_again(scale: Scale, side: Mask, size: int, stated: float) -> float:
     """Return the bound that an exhaustive search proves at one size, or 0 if it beats `side`."""
-    goal = goal_below(scale.problem, scale.ratio(side))
+    # With real weights, a slightly better set may have turned up after the bound was proved.
+    ratio, claim = scale.ratio(side), Fraction(stated) / scale.from_ratio(Fraction(1), size)
+    goal = max(goal_below(scale.problem, ratio), min(claim, ratio))
     if goal == 0 or len(side) > MAX_VERTICES:
         return 0.0
     hunt = Hunt(tree_of(scale.problem, goal, by_count=True), goal, size)
