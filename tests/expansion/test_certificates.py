@@ -289,3 +289,10 @@ def tree(*places):
 def test_damage_is_named(certificate, message):
     with pytest.raises(InputError, match=message):
         certificate.check(problem_on(nx.path_graph(3)))
+
+
+def test_amounts_whose_sum_overflows_prove_nothing_false():
+    graph = nx.Graph([(0, 1, {"weight": 1e140}), (1, 2, {"weight": 1e140})])
+    problem = Problem(as_graph(graph), Measure.CONDUCTANCE, np.ones(3, np.bool_))
+    for amounts in (np.full(3, 1e308), np.array([np.inf, 1, 1])):
+        assert proves(Routing(tree(*[1, 0, 1] * 3), amounts), problem) <= 1

@@ -6,7 +6,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from cheeger import InputError, as_graph, fiedler, resistance, solve
-from cheeger.linalg import Solver, spectrum
+from cheeger.linalg import Solver, spectra, spectrum
 
 
 @pytest.fixture(scope="module")
@@ -115,3 +115,13 @@ def test_figures_show_the_numbers_and_keep_names_as_text():
     assert r"\$a\$" in [tick.get_text() for tick in ax.get_xticklabels()]
     ax = spectrum(graph).plot(Figure().subplots())
     np.testing.assert_allclose(ax.lines[0].get_ydata(), [0, 1, 3])
+
+
+def test_an_eigenvalue_that_rounds_to_zero_is_no_disconnection(monkeypatch):
+    def rounded(*arguments, find=spectra._eigenpairs):
+        return find(*arguments)._replace(values=np.zeros(1))
+
+    monkeypatch.setattr(spectra, "_eigenpairs", rounded)
+    found = fiedler(nx.path_graph(2))
+    assert found.upper >= 2
+    assert "disconnected" not in str(found)
