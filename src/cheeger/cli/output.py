@@ -108,17 +108,17 @@ class Output:
 
     def require_table(self) -> None:
         """Refuse an ending that is neither JSON's nor a table's."""
-        if self.output is not None and self.output.suffix.lower() != ".json":
+        if path := self._export:
             from cheeger.io.table_writer import table_ending
 
-            table_ending(self.output)
+            table_ending(path)
 
     def require_graph(self) -> None:
         """Refuse an ending that is neither JSON's nor that of a graph that we can write."""
-        if self.output is not None and self.output.suffix.lower() != ".json":
+        if path := self._export:
             from cheeger.io.writing import writable_format
 
-            writable_format(self.output)
+            writable_format(path)
 
     def finish(self, result: Any, status: Status = Status.DONE, store: Any = None) -> None:
         """Print, store and draw a result, then exit with `status` unless it was interrupted.
@@ -132,13 +132,17 @@ class Output:
             self._write(result, store)
         raise typer.Exit(Status.INTERRUPTED if result.interrupted else status)
 
-    def _write(self, result: Any, store: Any) -> None:
-        if self.output is not None:
-            if store is not None and self.output.suffix.lower() != ".json":
-                store(self.output)
-            else:
-                from cheeger.report.stored import save
+    @property
+    def _export(self) -> Path | None:
+        """The output, if its name asks for another form than the whole result as JSON."""
+        return self.output if self.output and self.output.suffix.lower() != ".json" else None
 
-                save(result, self.output)
+    def _write(self, result: Any, store: Any) -> None:
+        if store is not None and self._export:
+            store(self._export)
+        elif self.output is not None:
+            from cheeger.report.stored import save
+
+            save(result, self.output)
         if self.plot is not None:
             _draw(result, self.plot)

@@ -10,7 +10,7 @@ from scipy.sparse import csgraph, csr_array
 
 from cheeger.clustering.job import Job
 from cheeger.clustering.moves import renumber
-from cheeger.core.adjacency import components, to_matrix, to_pairs
+from cheeger.core.adjacency import components, to_matrix, to_pairs, with_entries
 from cheeger.core.budget import Budget
 from cheeger.core.types import Csr, Floats, Indices, Integers
 from cheeger.cuts.improve import region
@@ -70,11 +70,9 @@ def _worth_clusters(
 
 def _without_negligible(csr: Csr) -> Csr:
     """Scale the weights to at most 1, and drop those that no solve could feel."""
-    weights = csr.weights / csr.weights.max(initial=np.finfo(float).tiny)
-    if (kept := weights > _NEGLIGIBLE).all():
-        return csr._replace(weights=weights)
-    indptr = np.append(0, kept.cumsum())[csr.indptr].astype(np.int32)
-    return Csr(indptr, csr.indices[kept], weights[kept])
+    scaled = csr._replace(weights=csr.weights / csr.weights.max(initial=np.finfo(float).tiny))
+    kept = scaled.weights > _NEGLIGIBLE
+    return scaled if kept.all() else with_entries(scaled, kept)
 
 
 def place_by_edges(csr: Csr, labels: Indices) -> None:

@@ -1,6 +1,5 @@
 """From features to a graph of nearest neighbours."""
 
-import math
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -9,6 +8,7 @@ from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import threadpool_limits
 
 from cheeger.core.errors import InputError
+from cheeger.core.rounding import power_of_two
 from cheeger.core.types import Csr, Floats, Indices, Mask
 
 Points: TypeAlias = Any
@@ -107,7 +107,7 @@ def _standard(points: Points, queries: Points | None) -> tuple[Points, Points | 
         return sparse.csr_array(rows) - sparse.csr_array(np.ones((rows.shape[0], 1))) @ origin
 
     points = moved(points)
-    unit = math.ldexp(1, math.frexp(max(points.max(), -points.min()))[1] - 1)
+    unit = power_of_two(max(points.max(), -points.min()))
     points /= unit
     return points, None if queries is None else moved(queries) / unit, unit
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cheeger.core.kernel import kernel
-from cheeger.core.types import Csr, Floats, Indices
+from cheeger.core.types import Csr, Floats, Indices, Mask
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -65,6 +65,13 @@ def induced(csr: Csr, vertices: Indices) -> Csr:
     low, high = position[low], position[high]
     kept = (low >= 0) & (high >= 0)
     return from_pairs(len(vertices), low[kept], high[kept], weights[kept])
+
+
+def with_entries(csr: Csr, kept: Mask) -> Csr:
+    """Return the same vertices with only the marked entries, which must include their mirrors."""
+    places = np.flatnonzero(kept)
+    indptr = places.searchsorted(csr.indptr).astype(np.int32)
+    return Csr(indptr, csr.indices[places], csr.weights[places])
 
 
 def row_sums(csr: Csr) -> Floats:

@@ -84,7 +84,11 @@ def to_plain(value: Any, evidence: bool = True) -> Any:
         return to_record(value, evidence)
     if isinstance(value, np.ndarray):
         plain = value.dtype.kind in "biu" or (value.dtype.kind == "f" and np.isfinite(value).all())
-        return value.tolist() if plain else to_plain(value.tolist(), evidence)
+        if plain:
+            return value.tolist()
+        if value.dtype.kind == "f":  # JSON has no NaN, and NumPy reads null back as one
+            value = np.where(np.isnan(value), np.array(None), value)
+        return to_plain(value.tolist(), evidence)
     if isinstance(value, set | frozenset):
         return list(map(plain_label, sorted(value, key=label_key)))
     if isinstance(value, Mapping):

@@ -47,6 +47,11 @@ def round_up(value: Fraction | float) -> float:
     return nearest if nearest >= value else math.nextafter(nearest, math.inf)
 
 
+def power_of_two(value: float) -> float:
+    """Return the largest power of two that is at most a positive `value`: an exact unit for it."""
+    return math.ldexp(1.0, math.frexp(value)[1] - 1)
+
+
 def number_text(value: Fraction | float, toward: Direction = "nearest") -> str:
     """Write a value for a person: a simple fraction as itself, with its decimal beside it.
 

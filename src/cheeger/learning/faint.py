@@ -6,7 +6,7 @@ are solved for again, with the other values fixed, each group in the unit of its
 
 import numpy as np
 
-from cheeger.core.adjacency import components, induced, row_of_entries, to_matrix
+from cheeger.core.adjacency import components, induced, row_of_entries, to_matrix, with_entries
 from cheeger.core.types import Csr, Floats, Mask
 from cheeger.linalg.solver import LaplacianSolver
 
@@ -17,9 +17,7 @@ _RANGE = 1e-30, 1e9  # against a group's strongest tie, an edge past these is as
 def reached_from(sources: Mask, csr: Csr, least: float = 0.0) -> Mask:
     """Mark the vertices that edges of weight `least` or more join to a source."""
     if least and not (heavy := csr.weights >= least).all():
-        places = np.flatnonzero(heavy)
-        indptr = places.searchsorted(csr.indptr).astype(np.int32)
-        csr = Csr(indptr, csr.indices[places], csr.weights[places])
+        csr = with_entries(csr, heavy)
     count, component = components(csr)
     return (np.bincount(component[sources], minlength=count) > 0)[component]
 

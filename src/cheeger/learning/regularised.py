@@ -10,7 +10,7 @@ import numpy as np
 
 from cheeger.core.errors import InputError
 from cheeger.core.result import Guarantee
-from cheeger.core.rounding import EPSILON
+from cheeger.core.rounding import EPSILON, power_of_two
 from cheeger.core.types import Csr, Floats, Indices, Label, Mask
 from cheeger.learning.faint import settle_faint
 from cheeger.learning.refinement import refined
@@ -80,8 +80,7 @@ class Regulariser:
             and np.array_equal(last.y, y)
         ):
             return last.beta, last.bound
-        unit = max(float(abs(y).max()), 1e-300)  # so that nothing overflows or vanishes
-        unit = math.ldexp(1.0, math.frexp(unit)[1] - 1)
+        unit = power_of_two(max(float(abs(y).max()), 1e-300))  # so nothing overflows or vanishes
         scaled, start = y / unit, None
         if last is not None and last.beta.shape[1] == y.shape[1] and last.unit < 1000 * unit:
             start = np.zeros_like(y)

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,11 +19,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _SHOWN = 8
-
-
-def with_nulls(signals: Floats) -> Any:
-    """Return signals as lists, with None in place of NaN, which JSON lacks."""
-    return np.where(np.isnan(signals), np.array(None), signals).tolist()
 
 
 class Spread(StrEnum):
@@ -82,10 +77,6 @@ class Smoothed(Learned):
     def headline(self) -> str:
         """Say how many vertices were smoothed, and how strongly."""
         return f"{counted(len(self.vertices), 'vertex', 'vertices')} at strength {self.strength:g}"
-
-    def to_dict(self) -> dict[str, Any]:
-        """Return the answer as JSON data, with null where no value reaches."""
-        return super().to_dict() | {"values": with_nulls(self.values)}
 
     def __str__(self) -> str:
         missing = int(np.isnan(self._first(self.observed)).sum())

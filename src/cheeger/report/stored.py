@@ -8,7 +8,6 @@ from cheeger.core.errors import InputError
 from cheeger.core.records import from_record, to_record
 from cheeger.core.result import Result
 from cheeger.io.versioned import StoredFormat
-from cheeger.learning.results import Smoothed, with_nulls
 
 RESULT_FORMAT = StoredFormat("cheeger-result", 1)
 
@@ -43,10 +42,7 @@ def save(result: Result, path: str | os.PathLike[str]) -> None:
     name = type(result).__name__
     if name not in _PACKAGE_OF_RESULT:
         raise InputError(f"save takes the result of a search or a task, not a {name}")
-    record = {"result": name} | to_record(result)
-    if isinstance(result, Smoothed):
-        record |= {"values": with_nulls(result.values), "observed": with_nulls(result.observed)}
-    RESULT_FORMAT.write_json(path, record)
+    RESULT_FORMAT.write_json(path, {"result": name} | to_record(result))
 
 
 def load(path: str | os.PathLike[str]) -> Result:

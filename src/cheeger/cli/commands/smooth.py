@@ -26,7 +26,7 @@ def command(
 
     -o writes the values to a .csv, .tsv or .parquet table. A .json file gets the whole result.
     """
-    from cheeger.learning.results import with_nulls
+    from cheeger.core.records import to_plain
     from cheeger.learning.tasks import smooth
     from cheeger.learning.updates import number
 
@@ -37,6 +37,6 @@ def command(
         ],
         number,
         lambda graph, known: smooth(graph, known, strength, threads=searching.threads),
-        lambda result: {"value": with_nulls(result.values)},
+        lambda result: {"value": to_plain(result.values)},
     )
     learning.run(task, file, values, reading, surviving, searching, output)

@@ -7,8 +7,8 @@ neighbouring communities, and modularity is a sum over regions, so the gains can
 import numpy as np
 
 from cheeger.community.search.level import Level, Objective, contract, renumber, volumes_of
-from cheeger.core.adjacency import components, from_pairs, row_of_entries, to_pairs
-from cheeger.core.types import Csr, Floats, Indices
+from cheeger.core.adjacency import components, from_pairs, row_of_entries, to_pairs, with_entries
+from cheeger.core.types import Floats, Indices
 
 _LINKS = (0.4, 0.9)  # the range of links kept for each community: below 1, regions stay small
 
@@ -26,8 +26,7 @@ def random_regions(level: Level, community: Indices, rng: np.random.Generator) -
 def separated(level: Level, region: Indices) -> Level:
     """Drop the edges between regions. Volumes stay, so a change inside one is worth the same."""
     kept = region[row_of_entries(level.csr)] == region[level.csr.indices]
-    indptr = np.append(0, kept.cumsum())[level.csr.indptr].astype(np.int32)
-    return Level(Csr(indptr, level.csr.indices[kept], level.csr.weights[kept]), level.volumes)
+    return Level(with_entries(level.csr, kept), level.volumes)
 
 
 def better_by_region(

@@ -111,9 +111,8 @@ def _solve_each(block: Block, by_volume: bool, goals: Floats, seed: int, cuts: C
         first, end = block.starts[graph], block.starts[graph + 1]
         weighing, side = _weigh_part(block.csr, first, end, by_volume), cuts.sides[first:end]
         moves = len(side) ** 2 // 16 + 2
-        wander(
-            weighing.csr, weighing.masses, bool(0), moves, seed, side
-        )  # a literal would recompile
+        # A literal False would compile the callee again.
+        wander(weighing.csr, weighing.masses, bool(0), moves, seed, side)
         cuts.settled[graph] = _search(weighing, goals[graph, 0], goals[graph, 1], side)
         cuts.weights[graph], cuts.masses[graph] = weight_and_mass(weighing, side)
         _turn_to_lighter(weighing, side)

@@ -42,7 +42,7 @@ def constants(
 ) -> Iterator[Constant]:
     """Yield the `constant` of each graph, in order, reading only a little ahead.
 
-    Small graphs take a tenth of the time that they would one by one. Where cuts tie, the cut may
+    Small graphs are solved a block at a time, which is far quicker. Where cuts tie, the cut may
     be another than `constant` returns. Ctrl-C ends the stream with `KeyboardInterrupt`.
 
     Parameters
