@@ -74,6 +74,9 @@ def calls(matrix: sparse.csr_array, graph: nx.Graph, path: Path) -> Iterator[tup
         lambda: nx.write_edgelist(graph, path.with_name("b.txt"), data=False),
     )
     yield "constant", partial(cheeger.constant, **LIMIT)
+    yield "constants", lambda g: list(cheeger.constants([g], **LIMIT))
+    stored = cheeger.constant(matrix, **LIMIT)
+    yield "verify", lambda g: cheeger.verify(g, stored)
     yield "at_least", lambda g: cheeger.at_least(g, 0.1, **LIMIT)
     yield (
         "set_expansion",
@@ -84,6 +87,7 @@ def calls(matrix: sparse.csr_array, graph: nx.Graph, path: Path) -> Iterator[tup
     yield "size_profile", partial(cheeger.size_profile, **LIMIT)
     yield "strengthen", lambda g: cheeger.strengthen(g, 0.2, **LIMIT)
     yield "estimate", cheeger.estimate
+    yield "classical_bounds", cheeger.classical_bounds
     yield "communities", cheeger.communities, "igraph, NetworkX input", leiden
     yield (
         "modularity",
@@ -104,7 +108,9 @@ def calls(matrix: sparse.csr_array, graph: nx.Graph, path: Path) -> Iterator[tup
     yield "p_resistance", lambda g: cheeger.p_resistance(g, 0, 1, 3)
     yield "p_eigenpair", lambda g: cheeger.p_eigenpair(g, 1.5, **LIMIT)
     yield "p_laplacian", lambda g: cheeger.p_laplacian(g, x, 1.5)
+    yield "p_seminorm", lambda g: cheeger.p_seminorm(g, x, 1.5)
     yield "sparsify", partial(cheeger.sparsify, **LIMIT)
+    yield "DynamicSparsifier", partial(cheeger.DynamicSparsifier, **LIMIT)
     yield "spanner", cheeger.spanner, "NetworkX", lambda: nx.spanner(graph, 3)
     yield "alpha_mst", cheeger.alpha_mst, "SciPy", lambda: csgraph.minimum_spanning_tree(matrix)
     yield "smooth", lambda g: cheeger.smooth(g, x, 1), cg, lambda: conjugate_gradients(x, 1)
@@ -167,6 +173,7 @@ def commands(data: Path) -> None:
         "communities",
         "small-sets",
     ]
+    lines += ["constant -o result.json", "verify result.json"]
     lines += ["cluster -k 4", "sparsify", "smooth values.csv", "propagate values.csv", "analyze"]
 
     def seconds(line: str, folder: str) -> float:
