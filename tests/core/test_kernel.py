@@ -1,62 +1,84 @@
-"""The kernel decorator leans on parts of Numba that are private, so each is tried here."""
+"""The kernel cache leans on parts of Numba that are private, so each is tried here."""
 
 import importlib.util
 import sys
+from pathlib import Path
 
 import pytest
-from numba.core import caching
 
-from cheeger.core import kernel as kernels
+from cheeger.core import kernel_cache
 
-SOURCE = "from cheeger.core.kernel import kernel\n\n@kernel\ndef double(x):\n    return 2 * x\n"
+SOURCE = '''
+from cheeger.core.kernel import kernel
+
+FACTOR = {factor}
+
+@kernel
+def scale(x):
+    return FACTOR {operator} x
+
+@kernel
+def caller(x):
+    """{words}"""
+    return scale(x)
+'''
 
 
 @pytest.fixture
 def fresh(tmp_path, monkeypatch):
-    """Import a module with one kernel anew at each call."""
-    (tmp_path / "sample.py").write_text(SOURCE)
+    """Import a module of kernels anew at each call, with a cache of its own."""
+    monkeypatch.setattr(kernel_cache, "folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
 
-    def load():
-        spec = importlib.util.spec_from_file_location("sample", tmp_path / "sample.py")
+    def load(factor=2, operator="*", words="Scale."):
+        path = tmp_path / "sample.py"
+        path.write_text(SOURCE.format(factor=factor, operator=operator, words=words))
+        spec = importlib.util.spec_from_file_location("sample", path)
         module = importlib.util.module_from_spec(spec)
         monkeypatch.setitem(sys.modules, "sample", module)
         spec.loader.exec_module(module)
-        return module.double
+        return module.caller
 
     return load
+
+
+def hits(kernel):
+    return sum(kernel.stats.cache_hits.values())
 
 
 def fail(*arguments):
     raise OSError(28, "No space left on device")
 
 
-def test_a_second_import_reads_the_cache(fresh):
+def test_a_second_import_reads_the_cache_though_the_words_changed(fresh):
     assert fresh()(2) == 4
-    again = fresh()
-    assert again(3) == 6
-    assert sum(again.stats.cache_hits.values()) == 1
+    again = fresh(words="Other words.")
+    assert (again(3), hits(again)) == (6, 1)
 
 
-def test_with_no_writable_folder_it_compiles_uncached(fresh, monkeypatch):
-    monkeypatch.setattr(caching._CacheLocator, "ensure_cache_path", fail)
-    double = fresh()
-    assert double(2) == 4
-    assert double.stats.cache_path is None
+def test_a_changed_callee_or_constant_is_compiled_again(fresh):
+    assert [fresh()(3), fresh(factor=5)(3), fresh(operator="+")(3)] == [6, 15, 5]
 
 
-def test_a_full_disk_does_no_harm(fresh, monkeypatch):
-    monkeypatch.setattr(caching.IndexDataCacheFile, "_open_for_write", fail)
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda _: b"",
+        lambda whole: whole[:999],
+        lambda whole: whole[:999] + bytes(99) + whole[1098:],
+    ],
+    ids=["empty", "truncated", "zeroed"],
+)
+def test_a_damaged_file_is_compiled_again_and_mended(fresh, damage):
+    fresh()(2)
+    for path in kernel_cache.folder().iterdir():
+        path.write_bytes(damage(path.read_bytes()))
+    for expected_hits in (0, 1):
+        kernel = fresh()
+        assert (kernel(3), hits(kernel)) == (6, expected_hits)
+
+
+@pytest.mark.parametrize("broken", [(kernel_cache, "folder"), (Path, "write_bytes")])
+def test_no_writable_folder_or_a_full_disk_does_no_harm(fresh, monkeypatch, broken):
+    monkeypatch.setattr(*broken, fail)
     assert fresh()(2) == 4
-
-
-def test_a_change_to_an_imported_file_renames_the_cache(tmp_path, monkeypatch):
-    package = tmp_path / "cheeger"
-    package.mkdir()
-    (package / "caller.py").write_text("from cheeger.callee import step\n")
-    monkeypatch.setattr(kernels, "_ROOT", tmp_path)
-    digests = set()
-    for body in ("step = 1", "step = 2"):
-        (package / "callee.py").write_text(body)
-        kernels._source_digest.cache_clear()
-        digests.add(kernels._source_digest("cheeger.caller"))
-    assert len(digests) == 2
