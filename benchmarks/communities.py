@@ -26,8 +26,8 @@ from benchmarks.harness import (
 )
 from cheeger.core.adjacency import to_pairs
 from cheeger.core.assemble import assemble
-from cheeger.core.budget import Budget
 from cheeger.core.rounding import decimal_text
+from cheeger.core.run import Run
 from tests.oracles.community import matched_cliques, planted_set
 
 LFR = {"LFR-0.2M": 20_000, "LFR-2M": 200_000, "LFR-20M": 2_000_000}
@@ -183,7 +183,7 @@ def print_peaks():
 def best(data):
     def row(name, known):
         peer, target, steps = float(known["best_peer_run"]), float(known["modularity"]), []
-        with Budget() as budget:
+        with Run() as budget:
 
             def watch(step):
                 steps.append(step)

@@ -9,13 +9,13 @@ from .community import modularity as modularity
 from .community import modularity_gap as modularity_gap
 from .community import small_set as small_set
 from .community import threshold_rank as threshold_rank
-from .core.budget import Progress as Progress
 from .core.errors import CheegerError as CheegerError
 from .core.errors import ConvergenceError as ConvergenceError
 from .core.errors import InputError as InputError
 from .core.errors import UndecidedError as UndecidedError
 from .core.graph import Graph as Graph
 from .core.result import Guarantee as Guarantee
+from .core.run import Progress as Progress
 from .estimators import classical_bounds as classical_bounds
 from .estimators import dataset as dataset
 from .estimators import estimate as estimate

@@ -12,13 +12,13 @@ from cheeger.clustering import moves, neighbours
 from cheeger.clustering.job import Job
 from cheeger.clustering.medoids import k_medoids
 from cheeger.clustering.sketch import estimates, sketch, stable_noise
-from cheeger.core.budget import Budget
+from cheeger.core.run import Run
 from tests.oracles.clustering import best_swap_loss
 from tests.strategies import graphs
 
 
 def job_of(graph, k=2):
-    return Job(as_graph(graph).csr, k, 0.0, np.random.default_rng(0), 1, Budget())
+    return Job(as_graph(graph).csr, k, 0.0, np.random.default_rng(0), 1, Run())
 
 
 @pytest.mark.parametrize("p", [2, 3, 10, 1000])

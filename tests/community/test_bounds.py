@@ -23,7 +23,7 @@ from cheeger.community.bounds.semidefinite import relax
 from cheeger.community.bounds.stars import limits, rows_of
 from cheeger.community.partitions import Problem
 from cheeger.community.search.moves import new_crew
-from cheeger.core.budget import Budget
+from cheeger.core.run import Run
 from cheeger.linalg.eigen import lowest_eigenpairs
 from tests.oracles import community as oracle
 from tests.strategies import HUGE, INTEGERS, UNIT, graphs
@@ -47,7 +47,7 @@ def test_the_optimum_lies_between_the_partition_and_the_bound(graph, resolution,
 @given(graphs(max_size=7, weights=[UNIT, INTEGERS], connected=True), RESOLUTIONS, LIMITS)
 def test_branching_finds_and_proves_the_optimum_from_a_poor_start(graph, resolution, most):
     problem = Problem.checked(cheeger.as_graph(graph), resolution, most)
-    proved = prover.prove(problem, np.zeros(len(graph), np.int32), new_crew(0, 1, Budget()))
+    proved = prover.prove(problem, np.zeros(len(graph), np.int32), new_crew(0, 1, Run()))
     best = oracle.best_modularity(graph, resolution, most)
     assert proved.bound.upper == problem.exact_value(proved.community) == best
     assert proved.certificate.check(problem) == proved.bound
@@ -70,9 +70,9 @@ def test_each_proof_is_sound_however_poor_or_forged(graph, resolution, most, see
     proofs = [
         SpectralProof(lowest_eigenpairs(block.level.csr, 1, block.level.volumes).values[0]),
         SpectralProof(5.0),
-        relax(block, Budget()),
+        relax(block, Run()),
         SemidefiniteProof(rng.normal(0, 0.1, n), rng.normal(0, 0.1, n * (n - 1) // 2)),
-        ascend(block, Budget(), lambda: None),
+        ascend(block, Run(), lambda: None),
         LinearProof(stars, np.array([0, -1, -1]), (forged, forged)),
         LinearProof(stars, np.array([0, 0, -1, -1, -1]), (forged,) * 3, nudged=True),
     ]

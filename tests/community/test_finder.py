@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import cheeger
 from cheeger.community.partitions import Problem
 from cheeger.community.search import cycle, ensemble, level, moves, regions
-from cheeger.core.budget import Budget
+from cheeger.core.run import Run
 from tests.oracles import community as oracle
 from tests.strategies import graphs
 
@@ -197,7 +197,7 @@ def test_time_may_run_out_at_any_step(monkeypatch, most):
     graph, values = cheeger.as_graph(original), set()
     for steps in [*range(40), *range(40, 300, 13)]:
         answers = chain(repeat(False, steps), repeat(True))
-        monkeypatch.setattr(Budget, "expired", property(lambda _, answers=answers: next(answers)))
+        monkeypatch.setattr(Run, "expired", property(lambda _, answers=answers: next(answers)))
         found = cheeger.communities(graph, max_communities=most, threads=1)
         assert found.n_communities <= (most or 300)
         assert found.modularity == pytest.approx(

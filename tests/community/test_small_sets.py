@@ -11,7 +11,7 @@ import cheeger
 from cheeger.community.sets.certificates import ConstantBound, DegreeBound, SpectralBound
 from cheeger.community.sets.question import Question
 from cheeger.community.sets.subspace import Directions, directions
-from cheeger.core.budget import Budget
+from cheeger.core.run import Run
 from tests.oracles import community as oracle
 from tests.strategies import HUGE, graphs
 
@@ -94,7 +94,7 @@ def test_the_graphs_own_conductance_makes_a_set_exact(tmp_path):
 def test_a_check_that_runs_out_of_time_only_weakens_the_bound():
     graph = cheeger.as_graph(nx.barbell_graph(10, 0))
     certificate = ConstantBound(cheeger.constant(graph, "conductance"))
-    with Budget(0):
+    with Run(0):
         assert certificate.check(Question.checked(graph, 5, None)).lower == 0
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import cheeger
 from cheeger.core.rounding import as_written, decimal_text, round_down, round_up
-from cheeger.expansion.problem import pose
+from cheeger.proofs.expansion import pose
 
 FRACTIONS = st.fractions(0, 10**20, max_denominator=10**25)
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from cheeger import as_graph
 from cheeger.core.adjacency import induced, row_of_entries
-from cheeger.core.budget import Budget
+from cheeger.core.run import Run
 from cheeger.cuts.flow import max_flow, mirror_entries
 from cheeger.cuts.improve import improve_by_flow
 from tests.oracles.cuts import all_cuts, some_masses, weight_leaving
@@ -37,7 +37,7 @@ def test_flow_agrees_with_networkx_and_stops_when_told():
     balance[[21, 378]] = 9, -np.inf
     expected = nx.maximum_flow_value(graph, 21, 378, "weight")
     assert weight_leaving(csr, max_flow(csr, balance).stranded) == pytest.approx(expected)
-    assert not max_flow(csr, balance, Budget(0)).complete
+    assert not max_flow(csr, balance, Run(0)).complete
     assert not max_flow(csr, balance, passes=0).complete
 
 

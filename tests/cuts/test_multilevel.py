@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cheeger import as_graph
-from cheeger.core.budget import Budget
+from cheeger.core.run import Run
 from cheeger.cuts.contraction import contract
 from cheeger.cuts.moves import improve_by_moves
 from cheeger.cuts.multilevel import multilevel_cut
@@ -50,7 +50,7 @@ def test_multilevel_cuts_a_grid_straight_across():
     random = np.random.default_rng(0)
     sides = [multilevel_cut(csr, masses, random) for _ in range(3)]
     assert min(cut_ratio(csr, masses, side) for side in sides) == 20 / 500
-    assert multilevel_cut(csr, masses, random, budget=Budget(0)) is None
+    assert multilevel_cut(csr, masses, random, run=Run(0)) is None
 
 
 def test_least_mass_passes_over_a_whisker_and_a_start_is_kept():

@@ -13,24 +13,24 @@ from hypothesis import strategies as st
 
 from cheeger import as_graph, constant, verify
 from cheeger.core.adjacency import induced, to_pairs
-from cheeger.core.budget import Budget
 from cheeger.core.errors import InputError
 from cheeger.core.records import from_record, to_record
-from cheeger.cuts.measures import Measure
-from cheeger.expansion.certificates.base import LowerBound
-from cheeger.expansion.certificates.connectivity import Connectivity
-from cheeger.expansion.certificates.draining import Draining
-from cheeger.expansion.certificates.exhaustive import Exhaustive
-from cheeger.expansion.certificates.packing import pack, unpack
-from cheeger.expansion.certificates.routing import Routing
-from cheeger.expansion.certificates.spectral import Spectral
-from cheeger.expansion.certificates.vertex import FromEdges, shared_capacity
-from cheeger.expansion.problem import Problem
+from cheeger.core.run import Run
 from cheeger.expansion.scalable.cores import Core
 from cheeger.expansion.scalable.drains import find_drain
 from cheeger.expansion.scalable.findings import Brief, Findings
 from cheeger.expansion.scalable.gap import find_spectral
 from cheeger.expansion.scalable.router import Router, route_all_pairs
+from cheeger.proofs.connectivity import Connectivity
+from cheeger.proofs.draining import Draining
+from cheeger.proofs.exhaustive import Exhaustive
+from cheeger.proofs.expansion import Problem
+from cheeger.proofs.lower_bound import LowerBound
+from cheeger.proofs.measures import Measure
+from cheeger.proofs.packing import pack, unpack
+from cheeger.proofs.routing import Routing
+from cheeger.proofs.spectral import Spectral
+from cheeger.proofs.vertex_expansion import FromEdges, shared_capacity
 from tests.oracles import expansion as oracle
 from tests.strategies import (
     HUGE,
@@ -74,12 +74,12 @@ def proves(certificate, problem):
 
 def routed(csr, masses, random):
     router = Router(csr, masses, random)
-    router.advance(32, Budget())
+    router.advance(32, Run())
     return router.certificate
 
 
 def drained(problem, vertices, rate, intake=np.inf):
-    brief = Brief(problem, problem.counted, 0.0, rate, Budget())
+    brief = Brief(problem, problem.counted, 0.0, rate, Run())
     return find_drain(brief, Core(np.array(vertices, np.int32), rate, 0.0, intake), Findings())
 
 
@@ -235,7 +235,7 @@ def test_routing_between_all_pairs_has_the_known_bound():
     csr = as_graph(nx.path_graph(6)).csr
     bound = route_all_pairs(csr, np.ones(6)).by_size(csr, np.ones(6))
     assert list(map(float, bound)) == pytest.approx([1 / 3, 1 / 3])  # cut >= s(6 - s) / 9
-    assert route_all_pairs(csr, np.ones(6), budget=Budget(0)) is None
+    assert route_all_pairs(csr, np.ones(6), run=Run(0)) is None
     with pytest.raises(InputError, match="connected"):
         route_all_pairs(as_graph(nx.Graph([(0, 1), (2, 3)])).csr, np.ones(4))
 

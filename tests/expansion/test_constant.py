@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cheeger
-from cheeger.core.budget import Budget
-from cheeger.expansion.certificates.exhaustive import Exhaustive
-from cheeger.expansion.certificates.vertex import FromEdges, shared_capacity
-from cheeger.expansion.problem import pose
+from cheeger.core.run import Run
+from cheeger.proofs.exhaustive import Exhaustive
+from cheeger.proofs.expansion import pose
+from cheeger.proofs.vertex_expansion import FromEdges, shared_capacity
 from tests import strategies
 from tests.oracles import expansion as oracle
 from tests.strategies import graphs, problems
@@ -67,7 +67,7 @@ def test_stopped_at_any_point_it_encloses_the_truth(problem, measure, reports):
         if len(seen) == reports:
             outer.interrupt()
 
-    with Budget() as outer:
+    with Run() as outer:
         limit = None if reports else 0
         result = cheeger.constant(graph, measure, terminals, progress=stop, time_limit=limit)
     truth = oracle.constant(graph, measure, terminals)

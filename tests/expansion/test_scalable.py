@@ -7,27 +7,27 @@ from hypothesis import given
 
 import cheeger
 from cheeger import constant, read
-from cheeger.core.budget import Budget
-from cheeger.cuts.measures import Measure
+from cheeger.core.run import Run
 from cheeger.expansion.interval import Interval
-from cheeger.expansion.problem import Problem, pose
 from cheeger.expansion.scalable.cores import ball_core, hub_core, trimmed_core
 from cheeger.expansion.scalable.findings import brief_from
 from cheeger.expansion.scalable.provers import try_core
 from cheeger.expansion.scalable.schedule import first_interval, narrow
+from cheeger.proofs.expansion import Problem, pose
+from cheeger.proofs.measures import Measure
 from tests.expansion.test_certificates import EXTREME, cases, problem_on
 
 
-def started(problem, threshold=None, budget=None):
-    budget, first = budget or Budget(), np.arange(len(problem.masses)) == problem.counted.argmax()
-    interval = Interval(problem, first, budget, threshold)
-    first_interval(interval, budget)
+def started(problem, threshold=None, run=None):
+    run, first = run or Run(), np.arange(len(problem.masses)) == problem.counted.argmax()
+    interval = Interval(problem, first, run, threshold)
+    first_interval(interval, run)
     return interval
 
 
 def narrowed(problem, threshold=None, **options):
     interval = started(problem, threshold)
-    narrow(interval, interval.budget, **options)
+    narrow(interval, interval.run, **options)
     if interval.certificate is not None:
         assert problem.sharpen(interval.certificate.check(problem)) == interval.lower
     return interval
@@ -96,9 +96,9 @@ def test_threads_do_not_change_the_answer():
 
 
 def test_a_spent_budget_still_gives_a_first_bound():
-    interval = started(problem_on(grid(9, 9)), budget=Budget(0))
+    interval = started(problem_on(grid(9, 9)), run=Run(0))
     lower = interval.lower
-    narrow(interval, interval.budget)
+    narrow(interval, interval.run)
     assert interval.lower == lower > 0
 
 
@@ -120,7 +120,7 @@ def test_a_large_graph_starts_no_step_that_it_has_no_time_for(monkeypatch):
 def test_each_kind_of_core_proves_its_share(graph, choose, share):
     nx.add_path(graph, [5, *range(len(graph), len(graph) + 5)])
     interval = started(problem_on(graph))
-    brief = brief_from(interval, interval.budget)._replace(lower=0.0)
+    brief = brief_from(interval, interval.run)._replace(lower=0.0)
     findings, _ = try_core(brief, choose(brief), 10**7, np.random.default_rng(0))
     certificate, bound = findings.proofs[-1]
     assert certificate.kind == "draining"

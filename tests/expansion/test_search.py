@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cheeger
-from cheeger.core.budget import Budget
-from cheeger.expansion.certificates.exhaustive import Exhaustive, NearEigenspace, tree_of
-from cheeger.expansion.problem import pose
+from cheeger.core.run import Run
 from cheeger.expansion.search import subtrees
 from cheeger.expansion.search.sphere import SphereTree
 from cheeger.expansion.search.tree import Hunt
+from cheeger.proofs.exhaustive import Exhaustive, NearEigenspace, tree_of
+from cheeger.proofs.expansion import pose
 from tests.oracles import expansion as oracle
 from tests.strategies import graphs, problems
 
@@ -26,7 +26,7 @@ def test_a_hunt_meets_every_cut_below_its_bound(measure, case, tables):
     problem = pose(cheeger.as_graph(graph), measure, terminals)
     ratios = oracle.all_ratios(graph, measure, terminals)
     bound = np.sort(ratios)[20] * (1 + 1e-7)
-    tree, workers = tree_of(problem, Fraction(bound)), subtrees.Workers(Budget())
+    tree, workers = tree_of(problem, Fraction(bound)), subtrees.Workers(Run())
     tree.prepare(tables, workers)
     hunt, met = Hunt(tree, Fraction(bound)), set()
     while not hunt.finished and len(met) < 200:
@@ -63,7 +63,7 @@ def test_the_ellipsoid_holds_every_cut_below_its_bound(graph):
     bound = np.sort(ratios)[20] * (1 + 1e-7)
     hunt, met = Hunt(SphereTree(problem, Fraction(bound)), Fraction(bound)), set()
     while not hunt.finished:
-        sides = hunt.advance(3, subtrees.Workers(Budget()))
+        sides = hunt.advance(3, subtrees.Workers(Run()))
         met |= {int(side @ 2 ** np.arange(len(side))) for side in sides}
     met |= {len(ratios) - 1 - code for code in met}
     assert met >= set(np.flatnonzero(ratios < bound * (1 - 1e-9)))

@@ -8,20 +8,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cheeger
-from cheeger.core.budget import Budget
 from cheeger.core.records import from_record, to_record
+from cheeger.core.run import Run
 from cheeger.expansion.branching import branch_and_bound
-from cheeger.expansion.certificates.base import LowerBound
-from cheeger.expansion.certificates.semidefinite import LEAF, Dual, Semidefinite
 from cheeger.expansion.interval import Interval
-from cheeger.expansion.problem import pose
+from cheeger.proofs.expansion import pose
+from cheeger.proofs.lower_bound import LowerBound
+from cheeger.proofs.semidefinite import LEAF, Dual, Semidefinite
 from tests.oracles import expansion as oracle
 from tests.strategies import problems
 
 
 def relax(graph, steps, measure="edge", terminals=None):
     problem = pose(cheeger.as_graph(graph), measure, terminals)
-    interval = Interval(problem, problem.best_vertex(), Budget())
+    interval = Interval(problem, problem.best_vertex(), Run())
     for _ in islice(branch_and_bound(interval), steps):
         if interval.settled:
             break

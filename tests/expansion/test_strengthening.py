@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cheeger
-from cheeger.expansion.certificates.spectral import Spectral
 from cheeger.expansion.strategy import close
 from cheeger.expansion.strengthening.cover import Cover
 from cheeger.expansion.strengthening.planner import Planner
+from cheeger.proofs.spectral import Spectral
 from tests.oracles import expansion as oracle
 from tests.strategies import INTEGERS, UNIT, graphs
 
@@ -64,10 +64,10 @@ def test_a_target_out_of_reach_gives_the_best_found():
 def test_a_target_far_out_of_reach_gains_something_before_time_runs_out(monkeypatch):
     failures = []
 
-    def slow_to_fail(cover, goal, most, swaps, budget, reach=Cover.reach):
+    def slow_to_fail(cover, goal, most, swaps, run, reach=Cover.reach):
         if len(failures) == 2:
-            budget.interrupt()
-        if not (reached := reach(cover, goal, most, swaps, budget)):
+            run.interrupt()
+        if not (reached := reach(cover, goal, most, swaps, run)):
             failures.append(goal)
         return reached
 
@@ -138,9 +138,9 @@ def test_bad_arguments_are_refused(options):
         cheeger.strengthen(nx.path_graph(4), **options)
 
 
-def proof_in_hand(planner, stronger, target, budget, prove=Planner.prove):
+def proof_in_hand(planner, stronger, target, run, prove=Planner.prove):
     """State the constant with no time to narrow it further."""
-    return prove(planner, stronger, target, budget.share(1, 0))
+    return prove(planner, stronger, target, run.share(1, 0))
 
 
 @pytest.mark.parametrize(

@@ -15,11 +15,11 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 import cheeger
 from cheeger import DynamicSparsifier, InputError
-from cheeger.learning import storage, upkeep
-from cheeger.learning.ledger import Ledger
 from cheeger.linalg import system
 from cheeger.linalg.solver import LaplacianSolver
 from cheeger.sparsifiers import dense
+from cheeger.sparsifiers.dynamic import storage, upkeep
+from cheeger.sparsifiers.dynamic.ledger import Ledger
 from tests.oracles import sparsifiers as oracle
 
 PICK = st.integers(0, 10**6)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cheeger import as_graph
-from cheeger.core.budget import Budget
+from cheeger.core.run import Pacer, Run
 from cheeger.linalg import bounds
 from cheeger.linalg.bounds import (
     gap_probably_exceeds,
@@ -16,10 +16,9 @@ from cheeger.linalg.bounds import (
     spectral_gap_bound,
 )
 from cheeger.linalg.eigen import lowest_eigenpairs
-from cheeger.linalg.lanczos import probable_largest_eigenvalue
 from cheeger.linalg.laplacian import dense_laplacian
 from cheeger.linalg.ordering import Ordering, minimum_degree
-from cheeger.linalg.pacing import Pacer
+from cheeger.proofs.lanczos import probable_largest_eigenvalue
 from tests.oracles.linalg import FAMILIES, exact, family, gap_is_at_least, is_semidefinite
 from tests.strategies import graphs
 
@@ -32,7 +31,7 @@ def half_ordered(csr, most_products, pacer, most_dense):
 SPARSE = {"bounds._ALWAYS_DENSE": 0, "bounds.DENSE_ADVANTAGE": 1e-12}
 METHODS = {
     "dense": {},
-    "dense, in narrow panels": {"definite._PANEL_ROWS": 3},
+    "dense, in narrow panels": {"proofs.definite._PANEL_ROWS": 3},
     "sparse": {**SPARSE, "bounds.LARGEST_DENSE": 0},
     "sparse, then dense": {**SPARSE, "bounds.minimum_degree": half_ordered},
     "lanczos": {
@@ -46,7 +45,7 @@ METHODS = {
 def bound_by(method, csr, masses, estimate):
     with pytest.MonkeyPatch.context() as patch:
         for name, value in METHODS[method].items():
-            patch.setattr(f"cheeger.linalg.{name}", value)
+            patch.setattr("cheeger." + (name if "proofs" in name else f"linalg.{name}"), value)
         return spectral_gap_bound(csr, masses, estimate)
 
 
@@ -140,7 +139,7 @@ def test_the_core_of_a_network_is_left_to_dense_code():
 
 def test_a_spent_budget_stops_a_dense_factorisation():
     csr = as_graph(1 - np.eye(1000)).csr
-    assert spectral_gap_bound(csr, None, 1000, budget=Budget(0)) == (0, "proved")
+    assert spectral_gap_bound(csr, None, 1000, run=Run(0)) == (0, "proved")
 
 
 def test_only_components_with_mass_count():
@@ -152,7 +151,7 @@ def test_only_components_with_mass_count():
 
 def test_a_spent_budget_proves_nothing_on_a_large_graph():
     csr = as_graph(nx.grid_2d_graph(150, 150)).csr
-    assert spectral_gap_bound(csr, None, 4e-4, budget=Budget(0)) == (0, "proved")
+    assert spectral_gap_bound(csr, None, 4e-4, run=Run(0)) == (0, "proved")
 
 
 @given(graphs(), st.sampled_from([0, 1, 1e8]))

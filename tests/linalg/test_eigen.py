@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cheeger import ConvergenceError, as_graph
-from cheeger.core.budget import Budget
+from cheeger.core.run import Run
 from cheeger.linalg import davidson, eigen
 from cheeger.linalg.eigen import lowest_eigenpairs
 from cheeger.linalg.laplacian import apply_laplacian, dense_laplacian
@@ -82,11 +82,11 @@ def test_a_faint_link_hides_neither_eigenvalue(size, link, either_preconditioner
 
 def test_a_spent_budget_gives_the_best_so_far_or_raises():
     csr = as_graph(nx.grid_2d_graph(130, 130)).csr
-    values, vectors, converged = lowest_eigenpairs(csr, 2, budget=Budget(0))
+    values, vectors, converged = lowest_eigenpairs(csr, 2, run=Run(0))
     assert not converged
     assert (values >= 2 - 2 * np.cos(np.pi / 130)).all()
     np.testing.assert_allclose(np.linalg.norm(vectors, axis=0), 1)
-    with Budget(0), pytest.raises(ConvergenceError):
+    with Run(0), pytest.raises(ConvergenceError):
         lowest_eigenpairs(csr, 2)
 
 

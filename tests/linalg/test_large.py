@@ -6,10 +6,10 @@ import pytest
 
 from cheeger import as_graph
 from cheeger.core.adjacency import induced
+from cheeger.core.run import Pacer
 from cheeger.linalg import elimination, locality, system
 from cheeger.linalg.eigen import lowest_eigenpairs
 from cheeger.linalg.laplacian import apply_laplacian, dense_laplacian
-from cheeger.linalg.pacing import Pacer
 from cheeger.linalg.solver import LaplacianSolver
 from tests.oracles.linalg import family
 

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linprog
 
-from cheeger.core.budget import Budget
+from cheeger.core.run import Run
 from cheeger.core.tasks import run_tasks
 from cheeger.linalg import programs
 from cheeger.linalg.programs import LinearProgram, Status, checked_dual_bound, solve_conic
@@ -64,11 +64,11 @@ def test_an_infeasible_cone_program_says_so():
 
 
 def test_the_budget_ends_either_solver():
-    found = solve_conic(*largest_eigenvalue_program(60)[0], tol=1e-30, budget=Budget(0.05))
+    found = solve_conic(*largest_eigenvalue_program(60)[0], tol=1e-30, run=Run(0.05))
     assert found.status is Status.STOPPED
     assert np.isfinite(found.y).all()
     program = packing_program(300)
-    stopped, solved = program.solve(Budget(0)), program.solve()
+    stopped, solved = program.solve(Run(0)), program.solve()
     assert (stopped.status, solved.status) == (Status.STOPPED, Status.OPTIMAL)
     assert program.bound(stopped.duals) <= solved.value
 
@@ -77,20 +77,20 @@ def test_the_budget_ends_either_solver():
 def test_ctrl_c_in_scs_spends_the_budget_and_prints_nothing(threads, ctrl_c, capfd):
     program = largest_eigenvalue_program(60)[0]
     solve_conic(*program, max_iterations=1)
-    with Budget(20) as budget:
+    with Run(20) as run:
         ctrl_c()
         found = run_tasks(lambda _: solve_conic(*program, tol=1e-30), range(2), threads)
-    assert budget.interrupted
+    assert run.interrupted
     assert all(point.status is Status.STOPPED and np.isfinite(point.y).all() for point in found)
     assert capfd.readouterr() == ("", "")
 
 
 def test_ctrl_c_in_highs_spends_the_budget(ctrl_c):
     program = packing_program(6000)
-    with Budget(20) as budget:
+    with Run(20) as run:
         ctrl_c()
         assert program.solve().status is Status.STOPPED
-    assert budget.interrupted
+    assert run.interrupted
 
 
 def test_ctrl_c_outside_any_budget_raises_as_usual(ctrl_c):

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cheeger import ConvergenceError, InputError, as_graph
-from cheeger.core.budget import Budget
+from cheeger.core.errors import OutOfTimeError
+from cheeger.core.run import Pacer, Run
 from cheeger.linalg import solver as solver_module
 from cheeger.linalg.laplacian import apply_laplacian, dense_laplacian
-from cheeger.linalg.pacing import OutOfTimeError, Pacer
 from cheeger.linalg.solver import LaplacianSolver
 from cheeger.linalg.system import Kind, System
 from tests.oracles.linalg import FAMILIES, exact_solve, family, weighted
@@ -135,14 +135,14 @@ def test_a_solution_beyond_floats_raises():
 
 def test_a_spent_budget_stops_a_long_solve_but_not_a_short_one():
     csr = as_graph(nx.grid_2d_graph(130, 130)).csr
-    with Budget(0):
+    with Run(0):
         assert LaplacianSolver(family("grid")).solve(noise(500)).any()
         with pytest.raises(OutOfTimeError):
             LaplacianSolver(csr).solve(noise(130**2, 16))
 
 
 def test_many_short_solves_add_up_against_the_budget():
-    with Budget(0), pytest.raises(OutOfTimeError):
+    with Run(0), pytest.raises(OutOfTimeError):
         LaplacianSolver(as_graph(nx.path_graph(3000)).csr).solve(noise(3000, 2000))
 
 

@@ -60,7 +60,7 @@ def test_another_graph_is_named(cli, stored):
         (lambda text: text[:200], "damaged"),
         (lambda text: "[" * 100_000, "damaged"),
         (lambda text: "{}", "not a cheeger-result file"),
-        (lambda text: text.replace('"version": 1', '"version": 9'), "newer cheeger"),
+        (lambda text: text.replace('"version": 2', '"version": 9'), "newer cheeger"),
         (lambda text: text.replace('"cut"', '"set"'), "'cut' is missing"),
         (lambda text: text.replace('"exhaustive"', '"oracle"'), "unknown kind"),
     ],

@@ -15,13 +15,13 @@ from cheeger.cli.incoming import Incoming
 from cheeger.cli.output import Output, Status, note, status_line
 from cheeger.cli.rows import Form, Job
 from cheeger.cli.searching import ProgressLine
-from cheeger.core.budget import Budget
 from cheeger.core.errors import InputError
+from cheeger.core.run import Run
 from cheeger.core.text import counted
 from cheeger.expansion.batches.answers import Question
 from cheeger.expansion.batches.blocks import effort
-from cheeger.expansion.batches.journal import Journal, journal_of
 from cheeger.expansion.batches.stream import Batches, stopping
+from cheeger.io.journal import Journal, journal_of
 from cheeger.io.sink import created
 from cheeger.io.source import ending_of
 from cheeger.io.table_writer import table_writer
@@ -80,7 +80,7 @@ def _pump(
     threads: int | None,
     client: Any,
 ) -> None:
-    watch = Budget(None, ProgressLine())
+    watch = Run(None, ProgressLine())
     with stopping(client) as stop:
         for burst in incoming.bursts():
             batches = Batches(burst, _effort_of, remote=client is not None)

@@ -13,9 +13,9 @@ from io import BytesIO
 from typing import Any
 
 from cheeger.cli.inputs import Reading
-from cheeger.core.budget import Budget
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
+from cheeger.core.run import Run
 from cheeger.expansion.batches.answers import Answer, Question, answer_all
 from cheeger.expansion.results import Constant
 from cheeger.io.formats.graph6 import line_graphs
@@ -58,7 +58,7 @@ class Job:
         deciding = self.question.threshold is not None
         return {name: kind for name, kind in columns.items() if deciding or name != "holds"}
 
-    def run(self, stop: Budget | None, lines: list[tuple[int, bytes]]) -> bytes:
+    def run(self, stop: Run | None, lines: list[tuple[int, bytes]]) -> bytes:
         """Return JSON with the ``outputs`` in each form, the ``problems`` and a ``tally``."""
         graphs = line_graphs([line for _, line in lines])
         if self.reading != Reading(format=self.reading.format, encoding=self.reading.encoding):

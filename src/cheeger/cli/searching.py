@@ -10,9 +10,9 @@ from typing import Annotated, Any
 import typer
 
 from cheeger.cli.output import status_line
-from cheeger.core.budget import Progress
 from cheeger.core.clock import CLOCK
 from cheeger.core.rounding import decimal_text
+from cheeger.core.run import Progress
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ def bisect(job: Job, p: float, normalized: bool) -> tuple[Indices, Indices]:
     count, labels = components(job.csr)
     fresh, splits = list(range(count)), {}
     while count < job.k:
-        job.budget.report(f"making cluster {count + 1} of {job.k}")
+        job.run.report(f"making cluster {count + 1} of {job.k}")
         for cluster in fresh:
             if len(members := np.flatnonzero(labels == cluster).astype(np.int32)) > 1:
                 splits[cluster] = _best_split(job, members, masses[members], p)
@@ -43,7 +43,7 @@ def bisect(job: Job, p: float, normalized: bool) -> tuple[Indices, Indices]:
 
 
 def _best_split(job: Job, members: Indices, masses: Floats, p: float) -> _Split:
-    if job.budget.expired:  # neighbours have nearby numbers, so halves are rough clusters
+    if job.run.expired:  # neighbours have nearby numbers, so halves are rough clusters
         return _Split(False, -len(members), members[len(members) // 2 :])
     csr, outside = region(job.csr, members)
     order = np.argsort(_scores(job, csr, masses, p), kind="stable").astype(np.int32)
@@ -66,7 +66,7 @@ def _scores(job: Job, csr: Csr, masses: Floats, p: float) -> Floats:
     if len(main) < 2 or len(masses) - len(main) >= job.floor:
         return np.argsort(np.argsort(-sizes, kind="stable"))[component].astype(np.float64)
     csr, scores, seed = region(csr, main).csr, np.zeros(len(masses)), int(job.rng.integers(2**31))
-    pairs = lowest_eigenpairs(csr, 1, masses[main], tol=1e-4, seed=seed, budget=job.budget)
-    found = search(csr, masses[main], pairs.vectors[:, 0], p, _EFFORT, job.rng, 1, job.budget)
+    pairs = lowest_eigenpairs(csr, 1, masses[main], tol=1e-4, seed=seed, run=job.run)
+    found = search(csr, masses[main], pairs.vectors[:, 0], p, _EFFORT, job.rng, 1, job.run)
     scores[main] = found.x
     return scores

@@ -14,10 +14,9 @@ from cheeger.clustering.refinement import refine
 from cheeger.clustering.resistance import MOST_PAIRS_WORK, representable
 from cheeger.clustering.sketch import estimates, sketch
 from cheeger.core.adjacency import components
-from cheeger.core.errors import InputError
+from cheeger.core.errors import InputError, OutOfTimeError
 from cheeger.core.types import Floats, Indices
 from cheeger.cuts.improve import region
-from cheeger.linalg.pacing import OutOfTimeError
 
 _LARGEST_FOR_PAIRS = 200
 _SAMPLE, _MEDOID_SAMPLE = 1000, 128
@@ -54,7 +53,7 @@ def cluster(job: Job, p: float, method: Method, refined: bool) -> tuple[Indices,
     """Return the cluster of each vertex, and the medoid of each cluster."""
     method = _choose(method, p, job.n, len(job.csr.indices) // 2)
     count, component = components(job.csr)
-    job.budget.report("measuring p-resistances")
+    job.run.report("measuring p-resistances")
     try:
         if method is Method.PAIRS:
             distances = _tabulated(job, p, component)
@@ -63,12 +62,12 @@ def cluster(job: Job, p: float, method: Method, refined: bool) -> tuple[Indices,
     except OutOfTimeError:  # neighbours have nearby numbers, so runs of them make rough clusters
         medoids = (np.arange(job.k) * job.n // job.k).astype(np.int32)
         return np.repeat(np.arange(job.k, dtype=np.int32), np.diff([*medoids, job.n])), medoids
-    job.budget.report("choosing medoids")
+    job.run.report("choosing medoids")
     if job.k == count:
         return component, _medoids(distances, component, component, job)
     medoids = _choose_medoids(job, distances, component, method is Method.PAIRS, refined)
     labels = _nearest(distances, medoids, component)
-    if not refined or job.budget.expired:
+    if not refined or job.run.expired:
         return labels, medoids
     labels = refine(job, labels)
     return labels, _medoids(distances, labels, component, job)
@@ -99,7 +98,7 @@ def _choose_medoids(
     shuffled = job.rng.permutation(job.n).astype(np.int32)
     firsts = np.unique(component[shuffled], return_index=True)[1]
     shuffled = np.append(shuffled[firsts], np.delete(shuffled, firsts))
-    if job.budget.expired or (job.k > _SAMPLE and not everyone):
+    if job.run.expired or (job.k > _SAMPLE and not everyone):
         return shuffled[: job.k]
     sample = shuffled if everyone else shuffled[: max(_SAMPLE // (2 if refined else 1), 3 * job.k)]
     among = distances(sample, sample)

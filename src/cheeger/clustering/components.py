@@ -11,7 +11,7 @@ from scipy.sparse import csgraph, csr_array
 from cheeger.clustering.job import Job
 from cheeger.clustering.moves import renumber
 from cheeger.core.adjacency import components, to_matrix, to_pairs, with_entries
-from cheeger.core.budget import Budget
+from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices, Integers
 from cheeger.cuts.improve import region
 
@@ -29,7 +29,7 @@ def split_main_part(
     method: Splitter,
     rng: np.random.Generator,
     threads: int,
-    budget: Budget,
+    run: Run,
 ) -> tuple[Indices, Indices]:
     """Run `method` on the components that are no outliers, and leave the others `UNPLACED`.
 
@@ -47,7 +47,7 @@ def split_main_part(
         order = csgraph.reverse_cuthill_mckee(to_matrix(strong), symmetric_mode=True)
         main = order[np.isin(component[order], shared)].astype(np.int32)
         found, chosen = method(
-            Job(region(strong, main).csr, k - len(whole), floor, rng, threads, budget)
+            Job(region(strong, main).csr, k - len(whole), floor, rng, threads, run)
         )
         labels[main], centres = found + len(whole), np.append(centres, main[chosen])
     return labels, centres.astype(np.int32)

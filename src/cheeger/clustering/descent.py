@@ -9,8 +9,8 @@ import numpy as np
 
 from cheeger.clustering.operators import Incidence
 from cheeger.clustering.powers import powers, signed_powers
-from cheeger.core.budget import Budget
 from cheeger.core.errors import ConvergenceError
+from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Mask
 from cheeger.cuts.flow import max_flow
 from cheeger.cuts.sweep import cut_ratio
@@ -53,7 +53,7 @@ class Quotient(NamedTuple):
         residual = np.abs(imbalance).sum() * spread / np.abs(pulls).sum()
         return Point(x, level, p * imbalance, float(residual))
 
-    def descend(self, x: Floats, rounds: int, tol: float, budget: Budget) -> Point:
+    def descend(self, x: Floats, rounds: int, tol: float, run: Run) -> Point:
         """Take L-BFGS steps until the residual is within `tol`, or the quotient stops falling."""
         point = self.at(x / np.abs(x).max())
         with suppress(ConvergenceError):
@@ -62,7 +62,7 @@ class Quotient(NamedTuple):
                 history: deque[tuple[Floats, Floats, Floats]] = deque(maxlen=_MEMORY)
                 plain = solver.solve(point.gradient, 1e-2)
                 for _ in range(_STEPS_IN_A_ROUND):
-                    if point.residual <= tol or budget.expired:
+                    if point.residual <= tol or run.expired:
                         return point
                     if (lower := self._along(point, _direction(point, plain, history))) is None:
                         break
@@ -131,7 +131,7 @@ def stages(p: float) -> list[float]:
     return [*np.geomspace(2, p, count + 1)[1:-1].tolist(), p]
 
 
-def inverse_power(csr: Csr, masses: Floats, side: Mask, budget: Budget) -> tuple[Mask, float]:
+def inverse_power(csr: Csr, masses: Floats, side: Mask, run: Run) -> tuple[Mask, float]:
     """Return a set whose indicator is an eigenvector at p = 1, with its residual.
 
     This is Hein and Bühler's method with its inner problem in the maximum norm, where it is a
@@ -141,7 +141,7 @@ def inverse_power(csr: Csr, masses: Floats, side: Mask, budget: Budget) -> tuple
         side = side if masses[side].sum() <= masses[~side].sum() else ~side
         ratio = cut_ratio(csr, masses, side)
         supplies = ratio * masses * np.where(side, 1, -masses[side].sum() / masses[~side].sum())
-        flow = max_flow(csr, supplies, budget)
+        flow = max_flow(csr, supplies, run)
         if not (flow.complete and cut_ratio(csr, masses, flow.stranded) < ratio * (1 - 1e-13)):
             return side, float(np.abs(flow.excess).sum() / np.abs(supplies).sum())
         side = flow.stranded

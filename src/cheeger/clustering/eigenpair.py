@@ -12,19 +12,19 @@ from cheeger.clustering.descent import Quotient, inverse_power, stages
 from cheeger.clustering.operators import Incidence
 from cheeger.clustering.powers import exponent, norms, signed_powers
 from cheeger.core.adjacency import row_sums
-from cheeger.core.budget import Budget, Listener
 from cheeger.core.errors import InputError, whole_number
 from cheeger.core.graph import Graph
 from cheeger.core.result import Guarantee, Result
 from cheeger.core.rounding import EPSILON, decimal_text, round_down, round_up
+from cheeger.core.run import Listener, Run
 from cheeger.core.tasks import run_tasks
 from cheeger.core.text import counted, listed
 from cheeger.core.types import Csr, Floats, Label, Mask, Number, Weight
-from cheeger.cuts.measures import cut_weight, volume
 from cheeger.cuts.sweep import sweep_cut
 from cheeger.io.objects import GraphLike, as_graph
 from cheeger.linalg.bounds import spectral_gap_bound
 from cheeger.linalg.eigen import lowest_eigenpairs
+from cheeger.proofs.measures import cut_weight, volume
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -98,7 +98,8 @@ class PEigenpair(Result):
         """Give the quotient and p."""
         return f"{decimal_text(self.value, digits=6)} at p = {self.p:g}"
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
+        """Return the answer in a few sentences."""
         measure = "conductance" if self.normalized else "edge expansion"
         return (
             f"The least quotient found is {self.headline()}, with residual {self.residual:.1e}.\n"
@@ -155,17 +156,15 @@ def p_eigenpair(
     masses = np.ones(graph.n_vertices)
     if normalized:
         masses = np.where(graph.degrees > 0, graph.degrees, masses)
-    with Budget(time_limit, progress) as budget:
+    with Run(time_limit, progress) as run:
         if graph.components[0] > 1:
             found, gap, guarantee = _of_component(graph, masses, p), 0.0, Guarantee.PROVED
         else:
             effort = Effort(5 if graph.n_edges <= _LARGEST_FOR_RESTARTS else 1, 40, 1e-8)
-            fiedler = lowest_eigenpairs(csr, 1, masses, seed=seed, budget=budget.share(0.5))
-            gap, guarantee = spectral_gap_bound(
-                csr, masses, fiedler.values[0], budget=budget.share(0.25)
-            )
+            fiedler = lowest_eigenpairs(csr, 1, masses, seed=seed, run=run.share(0.5))
+            gap, guarantee = spectral_gap_bound(csr, masses, fiedler.values[0], run=run.share(0.25))
             found = search(
-                csr, masses, fiedler.vectors[:, 0], p, effort, rng, threads, budget.share(0.9)
+                csr, masses, fiedler.vectors[:, 0], p, effort, rng, threads, run.share(0.9)
             )
     if _LOG_RANGE < abs(found.level) < math.inf:
         raise InputError(f"at p = {p:g} the eigenvalue is beyond the range of floating point")
@@ -188,7 +187,7 @@ def p_eigenpair(
         cut=frozenset(graph.labels_of(side)),
         cut_ratio=round_up(cut_weight(graph, side) / size),
         tau=tau,
-        interrupted=budget.interrupted,
+        interrupted=run.interrupted,
     )
 
 
@@ -200,7 +199,7 @@ def search(
     effort: Effort,
     rng: np.random.Generator,
     threads: int | None,
-    budget: Budget,
+    run: Run,
 ) -> Eigenvector:
     """Return the lowest local minimum reached on a connected graph, from a few starts."""
     edges, path = Incidence.of(csr), stages(p if p > 1 else _NEAR_ONE)
@@ -208,21 +207,21 @@ def search(
     def follow(start: tuple[Floats, list[float]]) -> Eigenvector:
         x, exponents = start
         for stage in exponents[: -1 if p > 1 else None]:
-            if not budget.expired:
-                x = Quotient(edges, masses, stage).descend(x, 1, 1e-2, budget).x
+            if not run.expired:
+                x = Quotient(edges, masses, stage).descend(x, 1, 1e-2, run).x
         if p == 1:
-            side, residual = inverse_power(csr, masses, sweep_cut(csr, masses, x).side, budget)
+            side, residual = inverse_power(csr, masses, sweep_cut(csr, masses, x).side, run)
             return _indicator(edges, masses, side, residual)
-        point = Quotient(edges, masses, p).descend(x, effort.rounds, effort.tol, budget)
+        point = Quotient(edges, masses, p).descend(x, effort.rounds, effort.tol, run)
         return Eigenvector(point.x, point.level, point.residual)
 
     # A little noise leads off the saddles that symmetry makes. At p = 2 there are none to leave.
     noise = rng.standard_normal((effort.starts, len(masses))) * np.abs(fiedler).max() * (p != 2)
     starts = [(fiedler + 1e-3 * noise[0], path), *((x, path[-1:]) for x in noise[1:] if p != 2)]
-    budget.report("following the eigenvector")
+    run.report("following the eigenvector")
     best = min(run_tasks(follow, starts, threads), key=lambda found: round(found.level, 9))
     # By the inequality, the cut's own indicator may be lower still.
-    if p > 1 and not budget.expired:
+    if p > 1 and not run.expired:
         indicator = sweep_cut(csr, masses, best.x).side.astype(np.float64)
         if Quotient(edges, masses, p).at(indicator).level < best.level - 1e-9:
             return follow((indicator, [p]))

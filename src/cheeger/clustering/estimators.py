@@ -21,8 +21,8 @@ from cheeger.clustering.inputs import Affinity, Wiring
 from cheeger.clustering.neighbours import Points, Search, distinct_rows, local_weights
 from cheeger.clustering.powers import exponent
 from cheeger.core.adjacency import to_matrix
-from cheeger.core.budget import Budget, Listener
 from cheeger.core.errors import InputError, one_of, whole_number
+from cheeger.core.run import Listener, Run
 from cheeger.core.tasks import thread_count
 from cheeger.core.text import counted
 from cheeger.core.types import Csr, Floats, Indices, Integers
@@ -49,9 +49,9 @@ class _GraphClustering(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
         k, wiring = whole_number(self.n_clusters, "n_clusters", least=1), self._wiring()
         splitter, rng = self._splitter(), self._generator()
         csr, rows, vertices = self._read(X, wiring, k)
-        with Budget(self.time_limit, self.progress) as budget:
+        with Run(self.time_limit, self.progress) as run:
             labels, centres = components.split_main_part(
-                csr, _repeats(vertices), k, splitter, rng, wiring.search.threads, budget
+                csr, _repeats(vertices), k, splitter, rng, wiring.search.threads, run
             )
         self._place_outliers(csr, labels, wiring.search)
         # Clusters are numbered from the largest down, and ties go by their first vertices.
@@ -61,7 +61,7 @@ class _GraphClustering(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
         self.labels_ = self._vertex_labels[vertices]
         self._keep_centres(rows[centres[order]].astype(np.int64))
         self._graph = csr, rows
-        if budget.interrupted:
+        if run.interrupted:
             raise KeyboardInterrupt
         return self
 

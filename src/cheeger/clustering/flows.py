@@ -10,11 +10,10 @@ import numpy as np
 
 from cheeger.clustering.operators import Incidence
 from cheeger.clustering.powers import power
-from cheeger.core.budget import Budget
 from cheeger.core.kernel import kernel, vector_kernel
+from cheeger.core.run import Pacer, Run
 from cheeger.core.tasks import run_tasks
 from cheeger.core.types import Floats, Indices
-from cheeger.linalg.pacing import Pacer
 from cheeger.linalg.solver import LaplacianSolver
 
 _EDGES_AT_ONCE = 1024
@@ -91,7 +90,7 @@ def all_pairs(edges: Incidence, p: float, threads: int | None = None) -> Floats:
         paths[child] = paths[parent]
         paths[child, i] = 1
     batches = [slice(at, at + _EDGES_AT_ONCE) for at in range(0, len(edges.low), _EDGES_AT_ONCE)]
-    pacer, system = Pacer(Budget()), np.zeros((n - 1, n - 1))
+    pacer, system = Pacer(Run()), np.zeros((n - 1, n - 1))
     for batch in batches:
         cycles = paths[edges.low[batch]] - paths[edges.high[batch]]
         system += cycles.T * edges.weights[batch] @ cycles
@@ -106,7 +105,7 @@ def all_pairs(edges: Incidence, p: float, threads: int | None = None) -> Floats:
 
 
 def _add_costs(drops: Floats, q: float, costs: Floats, threads: int | None) -> None:
-    pacer = Pacer(Budget())
+    pacer = Pacer(Run())
 
     def add(first: int) -> None:
         _add_gaps(drops, q, first, min(first + _ROWS_IN_A_TASK, len(costs)), costs)

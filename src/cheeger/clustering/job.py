@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.core.budget import Budget
+from cheeger.core.run import Run
 from cheeger.core.types import Csr
 
 
@@ -19,7 +19,7 @@ class Job(NamedTuple):
     floor: float
     rng: np.random.Generator
     threads: int
-    budget: Budget
+    run: Run
 
     @property
     def n(self) -> int:

@@ -25,15 +25,17 @@ def k_medoids(distances: Floats, restarts: int, job: Job) -> Indices:
     """Return k distinct points such that no single swap lowers the sum of distances to them."""
     n = len(distances)
 
-    def run(rng: np.random.Generator) -> tuple[float, Indices]:
+    def attempt(rng: np.random.Generator) -> tuple[float, Indices]:
         order = rng.permutation(n).astype(np.int32)
         medoids, nearest = order[: job.k].copy(), _Nearest(np.empty_like(order), *np.empty((2, n)))
         for _ in range(_MOST_PASSES):
-            if job.budget.expired or not _swap(distances, order, medoids, nearest, np.empty(job.k)):
+            if job.run.expired or not _swap(distances, order, medoids, nearest, np.empty(job.k)):
                 break
         return float(distances[medoids].min(axis=0).sum()), np.sort(medoids)
 
-    return min(run_tasks(run, job.rng.spawn(restarts), job.threads), key=lambda found: found[0])[1]
+    return min(
+        run_tasks(attempt, job.rng.spawn(restarts), job.threads), key=lambda found: found[0]
+    )[1]
 
 
 @kernel

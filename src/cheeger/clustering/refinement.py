@@ -25,7 +25,7 @@ from cheeger.clustering.moves import (
     total_cost,
 )
 from cheeger.core.adjacency import row_sums
-from cheeger.core.budget import Budget
+from cheeger.core.run import Run
 from cheeger.core.tasks import run_tasks
 from cheeger.core.types import Floats, Indices
 from cheeger.linalg.diffusion import RandomWalk
@@ -53,7 +53,7 @@ class _Ladder(NamedTuple):
     def build(cls, level: Level, fences: Indices, size: int, job: Job) -> Self:
         """Merge vertices with the same fence, until about `size` are left and never below k."""
         ladder, resolution = cls([level], []), len(fences) / 24
-        while len(fences) > size and resolution > 0.1 and not job.budget.expired:
+        while len(fences) > size and resolution > 0.1 and not job.run.expired:
             ceiling = min(_GROWTH / len(fences), 0.5 / job.k)
             pieces = gather(level, fences, Cost(1.0, square=resolution, ceiling=ceiling), job.rng)
             count = int(pieces.max()) + 1
@@ -89,11 +89,11 @@ def refine(job: Job, labels: Indices) -> Indices:
     fine = finest_level(job.csr)
     size = max(min(_BASE_SIZE, job.n // 4), 30 * job.k, 200)
     ladder = _Ladder.build(fine, np.zeros_like(labels), size, job)
-    if job.budget.expired:
+    if job.run.expired:
         return labels
     found, cost = _compare_searches(ladder.levels[-1], ladder.lift(labels, job.k), job)
     found = ladder.descend(found, cost, job)
-    if ladder.pieces and not job.budget.expired:
+    if ladder.pieces and not job.run.expired:
         found = _cycle(fine, found, None, cost, job)
     best = min((found, labels), key=lambda choice: total_cost(fine, choice, cost))
     clusters = merged(fine, best)
@@ -102,7 +102,7 @@ def refine(job: Job, labels: Indices) -> Indices:
         rival = _spectral(fine, job)
         if rival is not None and _information(merged(fine, rival)) > _information(clusters) / 2:
             best = rival
-    return _smooth(fine, best, job.budget)
+    return _smooth(fine, best, job.run)
 
 
 def _compare_searches(level: Level, start: Indices, job: Job) -> tuple[Indices, Cost]:
@@ -146,9 +146,9 @@ def _spectral(level: Level, job: Job) -> Indices | None:
     from threadpoolctl import threadpool_limits
 
     rows = lowest_eigenpairs(
-        level.csr, job.k - 1, level.volumes, tol=_ROUGH, threads=job.threads, budget=job.budget
+        level.csr, job.k - 1, level.volumes, tol=_ROUGH, threads=job.threads, run=job.run
     ).vectors
-    if job.budget.expired:
+    if job.run.expired:
         return None
     with threadpool_limits(1):  # or the order of its sums would depend on the threads
         labels = k_means(rows, job.k, n_init=3, random_state=job.rng.integers(2**31))[1]
@@ -187,20 +187,20 @@ def _entropy(chances: Floats) -> float:
 
 def _search(level: Level, starts: list[Indices], cost: Cost, restarts: int, job: Job) -> Indices:
     """Improve `starts` and some fresh partitions, then cross the best with each of the others."""
-    job.budget.report("refining")
+    job.run.report("refining")
     restarts = min(restarts, 1 + restarts * _SEARCH_WORK // _work(level))
     given: list[Indices | None] = [*starts, *[None] * restarts]
 
-    def run(task: tuple[Indices | None, np.random.Generator]) -> Indices:
+    def attempt(task: tuple[Indices | None, np.random.Generator]) -> Indices:
         start, rng = task
-        if job.budget.expired:
+        if job.run.expired:
             return starts[-1]
         return _cycle(level, start, None, cost, job._replace(rng=rng))
 
-    found = run_tasks(run, zip(given, job.rng.spawn(len(given)), strict=True), job.threads)
+    found = run_tasks(attempt, zip(given, job.rng.spawn(len(given)), strict=True), job.threads)
     best, *others = sorted(found, key=lambda labels: total_cost(level, labels, cost))
     for other in others:
-        if not job.budget.expired and _overlay(best, other).max() >= job.k:
+        if not job.run.expired and _overlay(best, other).max() >= job.k:
             best = _cycle(level, best, other, cost, job)
     return best
 
@@ -230,7 +230,7 @@ def _anneal(
     level: Level, labels: Indices, cost: Cost, warmth: float, sweeps: int, job: Job
 ) -> Indices:
     """Cool over some sweeps to a tenth of the first temperature."""
-    if job.budget.expired:
+    if job.run.expired:
         return labels
     n = len(labels)
     typical_change = level.csr.weights.sum() / n + (cost.entropy * job.k + 2 * cost.square) / n**2
@@ -238,16 +238,16 @@ def _anneal(
     return settle(level, labels, cost, cooling, job.rng)
 
 
-def _smooth(level: Level, labels: Indices, budget: Budget) -> Indices:
+def _smooth(level: Level, labels: Indices, run: Run) -> Indices:
     """Give each vertex the cluster that a short walk from it most often ends in."""
-    if budget.expired:
+    if run.expired:
         return labels
     walk, k = RandomWalk(level.csr, lazy=True), int(labels.max()) + 1
     smoothed, highest = labels.copy(), np.zeros(len(labels))
     # Without this pull, large clusters would wear small ones away.
     pull = np.bincount(labels, level.volumes) ** -0.5
     for first in range(0, k, _WALK_COLUMNS):
-        if budget.expired:
+        if run.expired:
             return labels
         clusters = np.arange(first, min(first + _WALK_COLUMNS, k))
         chances = walk.average((labels[:, None] == clusters) * pull[clusters], _WALK_STEPS)

@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from cheeger.clustering.job import Job
 from cheeger.clustering.operators import Incidence
 from cheeger.core.kernel import kernel, vector_kernel
+from cheeger.core.run import Pacer
 from cheeger.core.tasks import run_tasks
 from cheeger.core.types import Floats
 from cheeger.linalg import lanes
 from cheeger.linalg.lanes import WIDTH, load, store
-from cheeger.linalg.pacing import Pacer
 from cheeger.linalg.solver import LaplacianSolver
 
 _TOLERANCE = 1e-5  # the tails are so heavy that a few draws make up the norm of a column
@@ -52,7 +52,7 @@ def _supplies(job: Job, q: float, columns: int) -> Floats:
     """
     edges = Incidence.of(job.csr)
     edges = edges._replace(weights=edges.weights ** (1 / q))
-    m, parts, pacer = len(edges.low), lanes.panel_slices(columns), Pacer(job.budget)
+    m, parts, pacer = len(edges.low), lanes.panel_slices(columns), Pacer(job.run)
     noise = np.empty((max(m, min(m * len(parts), _CHEAP_ROWS)), WIDTH))
     blocks = np.array_split(noise, 1 + len(noise) // _ROWS_AT_ONCE)
     supplies = np.empty((job.n, columns))

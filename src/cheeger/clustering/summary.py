@@ -76,7 +76,8 @@ class Clustering(Result):
         """Count the points and the clusters."""
         return f"{counted(len(self.ids), 'point')} in {counted(len(self.sizes), 'cluster')}"
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
+        """Return the answer in a few sentences."""
         lines = [f"{self.headline()}, by p-{self.method} clustering at p = {self.p:g}."]
         for cluster, size in enumerate(self.sizes[:_MOST_SHOWN].tolist()):
             medoid = f", around {printable(self.medoids[cluster])}" if self.medoids else ""

@@ -10,8 +10,8 @@ from cheeger.community.search.cycle import first_partition
 from cheeger.community.search.ensemble import consensus, evolve
 from cheeger.community.search.level import connected_parts
 from cheeger.community.search.moves import Crew, new_crew
-from cheeger.core.budget import Budget, Listener
 from cheeger.core.errors import one_of
+from cheeger.core.run import Listener, Run
 from cheeger.core.types import Indices, Weight
 from cheeger.io.objects import GraphLike, as_graph
 
@@ -65,12 +65,12 @@ def communities(
     V. Traag, L. Waltman and N. van Eck, From Louvain to Leiden: guaranteeing well-connected
     communities, Scientific Reports 9 (2019).
     """
-    with Budget(time_limit, progress) as budget:
+    with Run(time_limit, progress) as run:
         level_of_effort = one_of(Effort, effort, "effort")
-        crew = new_crew(seed, threads, budget)
+        crew = new_crew(seed, threads, run)
         problem = Problem.checked(as_graph(graph, weight), resolution, max_communities)
-        searching = budget.share(0.5) if bound else budget
-        community = search(problem, level_of_effort, crew._replace(budget=searching), bound)
+        searching = run.share(0.5) if bound else run
+        community = search(problem, level_of_effort, crew._replace(run=searching), bound)
         upper, certificate = None, None
         if bound:
             from cheeger.community.bounds.prover import prove
@@ -78,7 +78,7 @@ def communities(
             upper, certificate, anchor = prove(problem, community, crew)
             community = better(problem, community, tidied(problem, anchor))
         value = problem.value(community, crew.threads)
-        budget.report("done", value)
+        run.report("done", value)
         return described(
             problem,
             community,
@@ -86,7 +86,7 @@ def communities(
             upper,
             certificate=certificate,
             max_communities=None if max_communities is None else int(max_communities),
-            interrupted=budget.interrupted,
+            interrupted=run.interrupted,
         )
 
 
@@ -101,7 +101,7 @@ def search(problem: Problem, effort: Effort, crew: Crew, to_bound: bool = False)
     if effort is Effort.BEST:
         found = evolve(level, found, objective, crew)
     elif to_bound and level.size in _WORTH_EVOLVING:
-        found = evolve(level, found, objective, crew._replace(budget=crew.budget.share(0.4)), 4)
+        found = evolve(level, found, objective, crew._replace(run=crew.run.share(0.4)), 4)
     return tidied(problem, found.community)
 
 

@@ -18,11 +18,11 @@ from cheeger.community.rank import checked_threshold
 from cheeger.community.results import Communities, described
 from cheeger.community.search.moves import new_crew
 from cheeger.community.sets.subspace import Directions
-from cheeger.core.budget import Budget, Listener
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.result import Certified, Check, Guarantee
 from cheeger.core.rounding import as_written, decimal_text, round_down
+from cheeger.core.run import Listener, Run
 from cheeger.core.text import counted
 from cheeger.core.types import Indices, Label, Weight
 from cheeger.io.objects import GraphLike, as_graph
@@ -95,7 +95,8 @@ class ModularityGap(Certified):
         """Give the verdict."""
         return f"{self.verdict} at ε = {decimal_text(self.epsilon)}"
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
+        """Return the answer in a few sentences."""
         low, high = decimal_text(self.epsilon), decimal_text(1 - self.epsilon, digits=12)
         meaning = {
             "high": f"it is above {low}",
@@ -118,14 +119,14 @@ class ModularityGap(Certified):
 
         return plot_gap(self.lower, self.upper, float(self.epsilon), self.headline(), ax)
 
-    def audit(self, graph: Graph) -> Iterator[Check]:
+    def audit(self, graph: Graph, run: Run) -> Iterator[Check]:
         """Score both partitions exactly, and check the bound."""
         problem, partition = Problem(graph), self.partition
         plain = partition.resolution == 1 and partition.max_communities is None
         yield Check(
             "question", plain and 0 < self.epsilon < 0.5, "plain modularity, and ε in range"
         )
-        yield from partition.audit(graph)
+        yield from partition.audit(graph, run)
         for name, stated, community in (
             ("lower", self.lower, from_user(graph, partition)),
             ("split", self.split_modularity, graph.mask(self.side).astype(np.int32)),
@@ -177,7 +178,7 @@ def modularity_gap(
     B. DasGupta and D. Desai, On a connection between small set expansions and modularity
     clustering, Information Processing Letters 114 (2014).
     """
-    with Budget(time_limit, progress) as budget:
+    with Run(time_limit, progress) as run:
         margin = as_written(epsilon, "epsilon")
         if not 0 < margin < 0.5:
             raise InputError(f"epsilon must be above 0 and below 1/2, not {epsilon!r}")
@@ -186,11 +187,11 @@ def modularity_gap(
             spacing = float(np.clip(math.sqrt(margin / (1 - threshold)), 0.05, 0.5))
         given = (rank_exponent, size_exponent, leak, spacing)
         constants = Constants(threshold, *map(_in_unit_interval, given, Constants._fields[1:]))
-        problem, crew = Problem(as_graph(graph, weight)), new_crew(seed, threads, budget)
-        split = split_in_two(problem.level, constants, crew._replace(budget=budget.share(0.5)))
+        problem, crew = Problem(as_graph(graph, weight)), new_crew(seed, threads, run)
+        split = split_in_two(problem.level, constants, crew._replace(run=run.share(0.5)))
         halves: Indices = np.zeros(problem.graph.n_vertices, np.int32)
         halves[split.side] = 1
-        found = search(problem, Effort.DEFAULT, crew._replace(budget=budget.share(0.4)))
+        found = search(problem, Effort.DEFAULT, crew._replace(run=run.share(0.4)))
         community, bound, certificate = better(problem, halves, found), None, None
         if (lower := problem.exact_value(community)) < 1 - margin:
             enough = round_down(1 - margin if lower > margin else margin)
@@ -208,7 +209,7 @@ def modularity_gap(
             partition=described(
                 problem, community, problem.value(community), bound, certificate=certificate
             ),
-            interrupted=budget.interrupted,
+            interrupted=run.interrupted,
         )
 
 

@@ -13,7 +13,7 @@ from cheeger.community.search.moves import Crew
 from cheeger.community.sets.subspace import Directions, directions, sweeps
 from cheeger.community.sets.walks import concentrated_starts, walk_orders
 from cheeger.core.adjacency import induced
-from cheeger.core.budget import Budget
+from cheeger.core.run import Run
 from cheeger.core.types import Indices
 from cheeger.cuts.sweep import prefix_cuts
 
@@ -56,10 +56,10 @@ def split_in_two(level: Level, constants: Constants, crew: Crew) -> Split:
     total, live = level.volumes.sum(), np.flatnonzero(level.volumes).astype(np.int32)
     peeled, sets, case = live[:0], 0, Case.LOW_RANK
     while (missing := _ENOUGH * total - level.volumes[peeled].sum()) > 0:
-        crew.budget.report("peeling small sets")
+        crew.run.report("peeling small sets")
         rest = Level(induced(level.csr, live), level.volumes[live])
         high = max(2, math.ceil(rest.size**constants.rank_exponent))
-        staged = crew._replace(budget=crew.budget.share(0.6))
+        staged = crew._replace(run=crew.run.share(0.6))
         found: list[Indices] = []
         if not (low := count_above(rest, constants.tau, high, staged)[0] < high):
             case = Case.LOW_AFTER_PEELING
@@ -68,8 +68,8 @@ def split_in_two(level: Level, constants: Constants, crew: Crew) -> Split:
             vectors, converged = slow_modes(rest, constants.tau, high - 1, staged)
             rows, how = directions(vectors.shape[1], constants.spacing, 4 * level.entries, crew.rng)
             orders = (live[order] for order in sweeps(vectors, rows))
-            side = _best_side(level, peeled, orders, crew.budget)
-            if how is Directions.NET and (crew.budget.expired or not (low and converged)):
+            side = _best_side(level, peeled, orders, crew.run)
+            if how is Directions.NET and (crew.run.expired or not (low and converged)):
                 how = Directions.PARTIAL
             return Split(side, case, sets, how)
         taken, sets = np.concatenate(found), sets + len(found)
@@ -84,13 +84,13 @@ def _peel(
     size, taken = int(level.size**constants.size_exponent), np.zeros(level.size, np.bool_)
     found: list[Indices] = []
     failures = 0
-    for start in concentrated_starts(level, crew.rng, crew.budget)[:, None]:
-        if len(found) == most or missing <= 0 or failures == _MOST_FAILURES or crew.budget.expired:
+    for start in concentrated_starts(level, crew.rng, crew.run)[:, None]:
+        if len(found) == most or missing <= 0 or failures == _MOST_FAILURES or crew.run.expired:
             break
         if taken[start[0]]:
             continue
         failures += 1
-        for reached in walk_orders(level, start, size, crew.budget):
+        for reached in walk_orders(level, start, size, crew.run):
             order = reached[~taken[reached]][:size]
             volumes = level.volumes[order].cumsum()
             leaks = np.where(volumes <= heaviest, prefix_cuts(level.csr, order) / volumes, np.inf)
@@ -102,7 +102,7 @@ def _peel(
     return found
 
 
-def _best_side(level: Level, peeled: Indices, orders: Iterable[Indices], budget: Budget) -> Indices:
+def _best_side(level: Level, peeled: Indices, orders: Iterable[Indices], run: Run) -> Indices:
     """Return the prefix that best splits the whole graph, with or without the peeled part."""
     total = level.volumes.sum()
 
@@ -115,6 +115,6 @@ def _best_side(level: Level, peeled: Indices, orders: Iterable[Indices], budget:
     for order in orders:
         for variant in (order, np.append(peeled, order)) if len(peeled) else (order,):
             best = max(best, best_prefix(variant), key=lambda pair: pair[0])
-        if budget.expired:
+        if run.expired:
             break
     return best[1]

@@ -9,16 +9,15 @@ from scipy.sparse import csr_array, diags_array
 from cheeger.community.search.level import Level
 from cheeger.community.search.moves import Crew, new_crew
 from cheeger.core.adjacency import components, from_pairs, induced, row_sums, to_matrix, to_pairs
-from cheeger.core.budget import Budget, Listener
-from cheeger.core.errors import ConvergenceError, InputError
+from cheeger.core.errors import ConvergenceError, InputError, OutOfTimeError
 from cheeger.core.graph import Graph
 from cheeger.core.rounding import EPSILON, as_written
+from cheeger.core.run import Listener, Pacer, Run
 from cheeger.core.types import Floats, Weight
 from cheeger.cuts.improve import region
 from cheeger.io.objects import GraphLike, as_graph
 from cheeger.linalg.eigen import lowest_eigenpairs
 from cheeger.linalg.ordering import minimum_degree
-from cheeger.linalg.pacing import OutOfTimeError, Pacer
 
 _TIE = 1e-7  # any nearer, an eigenvalue at the threshold would make the factorisation unstable
 _LARGEST_THRESHOLD = 1 - 1e-9
@@ -66,8 +65,8 @@ def threshold_rank(
     S. Arora, B. Barak and D. Steurer, Subexponential algorithms for unique games and related
     problems, FOCS 2010.
     """
-    with Budget(time_limit, progress) as budget:
-        threshold, crew = checked_threshold(tau), new_crew(seed, threads, budget)
+    with Run(time_limit, progress) as run:
+        threshold, crew = checked_threshold(tau), new_crew(seed, threads, run)
         graph = as_graph(graph, weight)
         level = _double_cover(graph) if absolute else Level(graph.csr, graph.degrees)
         rank, complete = count_above(level, threshold, level.size + 1, crew)
@@ -85,7 +84,7 @@ def count_above(level: Level, tau: float, enough: int, crew: Crew) -> tuple[int,
     for piece in _pieces(level):
         count, complete = _count(piece, tau, enough - rank, crew)
         rank += count
-        crew.budget.report("counting eigenvalues", rank)
+        crew.run.report("counting eigenvalues", rank)
         if rank >= enough or not complete:
             return rank, complete
     return rank, True
@@ -110,11 +109,11 @@ def slow_modes(
 
     The second value says whether the eigensolver converged in time.
     """
-    (rng, threads, budget), count = crew, min(most, 4)
+    (rng, threads, run), count = crew, min(most, 4)
     seed = int(rng.integers(2**31))
     while True:
         values, vectors, converged = lowest_eigenpairs(
-            level.csr, count, level.volumes, tol=tol, seed=seed, threads=threads, budget=budget
+            level.csr, count, level.volumes, tol=tol, seed=seed, threads=threads, run=run
         )
         above = values < 1 - tau - _tie(tau)
         if np.count_nonzero(above) < count or count == most or not converged:
@@ -148,23 +147,23 @@ def _count(level: Level, tau: float, enough: int, crew: Crew) -> tuple[int, bool
     n, found = level.size, 1
     if n > _ALWAYS_DENSE:
         with suppress(OutOfTimeError):
-            if (count := _positive_pivots(level, tau, crew.budget)) is not None:
+            if (count := _positive_pivots(level, tau, crew.run)) is not None:
                 return count, True
         most = min(enough, 12 if n <= _LARGEST_DENSE else n // 30)
         vectors, converged = slow_modes(level, tau, most, crew, tol=1e-6)
         found += vectors.shape[1]
         if found >= enough or (found <= most and converged):
             return found, True
-    if n > _LARGEST_DENSE or (n > 2 * _BATCH and crew.budget.remaining < n**3 * _DENSE_SECONDS):
+    if n > _LARGEST_DENSE or (n > 2 * _BATCH and crew.run.remaining < n**3 * _DENSE_SECONDS):
         return found, False
     return int(np.count_nonzero(np.linalg.eigvalsh(_shifted(level, tau).toarray()) > 0)), True
 
 
-def _positive_pivots(level: Level, tau: float, budget: Budget) -> int | None:
+def _positive_pivots(level: Level, tau: float, run: Run) -> int | None:
     """Count by Sylvester's law of inertia, if a sparse factorisation is cheap and accurate."""
     from scipy.sparse.linalg import splu
 
-    if not (ordering := minimum_degree(level.csr, _SPARSE_PRODUCTS, Pacer(budget))):
+    if not (ordering := minimum_degree(level.csr, _SPARSE_PRODUCTS, Pacer(run))):
         return None
     ordered = Level(induced(level.csr, ordering.order), level.volumes[ordering.order])
     try:

@@ -15,6 +15,7 @@ from cheeger.community.partitions import Problem, from_user, to_sets
 from cheeger.core.graph import Graph
 from cheeger.core.result import Certified, Check, Guarantee, evidence
 from cheeger.core.rounding import decimal_text, round_up
+from cheeger.core.run import Run
 from cheeger.core.text import counted, label_key, listed
 from cheeger.core.types import Indices, Label
 
@@ -86,7 +87,8 @@ class Communities(Certified):
         upper = decimal_text(self.upper, "up")
         return f"No {rivals} exceeds {upper} ({self.guarantee}), or gains over {gap} on this one."
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
+        """Return the answer in a few sentences."""
         terms = "with weights" if self.weighted else "without weights"
         if self.resolution != 1:
             terms += f", at resolution {decimal_text(self.resolution)}"
@@ -110,7 +112,7 @@ class Communities(Certified):
 
         return plot_sizes(list(map(len, self.communities)), self.modularity, self.upper, ax)
 
-    def audit(self, graph: Graph) -> Iterator[Check]:
+    def audit(self, graph: Graph, run: Run) -> Iterator[Check]:
         """Score the partition again, and check the certificate of the bound."""
         problem = Problem.checked(graph, self.resolution, self.max_communities)
         community = from_user(graph, self.communities)

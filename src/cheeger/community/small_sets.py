@@ -25,11 +25,11 @@ from cheeger.community.sets.certificates import (
 )
 from cheeger.community.sets.question import Question
 from cheeger.community.sets.search import SetSearch
-from cheeger.core.budget import Budget, Listener
 from cheeger.core.errors import one_of
 from cheeger.core.graph import Graph
 from cheeger.core.result import Certified, Check, Guarantee, evidence
 from cheeger.core.rounding import number_text, round_down
+from cheeger.core.run import Listener, Run
 from cheeger.core.text import counted, listed
 from cheeger.core.types import Label, Number, Weight
 from cheeger.expansion.interval import TOLERANCE
@@ -92,7 +92,8 @@ class SmallSet(Certified):
         size = counted(len(self.vertices), "vertex", "vertices")
         return f"{size} of conductance {number_text(self.conductance)}"
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
+        """Return the answer in a few sentences."""
         rivals = f"set of at most {counted(self.max_size, 'vertex', 'vertices')}"
         if self.around:
             rivals += f" that holds {listed(self.around, 4)}"
@@ -110,7 +111,7 @@ class SmallSet(Certified):
 
         return plot_records(self.records, self.max_size, float(self.lower), self.headline(), ax)
 
-    def audit(self, graph: Graph) -> Iterator[Check]:
+    def audit(self, graph: Graph, run: Run) -> Iterator[Check]:
         """Measure the set again, and check the certificate."""
         question = Question.checked(graph, self.max_size, self.around)
         vertices = np.unique(graph.vertices(self.vertices))
@@ -170,11 +171,11 @@ def small_set(
     S. Arora, B. Barak and D. Steurer, Subexponential algorithms for unique games and related
     problems, FOCS 2010.
     """
-    with Budget(time_limit, progress) as budget:
+    with Run(time_limit, progress) as run:
         chosen, graph = one_of(Method, method, "method"), as_graph(graph, weight)
         question = Question.checked(graph, max_size, around)
         bound = around is None or graph.n_edges <= _SMALL_GRAPH if bound is None else bound
-        search = SetSearch(question, new_crew(seed, threads, budget.share(0.75 if bound else 1)))
+        search = SetSearch(question, new_crew(seed, threads, run.share(0.75 if bound else 1)))
         _search(search, chosen)
         vertices, how = search.best.vertices, search.method
         if graph.n_vertices <= LARGEST_ENUMERATED and chosen is Method.AUTO:
@@ -182,8 +183,8 @@ def small_set(
         value = question.conductance(vertices)
         assert value is not None
         floor, certificate = Floor(Fraction(0)), None
-        for offered in _bounds(question, search.crew.threads, budget) if bound and value else ():
-            with budget.share(0.95):
+        for offered in _bounds(question, search.crew.threads, run) if bound and value else ():
+            with run.share(0.95):
                 if (proved := offered.check(question)).lower > floor.lower:
                     floor, certificate = proved, offered
         return SmallSet(
@@ -199,7 +200,7 @@ def small_set(
             method=how,
             records=_records(search, len(vertices), float(value)),
             certificate=certificate,
-            interrupted=budget.interrupted,
+            interrupted=run.interrupted,
         )
 
 
@@ -222,22 +223,22 @@ def _search(search: SetSearch, method: Method) -> None:
         search.enumerate_subspace()
 
 
-def _bounds(question: Question, threads: int, budget: Budget) -> Iterator[SetBound]:
+def _bounds(question: Question, threads: int, run: Run) -> Iterator[SetBound]:
     """Yield the certificates that fit the graph, cheapest first."""
     graph = question.graph
     if graph.n_vertices <= LARGEST_ENUMERATED:
         yield EnumerationBound()
         return
     yield DegreeBound()
-    if not budget.expired:
+    if not run.expired:
         pairs = lowest_eigenpairs(
-            graph.csr, 1, graph.degrees, tol=1e-2, threads=threads, budget=budget.share(0.4)
+            graph.csr, 1, graph.degrees, tol=1e-2, threads=threads, run=run.share(0.4)
         )
         yield SpectralBound(float(pairs.values[0]))
-    if graph.n_vertices <= _LARGEST_SOLVED and graph.components[0] == 1 and not budget.expired:
+    if graph.n_vertices <= _LARGEST_SOLVED and graph.components[0] == 1 and not run.expired:
         from cheeger.expansion import constant
 
-        limit = 0.45 * budget.remaining  # checking an exhaustive search takes as long again
+        limit = 0.45 * run.remaining  # checking an exhaustive search takes as long again
         yield ConstantBound(constant(graph, "conductance", time_limit=limit, threads=threads))
 
 

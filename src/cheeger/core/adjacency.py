@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cheeger.core.kernel import kernel
-from cheeger.core.types import Csr, Floats, Indices, Mask
+from cheeger.core.types import Csr, Floats, Indices, Integers, Mask
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -88,27 +88,60 @@ def _add_rows(csr: Csr, sums: Floats) -> None:
             sums[v] += csr.weights[entry]
 
 
-def components(csr: Csr) -> tuple[int, Indices]:
-    """Count the components and number each vertex's, in the order of their first vertices."""
-    component = np.full(len(csr.indptr) - 1, -1, np.int32)
-    return _flood(csr, component, np.empty_like(component)), component
+def components(csr: Csr, within: Indices | None = None) -> tuple[int, Indices]:
+    """Count the components and number each vertex's, in the order of their first vertices.
+
+    With a group for each vertex in `within`, only the edges inside groups count.
+    """
+    n = len(csr.indptr) - 1
+    count, component, _ = _search(csr, np.arange(n, dtype=np.int32), within)
+    return count, component
+
+
+def hops_from(csr: Csr, root: int) -> Indices:
+    """Return the fewest edges on a path from `root` to each vertex, or -1 if there is none."""
+    return _search(csr, np.array([root], np.int32), None)[2]
+
+
+def _search(csr: Csr, roots: Indices, within: Indices | None) -> tuple[int, Indices, Indices]:
+    n = len(csr.indptr) - 1
+    waiting = np.zeros(n, np.int32) if within is None else within.astype(np.int32)
+    left = np.array([n]) if within is None else np.bincount(within)
+    tree, hops, queue = np.full((3, n), -1, np.int32)
+    return _breadth_first(csr, roots, waiting, left, tree, hops, queue), tree, hops
 
 
 @kernel
-def _flood(csr: Csr, component: Indices, queue: Indices) -> int:
+def _breadth_first(
+    csr: Csr,
+    roots: Indices,
+    waiting: Indices,
+    left: Integers,
+    tree: Indices,
+    hops: Indices,
+    queue: Indices,
+) -> int:
+    """Grow a tree inside its group from each root that no earlier tree reached, and count them.
+
+    ``waiting[v]`` is the group of v until v is reached, and then -1. Once a group has no vertex
+    `left` to reach, its remaining rows need no reading.
+    """
     count = head = tail = 0
-    for root in range(len(component)):
-        if component[root] >= 0:
+    for root in roots:
+        group = waiting[root]
+        if group < 0:
             continue
-        component[root], queue[tail] = count, root
+        waiting[root], tree[root], hops[root], queue[tail] = -1, count, 0, root
         tail += 1
-        while head < tail < len(queue):
+        end = head + left[group]
+        while head < tail < end:
             v = queue[head]
             head += 1
             for entry in range(csr.indptr[v], csr.indptr[v + 1]):
                 u = csr.indices[entry]
-                if component[u] < 0:
-                    component[u], queue[tail] = count, u
+                if waiting[u] == group:
+                    waiting[u], tree[u], hops[u], queue[tail] = -1, count, hops[v] + 1, u
                     tail += 1
+        left[group], head = end - tail, tail
         count += 1
     return count

@@ -19,8 +19,20 @@ class ConvergenceError(CheegerError, RuntimeError):
     """An iteration did not reach the accuracy asked for."""
 
 
+class OutOfTimeError(ConvergenceError):
+    """The time limit passed, or the user pressed Ctrl-C, in work that has no half answer."""
+
+
 class UndecidedError(CheegerError):
     """A yes or a no was needed from a question that is still open."""
+
+
+def out_of_reach(subject: str, tol: float) -> ConvergenceError:
+    """Return the error for an iteration that more time would not help."""
+    return ConvergenceError(
+        f"the {subject} did not reach the tolerance {tol:g}: "
+        "ask for less, or narrow the range of the weights"
+    )
 
 
 def one_of(choices: type[_Choice], value: object, name: str) -> _Choice:

@@ -17,7 +17,7 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.core import caching, compiler, config, serialize, types
+from numba.core import caching, compiler, config, serialize
 from numba.core.runtime import rtsys
 
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
@@ -121,10 +121,10 @@ def _value_text(value: Any) -> str:
 
 
 def _type_text(kind: Any) -> str:
-    if isinstance(kind, types.BaseTuple):
+    if isinstance(kind, numba.types.BaseTuple):
         name = _value_text(getattr(kind, "instance_class", None))
         return f"{name}({', '.join(map(_type_text, kind.types))})"
-    if isinstance(kind, types.Dispatcher):
+    if isinstance(kind, numba.types.Dispatcher):
         return _value_text(kind.dispatcher)
     return f"{kind} {_source_hash(type(kind).__module__)}"
 

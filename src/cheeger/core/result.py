@@ -4,13 +4,18 @@ from __future__ import annotations
 
 import html
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, ClassVar, NamedTuple
 
 from cheeger.core.graph import Graph
 from cheeger.core.records import Tagged, to_record
+from cheeger.core.run import Run
+from cheeger.core.text import counted, printable
+
+_TIMED_OUT = "Time ran out; a longer time limit may do better."
+_INTERRUPTED = "It was interrupted; a whole run may do better."
 
 
 class Guarantee(StrEnum):
@@ -50,17 +55,35 @@ class Result(ABC):
 
     Attributes
     ----------
+    timed_out
+        Whether the time limit or Ctrl-C cut any stage short, so that more time may do better.
     interrupted
-        Whether Ctrl-C ended the search, so that this is the best answer so far.
+        Whether it was Ctrl-C.
+    notices
+        Each merge, drop or guess that was made in reading the input.
     """
 
     derived: ClassVar[tuple[str, ...]] = ()
     """The properties that `to_dict` gives beside the fields."""
 
+    timed_out: bool = False
     interrupted: bool = False
+    notices: tuple[str, ...] = ()
+
+    @classmethod
+    def migrate(cls, record: dict[str, Any]) -> dict[str, Any]:
+        """Return a record of format version 1 as this release would store it."""
+        return {"timed_out": record.get("interrupted", False)} | record
 
     @abstractmethod
-    def __str__(self) -> str: ...
+    def describe(self) -> str:
+        """Return the answer in a few sentences."""
+
+    def caveats(self) -> list[str]:
+        """Return what a reader should know of how the answer came about."""
+        stopped = [_INTERRUPTED if self.interrupted else _TIMED_OUT]
+        notices = [f"Note: {printable(notice)}" for notice in self.notices]
+        return stopped + notices if self.timed_out or self.interrupted else notices
 
     @abstractmethod
     def headline(self) -> str:
@@ -70,8 +93,13 @@ class Result(ABC):
         """Return the answer as JSON data, without its certificate: what ``--json`` prints."""
         return to_record(self, evidence=False)
 
+    def __str__(self) -> str:
+        return "\n".join([self.describe(), *self.caveats()])
+
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {self.headline()}>"
+        marks = ["timed out"] if self.timed_out else []
+        marks += [counted(len(self.notices), "notice")] if self.notices else []
+        return f"<{type(self).__name__}: {'; '.join([self.headline(), *marks])}>"
 
     def _repr_html_(self) -> str:
         return "".join(f"<p>{html.escape(line)}</p>" for line in str(self).splitlines())
@@ -89,9 +117,21 @@ class Certified(Result):
 
     fingerprint: str
 
+    def statement(self) -> str:
+        """Return, in one sentence, the whole claim that `audit` checks."""
+        return self.headline()
+
     @abstractmethod
-    def audit(self, graph: Graph) -> Iterator[Check]:
-        """Recompute each claim on `graph`, which has the right fingerprint."""
+    def audit(self, graph: Graph, run: Run) -> Iterator[Check]:
+        """Recompute each claim on `graph`, which has the right fingerprint.
+
+        Every field that bears on the printed claim is checked, or else used in the check.
+        """
+
+
+def circumstances(run: Run, notices: Iterable[str]) -> dict[str, Any]:
+    """Return the fields that every result has, once its search has ended."""
+    return {"timed_out": run.timed_out, "interrupted": run.interrupted, "notices": tuple(notices)}
 
 
 def evidence(**options: Any) -> Any:

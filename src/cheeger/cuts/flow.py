@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.core.budget import Budget
 from cheeger.core.kernel import inline_kernel, kernel
 from cheeger.core.prefetch import AHEAD, prefetch
+from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices, Mask
 
 UNLIMITED = 2**62
@@ -49,7 +49,7 @@ class _Preflow(NamedTuple):
 def max_flow(
     csr: Csr,
     balance: Floats,
-    budget: Budget | None = None,
+    run: Run | None = None,
     *,
     mirror: Indices | None = None,
     passes: int = UNLIMITED,
@@ -73,7 +73,7 @@ def max_flow(
         *np.empty((4, n), np.int32),
     )
     while (top := _measure_heights(csr, state)) >= 0 and passes > 0:
-        if budget is not None and budget.expired:
+        if run is not None and run.expired:
             break
         _push_waves(csr, state, top, len(csr.indices) + 4 * n)
         passes -= 1

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.core.budget import Budget
 from cheeger.core.kernel import kernel
+from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices, Mask
 from cheeger.cuts.flow import UNLIMITED, max_flow
 
@@ -46,7 +46,7 @@ def _copy_rows(csr: Csr, vertices: Indices, rank: Indices, inner: Csr, outside: 
 
 
 def improve_by_flow(
-    csr: Csr, masses: Floats, side: Mask, budget: Budget | None = None, passes: int = UNLIMITED
+    csr: Csr, masses: Floats, side: Mask, run: Run | None = None, passes: int = UNLIMITED
 ) -> Mask:
     """Return the subset of `side` with the least cut / mass, or the best reached in the budget.
 
@@ -58,7 +58,7 @@ def improve_by_flow(
     inner, outside = region(csr, vertices)
     while (mass := masses[vertices]).any():
         ratio = outside.sum() / mass.sum()
-        flow = max_flow(inner, ratio * mass - outside, budget, passes=passes)
+        flow = max_flow(inner, ratio * mass - outside, run, passes=passes)
         kept = np.flatnonzero(flow.stranded).astype(np.int32)
         inner, to_dropped = region(inner, kept)
         outside = outside[kept] + to_dropped

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.core.budget import Budget
 from cheeger.core.kernel import kernel
+from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices, Integers, Mask
 from cheeger.cuts.heap import Heap, empty_heap, pop, push
 from cheeger.cuts.sweep import Cut
@@ -28,7 +28,7 @@ class _Split(NamedTuple):
 
 
 def improve_by_moves(
-    csr: Csr, masses: Floats, side: Mask, least_mass: float = 0.0, budget: Budget | None = None
+    csr: Csr, masses: Floats, side: Mask, least_mass: float = 0.0, run: Run | None = None
 ) -> Cut:
     """Lower cut / min(mass, rest), crossing stretches of worse cuts on the way.
 
@@ -49,7 +49,7 @@ def improve_by_moves(
     heaps, sizes = (empty_heap(room), empty_heap(room)), np.zeros(2, np.int64)
     ratio = _measure(csr, split)
     for _ in range(_PASSES):
-        if budget is not None and budget.expired:
+        if run is not None and run.expired:
             break
         before, ratio = ratio, _one_pass(csr, split, heaps, sizes, 50 + 4 * math.isqrt(n))
         if not ratio < before * (1 - 1e-4):

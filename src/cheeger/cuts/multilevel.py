@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cheeger.core.budget import Budget
 from cheeger.core.kernel import kernel
+from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices, Mask
 from cheeger.cuts.contraction import contract
 from cheeger.cuts.moves import improve_by_moves
@@ -19,7 +19,7 @@ def multilevel_cut(
     random: np.random.Generator,
     least_mass: float = 0.0,
     start: Mask | None = None,
-    budget: Budget | None = None,
+    run: Run | None = None,
 ) -> Mask | None:
     """Return a cut with a low cut / min(mass, rest), or None if the budget ends too soon.
 
@@ -34,7 +34,7 @@ def multilevel_cut(
     sizes, heaviest = np.ones(len(masses)), 2 * masses.sum() / _COARSEST
     levels = []
     while len(masses) > _COARSEST:
-        if budget is not None and budget.expired:
+        if run is not None and run.expired:
             return None
         n = len(masses)
         visits = (np.arange(n) // _RUN + random.random(n)).argsort().astype(np.int32)
@@ -50,12 +50,12 @@ def multilevel_cut(
     if start is None:
         seeds = random.choice(len(masses), _STARTS, p=masses / masses.sum())
         starts = [np.arange(len(masses)) == seed for seed in seeds]
-    cuts = (improve_by_moves(csr, masses, side, least_mass, budget) for side in starts)
+    cuts = (improve_by_moves(csr, masses, side, least_mass, run) for side in starts)
     side = min(cuts, key=lambda cut: cut.ratio).side
     for csr, masses, group in reversed(levels):
         side = side[group]
-        if budget is None or not budget.expired:
-            side = improve_by_moves(csr, masses, side, least_mass, budget).side
+        if run is None or not run.expired:
+            side = improve_by_moves(csr, masses, side, least_mass, run).side
     return side
 
 

@@ -8,17 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cheeger.core.adjacency import row_sums
-from cheeger.core.budget import Budget
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.result import Guarantee
 from cheeger.core.rounding import EPSILON
+from cheeger.core.run import Run
 from cheeger.core.types import Floats, Weight
 from cheeger.estimators.spectra import checked_spectrum
-from cheeger.expansion.problem import pose
 from cheeger.io.objects import GraphLike, as_graph
 from cheeger.linalg.bounds import rayleigh_bound, spectral_gap_bound
 from cheeger.linalg.eigen import Eigenpairs, lowest_eigenpairs
+from cheeger.proofs.expansion import pose
 
 _SPECTRUM_ERROR = 1e-10  # allowed for in a computed eigenvalue, for each unit of degree
 _WHOLE_SPECTRUM = 200  # vertices: up to here, all the eigenvalues cost no more than a few
@@ -91,10 +91,10 @@ def classical_bounds(
         values, n = checked_spectrum(eigenvalues, n)
         degree = values[:1]
         return ClassicalBounds(*from_gaps(n, degree, degree, degree - values[1])[:, 0].tolist())
-    graph, budget = as_graph(graph, weight), Budget()
+    graph, run = as_graph(graph, weight), Run()
     if not is_connected(graph):
         return _of_graph(graph, 0.0, 0.0)
-    return certified(graph, low_eigenpairs(graph, budget), budget)
+    return certified(graph, low_eigenpairs(graph, run), run)
 
 
 def from_gaps(n: int, mean: Floats, largest: Floats, gaps: Floats) -> Floats:
@@ -109,18 +109,18 @@ def is_connected(graph: Graph) -> bool:
 
 
 def low_eigenpairs(
-    graph: Graph, budget: Budget, count: int = 3, seed: int = 0, threads: int | None = None
+    graph: Graph, run: Run, count: int = 3, seed: int = 0, threads: int | None = None
 ) -> Eigenpairs:
     """Return at least `count` of the lowest Laplacian eigenpairs: all, if the graph is small."""
     n = graph.n_vertices
     count = n if n <= _WHOLE_SPECTRUM and not graph.weighted else max(count, 3)
     tol = 1e-8 if n < _LARGE else 1e-3
-    return lowest_eigenpairs(graph.csr, count, tol=tol, seed=seed, threads=threads, budget=budget)
+    return lowest_eigenpairs(graph.csr, count, tol=tol, seed=seed, threads=threads, run=run)
 
 
-def certified(graph: Graph, pairs: Eigenpairs, budget: Budget) -> ClassicalBounds:
+def certified(graph: Graph, pairs: Eigenpairs, run: Run) -> ClassicalBounds:
     """Return the bounds of a connected graph. They are true however rough the eigenpairs are."""
-    low, guarantee = spectral_gap_bound(graph.csr, None, pairs.values[0], budget=budget)
+    low, guarantee = spectral_gap_bound(graph.csr, None, pairs.values[0], run=run)
     high = rayleigh_bound(graph.csr, np.ones(graph.n_vertices), pairs.vectors[:, 0])
     return _of_graph(graph, low, high)._replace(guarantee=guarantee)
 

@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cheeger.core.budget import Budget, Listener
 from cheeger.core.errors import InputError, whole_number
 from cheeger.core.graph import Graph
 from cheeger.core.result import Guarantee, Result
 from cheeger.core.rounding import decimal_text, round_up
+from cheeger.core.run import Listener, Run
 from cheeger.core.tasks import thread_count
 from cheeger.core.types import Weight
-from cheeger.cuts.measures import cut_weight
 from cheeger.estimators.bounds import certified, classical_bounds, is_connected, low_eigenpairs
 from cheeger.estimators.features import Kind, Sample
 from cheeger.estimators.models import Model, as_model
 from cheeger.estimators.predictors import COVERAGE, Prediction
 from cheeger.estimators.spectra import checked_spectrum
 from cheeger.io.objects import GraphLike, as_graph
+from cheeger.proofs.measures import cut_weight
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -63,7 +63,8 @@ class Estimate(Result):
         """Return the estimate."""
         return f"edge expansion estimated at {decimal_text(self.value)}"
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
+        """Return the answer in a few sentences."""
         opening = f"The estimate of the edge expansion is {decimal_text(self.value)}"
         lower, upper = decimal_text(self.bounds[0], "down"), decimal_text(self.bounds[1], "up")
         bounds = f"{self.bounds_guarantee} bounds, {lower} to {upper}."
@@ -116,15 +117,15 @@ def estimate(
     """
     model, seed = as_model(model, Kind.GRAPH), whole_number(seed, "the seed")
     thread_count(threads)
-    with Budget(time_limit, progress) as budget:
+    with Run(time_limit, progress) as run:
         graph = as_graph(graph, weight)
         if not is_connected(graph):
             return _within(0.0, (0.0, 0.0))
-        budget.report("finding eigenvectors")
+        run.report("finding eigenvectors")
         count = model.predictors[0].eigenvalues or graph.n_vertices
-        pairs = low_eigenpairs(graph, budget.share(0.6), count - 1, seed, threads)
-        budget.report("bounding the spectral gap")
-        classical = certified(graph, pairs, budget)
+        pairs = low_eigenpairs(graph, run.share(0.6), count - 1, seed, threads)
+        run.report("bounding the spectral gap")
+        classical = certified(graph, pairs, run)
     sample = Sample.of_eigenpairs(graph.csr, pairs.values[None], pairs.vectors[None])
     irregular = sample.largest[0] > sample.degrees[0]
     usable = not graph.weighted and (model.kind is Kind.GRAPH or not irregular)
@@ -135,7 +136,7 @@ def estimate(
         model.apply(sample) if usable else upper,
         (classical.lower, upper),
         bounds_guarantee=classical.guarantee,
-        interrupted=budget.interrupted,
+        interrupted=run.interrupted,
     )
 
 

@@ -15,8 +15,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from cheeger.core.budget import Budget, Listener
 from cheeger.core.errors import InputError, one_of, whole_number
+from cheeger.core.run import Listener, Run
 from cheeger.core.tasks import thread_count
 from cheeger.core.text import counted
 from cheeger.core.types import Integers, Mask
@@ -24,8 +24,8 @@ from cheeger.estimators.datasets import SCHEMA, Dataset, SeenSpectra, write_part
 from cheeger.estimators.families import Family, draw
 from cheeger.expansion.batches.answers import Question, search_one
 from cheeger.expansion.batches.blocks import Block, effort, solve_block
-from cheeger.expansion.batches.journal import Journal, journal_of
 from cheeger.expansion.batches.stream import stopping
+from cheeger.io.journal import Journal, journal_of
 from cheeger.io.objects import as_graph
 
 MAX_SIZE = 200
@@ -156,7 +156,7 @@ class Labeller:
         self, recipe: Recipe, threads: int | None, progress: Listener, client: Any
     ) -> None:
         self._recipe, self._threads, self._client = recipe, thread_count(threads), client
-        self._watch = Budget(None, progress)
+        self._watch = Run(None, progress)
         self.kept: Counter[int] = Counter()
         self.unproved: Counter[int] = Counter()
         self._drawn: Counter[int] = Counter()
@@ -211,7 +211,7 @@ class Labeller:
         return new
 
 
-def _label(family: Family, question: Question, stop: Budget | None, lot: _Lot) -> bytes:
+def _label(family: Family, question: Question, stop: Run | None, lot: _Lot) -> bytes:
     """Draw a lot, and return its connected graphs with proved constants, in Arrow's stream form."""
     n = lot.n
     # Degrees take turns in a shuffled order, so that a short run is a fair sample of them too.

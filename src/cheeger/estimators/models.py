@@ -52,7 +52,8 @@ class Model:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Model:
         """Read a model. The file is JSON, and nothing in it is run."""
-        record = MODEL_FORMAT.read_json(path)
+        stored = MODEL_FORMAT.read_json(path)
+        record = {name: stored[name] for name in stored if name not in MODEL_FORMAT.header}
         try:
             if record.pop("checksum", None) != _checksum(record):
                 raise ValueError("its checksum is wrong")

@@ -10,8 +10,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from cheeger.core.budget import Budget, Listener
 from cheeger.core.errors import InputError, one_of, whole_number
+from cheeger.core.run import Listener, Run
 from cheeger.core.types import Floats, Integers, Mask
 from cheeger.estimators.candidates import Candidates, settle
 from cheeger.estimators.datasets import Dataset
@@ -80,7 +80,7 @@ def train(
     if epochs is not None:
         plan = plan._replace(epochs=whole_number(epochs, "epochs", 1))
     restarts = whole_number(restarts, "restarts", 1)
-    random, watch = np.random.default_rng(whole_number(seed, "the seed")), Budget(None, progress)
+    random, watch = np.random.default_rng(whole_number(seed, "the seed")), Run(None, progress)
     fitting, predictors = split(len(data), kind, seed), []
     with threadpool_limits(1):  # the matrices are small, and the sums must not depend on the cores
         watch.report("reading the graphs")

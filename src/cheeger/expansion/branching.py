@@ -9,9 +9,9 @@ from fractions import Fraction
 import numpy as np
 
 from cheeger.cuts.sweep import sweep_cut
-from cheeger.expansion.certificates.semidefinite import LEAF, Branch, Dual, Semidefinite
 from cheeger.expansion.interval import Interval
 from cheeger.expansion.relaxation import Relaxation
+from cheeger.proofs.semidefinite import LEAF, Branch, Dual, Semidefinite
 
 _MOST_STEPS = 40  # on one branch
 _PATIENCE = 3  # steps that fail to close a tenth of the gap, before a branch splits
@@ -56,7 +56,7 @@ def _bound(node: _Node, interval: Interval) -> Iterator[int]:
     problem, idle = interval.problem, 0
     relaxation = Relaxation(problem, node.branch, float(interval.upper))
     for _ in range(_MOST_STEPS):
-        dual = relaxation.step(interval.budget)
+        dual = relaxation.step(interval.run)
         bound = dual.check(problem, node.branch)
         idle = (
             0 if 10 * (bound - node.bound) > interval.goal - node.bound or bound < 0 else idle + 1

@@ -2,11 +2,11 @@
 
 from fractions import Fraction
 
-from cheeger.expansion.certificates.exhaustive import Exhaustive, NearEigenspace, tree_of
+from cheeger.cuts.tabu import tabu_search
 from cheeger.expansion.interval import Interval
 from cheeger.expansion.search.subtrees import TASK_WORK, Workers
 from cheeger.expansion.search.tree import Hunt, growing_allowances
-from cheeger.expansion.tabu import tabu_search
+from cheeger.proofs.exhaustive import Exhaustive, NearEigenspace, tree_of
 
 _FIRST_MOVES = 8  # of tabu search, for each vertex
 _MOST_TABU_WORK = 500_000  # in one call, which Ctrl-C must wait for

@@ -2,12 +2,12 @@
 
 from fractions import Fraction
 
-from cheeger.core.budget import Budget
 from cheeger.core.result import Guarantee
 from cheeger.core.rounding import round_down, round_up
+from cheeger.core.run import Run
 from cheeger.core.types import Mask
-from cheeger.expansion.certificates.base import LowerBound
-from cheeger.expansion.problem import Problem
+from cheeger.proofs.expansion import Problem
+from cheeger.proofs.lower_bound import LowerBound
 
 TOLERANCE = Fraction(1, 10**9)
 """With real weights, bounds that agree to this, relatively, have met."""
@@ -32,9 +32,9 @@ class Interval:
     """
 
     def __init__(
-        self, problem: Problem, side: Mask, budget: Budget, threshold: Fraction | None = None
+        self, problem: Problem, side: Mask, run: Run, threshold: Fraction | None = None
     ) -> None:
-        self.problem, self.budget, self.threshold = problem, budget, threshold
+        self.problem, self.run, self.threshold = problem, run, threshold
         self.side = problem.lighter_side(side)
         upper = problem.value(self.side)
         assert upper is not None
@@ -62,7 +62,7 @@ class Interval:
     @property
     def finished(self) -> bool:
         """Whether the interval is settled, or time is up."""
-        return self.settled or self.budget.expired
+        return self.settled or self.run.expired
 
     def offer_cut(self, side: Mask) -> bool:
         """Keep the lighter side of a cut if it is the best so far, and say whether it was."""
@@ -92,5 +92,5 @@ class Interval:
 
     def report(self, stage: str) -> None:
         """Show the interval to the user's listener."""
-        if self.budget.watched:
-            self.budget.report(stage, round_down(self.lower), round_up(self.upper))
+        if self.run.watched:
+            self.run.report(stage, round_down(self.lower), round_up(self.upper))

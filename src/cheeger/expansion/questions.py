@@ -4,18 +4,18 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any, cast
 
-from cheeger.core.budget import Budget, Listener
 from cheeger.core.errors import InputError, whole_number
 from cheeger.core.graph import Graph
 from cheeger.core.rounding import as_written
+from cheeger.core.run import Listener, Run
 from cheeger.core.tasks import thread_count
 from cheeger.core.types import Label, Number, Weight
 from cheeger.expansion.interval import Interval
-from cheeger.expansion.problem import Problem, pose
 from cheeger.expansion.results import Constant, Decision, conclude
 from cheeger.expansion.search.subtrees import Workers
 from cheeger.expansion.strategy import close, first_cut
 from cheeger.io.objects import GraphLike, as_graph
+from cheeger.proofs.expansion import Problem, pose
 
 
 def constant(
@@ -66,10 +66,10 @@ def constant(
     ----------
     B. Mohar, Isoperimetric numbers of graphs, J. Combinatorial Theory B 47 (1989).
     """
-    with Budget(time_limit, progress) as budget:
+    with Run(time_limit, progress) as run:
         graph = as_graph(graph, weight)
         return settle(
-            graph, pose(graph, measure, terminals), None, seed, Workers(budget, threads, client)
+            graph, pose(graph, measure, terminals), None, seed, Workers(run, threads, client)
         )
 
 
@@ -99,9 +99,9 @@ def at_least(
     >>> cheeger.at_least(nx.cycle_graph(10), 0.5)
     <Decision: the edge expansion is below 1/2 = 0.5>
     """
-    with Budget(time_limit, progress) as budget:
+    with Run(time_limit, progress) as run:
         graph, level = as_graph(graph, weight), as_written(threshold, "the threshold")
-        workers = Workers(budget, threads, client)
+        workers = Workers(run, threads, client)
         return cast(Decision, settle(graph, pose(graph, measure, terminals), level, seed, workers))
 
 
@@ -110,7 +110,7 @@ def settle(
 ) -> Constant:
     """Answer a problem that was posed on `graph`, within the workers' budget."""
     thread_count(workers.threads)
-    interval = Interval(problem, first_cut(problem), workers.budget, threshold)
+    interval = Interval(problem, first_cut(problem), workers.run, threshold)
     close(interval, whole_number(seed, "the seed"), workers)
     return conclude(graph, interval)
 

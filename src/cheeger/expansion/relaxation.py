@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from scipy.sparse import coo_array, csr_array, eye_array, vstack
 
-from cheeger.core.budget import Budget
+from cheeger.core.run import Run
 from cheeger.core.types import Floats, Indices
-from cheeger.expansion.certificates.semidefinite import Branch, Dual
-from cheeger.expansion.problem import Problem
 from cheeger.linalg.laplacian import dense_laplacian
 from cheeger.linalg.programs import ConicSolution, solve_conic
+from cheeger.proofs.expansion import Problem
+from cheeger.proofs.semidefinite import Branch, Dual
 
 _ITERATIONS = 200  # between two rounds of triangles
 _NEW_TRIANGLES = 30  # for each variable, in a round
@@ -58,7 +58,7 @@ class Relaxation:
         """What a step costs, in the units of the exhaustive search."""
         return _ITERATIONS * (self._n**3 // 60 + 2 * self._n**2 + 2000)
 
-    def step(self, budget: Budget) -> Dual:
+    def step(self, run: Run) -> Dual:
         """Renew the triangles, iterate, and return the multipliers reached."""
         if self._point is not None:
             self._renew_triangles(self._point)
@@ -75,7 +75,7 @@ class Relaxation:
         }
         self._point = solve_conic(
             -rows, limits, self._cost, cones, start=self._point, tol=1e-7,
-            max_iterations=_ITERATIONS, budget=budget,
+            max_iterations=_ITERATIONS, run=run,
         )  # fmt: skip
         return self._dual(self._point.y)
 

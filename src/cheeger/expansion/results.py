@@ -11,13 +11,14 @@ from cheeger.core.errors import InputError, UndecidedError
 from cheeger.core.graph import Graph
 from cheeger.core.result import Certified, Check, Guarantee, evidence
 from cheeger.core.rounding import decimal_text, number_text, round_down, round_up
+from cheeger.core.run import Run
 from cheeger.core.text import counted, listed
 from cheeger.core.types import Label, Number
-from cheeger.cuts.measures import Measure
-from cheeger.expansion.certificates.base import LowerBound
-from cheeger.expansion.certificates.exhaustive import Exhaustive
 from cheeger.expansion.interval import TOLERANCE, Interval
-from cheeger.expansion.problem import Problem, pose
+from cheeger.proofs.exhaustive import Exhaustive
+from cheeger.proofs.expansion import Problem, pose
+from cheeger.proofs.lower_bound import LowerBound
+from cheeger.proofs.measures import Measure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -90,7 +91,8 @@ class Constant(Certified):
             return f"{self.name} {number_text(self.upper)}"
         return f"{self.name} {self._range()}"
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
+        """Return the answer in a few sentences."""
         if self.upper == 0:
             return f"The {self.name} is 0: the graph is disconnected.\n{self._witness()}"
         if self.exact:
@@ -105,7 +107,7 @@ class Constant(Certified):
 
         return draw_interval(ax, float(self.upper), float(self.lower), self.headline())
 
-    def audit(self, graph: Graph) -> Iterator[Check]:
+    def audit(self, graph: Graph, run: Run) -> Iterator[Check]:
         """Measure the cut again, and check the certificate."""
         problem = pose(graph, self.measure, self.terminals)
         try:
@@ -176,7 +178,8 @@ class Decision(Constant):
         relation = {True: "is at least", False: "is below", None: "may or may not reach"}
         return f"the {self.name} {relation[self.holds]} {number_text(self.threshold)}"
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
+        """Return the answer in a few sentences."""
         if self.holds:
             return f"Yes: {self.headline()}, proved by {self.argument}."
         if self.holds is None:
@@ -211,7 +214,7 @@ def conclude(graph: Graph, interval: Interval) -> Constant:
     problem, threshold = interval.problem, interval.threshold
     fields: dict[str, Any] = {
         "fingerprint": graph.fingerprint,
-        "interrupted": interval.budget.interrupted,
+        "interrupted": interval.run.interrupted,
         "measure": problem.measure,
         "lower": lower_end(problem, interval.lower),
         "upper": upper_end(problem, interval.upper),

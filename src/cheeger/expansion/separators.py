@@ -7,7 +7,7 @@ import numpy as np
 from cheeger.core.adjacency import components, induced, row_of_entries
 from cheeger.core.kernel import kernel
 from cheeger.core.types import Csr, Floats, Indices, Mask
-from cheeger.expansion.problem import Problem
+from cheeger.proofs.expansion import Problem
 
 
 def separated_sets(problem: Problem, side: Mask) -> Iterator[Mask]:

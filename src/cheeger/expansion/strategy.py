@@ -7,14 +7,14 @@ same way. Each stage imports its methods when it is reached, since small graphs 
 import numpy as np
 
 from cheeger.core.types import Mask
-from cheeger.expansion.certificates.connectivity import Connectivity
-from cheeger.expansion.certificates.semidefinite import MAX_VERTICES as MAX_SEMIDEFINITE
-from cheeger.expansion.certificates.vertex import FromEdges, shared_capacity
 from cheeger.expansion.exact import ExactSearch
 from cheeger.expansion.interval import Interval
-from cheeger.expansion.problem import Problem
 from cheeger.expansion.search.subtrees import Workers
 from cheeger.expansion.search.tree import MAX_VERTICES as MAX_EXHAUSTIVE
+from cheeger.proofs.connectivity import Connectivity
+from cheeger.proofs.expansion import Problem
+from cheeger.proofs.semidefinite import MAX_VERTICES as MAX_SEMIDEFINITE
+from cheeger.proofs.vertex_expansion import FromEdges, shared_capacity
 
 _SMALL = 128  # vertices: the exhaustive search goes first
 _MEDIUM = 400  # vertices: it still has a fair chance, and gets most of the time
@@ -78,9 +78,9 @@ def _use_flows_and_spectra(
     from cheeger.expansion.scalable.schedule import first_interval, narrow
 
     if rounds == 0:
-        first_interval(interval, interval.budget, seed, workers.threads)
+        first_interval(interval, interval.run, seed, workers.threads)
     else:
-        narrow(interval, interval.budget, seed, workers.threads, rounds)
+        narrow(interval, interval.run, seed, workers.threads, rounds)
 
 
 def _bound_vertices_by_edges(
@@ -90,14 +90,14 @@ def _bound_vertices_by_edges(
     from cheeger.expansion.separators import separated_sets
 
     reweighted, capacity = shared_capacity(interval.problem)
-    edges = Interval(reweighted, interval.side, interval.budget.share(0.8, quiet=True))
+    edges = Interval(reweighted, interval.side, interval.run.share(0.8, quiet=True))
     _use_flows_and_spectra(edges, seed, workers, 0)
     if rounds != 0:
         _use_flows_and_spectra(edges, seed, workers, rounds)
     if edges.certificate is not None:
         interval.offer_certificate(FromEdges(edges.certificate), checked=edges.lower / capacity)
     sides = separated_sets(interval.problem, edges.side)
-    while not interval.settled and affords_a_step(interval, interval.budget):
+    while not interval.settled and affords_a_step(interval, interval.run):
         if (side := next(sides, None)) is None:
             break
         interval.offer_cut(side)

@@ -24,10 +24,10 @@ class StoredFormat(NamedTuple):
         """Refuse a file whose `header` is of another format, or of a version that we don't know."""
         if not isinstance(header, dict) or header.get("format") != self.name:
             raise InputError(f"{path} is not a {self.name} file")
-        if header.get("version") != self.version:
+        if header.get("version") not in range(1, self.version + 1):
             raise InputError(
                 f"{path} has format version {header.get('version')!r}, and this release reads "
-                f"version {self.version}; a newer cheeger may read it"
+                f"up to version {self.version}; a newer cheeger may read it"
             )
 
     def write_json(self, path: str | os.PathLike[str], content: dict[str, Any]) -> None:
@@ -40,7 +40,7 @@ class StoredFormat(NamedTuple):
             file.write(("{\n" + ",\n".join(lines) + "\n}\n").encode())
 
     def read_json(self, path: str | os.PathLike[str]) -> dict[str, Any]:
-        """Return the content that `write_json` stored."""
+        """Return what `write_json` stored, with the ``version`` that it was stored in."""
         try:
             document = json.loads(Path(path).read_bytes())
         except OSError as error:
@@ -48,4 +48,4 @@ class StoredFormat(NamedTuple):
         except (ValueError, RecursionError) as error:
             raise InputError(f"{path} is damaged, or not a {self.name} file: {error}") from error
         self.require(document, path)
-        return {name: value for name, value in document.items() if name not in self.header}
+        return document

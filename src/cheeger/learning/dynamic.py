@@ -6,21 +6,21 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
-from cheeger.core.budget import Listener
 from cheeger.core.errors import InputError, whole_number
 from cheeger.core.graph import Graph
 from cheeger.core.result import Guarantee
 from cheeger.core.rounding import decimal_text
+from cheeger.core.run import Listener
 from cheeger.core.text import counted
 from cheeger.core.types import Label, Weight
 from cheeger.io.objects import GraphLike, as_graph
-from cheeger.learning.changing import ChangingGraph, checked_weight
 from cheeger.learning.propagation import propagate_on
 from cheeger.learning.regularised import Domain, Regulariser
 from cheeger.learning.results import Propagated, Smoothed
 from cheeger.learning.smoothing import smooth_on
-from cheeger.learning.storage import load_state, save_state
-from cheeger.learning.upkeep import Effort, Upkeep
+from cheeger.sparsifiers.dynamic.changing import ChangingGraph, checked_weight
+from cheeger.sparsifiers.dynamic.storage import load_state, save_state
+from cheeger.sparsifiers.dynamic.upkeep import Effort, Upkeep
 from cheeger.sparsifiers.goal import Faults, checked_goal
 
 

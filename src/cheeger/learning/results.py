@@ -78,7 +78,8 @@ class Smoothed(Learned):
         """Say how many vertices were smoothed, and how strongly."""
         return f"{counted(len(self.vertices), 'vertex', 'vertices')} at strength {self.strength:g}"
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
+        """Return the answer in a few sentences."""
         missing = int(np.isnan(self._first(self.observed)).sum())
         lines = [f"Smoothed {self.headline()}."]
         if missing:
@@ -137,7 +138,8 @@ class Propagated(Learned):
         vertices = counted(self._sizes().total(), "vertex", "vertices")
         return f"{vertices} in {counted(len(self.classes), 'class', 'classes')}"
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
+        """Return the answer in a few sentences."""
         sizes = self._sizes()
         how = "the Laplacian" if self.cut is None else f"cuts of weight {self.cut:.6g} in all"
         lines = [f"Labelled {self.headline()}, by {how}."]

@@ -9,18 +9,17 @@ from contextlib import suppress
 import numpy as np
 
 from cheeger.core.adjacency import components, induced, row_sums, to_pairs
-from cheeger.core.budget import Budget
-from cheeger.core.errors import InputError
+from cheeger.core.errors import InputError, OutOfTimeError
 from cheeger.core.result import Guarantee
 from cheeger.core.rounding import EPSILON
+from cheeger.core.run import Pacer, Run
 from cheeger.core.types import Csr, Floats
 from cheeger.linalg.cholesky import SparseCholesky
-from cheeger.linalg.definite import DENSE_ADVANTAGE, LARGEST_DENSE, UNDERFLOW, is_definite, margin
-from cheeger.linalg.lanczos import FAILURE, probable_largest_eigenvalue
 from cheeger.linalg.laplacian import compact, dense_laplacian, multiply
 from cheeger.linalg.ordering import minimum_degree
-from cheeger.linalg.pacing import OutOfTimeError, Pacer
 from cheeger.linalg.solver import per_vertex
+from cheeger.proofs.definite import DENSE_ADVANTAGE, LARGEST_DENSE, UNDERFLOW, is_definite, margin
+from cheeger.proofs.lanczos import FAILURE, probable_largest_eigenvalue
 
 _SLACKS = (1e-11, 1e-8, 1e-6, 1e-3, 0.05, 0.5, 0.95)
 _ALWAYS_DENSE = 1000
@@ -52,7 +51,7 @@ def least_eigenvalue_bound(matrix: Floats, estimate: float | None = None) -> flo
 
 
 def spectral_gap_bound(
-    csr: Csr, masses: Floats | None, estimate: float, *, budget: Budget | None = None
+    csr: Csr, masses: Floats | None, estimate: float, *, run: Run | None = None
 ) -> tuple[float, Guarantee]:
     """Bound from below λ₂, the least xᵀLx / Σ mᵢxᵢ² over the x with Σ mᵢxᵢ = 0.
 
@@ -62,7 +61,7 @@ def spectral_gap_bound(
     part = _part_with_mass(csr, masses)
     if part is None or not 0 < estimate < math.inf:
         return 0.0, Guarantee.PROVED
-    pacer, estimate = Pacer(budget), float(estimate)
+    pacer, estimate = Pacer(run), float(estimate)
     with suppress(OutOfTimeError), np.errstate(all="ignore"):
         if bound := _proved_gap(*part, estimate, pacer):
             return bound, Guarantee.PROVED
@@ -150,7 +149,7 @@ def _probable_gap(csr: Csr, masses: Floats, estimate: float, pacer: Pacer) -> fl
         return 0.0
     slacks = (min(slack, 0.7), *(wider for wider in _WIDER_SLACKS if wider > 2 * slack))
     return _highest(
-        lambda level: _passes_lanczos(csr, masses, level, steps, pacer.budget), estimate, slacks
+        lambda level: _passes_lanczos(csr, masses, level, steps, pacer.run), estimate, slacks
     )
 
 
@@ -159,9 +158,7 @@ def _lanczos_steps(csr: Csr) -> int:
     return int(max(60, min(20_000, 10 * n, _LANCZOS_WORK / (len(csr.indices) + 4 * n))))
 
 
-def _passes_lanczos(
-    csr: Csr, masses: Floats, level: float, steps: int, budget: Budget | None
-) -> bool:
+def _passes_lanczos(csr: Csr, masses: Floats, level: float, steps: int, run: Run | None) -> bool:
     """Show by Lanczos that L − level·M + γmmᵀ, scaled by the degrees, is semidefinite."""
     n, degrees, edges = len(masses), row_sums(csr), compact(csr)
     if degrees.min() < UNDERFLOW:  # the scaling would magnify what underflow loses
@@ -178,7 +175,7 @@ def _passes_lanczos(
     error += (n + 8) * EPSILON * (lift @ lift)
     failure = FAILURE / (1 + len(_WIDER_SLACKS))  # shared among the levels that one bound tries
     top = probable_largest_eigenvalue(
-        negated, n, steps, target=0.0, error=error, failure=failure, threads=None, budget=budget
+        negated, n, steps, target=0.0, error=error, failure=failure, threads=None, run=run
     )
     return top <= 0
 

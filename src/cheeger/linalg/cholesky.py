@@ -7,12 +7,12 @@ import numpy as np
 from cheeger.core.adjacency import row_sums
 from cheeger.core.kernel import kernel
 from cheeger.core.rounding import EPSILON
+from cheeger.core.run import Pacer
 from cheeger.core.types import Csr, Floats, Indices, Integers
-from cheeger.linalg.definite import is_definite
 from cheeger.linalg.lanes import load, store
 from cheeger.linalg.locality import inverse_of, renumbered
 from cheeger.linalg.ordering import Ordering
-from cheeger.linalg.pacing import Pacer
+from cheeger.proofs.definite import is_definite
 
 _PRODUCTS_AT_ONCE = 20_000_000
 _SAFE_RANGE = 1e100  # of pivots: within it, underflow adds less than its inverse square to an entry

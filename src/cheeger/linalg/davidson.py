@@ -12,11 +12,12 @@ memory, SIAM Journal on Scientific Computing 29 (2007).
 
 import numpy as np
 
+from cheeger.core.errors import out_of_reach
 from cheeger.core.rounding import EPSILON
+from cheeger.core.run import Pacer
 from cheeger.core.types import Floats, Mask
 from cheeger.linalg import lanes
 from cheeger.linalg.gradients import Iteration
-from cheeger.linalg.pacing import Pacer, out_of_reach
 from cheeger.linalg.subspace import Subspace
 from cheeger.linalg.system import Kind, System, reciprocal
 

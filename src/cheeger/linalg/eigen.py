@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.core.budget import Budget
 from cheeger.core.errors import ConvergenceError, InputError, whole_number
+from cheeger.core.run import Pacer, Run
 from cheeger.core.tasks import thread_count
 from cheeger.core.types import Csr, Floats
 from cheeger.linalg.davidson import Davidson
 from cheeger.linalg.laplacian import apply_laplacian, dense_laplacian
 from cheeger.linalg.locality import inverse_of, local_order, renumbered
-from cheeger.linalg.pacing import Pacer
 from cheeger.linalg.solver import per_vertex, tolerance
 from cheeger.linalg.system import System
 
@@ -40,14 +39,14 @@ def lowest_eigenpairs(
     tol: float = 1e-8,
     seed: int = 0,
     threads: int | None = None,
-    budget: Budget | None = None,
+    run: Run | None = None,
 ) -> Eigenpairs:
     """Return the least `count` eigenpairs after the constant vector, repeated ones included.
 
     There is one eigenpair for each vertex with mass, so fewer come back if there are not so many.
     At a vertex without mass, a vector is the weighted mean of its neighbours.
 
-    With a `budget`, a search that ends early returns its best so far, with ``converged=False``.
+    With a `run`, a search that ends early returns its best so far, with ``converged=False``.
     Without one it raises `ConvergenceError`.
     """
     n, tol = len(csr.indptr) - 1, tolerance(tol)
@@ -68,11 +67,11 @@ def lowest_eigenpairs(
     vectors = _dense(system, masses, wanted) if n <= max(_ALWAYS_DENSE, 25 * wanted) else None
     converged = True
     if vectors is None:
-        search = Davidson(system, masses, wanted, whole_number(seed, "seed"), Pacer(budget))
+        search = Davidson(system, masses, wanted, whole_number(seed, "seed"), Pacer(run))
         try:
             search.run(tol)
         except ConvergenceError:
-            if budget is None:
+            if run is None:
                 raise
             converged = False
         vectors = search.vectors.T

@@ -7,10 +7,10 @@ import numpy as np
 from cheeger.core.errors import InputError
 from cheeger.core.kernel import kernel
 from cheeger.core.rounding import EPSILON
+from cheeger.core.run import Pacer
 from cheeger.core.types import Floats
 from cheeger.linalg import lanes
 from cheeger.linalg.lanes import load, store, zero
-from cheeger.linalg.pacing import Pacer
 from cheeger.linalg.system import Preconditioner, System, reciprocal
 
 _ROUNDS = 8

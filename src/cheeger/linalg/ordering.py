@@ -14,10 +14,10 @@ from typing import NamedTuple
 import numpy as np
 
 from cheeger.core.kernel import kernel
+from cheeger.core.run import Pacer
 from cheeger.core.types import Csr, Indices, Integers
 from cheeger.linalg.buckets import Buckets, buckets_for, move, pop_least
-from cheeger.linalg.definite import DENSE_ADVANTAGE
-from cheeger.linalg.pacing import Pacer
+from cheeger.proofs.definite import DENSE_ADVANTAGE
 
 _MOST_ENTRIES = 32_000_000
 _VISITS_AT_ONCE = 2_000_000

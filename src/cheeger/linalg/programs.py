@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csc_matrix, csr_array, vstack
 
-from cheeger.core.budget import Budget
 from cheeger.core.rounding import EPSILON
+from cheeger.core.run import Run
 from cheeger.core.types import Floats
 from cheeger.linalg.shield import pass_on_interrupt, shielded
 
@@ -53,7 +53,7 @@ def solve_conic(
     start: ConicSolution | None = None,
     tol: float = 1e-5,
     max_iterations: int = 100_000,
-    budget: Budget | None = None,
+    run: Run | None = None,
     **settings: Any,
 ) -> ConicSolution:
     """Minimise cᵀx subject to ``matrix @ x + s = b`` with s in the `cones`, by SCS.
@@ -67,12 +67,12 @@ def solve_conic(
     """
     import scs
 
-    budget, matrix = budget or Budget(), csc_matrix(matrix, dtype=np.float64)
+    run, matrix = run or Run(), csc_matrix(matrix, dtype=np.float64)
     rows, columns = matrix.shape
     x, y, s = map(np.zeros, (columns, rows, rows))
     point = start or ConicSolution(x, y, s, 0.0, Status.STOPPED)
     point = point._replace(status=Status.STOPPED, iterations=0)
-    if budget.expired:
+    if run.expired:
         return point
     work = 20 * (matrix.nnz + rows) + sum(k**3 + 100 * k**2 for k in cones.get("s", ()))
     options = {"eps_abs": tol, "eps_rel": tol, "scale": point.scale, "verbose": False} | settings
@@ -82,7 +82,7 @@ def solve_conic(
         solver = scs.SCS(data, dict(cones), **options)
     while point.status is Status.STOPPED and point.iterations < max_iterations:
         point = _run_slice(solver, point, warm=start is not None or point.iterations > 0)
-        if budget.expired:
+        if run.expired:
             break
     return point
 
@@ -163,14 +163,14 @@ class LinearProgram:
             len(numbers), numbers, self.lower[numbers], self.upper[numbers]
         )
 
-    def solve(self, budget: Budget | None = None) -> LinearSolution:
+    def solve(self, run: Run | None = None) -> LinearSolution:
         """Solve from the last basis, until the budget ends.
 
         If the program is infeasible, the duals are a ray, scaled so that `bound` is huge.
         """
-        highs, outer = self._highs, budget or Budget()
+        highs, outer = self._highs, run or Run()
         # Ctrl-C must not raise inside HiGHS, so it spends a budget, and is passed on afterwards.
-        with Budget() as guard:
+        with Run() as guard:
 
             def stop_if_spent(event: Any) -> None:
                 event.interrupt(outer.expired or guard.expired)
@@ -183,7 +183,7 @@ class LinearProgram:
             finally:
                 for hook in hooks:
                     hook.unsubscribe(stop_if_spent)
-        if guard.interrupted and not Budget().interrupted:
+        if guard.interrupted and not Run().interrupted:
             raise KeyboardInterrupt
         status = {
             "kOptimal": Status.OPTIMAL,

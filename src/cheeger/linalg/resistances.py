@@ -11,15 +11,15 @@ from cheeger.core.adjacency import components, from_pairs, to_pairs
 from cheeger.core.errors import whole_number
 from cheeger.core.kernel import kernel, vector_kernel
 from cheeger.core.rounding import EPSILON
+from cheeger.core.run import Pacer
 from cheeger.core.tasks import run_tasks
 from cheeger.core.types import Csr, Floats, Indices, Mask
 from cheeger.linalg.cholesky import SparseCholesky
-from cheeger.linalg.lanczos import FAILURE
 from cheeger.linalg.lanes import WIDTH
 from cheeger.linalg.ordering import minimum_degree
-from cheeger.linalg.pacing import Pacer
 from cheeger.linalg.solver import LaplacianSolver
 from cheeger.linalg.system import System
+from cheeger.proofs.lanczos import FAILURE
 
 Pairs: TypeAlias = tuple[Indices, Indices]
 """The first and the second vertex of each pair."""

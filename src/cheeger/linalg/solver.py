@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.core.errors import InputError, whole_number
+from cheeger.core.errors import InputError, out_of_reach, whole_number
+from cheeger.core.run import Pacer
 from cheeger.core.tasks import run_tasks, thread_count
 from cheeger.core.types import Csr, Floats, Indices
 from cheeger.linalg import lanes
 from cheeger.linalg.gradients import Iteration
 from cheeger.linalg.laplacian import as_block
 from cheeger.linalg.locality import local_order
-from cheeger.linalg.pacing import Pacer, out_of_reach
 from cheeger.linalg.system import Kind, Preconditioner, System
 
 _ALWAYS_DENSE, _NEVER_DENSE = 150, 2500

@@ -7,17 +7,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cheeger.core.budget import Budget, Listener
-from cheeger.core.errors import InputError, whole_number
+from cheeger.core.errors import InputError, out_of_reach, whole_number
 from cheeger.core.graph import Graph
 from cheeger.core.result import Guarantee, Result
 from cheeger.core.rounding import EPSILON, decimal_text
+from cheeger.core.run import Listener, Run
 from cheeger.core.text import counted
 from cheeger.core.types import Floats, Label, Weight
 from cheeger.io.objects import GraphLike, as_graph
 from cheeger.linalg.bounds import rayleigh_bound, spectral_gap_bound
 from cheeger.linalg.eigen import Eigenpairs, lowest_eigenpairs
-from cheeger.linalg.pacing import out_of_reach
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -56,7 +55,8 @@ class Fiedler(Result):
         """Return the answer in a few words."""
         return f"{'normalized ' * self.normalized}λ₂ ≈ {decimal_text(self.value, digits=6)}"
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
+        """Return the answer in a few sentences."""
         lower, upper = decimal_text(self.lower, "down", 6), decimal_text(self.upper, "up", 6)
         lines = [f"The Laplacian has {self.headline()}."]
         if self.upper == 0:
@@ -98,7 +98,8 @@ class Spectrum(Result):
         """Return the answer in a few words."""
         return counted(len(self.values), f"{'normalized ' * self.normalized}eigenvalue")
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
+        """Return the answer in a few sentences."""
         shown = ", ".join(map(decimal_text, self.values[:12].tolist()))
         lines = [f"{self.headline()} from λ₂ on: {shown}{', …' if len(self.values) > 12 else '.'}"]
         if not self.converged:
@@ -149,10 +150,10 @@ def fiedler(
     ----------
     M. Fiedler, Algebraic connectivity of graphs, Czechoslovak Mathematical Journal 23 (1973).
     """
-    with Budget(time_limit, progress) as budget:
+    with Run(time_limit, progress) as run:
         graph = as_graph(graph, weight)
         masses = _masses(graph, normalized)
-        pairs = _eigenpairs(graph, masses, 1, tol, seed, threads, budget)
+        pairs = _eigenpairs(graph, masses, 1, tol, seed, threads, run)
         value, vector = float(pairs.values[0]), pairs.vectors[:, 0]
         # Degrees are rounded sums, and so may huge integer weights be.
         rounding = (int(np.diff(graph.csr.indptr).max()) * normalized + 4) * EPSILON
@@ -160,8 +161,8 @@ def fiedler(
         upper = rayleigh_bound(graph.csr, masses, vector) * (1 + rounding) if connected else 0.0
         lower, guarantee = 0.0, Guarantee.PROVED
         if bound:
-            budget.report("bounding λ₂", lower, upper)
-            lower, guarantee = spectral_gap_bound(graph.csr, masses, value, budget=budget)
+            run.report("bounding λ₂", lower, upper)
+            lower, guarantee = spectral_gap_bound(graph.csr, masses, value, run=run)
     return Fiedler(
         value=value,
         vector=vector[graph.rank],
@@ -171,7 +172,7 @@ def fiedler(
         guarantee=guarantee,
         normalized=bool(normalized),
         converged=pairs.converged,
-        interrupted=budget.interrupted,
+        interrupted=run.interrupted,
     )
 
 
@@ -201,16 +202,16 @@ def spectrum(
     ----------
     F. Chung, Spectral Graph Theory, American Mathematical Society, 1997.
     """
-    with Budget(time_limit, progress) as budget:
+    with Run(time_limit, progress) as run:
         graph, count = as_graph(graph, weight), whole_number(count, "count", least=1)
-        pairs = _eigenpairs(graph, _masses(graph, normalized), count, tol, seed, threads, budget)
+        pairs = _eigenpairs(graph, _masses(graph, normalized), count, tol, seed, threads, run)
     return Spectrum(
         values=pairs.values,
         vectors=pairs.vectors[graph.rank],
         labels=graph.labels,
         normalized=bool(normalized),
         converged=pairs.converged,
-        interrupted=budget.interrupted,
+        interrupted=run.interrupted,
     )
 
 
@@ -229,12 +230,12 @@ def _eigenpairs(
     tol: float,
     seed: int,
     threads: int | None,
-    budget: Budget,
+    run: Run,
 ) -> Eigenpairs:
-    budget.report("finding eigenvectors")
+    run.report("finding eigenvectors")
     pairs = lowest_eigenpairs(
-        graph.csr, count, masses, tol=tol, seed=seed, threads=threads, budget=budget
+        graph.csr, count, masses, tol=tol, seed=seed, threads=threads, run=run
     )
-    if not (pairs.converged or budget.expired):
+    if not (pairs.converged or run.expired):
         raise out_of_reach("eigenvectors", tol)
     return pairs

@@ -12,6 +12,7 @@ import numpy as np
 
 from cheeger.core.adjacency import components, row_sums
 from cheeger.core.kernel import kernel
+from cheeger.core.run import Pacer
 from cheeger.core.tasks import run_tasks
 from cheeger.core.types import Csr, Floats, Indices
 from cheeger.linalg import lanes
@@ -19,7 +20,6 @@ from cheeger.linalg.elimination import approximate_cholesky, substitute
 from cheeger.linalg.lanes import load, store, zero
 from cheeger.linalg.laplacian import compact, dense_laplacian, multiply
 from cheeger.linalg.locality import renumbered
-from cheeger.linalg.pacing import Pacer
 
 _WORK_OF_A_PART = 600_000
 

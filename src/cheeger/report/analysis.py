@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any, TypeVar
 
 from cheeger.community import communities
-from cheeger.core.budget import Budget, Listener, Progress
 from cheeger.core.errors import ConvergenceError
+from cheeger.core.run import Listener, Progress, Run
 from cheeger.core.types import Weight
 from cheeger.expansion import constant, size_profile
 from cheeger.io.objects import GraphLike, as_graph
@@ -43,33 +43,33 @@ def analyze(
     >>> analysis.constant.upper, analysis.communities.n_communities
     (Fraction(10, 17), 4)
     """
-    with Budget(time_limit, progress) as budget:
+    with Run(time_limit, progress) as run:
         graph = as_graph(graph, weight)
         core, spent = studied_part(graph), list[Part]()
 
-        def run(part: Part, share: float, ask: Callable[..., _Answer]) -> _Answer:
+        def stage(part: Part, share: float, ask: Callable[..., _Answer]) -> _Answer:
             """Give a part its share of the time left, and note whether it used most of that."""
 
             def relay(state: Progress) -> None:
-                budget.report(f"{part}: {state.stage}", state.lower, state.upper)
+                run.report(f"{part}: {state.stage}", state.lower, state.upper)
 
-            budget.report(part)
-            seconds, start = share * budget.remaining, budget.elapsed
+            run.report(part)
+            seconds, start = share * run.remaining, run.elapsed
             options: dict[str, Any] = {"seed": seed, "threads": threads, "progress": relay}
             answer = ask(time_limit=seconds, **options)
-            if budget.elapsed - start >= seconds / 2:
+            if run.elapsed - start >= seconds / 2:
                 spent.append(part)
             return answer
 
-        weakest = run(Part.CUT, 0.3, partial(constant, core))
-        found = run(Part.COMMUNITIES, 0.3, partial(communities, graph, bound=True))
+        weakest = stage(Part.CUT, 0.3, partial(constant, core))
+        found = stage(Part.COMMUNITIES, 0.3, partial(communities, graph, bound=True))
         eigenvalues = None
         with suppress(ConvergenceError):
             low_end = partial(spectrum, core, _EIGENVALUES, normalized=True, tol=1e-3)
-            eigenpairs = run(Part.SPECTRUM, 0.2, low_end)
+            eigenpairs = stage(Part.SPECTRUM, 0.2, low_end)
             eigenvalues = eigenpairs.values if eigenpairs.converged else None
-        sparse = run(Part.EDGES, 0.6, partial(sparsify, graph, _SPARSIFIER_ERROR))
-        profile = run(Part.GROUPS, 1, partial(size_profile, core, "conductance"))
+        sparse = stage(Part.EDGES, 0.6, partial(sparsify, graph, _SPARSIFIER_ERROR))
+        profile = stage(Part.GROUPS, 1, partial(size_profile, core, "conductance"))
         complete = {
             Part.CUT: weakest.exact,
             Part.COMMUNITIES: found.exact,
@@ -79,7 +79,7 @@ def analyze(
         }
         return Analysis(
             fingerprint=graph.fingerprint,
-            interrupted=budget.interrupted,
+            interrupted=run.interrupted,
             name=graph.name,
             notices=graph.notices,
             graph=graph,

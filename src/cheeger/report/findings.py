@@ -15,6 +15,7 @@ from cheeger.community.results import Communities
 from cheeger.core.graph import Graph
 from cheeger.core.result import Certified, Check, evidence
 from cheeger.core.rounding import decimal_text
+from cheeger.core.run import Run
 from cheeger.core.text import counted, listed
 from cheeger.core.types import Floats
 from cheeger.expansion.profiles.result import SizeProfile
@@ -120,7 +121,8 @@ class Analysis(Certified):
             told[part].append(stopped)
         return told
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
+        """Return the answer in a few sentences."""
         wrap = textwrap.TextWrapper(_WIDTH, "  ", "    ", break_on_hyphens=False).fill
         return "\n\n".join(
             "\n".join([part.capitalize(), *map(wrap, sentences)])
@@ -151,7 +153,7 @@ class Analysis(Certified):
         record["sparsifier"].pop("graph", None)
         return record
 
-    def audit(self, graph: Graph) -> Iterator[Check]:
+    def audit(self, graph: Graph, run: Run) -> Iterator[Check]:
         """Check every part that has a certificate."""
         yield Check("stored graph", self.graph.fingerprint == graph.fingerprint, "it is the same")
         core = studied_part(graph)
@@ -161,7 +163,7 @@ class Analysis(Certified):
             (Part.GROUPS, self.profile, core),
             (Part.EDGES, self.sparsifier, graph),
         ):
-            for check in result.audit(about):
+            for check in result.audit(about, run):
                 yield check._replace(subject=f"{part}, {check.subject}")
 
     def _tell_input(self) -> Iterator[str]:

@@ -8,9 +8,10 @@ from typing import Any
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.result import Certified, Check, Result
+from cheeger.core.run import Run
 from cheeger.core.types import Weight
 from cheeger.io.objects import GraphLike, as_graph
-from cheeger.report.stored import MISFITS, RESULT_FORMAT, restore
+from cheeger.report.stored import MISFITS, read_record, restore
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -44,7 +45,8 @@ class Verdict(Result):
         """Return the verdict as JSON data."""
         return super().to_dict() | {"checks": [check._asdict() for check in self.checks]}
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
+        """Return the answer in a few sentences."""
         lines = (
             f"  {'ok    ' if c.passed else 'FAILED'} {c.subject}: {c.detail}" for c in self.checks
         )
@@ -67,7 +69,7 @@ def verify(
     graph = as_graph(graph, weight)
     checks: list[Check] = []
     if isinstance(result, str | os.PathLike):
-        record = RESULT_FORMAT.read_json(result)
+        record = read_record(result)
         result = restore(record, result)
         checks.extend(_restated_fields(result.to_dict(), record))
     if not isinstance(result, Certified):
@@ -87,7 +89,7 @@ def _restated_fields(fields: dict[str, Any], record: dict[str, Any]) -> Iterator
         elif isinstance(value, list) and all(isinstance(item, dict) for item in value):
             if record.get(name, value) != value:
                 yield Check(name, False, "they do not follow from the rest")
-        elif not isinstance(value, list | dict) and record.get(name) != value:
+        elif not isinstance(value, list | dict) and record.get(name, value) != value:
             yield Check(
                 name, False, f"stored as {record.get(name)!r}, but the rest gives {value!r}"
             )
@@ -105,4 +107,4 @@ def _audit(result: Certified, graph: Graph) -> Iterator[Check]:
         detail = "the result is about another graph, or one read with other options"
         yield Check("graph", False, detail)
         return
-    yield from result.audit(graph)
+    yield from result.audit(graph, Run())

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.core.budget import Budget
 from cheeger.core.kernel import inline_kernel, kernel
+from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices, Integers, Mask
 from cheeger.sparsifiers.edges import EdgeList
 
@@ -18,7 +18,7 @@ _WORK_BETWEEN_LOOKS = 5_000_000
 
 def disjoint_spanners(edges: EdgeList, stretch: int, count: int, rng: np.random.Generator) -> Mask:
     """Peel off `count` spanners of Baswana and Sen, one after another."""
-    kept, budget, phases = np.zeros(edges.size, np.bool_), Budget(), (stretch + 1) // 2
+    kept, run, phases = np.zeros(edges.size, np.bool_), Run(), (stretch + 1) // 2
     # Rows list their edges shortest first, and hold the edges' numbers in place of weights.
     csr = edges.weighing(np.arange(edges.size, dtype=np.float64)).csr()
     chance = max(edges.n, 1) ** (-1 / phases)
@@ -27,7 +27,7 @@ def disjoint_spanners(edges: EdgeList, stretch: int, count: int, rng: np.random.
         if not undecided.any():
             break
         for phase in range(1, phases + 1):
-            if budget.expired:
+            if run.expired:
                 return np.ones(edges.size, np.bool_)
             sampled = rng.random(edges.n) < (chance if phase < phases else 0)
             clusters = _Clusters(cluster, sampled, cluster.copy(), np.full(edges.n, -1, np.int32))
@@ -65,9 +65,9 @@ def _regroup(csr: Csr, clusters: _Clusters, undecided: Mask, kept: Mask) -> None
 
 def disjoint_forests(edges: EdgeList, count: int) -> Mask:
     """Peel off `count` spanning forests, each the shortest of what is left."""
-    kept, budget = np.zeros(edges.size, np.bool_), Budget()
+    kept, run = np.zeros(edges.size, np.bool_), Run()
     for _ in range(count):
-        if kept.all() or budget.expired:
+        if kept.all() or run.expired:
             return np.ones(edges.size, np.bool_)
         _grow_forest(edges, np.arange(edges.n, dtype=np.int32), kept)
     return kept
@@ -114,8 +114,8 @@ def greedy_paths(edges: EdgeList, hops: int, count: int) -> Mask:
         np.empty((2, n), np.int32),
         np.zeros(1, np.int64),
     )
-    kept, budget, done = np.ones(edges.size, np.bool_), Budget(), 0
-    while done < edges.size and not budget.expired:
+    kept, run, done = np.ones(edges.size, np.bool_), Run(), 0
+    while done < edges.size and not run.expired:
         done = _scan(edges, search, hops, count, done, kept)
     return kept
 

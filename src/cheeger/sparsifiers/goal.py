@@ -5,9 +5,9 @@ from enum import StrEnum
 from numbers import Real
 from typing import NamedTuple, Self
 
-from cheeger.core.budget import Budget
 from cheeger.core.errors import InputError, one_of, whole_number
 from cheeger.core.rounding import as_written, round_down
+from cheeger.core.run import Run
 
 
 class FaultType(StrEnum):
@@ -104,5 +104,5 @@ class TimeUpError(Exception):
 
 def allow(seconds: float = 0.0) -> None:
     """Go on only if the enclosing budget has room for a step that may take `seconds`."""
-    if Budget().remaining <= seconds:
+    if Run().remaining <= seconds:
         raise TimeUpError

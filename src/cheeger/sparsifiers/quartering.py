@@ -7,8 +7,8 @@ from itertools import islice
 
 import numpy as np
 
-from cheeger.core.budget import Budget
 from cheeger.core.errors import InputError
+from cheeger.core.run import Run
 from cheeger.core.types import Floats
 from cheeger.sparsifiers.bundles import shortest_first
 from cheeger.sparsifiers.certificate import overall
@@ -69,7 +69,7 @@ class Quartering:
 
 
 def by_spanners(
-    edges: EdgeList, goal: Goal, rng: np.random.Generator, budget: Budget
+    edges: EdgeList, goal: Goal, rng: np.random.Generator, run: Run
 ) -> Iterator[Proved]:
     """Yield the proved pieces of the sample that the goal's t gives, or of the best t for it."""
     samples = Quartering(edges, goal, rng)
@@ -78,14 +78,14 @@ def by_spanners(
     elif goal.epsilon is not None:
         paths = 1
         while True:  # a large enough t keeps every edge, with no error
-            budget.report(f"trying {paths} paths")
+            run.report(f"trying {paths} paths")
             pieces = _proved(edges, samples.final(paths), goal, rng)
             if overall(pieces)[0] <= goal.epsilon:
                 yield from pieces
                 return
             paths = max(paths + 1, paths * 3 // 2)
     else:
-        budget.report("searching for the most paths that fit")
+        run.report("searching for the most paths that fit")
         fitting = fitting_samples(samples, goal.edges or 0, goal.rounds)
         tries = [_proved(edges, ratios, goal, rng) for ratios in fitting]
         yield from min(tries, key=lambda pieces: overall(pieces)[0])

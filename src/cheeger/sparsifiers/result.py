@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from cheeger.core.graph import Graph
 from cheeger.core.result import Certified, Check, Guarantee, evidence
 from cheeger.core.rounding import decimal_text
+from cheeger.core.run import Run
 from cheeger.core.text import counted
 from cheeger.core.types import Indices
 from cheeger.sparsifiers.certificate import Claim, PieceErrors
@@ -64,7 +65,8 @@ class Sparsifier(Certified):
         edges = f"{self.n_edges:,} of {counted(self.full_edges, 'edge')}"
         return f"{edges}, error at most {decimal_text(self.epsilon, 'up', 3)}"
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
+        """Return the answer in a few sentences."""
         stopped = "Interrupted" if self.interrupted else "Time ran out"
         if self.epsilon == 0:
             reason = "No sparser graph was found that is proved to meet the request."
@@ -85,7 +87,7 @@ class Sparsifier(Certified):
             lines.append(f"{stopped}: with more time, fewer edges may do.")
         return "\n".join(lines)
 
-    def audit(self, graph: Graph) -> Iterator[Check]:
+    def audit(self, graph: Graph, run: Run) -> Iterator[Check]:
         """Prove the error afresh."""
         faults = Faults.checked(self.faults, self.fault_type)
         epsilon, guarantee = self.certificate.check(Claim(graph, self.graph, faults))

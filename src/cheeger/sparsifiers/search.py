@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from cheeger.core.budget import Budget
 from cheeger.core.errors import InputError
+from cheeger.core.run import Run
 from cheeger.sparsifiers.bundles import disjoint_forests, shortest_first
 from cheeger.sparsifiers.edges import EdgeList, Proved, Sample
 from cheeger.sparsifiers.goal import Faults, TimeUpError
@@ -21,12 +21,12 @@ _CERTAIN = 1e30  # a leverage that any rate keeps
 
 
 def within_error(
-    edges: EdgeList, epsilon: float, faults: Faults, rng: np.random.Generator, budget: Budget
+    edges: EdgeList, epsilon: float, faults: Faults, rng: np.random.Generator, run: Run
 ) -> Iterator[Proved]:
     """Yield a sample of each piece that can do without some edges at the error `epsilon`."""
     variance = _first_variance(epsilon, faults)
     for scored in scored_pieces(edges, Limits.under(faults, variance), rng):
-        budget.report(f"sampling a piece of {scored.piece.edges.n:,} vertices")
+        run.report(f"sampling a piece of {scored.piece.edges.n:,} vertices")
         yield from _last(_ever_sparser(scored, variance, epsilon, faults, rng))
 
 
@@ -88,7 +88,7 @@ def _centred(sample: Sample, rng: np.random.Generator) -> tuple[Sample, float]:
 
 
 def within_size(
-    edges: EdgeList, most: int, faults: Faults, rng: np.random.Generator, budget: Budget
+    edges: EdgeList, most: int, faults: Faults, rng: np.random.Generator, run: Run
 ) -> Iterator[Proved]:
     """Yield samples that leave at most `most` edges in all, each with the least error proved."""
     pieces, room = _pieces_with_room(edges, most, faults, rng)
@@ -102,7 +102,7 @@ def within_size(
         wanted = max(wanted - excess - room / 2000, wanted / 2)
     for (piece, _), drawn in zip(pieces, samples, strict=True):
         if drawn.size < piece.edges.size:
-            budget.report(f"proving a piece of {piece.edges.n:,} vertices")
+            run.report(f"proving a piece of {piece.edges.n:,} vertices")
             sample, estimate = _centred(drawn, rng)
             errors = ever_less_error(Prover(sample, rng), faults, estimate)
             yield from _last(Proved(piece, sample.ratios, error) for error in errors)

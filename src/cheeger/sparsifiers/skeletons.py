@@ -7,9 +7,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from cheeger.core.budget import Budget, Listener
 from cheeger.core.errors import whole_number
 from cheeger.core.graph import Graph
+from cheeger.core.run import Listener, Run
 from cheeger.core.tasks import thread_count
 from cheeger.core.types import Floats, Mask, Weight
 from cheeger.io.objects import GraphLike, as_graph
@@ -59,7 +59,7 @@ def spanner(
         marked = spanning_bundle(edges.only(order), hops, failing.most + 1, failing, rng)
         return _unsorted(marked, order)
 
-    return _subgraph(full, choose, Budget(time_limit, progress))
+    return _subgraph(full, choose, Run(time_limit, progress))
 
 
 def alpha_mst(
@@ -100,7 +100,7 @@ def alpha_mst(
         order = bundles.shortest_first(_lightness(edges.weights, ratio), rng)
         return _unsorted(heavy_bundle(edges.only(order), failing.most + 1, failing), order)
 
-    return _subgraph(full, choose, Budget(time_limit, progress))
+    return _subgraph(full, choose, Run(time_limit, progress))
 
 
 def spanning_bundle(
@@ -134,11 +134,11 @@ def _unsorted(marked: Mask, order: np.ndarray) -> Mask:
     return kept
 
 
-def _subgraph(full: Graph, choose: Callable[[EdgeList], Mask], budget: Budget) -> Graph:
-    with budget:
-        budget.report("choosing edges")
+def _subgraph(full: Graph, choose: Callable[[EdgeList], Mask], run: Run) -> Graph:
+    with run:
+        run.report("choosing edges")
         edges = EdgeList.of(full)
         subgraph = reweighted(full, edges, choose(edges).astype(np.float64))
-        if budget.expired:
+        if run.expired:
             return subgraph.noting("Stopped early, and kept every edge not yet ruled out.")
         return subgraph

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cheeger.core.budget import Budget, Listener
 from cheeger.core.errors import whole_number
+from cheeger.core.run import Listener, Run
 from cheeger.core.tasks import thread_count
 from cheeger.core.types import Weight
 from cheeger.io.objects import GraphLike, as_graph
@@ -82,10 +82,10 @@ def sparsify(
         epsilon, edges, Faults.checked(faults, fault_type), kind, method, paths, rounds
     )
     rng, full = np.random.default_rng(whole_number(seed, "seed")), as_graph(graph, weight)
-    with Budget(time_limit, progress) as budget, algebra_threads(threads):
+    with Run(time_limit, progress) as run, algebra_threads(threads):
         fingerprint, listed = full.fingerprint, EdgeList.of(full)
-        searching = max(0.0, budget.remaining - _SECONDS_AN_EDGE * listed.size)
-        with budget.share(1, searching) as share:
+        searching = max(0.0, run.remaining - _SECONDS_AN_EDGE * listed.size)
+        with run.share(1, searching) as share:
             pieces, timed_out = select(listed, goal, rng, share)
         ratios = all_ratios(listed, pieces)
         reached, guarantee = overall(pieces)
@@ -102,7 +102,7 @@ def sparsify(
             certificate=PieceErrors.of(ratios, pieces),
             full_degrees=np.diff(full.csr.indptr),
             fingerprint=fingerprint,
-            interrupted=budget.interrupted,
+            interrupted=run.interrupted,
         )
 
 
@@ -113,17 +113,17 @@ class Selection(NamedTuple):
     timed_out: bool
 
 
-def select(edges: EdgeList, goal: Goal, rng: np.random.Generator, budget: Budget) -> Selection:
+def select(edges: EdgeList, goal: Goal, rng: np.random.Generator, run: Run) -> Selection:
     """Sample a graph toward a goal, inside ``with budget``."""
     pieces: list[Proved] = []
     if not edges.size or goal.epsilon == 0 or (goal.edges or 0) >= edges.size:
         return Selection(pieces, False)
     if goal.method is Method.SPANNER:
-        found = by_spanners(edges, goal, rng, budget)
+        found = by_spanners(edges, goal, rng, run)
     elif goal.epsilon is not None:
-        found = search.within_error(edges, goal.epsilon, goal.faults, rng, budget)
+        found = search.within_error(edges, goal.epsilon, goal.faults, rng, run)
     else:
-        found = search.within_size(edges, goal.edges or 0, goal.faults, rng, budget)
+        found = search.within_size(edges, goal.edges or 0, goal.faults, rng, run)
     try:
         for proved in found:
             pieces.append(proved)

@@ -112,6 +112,7 @@ def command(
         except KeyboardInterrupt:
             if not (interrupted := hasattr(model, "labels_")):
                 raise
+    scored: dict[str, Any] = {} if given.truth is None else scores(given.truth, model.labels_)
     result = Clustering(
         method=method,
         p=float(model.p),
@@ -119,7 +120,7 @@ def command(
         labels=model.labels_,
         medoids=tuple(given.ids[row] for row in getattr(model, "medoid_indices_", ())),
         interrupted=interrupted,
-        **({} if given.truth is None else scores(given.truth, model.labels_)),
+        **scored,
     )
     if output.output is None and not output.as_json:
         note("Add -o labels.csv to write each point's cluster.")

@@ -13,8 +13,8 @@ from scipy.sparse import vstack
 from cheeger.community.bounds.certificates import LinearProof, Multipliers
 from cheeger.community.bounds.reduction import Block, symmetric
 from cheeger.community.bounds.stars import WIDTH, fresh, rows_of, violated_stars
-from cheeger.core.budget import Budget
 from cheeger.core.kernel import kernel
+from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats
 
 _MOST_ROUNDS = 400
@@ -34,7 +34,7 @@ class _Point(NamedTuple):
     reach: Floats
 
 
-def ascend(block: Block, budget: Budget, report: Callable[[], None]) -> LinearProof:
+def ascend(block: Block, run: Run, report: Callable[[], None]) -> LinearProof:
     """Return the best multipliers reached, and call `report` after each round."""
     n, gains, centre = block.size, block.coefficients(), block.together()
     anchored, eligible = gains @ centre, symmetric(gains, n) > 0
@@ -42,23 +42,23 @@ def ascend(block: Block, budget: Budget, report: Callable[[], None]) -> LinearPr
     point = _Point(centre + reach * gains, reach)
     stars, weights = np.empty((0, WIDTH), np.int32), np.empty(0)
     rows, best, history = rows_of(stars, n), (stars, weights), [np.inf]
-    while len(history) <= _MOST_ROUNDS and not (_settled(history, block) or budget.expired):
+    while len(history) <= _MOST_ROUNDS and not (_settled(history, block) or run.expired):
         if rows.nnz < _MOST_ENTRIES:
             x = symmetric(point.unclipped.clip(0, 1), n)
             leaves = min(WIDTH - 1, 3 + len(history) // _ROUNDS_PER_LEAF)
-            found = violated_stars(x, eligible, 0.01, leaves, budget)
-            if budget.expired:
+            found = violated_stars(x, eligible, 0.01, leaves, run)
+            if run.expired:
                 break
             new = fresh(*found, stars, _MOST_NEW)
             stars, weights = np.vstack([stars, new]), np.append(weights, np.zeros(len(new)))
             rows = vstack([rows, rows_of(new, n)], format="csr")
         packed = Csr(rows.indptr.astype(np.int32), rows.indices.astype(np.int32), rows.data)
         for _ in range(_MOVES):
-            if not budget.expired:
+            if not run.expired:
                 for _ in range(_SWEEPS):
                     _sweep(packed, weights, point)
                 _move_centre(centre, point)
-        if budget.expired:
+        if run.expired:
             break
         left = gains - rows.T @ weights
         kept = np.flatnonzero(weights)

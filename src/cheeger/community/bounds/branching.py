@@ -20,7 +20,7 @@ from cheeger.community.bounds.stars import (
 from cheeger.community.search.cycle import cycle
 from cheeger.community.search.level import renumber, score
 from cheeger.community.search.moves import Crew
-from cheeger.core.budget import Budget
+from cheeger.core.run import Run
 from cheeger.core.types import Floats, Indices
 from cheeger.linalg.programs import LinearProgram, Status
 
@@ -46,8 +46,8 @@ class _Case:
 class _Relaxation:
     """The linear program of a block, whose rows are some of all the stars found so far."""
 
-    def __init__(self, block: Block, budget: Budget) -> None:
-        self.block, self.budget = block, budget
+    def __init__(self, block: Block, run: Run) -> None:
+        self.block, self.run = block, run
         self.gains, self.anchored = nudged_gains(block, nudge(block))
         self.scale = _LARGEST_COST / max(np.abs(self.gains).max(), 1e-290)
         self.program = LinearProgram(-self.scale * self.gains, 0, 1)
@@ -69,8 +69,8 @@ class _Relaxation:
         """Lower the excess of `case` by rounds of cuts. Return the last x, unless it is settled."""
         self.program.set_bounds(list(case.fixed), *[list(case.fixed.values())] * 2)
         previous, x = np.inf, None
-        while not self.budget.expired:
-            x, duals, _, status = self.program.solve(self.budget)
+        while not self.run.expired:
+            x, duals, _, status = self.program.solve(self.run)
             excess = -self.program.bound(duals) / self.scale - self.anchored
             if excess < case.excess:
                 used = duals < 0
@@ -94,7 +94,7 @@ class _Relaxation:
     def _violated(self, x: Floats) -> Indices:
         n = self.block.size
         matrix, everyone = symmetric(x, n), np.ones((n, n), np.bool_)
-        stars, violations = violated_stars(matrix, everyone, _VIOLATION, WIDTH - 1, self.budget)
+        stars, violations = violated_stars(matrix, everyone, _VIOLATION, WIDTH - 1, self.run)
         stars = self._widened(stars)
         if self.limit:
             crowds, by = violated_crowds(matrix, self.limit, _VIOLATION)
@@ -110,12 +110,12 @@ def branch(
     block: Block, stars: Indices, crew: Crew, report: Callable[[], None]
 ) -> LinearProof | Indices:
     """Return a tree of cases that starts from `stars`, or a partition that beats the anchor."""
-    relaxation, numbers = _Relaxation(block, crew.budget), count(1)
+    relaxation, numbers = _Relaxation(block, crew.run), count(1)
     relaxation.add(stars)
     root = _Case({}, np.inf, Multipliers(np.empty(0, np.int32), np.empty(0)))
     waiting, anchored = [(-root.excess, 0, root)], score(block.level, block.anchor, block.objective)
     for solved in range(_MOST_CASES):
-        if not waiting or crew.budget.remaining <= _CHECKING * solved:
+        if not waiting or crew.run.remaining <= _CHECKING * solved:
             break
         case = heapq.heappop(waiting)[2]
         report()

@@ -21,7 +21,7 @@ from cheeger.community.bounds.semidefinite import relax
 from cheeger.community.bounds.stars import WIDTH
 from cheeger.community.partitions import Problem
 from cheeger.community.search.moves import Crew
-from cheeger.core.budget import Budget
+from cheeger.core.run import Run
 from cheeger.core.types import Indices
 from cheeger.linalg.eigen import lowest_eigenpairs
 
@@ -55,12 +55,12 @@ def prove(problem: Problem, community: Indices, crew: Crew, enough: float = -np.
     provers: dict[int, _BlockProver] = {}
     upper, waiting = value + plain.sum(), plain[unsettled].sum()
     for number in unsettled[(-plain[unsettled]).argsort(kind="stable")].tolist():
-        if crew.budget.expired or upper < enough:
+        if crew.run.expired or upper < enough:
             break
         last = len(provers) == len(unsettled) - 1
-        share = crew.budget.share(1 if last else float(np.clip(plain[number] / waiting, 0.3, 0.8)))
+        share = crew.run.share(1 if last else float(np.clip(plain[number] / waiting, 0.3, 0.8)))
         block, others = reduction.block(number, anchor), upper - plain[number]
-        prover = _BlockProver(block, plain[number], crew._replace(budget=share), value, others)
+        prover = _BlockProver(block, plain[number], crew._replace(run=share), value, others)
         prover.run(enough - others)
         provers[number], upper, waiting = (
             prover,
@@ -98,7 +98,7 @@ class _BlockProver:
         for stage in stages[-1:] if self.block.size <= _TINY else stages:
             if (
                 self.excess.amount > max(0.999 * self.block.step, enough)
-                and not self.crew.budget.expired
+                and not self.crew.run.expired
             ):
                 stage()
 
@@ -110,32 +110,32 @@ class _BlockProver:
         return excess.amount
 
     def _report(self) -> None:
-        self.crew.budget.report("bounding", self._lower, self._others + self.excess.amount)
+        self.crew.run.report("bounding", self._lower, self._others + self.excess.amount)
 
-    def _stage(self, fraction: float) -> Budget:
-        return self.crew.budget.share(_SOLVING * fraction)
+    def _stage(self, fraction: float) -> Run:
+        return self.crew.run.share(_SOLVING * fraction)
 
     def _fits_ascent(self) -> bool:
         n = self.block.size
-        return n <= LARGEST_DENSE and n * n / 2 < _PAIRS_PER_SECOND * self.crew.budget.remaining
+        return n <= LARGEST_DENSE and n * n / 2 < _PAIRS_PER_SECOND * self.crew.run.remaining
 
     def _spectral(self) -> None:
         level, alone = self.block.level, not self._fits_ascent()
-        with self._stage(1 if alone else 0.2) as budget:
+        with self._stage(1 if alone else 0.2) as run:
             pairs = lowest_eigenpairs(
                 level.csr,
                 1,
                 level.volumes,
                 tol=1e-4,
                 threads=self.crew.threads,
-                budget=budget.share(0.5),
+                run=run.share(0.5),
             )
             self._offer(SpectralProof(float(pairs.values[0])))
 
     def _ascent(self) -> None:
         if self._fits_ascent():
-            budget = self._stage(0.7 if self.block.size <= _LARGEST_SEMIDEFINITE else 0.9)
-            proof = ascend(self.block, budget, self._report)
+            run = self._stage(0.7 if self.block.size <= _LARGEST_SEMIDEFINITE else 0.9)
+            proof = ascend(self.block, run, self._report)
             self._stars = proof.stars
             self._linear_gap = self._offer(proof) / self.block.shares.sum()
 
@@ -148,8 +148,8 @@ class _BlockProver:
             self._offer(relax(self.block, self._stage(0.3 if self._branches() else 1)))
 
     def _branching(self) -> None:
-        while self._branches() and not self.crew.budget.expired:
-            crew = self.crew._replace(budget=self._stage(1))
+        while self._branches() and not self.crew.run.expired:
+            crew = self.crew._replace(run=self._stage(1))
             outcome = branch(self.block, self._stars, crew, self._report)
             if isinstance(outcome, LinearProof):
                 self._offer(outcome)

@@ -5,13 +5,13 @@ from scipy.sparse import csc_array
 
 from cheeger.community.bounds.certificates import SemidefiniteProof
 from cheeger.community.bounds.reduction import Block, condensed
-from cheeger.core.budget import Budget
+from cheeger.core.run import Run
 from cheeger.linalg.programs import solve_conic
 
 _MOST_ITERATIONS = 1000
 
 
-def relax(block: Block, budget: Budget) -> SemidefiniteProof:
+def relax(block: Block, run: Run) -> SemidefiniteProof:
     """Maximise over the X ≥ 0 with a unit diagonal for which X − J/k is positive semidefinite.
 
     The unknowns are the entries of SXS, with S the roots of the degrees, which evens out the costs.
@@ -36,7 +36,7 @@ def relax(block: Block, budget: Budget) -> SemidefiniteProof:
         {"l": len(pairs), "s": [n]},
         tol=1e-4,
         max_iterations=_MOST_ITERATIONS,
-        budget=budget,
+        run=run,
     )
     dual = np.zeros((n, n))
     dual[row, column] = scale * solution.y[len(pairs) :] / packing * stretch[row, column]

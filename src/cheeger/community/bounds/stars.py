@@ -12,9 +12,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from cheeger.community.bounds.reduction import pair_number
-from cheeger.core.budget import Budget
 from cheeger.core.errors import InputError
 from cheeger.core.kernel import kernel
+from cheeger.core.run import Run
 from cheeger.core.types import Floats, Indices, Integers, Mask
 
 WIDTH = 7
@@ -65,7 +65,7 @@ class _Found(NamedTuple):
 
 
 def violated_stars(
-    x: Floats, eligible: Mask, least: float, leaves: int, budget: Budget
+    x: Floats, eligible: Mask, least: float, leaves: int, run: Run
 ) -> tuple[Indices, Floats]:
     """Return stars that the symmetric matrix `x` violates by over `least`, and by how much.
 
@@ -83,7 +83,7 @@ def violated_stars(
             worst = (-found.violations[:count]).argsort(kind="stable")[:_STARS_PER_CENTRE]
         stars.append(found.stars[worst])
         violations.append(found.violations[worst])
-        if budget.expired:
+        if run.expired:
             break
     return np.concatenate(stars), np.concatenate(violations)
 

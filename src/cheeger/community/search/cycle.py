@@ -7,8 +7,8 @@ import numpy as np
 
 from cheeger.community.search.level import Level, Objective, contract, project, renumber
 from cheeger.community.search.moves import Crew, move_vertices, subdivide, visiting_order
+from cheeger.core.errors import OutOfTimeError
 from cheeger.core.types import Indices
-from cheeger.linalg.pacing import OutOfTimeError
 
 # The gain in modularity that makes it worth reading the whole graph once more. On the way down
 # it is high, since coarser levels do the same work for less.
@@ -27,7 +27,7 @@ def cycle(level: Level, start: Indices | None, objective: Objective, crew: Crew)
         order = visiting_order(level, crew.rng)
         move_vertices(level, community, objective, order, _WORTH_GOING_DOWN / finest, crew)
         count = renumber(community)
-        if count == level.size or crew.budget.expired:
+        if count == level.size or crew.run.expired:
             break
         group = subdivide(level, community, count, objective, order, crew)
         if (groups := renumber(group)) > _LEAST_SHRINKING * level.size:
@@ -38,13 +38,13 @@ def cycle(level: Level, start: Indices | None, objective: Objective, crew: Crew)
             group = group.take(earlier)
         finer.append((level, group, order))
         try:
-            level = contract(level, group, groups, crew.threads, crew.budget)
+            level = contract(level, group, groups, crew.threads, crew.run)
         except OutOfTimeError:
             break
     while finer:
         level, group, order = finer.pop()
         community = community.take(group)
-        if not crew.budget.expired:
+        if not crew.run.expired:
             move_vertices(level, community, objective, order, _WORTH_GOING_UP / finest, crew)
             renumber(community)
     return community

@@ -65,7 +65,7 @@ def consensus(level: Level, objective: Objective, crew: Crew, known: Sequence[Fo
     large, crews = level.entries >= _THREADED, _crews(level, crew, _MANY)
     at_once = _MANY if crew.threads > _FEW and _together(level) else _FEW
     found = _side_by_side(level, [newcomer] * at_once, crews, crew.threads)
-    if crew.budget.expired or known or (large and _agree(level, found[:_FEW])):
+    if crew.run.expired or known or (large and _agree(level, found[:_FEW])):
         del found[_FEW:]
     elif at_once < _MANY:
         found += _side_by_side(level, [newcomer] * (_MANY - _FEW), crews[_FEW:], crew.threads)
@@ -81,7 +81,7 @@ def _agree(level: Level, found: Sequence[Found]) -> bool:
 def recombine(level: Level, parents: Sequence[Found], objective: Objective, crew: Crew) -> Found:
     """Return a partition at least as good as all of `parents`."""
     best = best_of(parents)
-    if crew.budget.expired:
+    if crew.run.expired:
         return best
     community = best.community
     group, count = overlay([parent.community for parent in parents])
@@ -96,7 +96,7 @@ def recombine(level: Level, parents: Sequence[Found], objective: Objective, crew
 def rework(level: Level, found: Found, objective: Objective, crew: Crew) -> Found:
     """Return a partition at least as good, after searching random regions of it afresh."""
     for _ in range(_REWORKINGS):
-        if crew.budget.expired:
+        if crew.run.expired:
             break
         region = random_regions(level, found.community, crew.rng)
         apart = separated(level, region)
@@ -122,7 +122,7 @@ def evolve(
     reworkers = 0 if objective.limit or level.entries >= SHARED else _REWORKERS
     generation = last_gain = 0
     while generation < min(generations, _LEAST_GENERATIONS + _PATIENCE * last_gain):
-        if crew.budget.expired:
+        if crew.run.expired:
             break
         generation += 1
         ranks, pairs, waiting = _pair_off(waiting)
@@ -137,7 +137,7 @@ def evolve(
         if champion.modularity > best.modularity + 1e-12:
             last_gain = generation
         best = champion
-        crew.budget.report("recombining partitions", best.modularity)
+        crew.run.report("recombining partitions", best.modularity)
     return best
 
 
@@ -163,7 +163,7 @@ def _together(level: Level) -> bool:
 def _crews(level: Level, crew: Crew, count: int) -> list[Crew]:
     """Return crews with their own random numbers."""
     threads = 1 if _together(level) else crew.threads
-    return [Crew(rng, threads, crew.budget) for rng in crew.rng.spawn(count)]
+    return [Crew(rng, threads, crew.run) for rng in crew.rng.spawn(count)]
 
 
 def _side_by_side(
@@ -171,7 +171,9 @@ def _side_by_side(
 ) -> list[Found]:
     """Run each job on its crew. Once time is up, none but the first starts."""
 
-    def run(i: int) -> Found | None:
-        return None if i and crews[i].budget.expired else jobs[i](crews[i])
+    def attempt(i: int) -> Found | None:
+        return None if i and crews[i].run.expired else jobs[i](crews[i])
 
-    return list(filter(None, run_tasks(run, range(len(jobs)), threads if _together(level) else 1)))
+    return list(
+        filter(None, run_tasks(attempt, range(len(jobs)), threads if _together(level) else 1))
+    )

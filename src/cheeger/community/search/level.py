@@ -14,11 +14,11 @@ from cheeger.community.search.links import (
     new_links,
     unsigned,
 )
-from cheeger.core.budget import Budget
+from cheeger.core.errors import OutOfTimeError
 from cheeger.core.kernel import kernel, vector_kernel
+from cheeger.core.run import Run
 from cheeger.core.tasks import run_tasks
 from cheeger.core.types import Csr, Floats, Indices, Integers
-from cheeger.linalg.pacing import OutOfTimeError
 
 _WAVE = 5_000_000  # entries
 _ENTRIES_PER_THREAD = 60_000  # less work than this is not worth waking a thread for
@@ -134,13 +134,13 @@ def even_ranges(members: Members, labels: range, most: int) -> list[range]:
 
 
 def contract(
-    level: Level, group: Indices, count: int, threads: int = 1, budget: Budget | None = None
+    level: Level, group: Indices, count: int, threads: int = 1, run: Run | None = None
 ) -> Level:
     """Merge each of `count` groups into one vertex. A partition keeps its modularity.
 
     Each thread writes where its rows would start if no edges merged, and the gaps are then closed.
     Pages never written cost nothing, so doing that in waves keeps memory near the result's size.
-    Between waves, a spent `budget` raises `OutOfTimeError`.
+    Between waves, a spent `run` raises `OutOfTimeError`.
     """
     members = members_of(level, group, count, np.arange(level.size, dtype=np.int32))
     rows = Csr(
@@ -156,7 +156,7 @@ def contract(
 
     filled = 0
     for wave in even_ranges(members, range(count), 1 + level.entries // _WAVE):
-        if budget is not None and budget.expired:
+        if run is not None and run.expired:
             raise OutOfTimeError
         pieces = even_ranges(members, wave, threads)
         for start, end in run_tasks(partial(merge, wave, filled), pieces, threads):

@@ -14,9 +14,9 @@ from cheeger.community.search.links import (
     new_links,
     unsigned,
 )
-from cheeger.core.budget import Budget
 from cheeger.core.errors import whole_number
 from cheeger.core.kernel import inline_kernel, kernel, vector_kernel
+from cheeger.core.run import Run
 from cheeger.core.tasks import run_tasks, thread_count
 from cheeger.core.types import Csr, Floats, Indices, Mask
 
@@ -51,12 +51,12 @@ class Crew(NamedTuple):
 
     rng: np.random.Generator
     threads: int
-    budget: Budget
+    run: Run
 
 
-def new_crew(seed: int, threads: int | None, budget: Budget) -> Crew:
+def new_crew(seed: int, threads: int | None, run: Run) -> Crew:
     """Check a user's seed and thread count."""
-    return Crew(np.random.default_rng(whole_number(seed, "seed")), thread_count(threads), budget)
+    return Crew(np.random.default_rng(whole_number(seed, "seed")), thread_count(threads), run)
 
 
 def visiting_order(level: Level, rng: np.random.Generator) -> Indices:
@@ -64,11 +64,11 @@ def visiting_order(level: Level, rng: np.random.Generator) -> Indices:
     if level.entries >= SHARED:
         batch = rng.integers(_BATCHES, size=level.size, dtype=np.uint8)
         return batch.argsort(kind="stable").astype(np.int32)
-    run = 1 + level.size // _RUNS
-    firsts = rng.permutation(np.arange(0, level.size, run, dtype=np.int32))
-    if run == 1:
+    stretch = 1 + level.size // _RUNS
+    firsts = rng.permutation(np.arange(0, level.size, stretch, dtype=np.int32))
+    if stretch == 1:
         return firsts
-    order = np.add.outer(firsts, np.arange(run, dtype=np.int32)).ravel()
+    order = np.add.outer(firsts, np.arange(stretch, dtype=np.int32)).ravel()
     return order[order < level.size]
 
 
@@ -92,8 +92,8 @@ def move_vertices(
         else:
             threads = min(crew.threads, _MOST_THREADS)
             tallies += [new_links(labels) for _ in range(len(tallies), threads)]
-            gain, read = _move_in_batches(level, state, objective, vertices, tallies, crew.budget)
-        if gain * _UNIT <= least * read or crew.budget.expired:
+            gain, read = _move_in_batches(level, state, objective, vertices, tallies, crew.run)
+        if gain * _UNIT <= least * read or crew.run.expired:
             return
         vertices = order[state.restless.take(order)]
         state.restless.fill(False)
@@ -105,7 +105,7 @@ def _move_in_batches(
     objective: Objective,
     vertices: Indices,
     tallies: list[Links],
-    budget: Budget,
+    run: Run,
 ) -> tuple[int, int]:
     choices, pieces = np.empty_like(vertices), len(tallies)
     ends = [len(vertices) * i // (_BATCHES * pieces) for i in range(_BATCHES * pieces + 1)]
@@ -118,7 +118,7 @@ def _move_in_batches(
 
     outcomes = [(0, 0)]
     for first in range(0, _BATCHES * pieces, pieces):
-        if not budget.expired:
+        if not run.expired:
             outcomes += run_tasks(choose, range(first, first + pieces), pieces)
             _follow_choices(level.volumes, state, turn(first, first + pieces))
     gain, read = map(sum, zip(*outcomes, strict=True))
@@ -217,7 +217,7 @@ def subdivide(
 
     def grow(own: range) -> None:
         vertices = members.vertices[members.starts[own.start] : members.starts[own.stop]]
-        if not crew.budget.expired:
+        if not crew.run.expired:
             _join_groups(level, community, groups, objective, vertices, new_links(level.size))
 
     pieces = crew.threads * (1 + level.entries // (4 * SHARED))

@@ -14,6 +14,7 @@ from cheeger.core.adjacency import row_of_entries, row_sums
 from cheeger.core.errors import InputError
 from cheeger.core.result import Certificate, Guarantee
 from cheeger.core.rounding import EPSILON
+from cheeger.core.run import Run
 from cheeger.core.types import Indices
 from cheeger.expansion.results import Constant
 from cheeger.linalg.bounds import spectral_gap_bound
@@ -85,7 +86,7 @@ class ConstantBound(SetBound):
         """Audit the graph's conductance. An audit that fails, or runs out of time, proves 0."""
         known = self.constant
         relevant = known.measure == "conductance" and known.terminals is None
-        if not (relevant and all(check.passed for check in known.audit(question.graph))):
+        if not (relevant and all(check.passed for check in known.audit(question.graph, Run()))):
             return Floor(Fraction(0))
         return Floor(Fraction(known.lower), known.guarantee)
 

@@ -9,7 +9,7 @@ from cheeger.community.sets.walks import entries_of
 from cheeger.core.errors import InputError, whole_number
 from cheeger.core.graph import Graph
 from cheeger.core.types import Indices
-from cheeger.cuts.measures import exact_sum, volume
+from cheeger.proofs.measures import exact_sum, volume
 
 _USUAL_SIZE = 1000
 

@@ -51,13 +51,13 @@ class SetSearch:
     @property
     def finished(self) -> bool:
         """Whether to stop looking."""
-        return self.best.conductance == 0 or self.crew.budget.expired
+        return self.best.conductance == 0 or self.crew.run.expired
 
     def offer(self, candidate: Candidate, method: str) -> None:
         """Keep `candidate` if it is the best so far."""
         if candidate.conductance < _BETTER * self.best.conductance:
             self.best, self.method = candidate, method
-        self.crew.budget.report("finding small sets", upper=min(self.best.conductance, 1))
+        self.crew.run.report("finding small sets", upper=min(self.best.conductance, 1))
 
     def sweep(self, order: Indices) -> Candidate:
         """Return the best allowed set that is the seeds and then a prefix of `order`."""
@@ -79,7 +79,7 @@ class SetSearch:
     def polish(self, candidate: Candidate) -> Candidate:
         """Regrow the set from the vertices most tied to it, or trim it, while that helps."""
         for _ in range(_MOST_POLISHES):
-            if candidate.conductance == 0 or self.crew.budget.expired:
+            if candidate.conductance == 0 or self.crew.run.expired:
                 break
             vertices = candidate.vertices
             following = self.sweep(spread(self.level, vertices, np.ones(len(vertices)), 1)[0])
@@ -94,7 +94,7 @@ class SetSearch:
         """Sweep a walk from `start`, and walk again from the polished set while that helps."""
         best = self.sweep(start)
         for _ in range(_MOST_POLISHES):
-            orders = walk_orders(self.level, start, self.question.max_size, self.crew.budget)
+            orders = walk_orders(self.level, start, self.question.max_size, self.crew.run)
             found = self.polish(min(map(self.sweep, orders), key=lambda one: one.conductance))
             if found.conductance >= _BETTER * best.conductance:
                 break
@@ -106,7 +106,7 @@ class SetSearch:
 
     def walk_anywhere(self) -> None:
         """Walk from the starts that stay most concentrated, skipping those already in a set."""
-        starts = concentrated_starts(self.level, self.crew.rng, self.crew.budget)
+        starts = concentrated_starts(self.level, self.crew.rng, self.crew.run)
         for _ in range(_WALKS):
             found = self.walk(starts[:1])
             starts = starts[~np.isin(starts, np.append(found.vertices, starts[0]))]
@@ -146,17 +146,17 @@ class SetSearch:
 
     def enumerate_subspace(self) -> None:
         """Sweep the directions in the span of the top eigenvectors, and polish the best set."""
-        rng, threads, budget = self.crew
+        rng, threads, run = self.crew
         vectors, converged = slow_modes(
-            self.level, _TAU, _MOST_MODES, Crew(rng, threads, budget.share(0.7))
+            self.level, _TAU, _MOST_MODES, Crew(rng, threads, run.share(0.7))
         )
         rows, how = directions(vectors.shape[1], _SPACING, 20 * (self.level.size + 2000), rng)
         best = Candidate(self.question.seeds, math.inf)
         for order in sweeps(vectors, rows):
             best = min(best, self.sweep(order), key=lambda one: one.conductance)
-            if budget.expired:
+            if run.expired:
                 break
-        if how is Directions.NET and (budget.expired or not converged):
+        if how is Directions.NET and (run.expired or not converged):
             how = Directions.PARTIAL
         if best.conductance < math.inf:
             self.offer(self.polish(best), f"subspace ({how})")
@@ -165,7 +165,7 @@ class SetSearch:
         """Return the subset that leaks least, its most closely tied vertices first."""
         side = np.zeros(self.level.size, np.bool_)
         side[vertices] = True
-        side = improve_by_flow(self.level.csr, self.level.volumes, side, self.crew.budget)
+        side = improve_by_flow(self.level.csr, self.level.volumes, side, self.crew.run)
         kept = vertices[side[vertices]]
         order = spread(self.level, kept, np.ones(len(kept)), 1)[0]
         return order[side[order]]

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from cheeger.community.search.level import Level
-from cheeger.core.budget import Budget
+from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices, Integers
 from cheeger.linalg.diffusion import RandomWalk
 
@@ -19,7 +19,7 @@ _SWEPT_AT = (1, 2, 4, 8, 12, 16, 24, 32, 48, 64)
 _ROOM = 3  # a walk keeps this many times as many vertices as the set may have
 
 
-def concentrated_starts(level: Level, rng: np.random.Generator, budget: Budget) -> Indices:
+def concentrated_starts(level: Level, rng: np.random.Generator, run: Run) -> Indices:
     """Order the vertices of positive degree by how little a walk from each of them spreads.
 
     Walking from random signs estimates the collision probabilities of all the starts at once. The
@@ -33,13 +33,13 @@ def concentrated_starts(level: Level, rng: np.random.Generator, budget: Budget) 
     walk, orders = RandomWalk(level.csr, level.volumes, lazy=True), []
     for steps in _SKETCHED_STEPS:
         for _ in range(steps // 4):
-            values = values if budget.expired else walk.average(values, 4)
+            values = values if run.expired else walk.average(values, 4)
         collisions = np.square(values[live]).sum(axis=1)
         orders.append(live[(-collisions).argsort(kind="stable")])
     return np.column_stack(orders[::-1]).ravel()
 
 
-def walk_orders(level: Level, start: Indices, size: int, budget: Budget) -> Iterator[Indices]:
+def walk_orders(level: Level, start: Indices, size: int, run: Run) -> Iterator[Indices]:
     """Walk lazily from `start`, and now and then yield the vertices reached, densest first."""
     support, density = start, np.ones(len(start))
     for step in range(1, _SWEPT_AT[-1] + 1):
@@ -47,7 +47,7 @@ def walk_orders(level: Level, start: Indices, size: int, budget: Budget) -> Iter
         support, density = support[: _ROOM * size], density[: _ROOM * size]
         if step in _SWEPT_AT:
             yield support
-        if budget.expired:
+        if run.expired:
             return
 
 

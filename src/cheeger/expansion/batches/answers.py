@@ -9,20 +9,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cheeger.core.budget import Budget
 from cheeger.core.errors import InputError, one_of, whole_number
 from cheeger.core.graph import Graph
 from cheeger.core.rounding import as_written
+from cheeger.core.run import Run
 from cheeger.core.types import Label, Mask
-from cheeger.cuts.measures import Measure
 from cheeger.expansion.batches.blocks import MAX_VERTICES, Block, solve_block
-from cheeger.expansion.certificates.connectivity import Connectivity
-from cheeger.expansion.certificates.exhaustive import Exhaustive
 from cheeger.expansion.interval import Interval
-from cheeger.expansion.problem import pose
 from cheeger.expansion.questions import settle
 from cheeger.expansion.results import Constant, conclude
 from cheeger.expansion.search.subtrees import Workers
+from cheeger.proofs.connectivity import Connectivity
+from cheeger.proofs.exhaustive import Exhaustive
+from cheeger.proofs.expansion import pose
+from cheeger.proofs.measures import Measure
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Question:
         cls, measure: str, threshold: object, terminals: Any, time_limit: float | None, seed: int
     ) -> "Question":
         """Return the question that a user's arguments put, or refuse them before any work."""
-        Budget(time_limit)
+        Run(time_limit)
         return cls(
             one_of(Measure, measure, "measure"),
             None if threshold is None else as_written(threshold, "the threshold"),
@@ -72,7 +72,7 @@ class Answer(NamedTuple):
 
 
 def answer_all(
-    graphs: Sequence[Graph | InputError], question: Question, stop: Budget | None = None
+    graphs: Sequence[Graph | InputError], question: Question, stop: Run | None = None
 ) -> list[Answer | InputError]:
     """Answer for each graph, on this thread. An error stands in the place of its graph.
 
@@ -94,18 +94,18 @@ def answer_all(
     ]
 
 
-def search_one(graph: Graph, question: Question, stop: Budget | None) -> Constant:
+def search_one(graph: Graph, question: Question, stop: Run | None) -> Constant:
     """Answer for one graph with every method, on this thread."""
     limit = float("inf") if question.time_limit is None else question.time_limit
-    with (stop or Budget()).share(1.0, limit) as budget:
+    with (stop or Run()).share(1.0, limit) as run:
         problem = pose(graph, question.measure, question.terminals)
-        result = settle(graph, problem, question.threshold, question.seed, Workers(budget, 1))
+        result = settle(graph, problem, question.threshold, question.seed, Workers(run, 1))
     if result.interrupted:  # a stream has no use for half an answer
         raise KeyboardInterrupt
     return result
 
 
-def _alone(graph: Graph, question: Question, stop: Budget | None) -> Answer | InputError:
+def _alone(graph: Graph, question: Question, stop: Run | None) -> Answer | InputError:
     try:
         result = search_one(graph, question, stop)
     except InputError as error:
@@ -142,7 +142,7 @@ def _shared_results(question: Question) -> dict[tuple[int, int, int], Constant]:
 def _conclude(graph: Graph, side: Mask, question: Question) -> Constant:
     """State what the block kernel has shown. Its search was the certificate's check."""
     problem = pose(graph, question.measure)
-    interval = Interval(problem, side, Budget(), question.threshold)
+    interval = Interval(problem, side, Run(), question.threshold)
     if interval.settled:
         interval.offer_certificate(Connectivity())
     else:

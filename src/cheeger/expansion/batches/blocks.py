@@ -15,12 +15,12 @@ from cheeger.core.graph import Graph
 from cheeger.core.kernel import kernel
 from cheeger.core.types import Csr, Floats, Integers, Mask
 from cheeger.core.widening import wide
+from cheeger.cuts.tabu import wander
 from cheeger.expansion.search.descent import whole_tree
 from cheeger.expansion.search.edges import ANY_SIZE, aim, hunt, weight_and_mass
 from cheeger.expansion.search.layout import lay_out
 from cheeger.expansion.search.suffixes import last_level, tabulate
 from cheeger.expansion.search.weighing import Weighing
-from cheeger.expansion.tabu import wander
 
 MAX_VERTICES = 44
 """Past this size the search itself takes most of the time, so blocks gain nothing."""

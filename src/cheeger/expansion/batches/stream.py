@@ -7,9 +7,9 @@ from functools import partial
 from itertools import chain
 from typing import Any, Generic, TypeVar
 
-from cheeger.core.budget import Budget, Listener
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
+from cheeger.core.run import Listener, Run
 from cheeger.core.tasks import task_map, thread_count
 from cheeger.core.text import counted
 from cheeger.core.types import Label, Number, Weight
@@ -80,7 +80,7 @@ def constants(
     batches = Batches(loaded, _effort_of, remote=client is not None)
 
     def results() -> Iterator[Constant]:
-        watch = Budget(None, progress)
+        watch = Run(None, progress)
         with stopping(client) as stop:
             task = partial(answer_all, question=question, stop=stop)
             answers = chain.from_iterable(task_map(task, batches, threads, client))
@@ -132,9 +132,9 @@ class Batches(Generic[_Item]):
 
 
 @contextmanager
-def stopping(client: Any) -> Iterator[Budget | None]:
+def stopping(client: Any) -> Iterator[Run | None]:
     """Give tasks on threads a budget that ends with the block, so that none outlives its stream."""
-    stop = Budget()
+    stop = Run()
     try:
         yield stop if client is None else None
     finally:

@@ -6,16 +6,12 @@ from fractions import Fraction
 
 import numpy as np
 
-from cheeger.core.budget import Budget, Listener
 from cheeger.core.errors import whole_number
 from cheeger.core.graph import Graph
 from cheeger.core.rounding import round_down
+from cheeger.core.run import Listener, Run
 from cheeger.core.types import Indices, Label, Mask, Weight
 from cheeger.cuts.growth import order_through
-from cheeger.expansion.certificates.base import LowerBound
-from cheeger.expansion.certificates.connectivity import Connectivity
-from cheeger.expansion.certificates.exhaustive import tree_of
-from cheeger.expansion.certificates.sizes import BoundBySize, SizeBound
 from cheeger.expansion.interval import Interval, goal_below
 from cheeger.expansion.profiles.result import SizeProfile
 from cheeger.expansion.profiles.scale import Quantity, Scale
@@ -23,6 +19,10 @@ from cheeger.expansion.search.subtrees import Workers
 from cheeger.expansion.search.tree import MAX_VERTICES, Hunt, Tree
 from cheeger.expansion.strategy import close, first_cut
 from cheeger.io.objects import GraphLike, as_graph
+from cheeger.proofs.connectivity import Connectivity
+from cheeger.proofs.exhaustive import tree_of
+from cheeger.proofs.lower_bound import LowerBound
+from cheeger.proofs.sizes import BoundBySize, SizeBound
 
 _SMALL = 128  # vertices: the exhaustive search goes first
 _MEDIUM = 400  # vertices: it may run to the time limit
@@ -59,10 +59,10 @@ def size_profile(
     J. Leskovec, K. Lang, A. Dasgupta and M. Mahoney, Community structure in large networks,
     Internet Mathematics 6 (2009).
     """
-    with Budget(time_limit, progress) as budget:
+    with Run(time_limit, progress) as run:
         graph = as_graph(graph, weight)
         scale = Scale.of(graph, measure, terminals)
-        search = _Search(scale, whole_number(seed, "the seed"), Workers(budget, threads))
+        search = _Search(scale, whole_number(seed, "the seed"), Workers(run, threads))
         n = scale.problem.graph.n_vertices
         if n <= _SMALL:
             search.settle_sizes(_BRIEF_WORK)
@@ -92,24 +92,24 @@ class _Search:
 
     def settle_sizes(self, most_work: float) -> None:
         """Search each size exhaustively, smallest first, until one takes over `most_work`."""
-        budget = self._workers.budget
+        run = self._workers.run
         for size in self._scale.sizes[~self.searched].tolist():
-            budget.report(f"size {size} of {len(self.searched)}")
-            if budget.expired or not self._settle(size, most_work):
+            run.report(f"size {size} of {len(self.searched)}")
+            if run.expired or not self._settle(size, most_work):
                 return
 
     def apply_scalable_methods(self) -> None:
         """Take sets and bounds from the constant, eigenvectors, routing and bisections."""
-        problem, budget = self._scale.problem, self._workers.budget
-        interval = Interval(problem, first_cut(problem), budget.share(0.3, quiet=True))
-        close(interval, self._seed, self._workers._replace(budget=interval.budget), exhaust=False)
+        problem, run = self._scale.problem, self._workers.run
+        interval = Interval(problem, first_cut(problem), run.share(0.3, quiet=True))
+        close(interval, self._seed, self._workers._replace(run=interval.run), exhaust=False)
         assert interval.certificate is not None
         self._for_constant = interval.certificate
         self._grow_from(interval.side)
-        self._offer_pockets(budget.share(0.2))
-        self._restart(budget.share(0.4))
+        self._offer_pockets(run.share(0.2))
+        self._restart(run.share(0.4))
         connected = problem.graph.components[0] == 1
-        by_size = self._bound_by_size(budget) if connected and not problem.by_vertex else []
+        by_size = self._bound_by_size(run) if connected and not problem.by_vertex else []
         self._lower = np.maximum(self._lower, self._scale.floor(interval.lower, by_size))
 
     def conclude(self, graph: Graph) -> SizeProfile:
@@ -119,7 +119,7 @@ class _Search:
         orders = (self._orders[key][: self._lengths[self._sources == key].max()] for key in used)
         return SizeProfile(
             fingerprint=graph.fingerprint,
-            interrupted=self._workers.budget.interrupted,
+            interrupted=self._workers.run.interrupted,
             measure=self._scale.quantity,
             terminals=problem.terminals_in(graph),
             lower=self._lower,
@@ -179,15 +179,15 @@ class _Search:
         self._tree = tree_of(scale.problem, Fraction(ratios.max()), by_count=True)
         return self._tree
 
-    def _offer_pockets(self, budget: Budget) -> None:
+    def _offer_pockets(self, run: Run) -> None:
         from cheeger.cuts.pockets import pockets
 
         problem = self._scale.problem
-        for order in () if budget.expired else pockets(problem.csr, problem.masses):
-            if not budget.expired:
+        for order in () if run.expired else pockets(problem.csr, problem.masses):
+            if not run.expired:
                 self._offer(order)
 
-    def _restart(self, budget: Budget) -> None:
+    def _restart(self, run: Run) -> None:
         """Grow in turn from multilevel cuts of varied balance, and from single vertices."""
         from cheeger.cuts.multilevel import multilevel_cut
 
@@ -197,32 +197,30 @@ class _Search:
             _GROWTH_WORK // (len(problem.csr.indices) + len(counts)), 4, _MOST_RESTARTS
         )
         for share in np.resize([0.49, 0.2, 0, 0.49, 0.05, 0], restarts):
-            budget.report("growing sets")
-            started = budget.elapsed
+            run.report("growing sets")
+            started = run.elapsed
             side: Mask | None = np.arange(len(counts)) == random.integers(len(counts))
-            if share and not budget.expired:
-                side = multilevel_cut(
-                    problem.csr, counts, random, share * counts.sum(), None, budget
-                )
-            if side is None or budget.expired:
+            if share and not run.expired:
+                side = multilevel_cut(problem.csr, counts, random, share * counts.sum(), None, run)
+            if side is None or run.expired:
                 return
             self._grow_from(side)
-            if budget.remaining < budget.elapsed - started:
+            if run.remaining < run.elapsed - started:
                 return
 
-    def _bound_by_size(self, budget: Budget) -> list[SizeBound]:
+    def _bound_by_size(self, run: Run) -> list[SizeBound]:
         from cheeger.expansion.scalable.gap import find_spectral
         from cheeger.expansion.scalable.router import route_all_pairs
 
         csr, counts, bounds = self._scale.problem.csr, self._scale.counts, []
-        budget.report("bounding each size")
-        if not budget.expired and (
-            routing := route_all_pairs(csr, counts, self._seed, budget.share(0.4))
+        run.report("bounding each size")
+        if not run.expired and (
+            routing := route_all_pairs(csr, counts, self._seed, run.share(0.4))
         ):
             self._by_size.append(routing)
             bounds.append(routing.by_size(csr, counts))
-        if not budget.expired:
-            spectral, bound = find_spectral(csr, counts, self._seed, budget.share(0.8))
+        if not run.expired:
+            spectral, bound = find_spectral(csr, counts, self._seed, run.share(0.8))
             if bound.half > max((other.half / 2 for other in bounds), default=0):
                 self._by_size.append(spectral)
                 bounds.append(bound)

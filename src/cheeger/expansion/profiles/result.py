@@ -9,22 +9,22 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from cheeger.core.budget import Budget
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.records import to_plain
 from cheeger.core.result import Certified, Check, Guarantee, evidence
 from cheeger.core.rounding import decimal_text, round_down
+from cheeger.core.run import Run
 from cheeger.core.text import counted, listed
 from cheeger.core.types import Floats, Indices, Label, Mask
-from cheeger.expansion.certificates.base import LowerBound
-from cheeger.expansion.certificates.exhaustive import tree_of
-from cheeger.expansion.certificates.sizes import BoundBySize
 from cheeger.expansion.interval import TOLERANCE, goal_below
 from cheeger.expansion.profiles.scale import Quantity, Scale
 from cheeger.expansion.results import MEASURE_NAMES
 from cheeger.expansion.search.subtrees import Workers
 from cheeger.expansion.search.tree import MAX_VERTICES, Hunt
+from cheeger.proofs.exhaustive import tree_of
+from cheeger.proofs.lower_bound import LowerBound
+from cheeger.proofs.sizes import BoundBySize
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -121,7 +121,8 @@ class SizeProfile(Certified):
         settled = int(self._met(slice(None)).sum())
         return f"least {self.name} at {counted(len(self), 'size')}, exact at {settled:,}"
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
+        """Return the answer in a few sentences."""
         lines = [f"The {self.headline()}; lower bounds are {self.guarantee}."]
         lines.append(f"{'size':>7}  {self.name:<20}  best set found")
         lines += [f"{e.size:>7}  {_span(e):<20}  {listed(e.cut, 6)}" for e in self.landmarks()]
@@ -139,7 +140,7 @@ class SizeProfile(Certified):
 
         return draw_profile(ax, self.lower, self.upper, self.name)
 
-    def audit(self, graph: Graph) -> Iterator[Check]:
+    def audit(self, graph: Graph, run: Run) -> Iterator[Check]:
         """Measure every set again, and check every bound."""
         scale = Scale.of(graph, self.measure, self.terminals)
         problem = scale.problem
@@ -181,7 +182,7 @@ def _search_again(scale: Scale, side: Mask, size: int, stated: float) -> float:
     if goal == 0 or len(side) > MAX_VERTICES:
         return 0.0
     hunt = Hunt(tree_of(scale.problem, goal, by_count=True), goal, size)
-    beaten = any(scale.ratio(found) < goal for found in hunt.run(Workers(Budget())))
+    beaten = any(scale.ratio(found) < goal for found in hunt.run(Workers(Run())))
     return round_down(scale.from_ratio(Fraction(0) if beaten or not hunt.finished else goal, size))
 
 

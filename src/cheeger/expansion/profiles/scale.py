@@ -16,13 +16,13 @@ from cheeger.core.errors import one_of
 from cheeger.core.graph import Graph
 from cheeger.core.rounding import EPSILON, round_down
 from cheeger.core.types import Floats, Indices, Label, Mask
-from cheeger.cuts.measures import Measure
 from cheeger.cuts.sweep import prefix_cuts
-from cheeger.expansion.certificates.connectivity import Connectivity
-from cheeger.expansion.problem import Problem, pose
+from cheeger.proofs.connectivity import Connectivity
+from cheeger.proofs.expansion import Problem, pose
+from cheeger.proofs.measures import Measure
 
 if TYPE_CHECKING:
-    from cheeger.expansion.certificates.sizes import SizeBound
+    from cheeger.proofs.sizes import SizeBound
 
 
 class Quantity(StrEnum):

@@ -59,7 +59,7 @@ def ball_core(brief: Brief, share: float) -> Core:
     csr, masses = brief.problem.csr, brief.problem.masses
     ball = np.zeros(len(masses), np.bool_)
     ball[_hops_from(csr, _centre(csr)).argsort(kind="stable")[: int(share * len(ball)) + 1]] = True
-    ball = improve_by_flow(csr, np.ones(len(masses)), ball, brief.budget, flow_passes(csr))
+    ball = improve_by_flow(csr, np.ones(len(masses)), ball, brief.run, flow_passes(csr))
     vertices = _largest_piece(csr, np.flatnonzero(ball).astype(np.int32))
     rate = min(brief.goal, 0.6 * prefix_cuts(csr, vertices)[-1] / masses.sum())
     return Core(vertices, rate, 1.5 * brief.lower, loose=True)
@@ -72,7 +72,7 @@ def trimmed_core(brief: Brief, outer: Mask, margin: float) -> Core | None:
     """
     csr, masses = brief.problem.csr, brief.problem.masses
     balance = np.where(outer, margin * brief.goal * masses, -np.inf)
-    flow = max_flow(csr, balance, brief.budget, passes=flow_passes(csr))
+    flow = max_flow(csr, balance, brief.run, passes=flow_passes(csr))
     if not flow.complete or not masses[flow.stranded].any():
         return None
     vertices = _largest_piece(csr, np.flatnonzero(~flow.stranded).astype(np.int32))

@@ -9,11 +9,11 @@ from cheeger.core.rounding import EPSILON
 from cheeger.core.types import Floats, Indices, Mask
 from cheeger.cuts.flow import Flow, max_flow, mirror_entries
 from cheeger.cuts.sweep import prefix_cuts
-from cheeger.expansion.certificates.draining import Draining
-from cheeger.expansion.certificates.packing import pack
 from cheeger.expansion.scalable.cores import Core
 from cheeger.expansion.scalable.findings import Brief, Findings
 from cheeger.expansion.scalable.witnesses import flow_passes
+from cheeger.proofs.draining import Draining
+from cheeger.proofs.packing import pack
 
 _ROOM = 1 - 1e-12  # a flow runs this much below a cut's ratio, so that rounding strands nothing
 _LOOSE_ROOM = 0.8
@@ -45,11 +45,11 @@ def find_drain(brief: Brief, core: Core, findings: Findings) -> Drain | None:
             break
         cut = prefix_cuts(csr, np.flatnonzero(stranded).astype(np.int32))[-1]
         rate = min(_ROOM * rate, (_LOOSE_ROOM if core.loose else _ROOM) * cut / mass)
-        if rate <= core.floor or brief.budget.expired:
+        if rate <= core.floor or brief.run.expired:
             break
         mirror = mirror_entries(csr) if mirror is None else mirror
         balance = np.where(inside, -np.inf, rate * masses)
-        flow = max_flow(csr, balance, brief.budget, mirror=mirror, passes=flow_passes(csr))
+        flow = max_flow(csr, balance, brief.run, mirror=mirror, passes=flow_passes(csr))
         if flow.excess.max() <= 0:
             if not accurate:
                 # Rounding at a busy vertex can outweigh its own supply, so it sends a little more.
@@ -77,7 +77,7 @@ def _spread(brief: Brief, inside: Mask, rate: float, intake: float, mirror: Indi
     limits = intake * row_sums(csr._replace(weights=csr.weights * within))
     for growth in (2, 2, np.inf, np.inf):
         balance = rate * masses - limits
-        flow = max_flow(outer, balance, brief.budget, mirror=mirror, passes=flow_passes(csr))
+        flow = max_flow(outer, balance, brief.run, mirror=mirror, passes=flow_passes(csr))
         if flow.excess.max() <= 0:
             return flow
         if not flow.complete:

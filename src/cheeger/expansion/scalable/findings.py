@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
-from cheeger.core.budget import Budget
+from cheeger.core.run import Run
 from cheeger.core.types import Mask
-from cheeger.expansion.certificates.base import LowerBound
 from cheeger.expansion.interval import Interval
-from cheeger.expansion.problem import Problem
+from cheeger.proofs.expansion import Problem
+from cheeger.proofs.lower_bound import LowerBound
 
 
 class Brief(NamedTuple):
@@ -27,15 +27,15 @@ class Brief(NamedTuple):
     side: Mask
     lower: float
     goal: float
-    budget: Budget
+    run: Run
 
 
-def brief_from(interval: Interval, budget: Budget) -> Brief:
+def brief_from(interval: Interval, run: Run) -> Brief:
     """Return the interval as it stands. The goal has room for rounding where a cut leaves any."""
     goal = min(interval.upper, interval.goal * Fraction(1_000_001, 1_000_000))
     unproved = interval.lower >= interval.goal  # it is only probable, so any proof would beat it
     lower = 0.0 if unproved else float(interval.lower)
-    return Brief(interval.problem, interval.side, lower, float(goal), budget)
+    return Brief(interval.problem, interval.side, lower, float(goal), run)
 
 
 @dataclass
@@ -47,7 +47,7 @@ class Findings:
 
     def add_checked(self, certificate: LowerBound, brief: Brief) -> None:
         """Check a certificate, unless the user has stopped waiting."""
-        if not brief.budget.interrupted:
+        if not brief.run.interrupted:
             self.proofs.append((certificate, certificate.check(brief.problem)))
 
     def offer(self, interval: Interval) -> None:

@@ -6,13 +6,13 @@ import numpy as np
 
 from cheeger.core.types import Csr, Floats
 from cheeger.cuts.improve import region
-from cheeger.expansion.certificates.base import LowerBound
-from cheeger.expansion.certificates.sizes import BoundBySize
 from cheeger.expansion.scalable.cores import Core
 from cheeger.expansion.scalable.drains import Drain, find_drain
 from cheeger.expansion.scalable.findings import Brief, Findings
 from cheeger.expansion.scalable.gap import certify_gap, rough_eigenpairs
 from cheeger.expansion.scalable.router import MOST_ENTRIES, Router
+from cheeger.proofs.lower_bound import LowerBound
+from cheeger.proofs.sizes import BoundBySize
 
 FIRST_TREES = 4
 _MOST_TREES = 2**14
@@ -58,8 +58,8 @@ class Prover:
     def advance(self, brief: Brief, effort: int) -> Findings:
         """Double the trees until one stretch costs `effort`, and check the best routing."""
         best = None
-        while self.promising(brief) and not brief.budget.expired:
-            self.router.advance(self._trees, brief.budget)
+        while self.promising(brief) and not brief.run.expired:
+            self.router.advance(self._trees, brief.run)
             self._trees *= 2
             estimate = min(self.router.estimate, self._ceiling)
             if estimate > self.estimate:
@@ -83,12 +83,10 @@ def try_core(
         return findings, None
     csr = region(brief.problem.csr, core.vertices).csr
     if core.intake < np.inf:
-        gap = rough_eigenpairs(csr, drain.masses, 1, 0, brief.budget.share(0.4)).values[0]
+        gap = rough_eigenpairs(csr, drain.masses, 1, 0, brief.run.share(0.4)).values[0]
         if gap / 2 > 2 * brief.lower or gap / 2 > drain.rate:
             # The flow's rate is all that the core need prove, and a low level is quick to show.
-            spectral, bound = certify_gap(
-                csr, drain.masses, min(gap, 2.3 * drain.rate), brief.budget
-            )
+            spectral, bound = certify_gap(csr, drain.masses, min(gap, 2.3 * drain.rate), brief.run)
             findings.add_checked(_whole(drain, spectral), brief)
             if bound.half >= drain.rate and spectral.proved:
                 return findings, None

@@ -8,13 +8,13 @@ import numpy as np
 from cheeger.core.types import Mask
 from cheeger.cuts.improve import improve_by_flow
 from cheeger.cuts.sweep import sweep_cut
-from cheeger.expansion.certificates.sizes import least_ratio
-from cheeger.expansion.problem import Problem
 from cheeger.expansion.scalable.cores import Core, ball_core, hub_core, outer_half, trimmed_core
 from cheeger.expansion.scalable.findings import Brief, Findings, Job
 from cheeger.expansion.scalable.gap import certify_gap, rough_eigenpairs
 from cheeger.expansion.scalable.provers import FIRST_TREES, Prover, tree_work, try_core
 from cheeger.expansion.scalable.witnesses import bisections, flow_passes, sweeps
+from cheeger.proofs.expansion import Problem
+from cheeger.proofs.sizes import least_ratio
 
 _FIRST_EFFORT = 2_000_000
 _MOST_FIRST_TREES = 64  # so that the rounds on a tiny graph are brief
@@ -104,18 +104,18 @@ class Rounds:
 
     def _sweep_spectrum(self, brief: Brief) -> Findings:
         csr, masses = brief.problem.csr, brief.problem.masses
-        values, vectors, _ = rough_eigenpairs(csr, masses, 3, self._seed, brief.budget.share(0.4))
+        values, vectors, _ = rough_eigenpairs(csr, masses, 3, self._seed, brief.run.share(0.4))
         self._gap = float(values[0])
         return sweeps(brief, vectors.T)
 
     def _route(self, brief: Brief, prover: Prover) -> Findings:
         findings = prover.advance(brief, self._effort)
-        if prover is self._whole and not brief.budget.expired:
-            csr, masses, budget = brief.problem.csr, brief.problem.masses, brief.budget
+        if prover is self._whole and not brief.run.expired:
+            csr, masses, run = brief.problem.csr, brief.problem.masses, brief.run
             self._outer = outer_half(masses, prover.router.remoteness)
             findings.sides.append(sweep_cut(csr, masses, prover.router.remoteness).side)
             passes = flow_passes(csr) // 4
-            findings.sides.append(improve_by_flow(csr, masses, self._outer, budget, passes))
+            findings.sides.append(improve_by_flow(csr, masses, self._outer, run, passes))
         return findings
 
     def _try_core(
@@ -131,5 +131,5 @@ class Rounds:
 
 def _certify(brief: Brief, estimate: float) -> Findings:
     problem = brief.problem
-    certificate, bound = certify_gap(problem.csr, problem.masses, estimate, brief.budget)
+    certificate, bound = certify_gap(problem.csr, problem.masses, estimate, brief.run)
     return Findings(proofs=[(certificate, least_ratio(problem, bound))])

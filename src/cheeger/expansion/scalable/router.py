@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from cheeger.core.adjacency import components, row_sums
-from cheeger.core.budget import Budget
 from cheeger.core.errors import InputError
+from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices, Mask
 from cheeger.cuts.flow import mirror_entries
-from cheeger.expansion.certificates.packing import pack
-from cheeger.expansion.certificates.routing import BATCH_ENTRIES, Routing, place_type
 from cheeger.expansion.scalable.trees import Batch, Network, blank_memory, empty_tree, route_batch
+from cheeger.proofs.packing import pack
+from cheeger.proofs.routing import BATCH_ENTRIES, Routing, place_type
 
 MOST_ENTRIES = 2**26
 """Trees times vertices, in one certificate."""
@@ -75,23 +75,23 @@ class Router:
         self._route(np.array([self._degrees.argmax()]), np.zeros(1, np.bool_), np.zeros(1))
         self._close_stretch()
 
-    def advance(self, trees: int, budget: Budget) -> None:
+    def advance(self, trees: int, run: Run) -> None:
         """Grow so many more trees, from central roots, with a finer step than the last time."""
         self._open_stretch()
         seconds = 0.0
-        while trees > 0 and budget.remaining > seconds:
-            started, count = budget.elapsed, min(trees, self._batch_size)
+        while trees > 0 and run.remaining > seconds:
+            started, count = run.elapsed, min(trees, self._batch_size)
             probes = (self._grown + np.arange(count)) % _PROBE_EVERY == 1
             roots = np.where(probes, self._draw(self._mass_below, count), self._central(count))
             self._route(roots, probes, np.zeros(count))
-            trees, seconds = trees - count, budget.elapsed - started
+            trees, seconds = trees - count, run.elapsed - started
         self._close_stretch()
 
-    def advance_from(self, roots: Indices, budget: Budget) -> None:
+    def advance_from(self, roots: Indices, run: Run) -> None:
         """Grow a tree from each of `roots`, with an amount in proportion to the root's mass."""
         self._open_stretch()
         for start in range(0, len(roots), self._batch_size):
-            if budget.expired:
+            if run.expired:
                 break
             some = roots[start : start + self._batch_size]
             self._route(some, np.zeros(len(some), np.bool_), self.network.masses[some])
@@ -152,7 +152,7 @@ def _joined(stretches: list[_Stretch]) -> Routing:
 
 
 def route_all_pairs(
-    csr: Csr, masses: Floats, seed: int = 0, budget: Budget | None = None, trees: int = 2048
+    csr: Csr, masses: Floats, seed: int = 0, run: Run | None = None, trees: int = 2048
 ) -> Routing | None:
     """Route between all pairs of a connected graph, with about `trees` trees or one a vertex.
 
@@ -161,12 +161,12 @@ def route_all_pairs(
     """
     if components(csr)[0] != 1:
         raise InputError("a routing needs a connected graph")
-    budget, random = budget or Budget(), np.random.default_rng(seed)
+    run, random = run or Run(), np.random.default_rng(seed)
     router, sources = Router(csr, masses, random), np.flatnonzero(masses).astype(np.int32)
     passes, best = max(1, trees // len(sources)), None
     for repeats in [passes // 8, passes // 4, passes // 2] if passes >= 8 else [passes]:
         roots = np.concatenate([random.permutation(sources) for _ in range(repeats)])
-        router.advance_from(roots[: max(1, MOST_ENTRIES // len(masses))], budget)
-        if router.estimate and not (best and budget.expired):
+        router.advance_from(roots[: max(1, MOST_ENTRIES // len(masses))], run)
+        if router.estimate and not (best and run.expired):
             best = router.certificate
     return best

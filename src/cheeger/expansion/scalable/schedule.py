@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from cheeger.core.adjacency import row_sums
-from cheeger.core.budget import Budget
+from cheeger.core.run import Run
 from cheeger.core.tasks import task_map
 from cheeger.cuts.sweep import best_prefix
 from cheeger.expansion.interval import Interval
@@ -23,18 +23,16 @@ _WORTH_THREADS = 2_000  # entries
 _LAST_STEP = 1.2e-7  # seconds for each unit of a tree's work: the longest step, and the conclusion
 
 
-def first_interval(
-    interval: Interval, budget: Budget, seed: int = 0, threads: int | None = None
-) -> None:
+def first_interval(interval: Interval, run: Run, seed: int = 0, threads: int | None = None) -> None:
     """Find quick cuts and a first positive bound on a connected graph, in near-linear time.
 
     The cuts come even if the budget has expired. So does the bound, unless the graph is large.
     """
-    top, working = int(row_sums(interval.problem.csr).argmax()), _less_a_last_step(interval, budget)
+    top, working = int(row_sums(interval.problem.csr).argmax()), _less_a_last_step(interval, run)
     jobs: list[Job] = [partial(quick_cuts, root=top)]
-    if affords_a_step(interval, budget):
+    if affords_a_step(interval, run):
         jobs.append(partial(_one_tree, seed=seed))
-    _run(interval, jobs, budget, threads, always=True)
+    _run(interval, jobs, run, threads, always=True)
     _run(interval, [partial(_drain_to_vertex, top=top)], working, 1)
 
 
@@ -43,19 +41,19 @@ def seek_cuts(interval: Interval, random: np.random.Generator) -> None:
     top = int(row_sums(interval.problem.csr).argmax())
     jobs = [partial(bisections, restarts=restarts, random=random) for restarts in (2, 5)]
     for job in (partial(quick_cuts, root=top), *jobs):
-        _run(interval, [job], interval.budget, 1)
+        _run(interval, [job], interval.run, 1)
 
 
-def affords_a_step(interval: Interval, budget: Budget) -> bool:
+def affords_a_step(interval: Interval, run: Run) -> bool:
     """Say whether a few passes over the graph would end in time, or take next to none."""
     small = len(interval.problem.csr.indices) <= _SMALL
-    return small or not _less_a_last_step(interval, budget).expired
+    return small or not _less_a_last_step(interval, run).expired
 
 
-def _less_a_last_step(interval: Interval, budget: Budget, checking: float = 0) -> Budget:
+def _less_a_last_step(interval: Interval, run: Run, checking: float = 0) -> Run:
     """Return a budget that ends early by `checking` seconds, or by what cannot be cut short."""
     kept = max(checking, _LAST_STEP * tree_work(interval.problem.csr))
-    return budget.share(1, max(budget.remaining - kept, 0))
+    return run.share(1, max(run.remaining - kept, 0))
 
 
 def _one_tree(brief: Brief, seed: int) -> Findings:
@@ -76,7 +74,7 @@ def _drain_to_vertex(brief: Brief, top: int) -> Findings:
 
 def narrow(
     interval: Interval,
-    budget: Budget,
+    run: Run,
     seed: int = 0,
     threads: int | None = None,
     rounds: int | None = None,
@@ -86,7 +84,7 @@ def narrow(
     It returns once the interval is settled, `rounds` are done, neither end is still moving, or
     only the time for a last check is left.
     """
-    working = _less_a_last_step(interval, budget, min(0.12 * budget.remaining, 2.5))
+    working = _less_a_last_step(interval, run, min(0.12 * run.remaining, 2.5))
     if interval.settled or working.expired:
         return
     search, quiet_rounds = Rounds(interval.problem, seed), 0
@@ -102,20 +100,20 @@ def narrow(
 
 
 def _run(
-    interval: Interval, jobs: list[Job], budget: Budget, threads: int | None, always: bool = False
+    interval: Interval, jobs: list[Job], run: Run, threads: int | None, always: bool = False
 ) -> None:
     """Run jobs side by side and take their findings in order, until the interval is settled."""
-    if interval.settled or (budget.expired and not always):
+    if interval.settled or (run.expired and not always):
         return
-    brief = brief_from(interval, budget.share(1))
+    brief = brief_from(interval, run.share(1))
     if len(brief.problem.csr.indices) < _WORTH_THREADS or len(jobs) == 1:
         threads = 1
 
     def start(job: Job) -> Findings:
-        return job(brief) if always or not brief.budget.expired else Findings()
+        return job(brief) if always or not brief.run.expired else Findings()
 
     for findings in task_map(start, jobs, threads):
         if not interval.settled:
             findings.offer(interval)
         if interval.settled:
-            brief.budget.interrupt()
+            brief.run.interrupt()

@@ -30,16 +30,16 @@ def quick_cuts(brief: Brief, root: int) -> Findings:
 
 def bisections(brief: Brief, restarts: int, random: np.random.Generator) -> Findings:
     """Cut afresh so many times, and refine the best few cuts through further contractions."""
-    csr, masses, budget = brief.problem.csr, brief.problem.masses, brief.budget
+    csr, masses, run = brief.problem.csr, brief.problem.masses, brief.run
     ranked: list[tuple[float, Mask]] = []
     for share in np.resize(_LEAST_SHARES, restarts):
-        side = multilevel_cut(csr, masses, random, share * masses.sum(), budget=budget)
-        if side is None or budget.expired:
+        side = multilevel_cut(csr, masses, random, share * masses.sum(), run=run)
+        if side is None or run.expired:
             break
         ranked = sorted([*ranked, (cut_ratio(csr, masses, side), side)], key=lambda cut: cut[0])[:3]
     sides = [side for _, side in ranked]
     for start in [brief.side, *sides][: (restarts + 1) // 2]:
-        refined = multilevel_cut(csr, masses, random, start=start, budget=budget)
+        refined = multilevel_cut(csr, masses, random, start=start, run=run)
         sides += [] if refined is None else [refined]
     return polished(brief, sides)
 
@@ -49,18 +49,18 @@ def sweeps(brief: Brief, all_scores: Iterable[Floats]) -> Findings:
     csr, masses = brief.problem.csr, brief.problem.masses
     return polished(
         brief,
-        [sweep_cut(csr, masses, scores).side for scores in all_scores if not brief.budget.expired],
+        [sweep_cut(csr, masses, scores).side for scores in all_scores if not brief.run.expired],
     )
 
 
 def polished(brief: Brief, sides: list[Mask]) -> Findings:
     """Return the best of some cuts after local search, and after a flow if it is near the goal."""
-    csr, masses, budget = brief.problem.csr, brief.problem.masses, brief.budget
-    if not sides or budget.expired:
+    csr, masses, run = brief.problem.csr, brief.problem.masses, brief.run
+    if not sides or run.expired:
         return Findings(sides[:1])
     best = min(sides, key=lambda side: cut_ratio(csr, masses, side))
-    side, ratio = improve_by_moves(csr, masses, best, budget=budget)
-    if ratio > 1.5 * brief.goal or budget.expired:
+    side, ratio = improve_by_moves(csr, masses, best, run=run)
+    if ratio > 1.5 * brief.goal or run.expired:
         return Findings([side])
     lighter = side if masses[side].sum() <= masses[~side].sum() else ~side
-    return Findings([improve_by_flow(csr, masses, lighter, budget, flow_passes(csr))])
+    return Findings([improve_by_flow(csr, masses, lighter, run, flow_passes(csr))])

@@ -11,13 +11,13 @@ from cheeger.core.kernel import kernel
 from cheeger.core.rounding import EPSILON, round_up
 from cheeger.core.types import Indices, Mask
 from cheeger.core.widening import wide
-from cheeger.expansion.problem import Problem
 from cheeger.expansion.search.descent import WORK, next_leaf, open_prefixes, start_walk, whole_tree
 from cheeger.expansion.search.layout import INFINITE, WINDOW, Layout, lay_out
 from cheeger.expansion.search.subtrees import Prefixes, Workers
 from cheeger.expansion.search.suffixes import SuffixTable
 from cheeger.expansion.search.tree import Task, Tree
 from cheeger.expansion.search.weighing import Weighing, weigh
+from cheeger.proofs.expansion import Problem
 
 ANY_SIZE = -1
 

@@ -13,14 +13,14 @@ import numpy as np
 from cheeger.core.kernel import kernel
 from cheeger.core.rounding import EPSILON
 from cheeger.core.types import Floats, Indices, Mask
-from cheeger.cuts.measures import Measure
-from cheeger.expansion.problem import Problem
 from cheeger.expansion.search.descent import whole_tree
 from cheeger.expansion.search.edges import EdgeTree, weight_and_mass
 from cheeger.expansion.search.layout import Layout
 from cheeger.expansion.search.subtrees import FREE, INSIDE, OUTSIDE, Prefixes, Workers
 from cheeger.expansion.search.tree import Task
 from cheeger.expansion.search.weighing import Weighing
+from cheeger.proofs.expansion import Problem
+from cheeger.proofs.measures import Measure
 
 MAX_VERTICES = 256
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from cheeger.core.budget import Budget
+from cheeger.core.run import Run
 from cheeger.core.tasks import cluster_threads, task_map
 
 OUTSIDE, INSIDE, FREE = 0, 1, 2
@@ -26,7 +26,7 @@ _Finding = TypeVar("_Finding")
 class Workers(NamedTuple):
     """Where tasks run, and the budget that stops them."""
 
-    budget: Budget
+    run: Run
     threads: int | None = None
     client: Any = None
 
@@ -59,6 +59,6 @@ def run_round(
         hands[index] = left
         findings.append(finding)
         total += work
-        if workers.budget.expired:
+        if workers.run.expired:
             break
     return findings, np.concatenate(hands), total

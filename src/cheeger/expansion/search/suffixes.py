@@ -43,7 +43,7 @@ class SuffixTable:
 
     def extend(self, allowance: int, workers: Workers) -> None:
         """Spend about `allowance` on longer suffixes."""
-        while allowance > 0 and self._suffix.first > 0 and not workers.budget.expired:
+        while allowance > 0 and self._suffix.first > 0 and not workers.run.expired:
             if len(self._pending) > 1 and allowance >= 2 * TASK_WORK:
                 allowance -= self._share_out(allowance, workers)
             else:

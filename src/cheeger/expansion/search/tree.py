@@ -7,8 +7,8 @@ from fractions import Fraction
 from typing import TypeAlias
 
 from cheeger.core.types import Mask
-from cheeger.expansion.problem import Problem
 from cheeger.expansion.search.subtrees import Prefixes, Workers, run_round
+from cheeger.proofs.expansion import Problem
 
 MAX_VERTICES = 2000
 """The search keeps tables with a row and a column for each vertex, so it takes no more."""
@@ -56,7 +56,7 @@ class Hunt:
 
     def advance(self, allowance: int, workers: Workers) -> Iterator[Mask]:
         """Spend about `allowance`, and yield the sets met that may be below the bound."""
-        while allowance > 0 and not self.finished and not workers.budget.expired:
+        while allowance > 0 and not self.finished and not workers.run.expired:
             sides, self._pending, work = run_round(self._task, self._pending, allowance, workers)
             allowance -= work
             yield from (side for side in sides if side is not None)
@@ -64,7 +64,7 @@ class Hunt:
     def run(self, workers: Workers, most_work: float = math.inf) -> Iterator[Mask]:
         """Advance to the end of the tree, of the budget, or of about `most_work`."""
         for allowance in growing_allowances():
-            if self.finished or workers.budget.expired or 3 * allowance > most_work:
+            if self.finished or workers.run.expired or 3 * allowance > most_work:
                 return
             self._tree.prepare(allowance, workers)
             yield from self.advance(allowance, workers)

@@ -13,9 +13,9 @@ import numpy as np
 
 from cheeger.core.kernel import kernel
 from cheeger.core.types import Csr, Indices, Mask
-from cheeger.expansion.problem import Problem
 from cheeger.expansion.search.subtrees import FREE, INSIDE, OUTSIDE, Prefixes
 from cheeger.expansion.search.tree import Task, Tree
+from cheeger.proofs.expansion import Problem
 
 _NEIGHBOUR, _BARRED = 3, 4  # as FREE and OUTSIDE, but next to the set
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cheeger.core.types import Csr, Floats, Indices
-from cheeger.cuts.measures import Measure
-from cheeger.expansion.problem import Problem
+from cheeger.proofs.expansion import Problem
+from cheeger.proofs.measures import Measure
 
 _EXACT = 2**52  # a product of two totals below this is computed without rounding
 _MOST_STEPS = 2048  # a wider table is slower than masses that are only near their steps

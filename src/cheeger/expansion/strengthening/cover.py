@@ -11,9 +11,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from cheeger.core.budget import Budget
+from cheeger.core.run import Run
 from cheeger.core.types import Floats, Indices, Mask
-from cheeger.expansion.problem import Problem
+from cheeger.proofs.expansion import Problem
 
 Edge: TypeAlias = tuple[int, int]
 
@@ -73,7 +73,7 @@ class Cover:
         for edge in edges:
             self._add(edge)
 
-    def reach(self, goal: Fraction, most_edges: int, swaps: int, budget: Budget) -> bool:
+    def reach(self, goal: Fraction, most_edges: int, swaps: int, run: Run) -> bool:
         """Try to leave no cut below `goal` with at most so many edges, in so many swaps."""
         for row, (cost, mass) in enumerate(self._cuts):
             self._lack[row] += self._need(cost, mass, goal) - self._need(cost, mass, self._goal)
@@ -81,12 +81,12 @@ class Cover:
         while len(self.edges) > most_edges:
             self._remove(self._least_useful())
         removed = None
-        while swaps >= 0 and not budget.expired:
+        while swaps >= 0 and not run.expired:
             short = np.flatnonzero(self._lack > 0)
             if not len(short):
                 side = self._weak_cut(self.edges, goal)
                 if side is None:
-                    return not budget.expired
+                    return not run.expired
                 self.meet(side)
                 continue
             row = int(self._random.choice(short))

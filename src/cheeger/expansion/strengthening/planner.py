@@ -5,18 +5,18 @@ from fractions import Fraction
 
 import numpy as np
 
-from cheeger.core.budget import Budget
 from cheeger.core.graph import Graph
 from cheeger.core.result import Guarantee
 from cheeger.core.rounding import round_up
+from cheeger.core.run import Run
 from cheeger.core.types import Label, Mask
 from cheeger.expansion.interval import Interval
-from cheeger.expansion.problem import pose
 from cheeger.expansion.results import Constant, conclude
 from cheeger.expansion.search.subtrees import Workers
 from cheeger.expansion.strategy import close, first_cut
 from cheeger.expansion.strengthening.cover import Cover, Edge, Rules
 from cheeger.expansion.strengthening.result import with_edges
+from cheeger.proofs.expansion import pose
 
 _SWAPS = 300  # before a number of edges is taken to be too few
 _RESOLUTION = Fraction(1, 1000)  # of the highest constant, relatively
@@ -42,40 +42,40 @@ class Planner:
         self._posed = pose(graph, "edge", terminals)
         self._problem = self._posed.on(graph)
         self._cover = Cover(self._problem, rules, self._weak_cut, seed)
-        self._budget, self._random = Budget(), np.random.default_rng(seed)
+        self._run, self._random = Run(), np.random.default_rng(seed)
         self._large = graph.n_vertices > _SEARCHABLE
         self._proof: Interval | None = None  # that the plan reaches its target
         self._met: set[bytes] = set()  # the weak cuts given to the cover
 
-    def plan(self, target: Fraction | None, most: int, budget: Budget) -> list[Edge]:
+    def plan(self, target: Fraction | None, most: int, run: Run) -> list[Edge]:
         """Return the edges to add."""
-        self._budget, cover = budget, self._cover
+        self._run, cover = run, self._cover
         posed = self._posed  # it leaves out the components with no terminal, which are no cuts
-        cover.meet(self._side_of(Interval(posed, first_cut(posed), budget)))
+        cover.meet(self._side_of(Interval(posed, first_cut(posed), run)))
         if target is not None:
             whole = self._problem.integral and self._rules.weight.denominator == 1
             whole = whole or (self._problem.integral and self._weak_cut([], target) is None)
             goal = target if whole else _as_float(target)
-            if cover.reach(goal, most, _SWAPS, budget):
+            if cover.reach(goal, most, _SWAPS, run):
                 return self._provable(goal, most) if self._large else self._fewest(goal)
-            if budget.expired:
+            if run.expired:
                 return cover.edges
         return self._fewest(self._highest(target, most))
 
-    def prove(self, stronger: Graph, target: Fraction | None, budget: Budget) -> Constant:
+    def prove(self, stronger: Graph, target: Fraction | None, run: Run) -> Constant:
         """Enclose the new constant, making sure of the target first."""
         problem = pose(stronger, "edge", self._terminals)
-        interval = Interval(problem, first_cut(problem), budget)
+        interval = Interval(problem, first_cut(problem), run)
         if self._proof is not None and self._proof.certificate is not None:
             interval.offer_cut(self._proof.side)
             interval.offer_certificate(self._proof.certificate, checked=self._proof.lower)
         if target is not None:
             interval.threshold = target if problem.integral else _as_float(target)
-            close(interval, self._seed, Workers(budget, self._threads))
+            close(interval, self._seed, Workers(run, self._threads))
         reached = target is not None and self._proves(interval)
         proof = interval.certificate, interval.lower
         interval.threshold = None
-        close(interval, self._seed, Workers(budget, self._threads))
+        close(interval, self._seed, Workers(run, self._threads))
         if reached and interval.guarantee is not Guarantee.PROVED:  # though its bound is higher
             interval.certificate, interval.lower = proof
         return conclude(stronger, interval)
@@ -85,7 +85,7 @@ class Planner:
         cover = self._cover
         best = list(cover.edges)
         while len(best) > max(cover.fewest_edges(goal), 0) and cover.reach(
-            goal, len(best) - 1, _SWAPS, self._budget
+            goal, len(best) - 1, _SWAPS, self._run
         ):
             best = list(cover.edges)
         return best
@@ -96,11 +96,11 @@ class Planner:
         while not self._proves(interval := self._attempt(goal)):
             shortfall = goal / interval.lower if interval.upper >= goal else 1
             aim *= Fraction(round(100 * min(max(shortfall, _LEAST_RAISE), _MOST_RAISE)), 100)
-            if not cover.reach(aim, most, _SWAPS, self._budget):
-                return cover.edges if self._budget.expired else plain
+            if not cover.reach(aim, most, _SWAPS, self._run):
+                return cover.edges if self._run.expired else plain
         best, step = list(cover.edges), math.ceil(len(cover.edges) / 10)
-        while step and len(best) > cover.fewest_edges(goal) and not self._budget.expired:
-            fewer = cover.reach(aim, max(len(best) - step, 0), _SWAPS, self._budget)
+        while step and len(best) > cover.fewest_edges(goal) and not self._run.expired:
+            fewer = cover.reach(aim, max(len(best) - step, 0), _SWAPS, self._run)
             if fewer and self._proves(self._attempt(goal)):
                 best = list(cover.edges)
             else:
@@ -113,8 +113,8 @@ class Planner:
         from cheeger.expansion.scalable.schedule import narrow
 
         interval = self._interval(self._cover.edges, goal, 1.0)
-        close(interval, self._seed, Workers(interval.budget, self._threads), exhaust=False)
-        narrow(interval, interval.budget, self._seed, self._threads, _PROOF_ROUNDS)
+        close(interval, self._seed, Workers(interval.run, self._threads), exhaust=False)
+        narrow(interval, interval.run, self._seed, self._threads, _PROOF_ROUNDS)
         if interval.upper < goal:
             self._cover.meet(self._side_of(interval))
         return interval
@@ -131,10 +131,10 @@ class Planner:
         low, high = Fraction(0), cover.ceiling(most) * (1 + _RESOLUTION)
         high = high if target is None else min(high, target)
         least = Fraction(self._problem.csr.weights.min(initial=float(self._rules.weight))) / half
-        while high - low > _RESOLUTION * high and not self._budget.expired:
+        while high - low > _RESOLUTION * high and not self._run.expired:
             goal = min((low + high) / 2, _MOST_LEAP * low or least)
             cover.reset(best)
-            if cover.reach(goal, most, _SWAPS // 3, self._budget):
+            if cover.reach(goal, most, _SWAPS // 3, self._run):
                 best = list(cover.edges)
                 low = max(goal, self._searched(best, None).upper)
             elif low:
@@ -162,14 +162,14 @@ class Planner:
 
             seek_cuts(interval, self._random)
         else:
-            close(interval, self._seed, Workers(interval.budget, self._threads), exhaust=False)
+            close(interval, self._seed, Workers(interval.run, self._threads), exhaust=False)
         return interval
 
     def _interval(self, edges: list[Edge], threshold: Fraction | None, share: float) -> Interval:
-        self._budget.report(f"trying {len(edges):,} new edges")
+        self._run.report(f"trying {len(edges):,} new edges")
         problem = pose(with_edges(self._graph, edges, self._rules.weight), "edge", self._terminals)
-        budget = self._budget.share(share, quiet=True)
-        return Interval(problem, first_cut(problem), budget, threshold)
+        run = self._run.share(share, quiet=True)
+        return Interval(problem, first_cut(problem), run, threshold)
 
     def _side_of(self, interval: Interval) -> Mask:
         """Return a cut among all the vertices, of which a problem with terminals may lack some."""

@@ -7,10 +7,10 @@ from fractions import Fraction
 import numpy as np
 
 from cheeger.core.assemble import MAX_WEIGHT
-from cheeger.core.budget import Budget, Listener
 from cheeger.core.errors import InputError, whole_number
 from cheeger.core.graph import Graph
 from cheeger.core.rounding import as_written
+from cheeger.core.run import Listener, Run
 from cheeger.core.types import Indices, Label, Number, Weight
 from cheeger.expansion.strengthening.cover import Rules
 from cheeger.expansion.strengthening.planner import Planner
@@ -61,7 +61,7 @@ def strengthen(
     >>> len(result.added), result.reached
     (1, True)
     """
-    with Budget(time_limit, progress) as budget:
+    with Run(time_limit, progress) as run:
         graph = as_graph(graph, weight)
         if target is None and max_edges is None:
             raise InputError("give a target (--to), a number of edges (--max-edges) or both")
@@ -70,12 +70,12 @@ def strengthen(
         rules = _rules(graph, new_weight, allowed, max_degree)
         terminals = None if terminals is None else list(terminals)
         planner = Planner(graph, terminals, rules, whole_number(seed, "the seed"), threads)
-        edges = sorted(planner.plan(goal, most, budget.share(_PLANNING_SHARE)))
+        edges = sorted(planner.plan(goal, most, run.share(_PLANNING_SHARE)))
         stronger = with_edges(graph, edges, rules.weight)
-        after = planner.prove(stronger, goal, budget)
+        after = planner.prove(stronger, goal, run)
         return Strengthened(
             fingerprint=graph.fingerprint,
-            interrupted=budget.interrupted,
+            interrupted=run.interrupted,
             added=tuple((graph.canonical_labels[u], graph.canonical_labels[v]) for u, v in edges),
             new_weight=rules.weight,
             target=goal,

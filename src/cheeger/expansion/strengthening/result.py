@@ -13,6 +13,7 @@ from cheeger.core.assemble import assemble
 from cheeger.core.graph import Graph
 from cheeger.core.result import Certified, Check, evidence
 from cheeger.core.rounding import number_text
+from cheeger.core.run import Run
 from cheeger.core.text import counted, printable
 from cheeger.core.types import Label
 from cheeger.expansion.results import Constant, answer
@@ -48,7 +49,8 @@ class Strengthened(Certified):
         """Return the number of edges and the constant."""
         return f"{counted(len(self.added), 'edge')} added, {self.after.headline()}"
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
+        """Return the answer in a few sentences."""
         named = [f"{printable(u)}–{printable(v)}" for u, v in self.added[:_EDGES_NAMED]]
         if len(self.added) > _EDGES_NAMED:
             named[-1] += f" and {len(self.added) - _EDGES_NAMED:,} more"
@@ -67,14 +69,14 @@ class Strengthened(Certified):
         """Draw the interval of the new constant."""
         return self.after.plot(ax)
 
-    def audit(self, graph: Graph) -> Iterator[Check]:
+    def audit(self, graph: Graph, run: Run) -> Iterator[Check]:
         """Add the edges again, and check the constant of the graph that they make."""
         edges = [(graph.vertex(u), graph.vertex(v)) for u, v in self.added]
         stronger = with_edges(graph, edges, self.new_weight)
         same = stronger.fingerprint == self.graph.fingerprint == self.after.fingerprint
         yield Check("added edges", same, "with the given graph, they must make the stored one")
         if same:
-            yield from self.after.audit(stronger)
+            yield from self.after.audit(stronger, run)
         follows = self.reached is reaches(self.after, self.target)
         yield Check("reached", follows, "it must follow from the lower bound")
 

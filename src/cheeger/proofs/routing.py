@@ -10,8 +10,8 @@ from cheeger.core.errors import InputError
 from cheeger.core.kernel import kernel
 from cheeger.core.prefetch import AHEAD, prefetch
 from cheeger.core.types import Csr, Floats, Indices
-from cheeger.expansion.certificates.packing import unpack
-from cheeger.expansion.certificates.sizes import TINY, BoundBySize, SizeBound, lowered, raised
+from cheeger.proofs.packing import unpack
+from cheeger.proofs.sizes import TINY, BoundBySize, SizeBound, lowered, raised
 
 BATCH_ENTRIES = 2**20
 """The most entries that a batch of two or more trees may have."""

@@ -4,28 +4,28 @@ import time
 
 import pytest
 
-from cheeger.core.budget import Budget
 from cheeger.core.clock import Clock
+from cheeger.core.run import Run
 from cheeger.core.tasks import run_tasks, task_map
 
 
 def test_ctrl_c_spends_the_budget_and_a_second_one_raises():
-    with Budget() as budget:
-        assert budget.remaining == math.inf
+    with Run() as run:
+        assert run.remaining == math.inf
         signal.raise_signal(signal.SIGINT)
-        assert (budget.expired, budget.interrupted) == (True, True)
+        assert (run.expired, run.interrupted) == (True, True)
         with pytest.raises(KeyboardInterrupt):
             signal.raise_signal(signal.SIGINT)
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
 def test_budgets_made_in_tasks_end_with_the_enclosing_one():
-    with Budget(100) as outer:
-        assert max(run_tasks(lambda _: Budget(1000).remaining, range(3), threads=2)) <= 100
+    with Run(100) as outer:
+        assert max(run_tasks(lambda _: Run(1000).remaining, range(3), threads=2)) <= 100
         assert outer.share(0.5).remaining <= 50
         outer.interrupt()
-        assert all(run_tasks(lambda _: Budget().interrupted, range(3), threads=2))
-    assert not Budget().expired
+        assert all(run_tasks(lambda _: Run().interrupted, range(3), threads=2))
+    assert not Run().expired
 
 
 def test_a_paused_clock_stands_still():

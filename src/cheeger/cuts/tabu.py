@@ -8,7 +8,7 @@ import numpy as np
 from cheeger.core.kernel import kernel
 from cheeger.core.types import Csr, Floats, Integers, Mask
 from cheeger.core.widening import wide
-from cheeger.expansion.problem import Problem
+from cheeger.proofs.expansion import Problem
 
 _MOVES_PER_VERTEX = 4  # in one run, before it starts afresh
 

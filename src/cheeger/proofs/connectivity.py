@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-from cheeger.cuts.measures import Measure
-from cheeger.expansion.certificates.base import LowerBound
-from cheeger.expansion.problem import Problem
+from cheeger.proofs.expansion import Problem
+from cheeger.proofs.lower_bound import LowerBound
+from cheeger.proofs.measures import Measure
 
 
 @dataclass(frozen=True)

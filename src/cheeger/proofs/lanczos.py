@@ -13,12 +13,12 @@ from contextlib import suppress
 
 import numpy as np
 
-from cheeger.core.budget import Budget
+from cheeger.core.errors import OutOfTimeError
 from cheeger.core.kernel import kernel, vector_kernel
 from cheeger.core.rounding import EPSILON
+from cheeger.core.run import Pacer, Run
 from cheeger.core.tasks import run_tasks
 from cheeger.core.types import Floats
-from cheeger.linalg.pacing import OutOfTimeError, Pacer
 
 FAILURE = 1e-10
 """The chance that one call is wrong. A result may rest on up to nine calls."""
@@ -36,7 +36,7 @@ def probable_largest_eigenvalue(
     error: float | None = None,
     failure: float = FAILURE,
     threads: int | None = 1,
-    budget: Budget | None = None,
+    run: Run | None = None,
 ) -> float:
     """Bound the largest eigenvalue of a symmetric operator from above, but for a small chance.
 
@@ -65,20 +65,20 @@ def probable_largest_eigenvalue(
     """
     # A random unit vector has a given coordinate below δ in size with chance under δ·√(2n/π).
     overlap = failure ** (1 / _STARTS) / math.sqrt(max(n, 1))
-    budget = budget or Budget()
+    run = run or Run()
 
     def bound_from(random: np.random.Generator) -> float:
-        run, pacer = _Lanczos(apply, random.standard_normal(n), overlap, error), Pacer(budget)
+        lanczos, pacer = _Lanczos(apply, random.standard_normal(n), overlap, error), Pacer(run)
         with suppress(OutOfTimeError):
             for step in range(1, steps + 1):
-                if not run.advance():
+                if not lanczos.advance():
                     break
                 if target is not None and step % _STEPS_BETWEEN_TESTS == 0:
-                    reach = run.reach(target)
+                    reach = lanczos.reach(target)
                     if reach < overlap or reach == math.inf:
                         break
                 pacer.spend(1000 * n)
-        return run.bound(target)
+        return lanczos.bound(target)
 
     return max(run_tasks(bound_from, np.random.default_rng().spawn(_STARTS), threads))
 

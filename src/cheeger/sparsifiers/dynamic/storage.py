@@ -14,8 +14,8 @@ from cheeger.core.records import plain_label
 from cheeger.core.types import Label
 from cheeger.io.atomic import atomic_write
 from cheeger.io.versioned import StoredFormat
-from cheeger.learning.changing import ChangingGraph, Vertices
-from cheeger.learning.upkeep import Effort, Upkeep
+from cheeger.sparsifiers.dynamic.changing import ChangingGraph, Vertices
+from cheeger.sparsifiers.dynamic.upkeep import Effort, Upkeep
 from cheeger.sparsifiers.edges import EdgeList
 from cheeger.sparsifiers.goal import Faults, checked_goal, number_from
 

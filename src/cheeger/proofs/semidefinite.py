@@ -14,9 +14,9 @@ import numpy as np
 from cheeger.core.errors import InputError
 from cheeger.core.rounding import EPSILON
 from cheeger.core.types import Floats, Indices, Mask
-from cheeger.expansion.certificates.base import LowerBound
-from cheeger.expansion.certificates.sizes import TINY
-from cheeger.expansion.problem import Problem
+from cheeger.proofs.expansion import Problem
+from cheeger.proofs.lower_bound import LowerBound
+from cheeger.proofs.sizes import TINY
 
 MAX_VERTICES = 300
 """Past this, the program takes longer than the other methods need to do better."""

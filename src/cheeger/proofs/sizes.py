@@ -11,9 +11,9 @@ import numpy as np
 from cheeger.core.adjacency import row_sums
 from cheeger.core.rounding import EPSILON
 from cheeger.core.types import Csr, Floats
-from cheeger.cuts.measures import Measure
-from cheeger.expansion.certificates.base import LowerBound
-from cheeger.expansion.problem import Problem
+from cheeger.proofs.expansion import Problem
+from cheeger.proofs.lower_bound import LowerBound
+from cheeger.proofs.measures import Measure
 
 TINY = sys.float_info.min
 """More than underflow can take from any sum of products that fits in memory."""

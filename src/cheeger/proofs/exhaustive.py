@@ -3,15 +3,15 @@
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from cheeger.core.budget import Budget
-from cheeger.cuts.measures import Measure
-from cheeger.expansion.certificates.base import LowerBound
-from cheeger.expansion.certificates.sizes import TINY
-from cheeger.expansion.problem import Problem
+from cheeger.core.run import Run
 from cheeger.expansion.search.edges import EdgeTree
 from cheeger.expansion.search.subtrees import Workers
 from cheeger.expansion.search.tree import MAX_VERTICES, Hunt, Tree
 from cheeger.expansion.search.vertices import VertexTree
+from cheeger.proofs.expansion import Problem
+from cheeger.proofs.lower_bound import LowerBound
+from cheeger.proofs.measures import Measure
+from cheeger.proofs.sizes import TINY
 
 _LIFT = 2.0**64  # takes every subnormal number, exactly, to a normal one
 
@@ -36,7 +36,7 @@ class Exhaustive(LowerBound):
         if not searchable or not 0 < self.bound <= (problem.value(problem.best_vertex()) or 0):
             return Fraction(0)
         hunt = Hunt(self._tree(problem), self.bound)
-        for side in hunt.run(Workers(Budget())):
+        for side in hunt.run(Workers(Run())):
             value = problem.value(problem.lighter_side(side))
             if value is not None and value < self.bound:
                 return Fraction(0)

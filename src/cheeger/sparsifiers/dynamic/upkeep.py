@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.core.budget import Budget, Listener
 from cheeger.core.result import Guarantee
+from cheeger.core.run import Listener, Run
 from cheeger.core.types import Floats, Indices
-from cheeger.learning.changing import NO_PIECE, ChangingGraph
-from cheeger.learning.ledger import Ledger
 from cheeger.sparsifiers.certificate import overall
+from cheeger.sparsifiers.dynamic.changing import NO_PIECE, ChangingGraph
+from cheeger.sparsifiers.dynamic.ledger import Ledger
 from cheeger.sparsifiers.edges import Piece
 from cheeger.sparsifiers.goal import Faults, Goal, TimeUpError
 from cheeger.sparsifiers.proof import certainty
@@ -70,8 +70,8 @@ class Upkeep:
 
     def start(self) -> None:
         """Sample the base edges. A goal of a size becomes one of the error that it reaches."""
-        with self._searching() as budget:
-            self._sample(Piece.whole(self.graph.base), budget)
+        with self._searching() as run:
+            self._sample(Piece.whole(self.graph.base), run)
         self._set_allowance()
 
     def adopt(self, owners: Indices, ratios: Floats) -> None:
@@ -82,7 +82,7 @@ class Upkeep:
             digest.update(column.data)
         self._rng = np.random.default_rng([self.effort.seed, *digest.digest()])
         order = np.argsort(owners, kind="stable")
-        with self._searching(limited=False) as budget:
+        with self._searching(limited=False) as run:
             for places in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1):
                 if len(places) and owners[places[0]] != NO_PIECE:
                     piece = whole.take(places)
@@ -91,7 +91,7 @@ class Upkeep:
                         if ledger.open():
                             self._enter(ledger)
                         else:
-                            self._sample(piece, budget)
+                            self._sample(piece, run)
         self._set_allowance()
 
     def rebuild(self) -> None:
@@ -107,11 +107,11 @@ class Upkeep:
         if graph.n_added > self._most_added and self.epsilon:
             self.rebuild()
         elif graph.lost_edges or graph.lost_vertices:
-            with self._searching() as budget:
+            with self._searching() as run:
                 for owner in sorted({*graph.lost_edges, *graph.lost_vertices}):
-                    self._settle_piece(owner, budget)
+                    self._settle_piece(owner, run)
 
-    def _settle_piece(self, owner: int, budget: Budget) -> None:
+    def _settle_piece(self, owner: int, run: Run) -> None:
         graph, ledger = self.graph, self.ledgers[owner]
         lost = graph.lost_edges.pop(owner, ()), graph.lost_vertices.pop(owner, ())
         paid = False
@@ -127,9 +127,9 @@ class Upkeep:
             alive = graph.base.weights[ledger.piece.places] > 0
             piece, ratios = ledger.piece.take(alive), ledger.prover.sample.ratios[alive]
             del ledger
-            self._repair(piece, ratios, budget)
+            self._repair(piece, ratios, run)
 
-    def _repair(self, piece: Piece, ratios: Floats, budget: Budget) -> None:
+    def _repair(self, piece: Piece, ratios: Floats, run: Run) -> None:
         self.repairs += 1
         ledger = Ledger(piece, ratios, self.epsilon, self._rng)
         try:
@@ -139,13 +139,13 @@ class Upkeep:
         if sound:
             self._enter(ledger)
         else:
-            self._sample(piece, budget)
+            self._sample(piece, run)
 
-    def _sample(self, part: Piece, budget: Budget) -> None:
+    def _sample(self, part: Piece, run: Run) -> None:
         """Sample edges that are all exact so far."""
         goal = self.goal
         aim = goal if goal.epsilon is None else goal._replace(epsilon=RESERVE * goal.epsilon)
-        pieces, timed_out = select(part.edges, aim, self._rng, budget)
+        pieces, timed_out = select(part.edges, aim, self._rng, run)
         self.timed_out |= timed_out
         if goal.epsilon is None:
             self.goal = goal._replace(epsilon=overall(pieces)[0] / RESERVE, edges=None)
@@ -163,9 +163,9 @@ class Upkeep:
         self._most_added = 32 + int(np.count_nonzero(self.graph.ratios)) // 2
 
     @contextmanager
-    def _searching(self, limited: bool = True) -> Iterator[Budget]:
+    def _searching(self, limited: bool = True) -> Iterator[Run]:
         time_limit, _, threads, progress = self.effort
-        with Budget(time_limit if limited else None, progress) as budget, algebra_threads(threads):
-            yield budget
-        if budget.interrupted:  # the sparsifier is sound, and the caller's loop must not go on
+        with Run(time_limit if limited else None, progress) as run, algebra_threads(threads):
+            yield run
+        if run.interrupted:  # the sparsifier is sound, and the caller's loop must not go on
             raise KeyboardInterrupt

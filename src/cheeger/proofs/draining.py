@@ -12,10 +12,10 @@ from cheeger.core.kernel import kernel
 from cheeger.core.result import Guarantee
 from cheeger.core.rounding import EPSILON, round_down
 from cheeger.core.types import Csr, Floats, Mask
-from cheeger.expansion.certificates.base import LowerBound
-from cheeger.expansion.certificates.packing import unpack
-from cheeger.expansion.certificates.sizes import TINY, BoundBySize, for_exact_graph, lowered, raised
-from cheeger.expansion.problem import Problem
+from cheeger.proofs.expansion import Problem
+from cheeger.proofs.lower_bound import LowerBound
+from cheeger.proofs.packing import unpack
+from cheeger.proofs.sizes import TINY, BoundBySize, for_exact_graph, lowered, raised
 
 
 @dataclass(frozen=True, eq=False)

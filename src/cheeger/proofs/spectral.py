@@ -6,8 +6,8 @@ from typing import ClassVar
 
 from cheeger.core.result import Guarantee
 from cheeger.core.types import Csr, Floats
-from cheeger.expansion.certificates.sizes import BoundBySize, SizeBound
 from cheeger.linalg.bounds import gap_probably_exceeds, spectral_gap_bound
+from cheeger.proofs.sizes import BoundBySize, SizeBound
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import ClassVar
 
 from cheeger.core.result import Certificate, Guarantee
-from cheeger.cuts.measures import Measure
-from cheeger.expansion.problem import Problem
+from cheeger.proofs.expansion import Problem
+from cheeger.proofs.measures import Measure
 
 
 class LowerBound(Certificate):

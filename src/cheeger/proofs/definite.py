@@ -3,8 +3,8 @@
 import numpy as np
 
 from cheeger.core.rounding import EPSILON
+from cheeger.core.run import Pacer
 from cheeger.core.types import Floats
-from cheeger.linalg.pacing import Pacer
 
 UNDERFLOW = 1e-290
 """More than underflow can add to the error of a factorisation."""

@@ -7,9 +7,9 @@ import numpy as np
 
 from cheeger.core.adjacency import row_of_entries
 from cheeger.core.result import Guarantee
-from cheeger.cuts.measures import Measure
-from cheeger.expansion.certificates.base import LowerBound
-from cheeger.expansion.problem import Problem
+from cheeger.proofs.expansion import Problem
+from cheeger.proofs.lower_bound import LowerBound
+from cheeger.proofs.measures import Measure
 
 _RESOLUTION = 16  # the lightest edge, so that rounding down loses little
 

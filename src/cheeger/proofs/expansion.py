@@ -15,7 +15,7 @@ from cheeger.core.errors import InputError, one_of
 from cheeger.core.graph import Graph
 from cheeger.core.text import counted
 from cheeger.core.types import Csr, Floats, Label, Mask
-from cheeger.cuts.measures import Measure, cut_weight, outside_neighbours, volume
+from cheeger.proofs.measures import Measure, cut_weight, outside_neighbours, volume
 
 
 @dataclass(frozen=True, eq=False)

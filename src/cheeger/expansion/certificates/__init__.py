@@ -1,1 +1,0 @@
-"""Certificates for lower bounds. Each `check` shares nothing with the code that finds them."""

@@ -1,0 +1,1 @@
+"""Keeping a sparsifier within its error as its graph changes."""
