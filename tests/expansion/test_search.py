@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 import cheeger
 from cheeger.core.run import Run
 from cheeger.expansion.search import subtrees
-from cheeger.expansion.search.sphere import SphereTree
-from cheeger.expansion.search.tree import Hunt
+from cheeger.expansion.search.fincke_pohst import FinckePohstTree
+from cheeger.expansion.search.tree import ThresholdSearch
 from cheeger.proofs.exhaustive import Exhaustive, NearEigenspace, tree_of
 from cheeger.proofs.expansion import pose
 from tests.oracles import expansion as oracle
@@ -21,18 +21,18 @@ from tests.strategies import graphs, problems
 
 @pytest.mark.parametrize("measure", ["edge", "conductance"])
 @given(case=problems(min_size=8, max_size=14, connected=True), tables=st.integers(0, 300))
-def test_a_hunt_meets_every_cut_below_its_bound(measure, case, tables):
+def test_a_search_meets_every_cut_below_its_bound(measure, case, tables):
     graph, terminals = case
     problem = pose(cheeger.as_graph(graph), measure, terminals)
     ratios = oracle.all_ratios(graph, measure, terminals)
     bound = np.sort(ratios)[20] * (1 + 1e-7)
-    tree, workers = tree_of(problem, Fraction(bound)), subtrees.Workers(Run())
-    tree.prepare(tables, workers)
-    hunt, met = Hunt(tree, Fraction(bound)), set()
-    while not hunt.finished and len(met) < 200:
-        met |= {int(side @ 2 ** np.arange(len(side))) for side in hunt.advance(7, workers)}
+    tree, run = tree_of(problem, Fraction(bound)), Run()
+    tree.prepare(tables, run)
+    search, met = ThresholdSearch(tree, Fraction(bound)), set()
+    while not search.finished and len(met) < 200:
+        met |= {int(side @ 2 ** np.arange(len(side))) for side in search.advance(7, run)}
     met |= {len(ratios) - 1 - code for code in met}
-    assert not hunt.finished or met >= set(np.flatnonzero(ratios < bound * (1 - 1e-9)))
+    assert not search.finished or met >= set(np.flatnonzero(ratios < bound * (1 - 1e-9)))
 
 
 @pytest.mark.parametrize("measure", ["edge", "conductance", "vertex"])
@@ -61,9 +61,9 @@ def test_work_shared_among_many_small_tasks(monkeypatch, measure, density):
 def test_the_ellipsoid_holds_every_cut_below_its_bound(graph):
     problem, ratios = pose(cheeger.as_graph(graph), "edge"), oracle.all_ratios(graph)
     bound = np.sort(ratios)[20] * (1 + 1e-7)
-    hunt, met = Hunt(SphereTree(problem, Fraction(bound)), Fraction(bound)), set()
-    while not hunt.finished:
-        sides = hunt.advance(3, subtrees.Workers(Run()))
+    search, met = ThresholdSearch(FinckePohstTree(problem, Fraction(bound)), Fraction(bound)), set()
+    while not search.finished:
+        sides = search.advance(3, Run())
         met |= {int(side @ 2 ** np.arange(len(side))) for side in sides}
     met |= {len(ratios) - 1 - code for code in met}
     assert met >= set(np.flatnonzero(ratios < bound * (1 - 1e-9)))

@@ -5,7 +5,7 @@ from fractions import Fraction
 from cheeger.cuts.tabu import tabu_search
 from cheeger.expansion.interval import Interval
 from cheeger.expansion.search.subtrees import TASK_WORK, Workers
-from cheeger.expansion.search.tree import Hunt, growing_allowances
+from cheeger.expansion.search.tree import ThresholdSearch, growing_allowances
 from cheeger.proofs.exhaustive import Exhaustive, NearEigenspace, tree_of
 
 _FIRST_MOVES = 8  # of tabu search, for each vertex
@@ -15,40 +15,44 @@ _RUNGS = 4
 
 
 class ExactSearch:
-    """Hunts for a cut below the interval's goal until one is found or none can exist.
+    """Searches for a cut below the interval's goal until one is found or none can exist.
 
-    A long hunt proves nothing until it ends. So a second one climbs a ladder of lesser bounds with
-    a small share of the work, and the lower end rises meanwhile.
+    A long search proves nothing until it ends. So a second one proves a series of lesser bounds
+    with a small share of the work, and the lower end rises meanwhile.
     """
 
-    def __init__(self, interval: Interval, seed: int, workers: Workers) -> None:
-        self._interval, self._seed, self._workers = interval, seed, workers
+    def __init__(self, interval: Interval, seed: int = 0, old: Workers | None = None) -> None:
+        self._interval, self._run = interval, interval.run
+        if old is not None:
+            self._run = old.run.share(threads=old.threads)
+            self._run.seed, self._run.client = seed, old.client
+        self._seed = self._run.seed
         self._allowances = growing_allowances()
         problem = interval.problem
         scanned = problem.csr.indices if problem.by_vertex else problem.counted
         self._move_work = 1 + len(scanned) // 40
-        self._hunt: Hunt | None = None
-        self._rung: Hunt | None = None
+        self._search: ThresholdSearch | None = None
+        self._rung: ThresholdSearch | None = None
 
     def run(self, most_work: float = float("inf")) -> None:
         """Take turns until the interval is settled, time is up or `most_work` has been spent."""
-        interval, workers = self._interval, self._workers
-        if self._hunt is None and not interval.finished:
+        interval, run = self._interval, self._run
+        if self._search is None and not interval.finished:
             self._wander(_FIRST_MOVES * len(interval.side))
         while most_work > 0 and not interval.finished:
             allowance = int(min(next(self._allowances), most_work // 2 + 1))
             most_work -= 2 * allowance
-            if self._hunt is None:
+            if self._search is None:
                 self._tree = tree_of(interval.problem, self._aim())
-                self._hunt = Hunt(self._tree, self._aim())
+                self._search = ThresholdSearch(self._tree, self._aim())
             if allowance >= TASK_WORK // 4:
                 self._wander(allowance // (8 * self._move_work))
                 if interval.settled:
                     return
-            self._tree.prepare(allowance, workers)
+            self._tree.prepare(allowance, run)
             if allowance >= _LADDER_FROM:
                 self._climb(allowance // 3)
-            self._advance(self._hunt, allowance)
+            self._advance(self._search, allowance)
             interval.report("exhaustive search")
 
     def run_near_eigenspace(self, most_work: float) -> None:
@@ -56,17 +60,17 @@ class ExactSearch:
         interval = self._interval
         if interval.finished:
             return
-        from cheeger.expansion.search.sphere import SphereTree
+        from cheeger.expansion.search.fincke_pohst import FinckePohstTree
 
-        if not SphereTree.suits(interval.problem):
+        if not FinckePohstTree.suits(interval.problem):
             return
-        tree = SphereTree(interval.problem, self._aim())
+        tree = FinckePohstTree(interval.problem, self._aim())
         if tree.predicted_work(self._aim()) <= most_work:
-            hunt, allowances = Hunt(tree, self._aim()), growing_allowances()
-            while not interval.finished and not hunt.finished and most_work > 0:
+            search, allowances = ThresholdSearch(tree, self._aim()), growing_allowances()
+            while not interval.finished and not search.finished and most_work > 0:
                 allowance = next(allowances)
                 most_work -= allowance // 3  # a prediction may be somewhat low
-                self._advance(hunt, allowance, NearEigenspace)
+                self._advance(search, allowance, NearEigenspace)
                 interval.report("searching near the second eigenspace")
 
     def _aim(self) -> Fraction:
@@ -77,16 +81,18 @@ class ExactSearch:
         moves = min(moves, _MOST_TABU_WORK // self._move_work)
         self._interval.offer_cut(tabu_search(self._interval.problem, moves, self._seed))
 
-    def _advance(self, hunt: Hunt, allowance: int, claim: type[Exhaustive] = Exhaustive) -> None:
+    def _advance(
+        self, search: ThresholdSearch, allowance: int, claim: type[Exhaustive] = Exhaustive
+    ) -> None:
         interval = self._interval
-        hunt.lower_to(self._aim())
-        for side in hunt.advance(allowance, self._workers):
+        search.lower_to(self._aim())
+        for side in search.advance(allowance, self._run):
             if interval.offer_cut(side):
                 if interval.settled:
                     return
-                hunt.lower_to(self._aim())
-        if hunt.finished:  # this hunt was the certificate's check
-            interval.offer_certificate(claim(hunt.bound), checked=hunt.bound)
+                search.lower_to(self._aim())
+        if search.finished:  # this search was the certificate's check
+            interval.offer_certificate(claim(search.bound), checked=search.bound)
 
     def _climb(self, allowance: int) -> None:
         interval = self._interval
@@ -96,5 +102,5 @@ class ExactSearch:
                 bound = interval.problem.sharpen(Fraction(float(interval.lower + step)))
                 if bound >= self._aim():
                     return
-                self._rung = Hunt(self._tree, bound)
+                self._rung = ThresholdSearch(self._tree, bound)
             self._advance(self._rung, allowance // _RUNGS)

@@ -5,15 +5,25 @@ from fractions import Fraction
 
 from cheeger.core.run import Run
 from cheeger.expansion.search.edges import EdgeTree
-from cheeger.expansion.search.subtrees import Workers
-from cheeger.expansion.search.tree import MAX_VERTICES, Hunt, Tree
+from cheeger.expansion.search.tree import MAX_VERTICES, SearchTree, ThresholdSearch
 from cheeger.expansion.search.vertices import VertexTree
+from cheeger.proofs.bound import Bound
 from cheeger.proofs.expansion import Problem
 from cheeger.proofs.lower_bound import LowerBound
 from cheeger.proofs.measures import Measure
 from cheeger.proofs.sizes import TINY
 
 _LIFT = 2.0**64  # takes every subnormal number, exactly, to a normal one
+
+
+def on_trust(claim: "Exhaustive", problem: Problem) -> Bound:
+    """Return the bound of a claim that a tuned search has just established, without checking it.
+
+    This is the one exception to the rule that a bound is what a check returns: the check is a
+    second search, which costs more than the first. Call it only for a search that has run to its
+    end in this process, on this problem; never for a claim that was stored or passed in.
+    """
+    return Bound(problem.sharpen(claim.bound))
 
 
 @dataclass(frozen=True)
@@ -35,14 +45,14 @@ class Exhaustive(LowerBound):
         searchable = problem.graph.n_vertices <= MAX_VERTICES
         if not searchable or not 0 < self.bound <= (problem.value(problem.best_vertex()) or 0):
             return Fraction(0)
-        hunt = Hunt(self._tree(problem), self.bound)
-        for side in hunt.run(Workers(Run())):
+        search = ThresholdSearch(self._tree(problem), self.bound)
+        for side in search.run(Run()):
             value = problem.value(problem.lighter_side(side))
             if value is not None and value < self.bound:
                 return Fraction(0)
-        return self.bound if hunt.finished else Fraction(0)
+        return self.bound if search.finished else Fraction(0)
 
-    def _tree(self, problem: Problem) -> Tree:
+    def _tree(self, problem: Problem) -> SearchTree:
         return tree_of(problem, self.bound)
 
 
@@ -57,14 +67,14 @@ class NearEigenspace(Exhaustive):
         """The argument in a few words."""
         return "exhaustive search near the second eigenspace"
 
-    def _tree(self, problem: Problem) -> Tree:
-        from cheeger.expansion.search.sphere import SphereTree
+    def _tree(self, problem: Problem) -> SearchTree:
+        from cheeger.expansion.search.fincke_pohst import FinckePohstTree
 
-        suits = SphereTree.suits(problem)
-        return SphereTree(problem, self.bound) if suits else super()._tree(problem)
+        suits = FinckePohstTree.suits(problem)
+        return FinckePohstTree(problem, self.bound) if suits else super()._tree(problem)
 
 
-def tree_of(problem: Problem, ceiling: Fraction, by_count: bool = False) -> Tree:
+def tree_of(problem: Problem, ceiling: Fraction, by_count: bool = False) -> SearchTree:
     """Return the tree to search for ratios of up to `ceiling`."""
     if problem.by_vertex:
         return VertexTree(problem)

@@ -6,17 +6,16 @@ from fractions import Fraction
 
 import numpy as np
 
-from cheeger.core.errors import whole_number
 from cheeger.core.graph import Graph
 from cheeger.core.rounding import round_down
 from cheeger.core.run import Listener, Run
 from cheeger.core.types import Indices, Label, Mask, Weight
 from cheeger.cuts.growth import order_through
 from cheeger.expansion.interval import Interval, goal_below
+from cheeger.expansion.profiles.problem import ProfileProblem, Quantity
 from cheeger.expansion.profiles.result import SizeProfile
-from cheeger.expansion.profiles.scale import Quantity, Scale
 from cheeger.expansion.search.subtrees import Workers
-from cheeger.expansion.search.tree import MAX_VERTICES, Hunt, Tree
+from cheeger.expansion.search.tree import MAX_VERTICES, SearchTree, ThresholdSearch
 from cheeger.expansion.strategy import close, first_cut
 from cheeger.io.objects import GraphLike, as_graph
 from cheeger.proofs.connectivity import Connectivity
@@ -59,10 +58,10 @@ def size_profile(
     J. Leskovec, K. Lang, A. Dasgupta and M. Mahoney, Community structure in large networks,
     Internet Mathematics 6 (2009).
     """
-    with Run(time_limit, progress) as run:
+    with Run(time_limit, progress, seed, threads) as run:
         graph = as_graph(graph, weight)
-        scale = Scale.of(graph, measure, terminals)
-        search = _Search(scale, whole_number(seed, "the seed"), Workers(run, threads))
+        scale = ProfileProblem.of(graph, measure, terminals)
+        search = _ProfileSearch(scale, run)
         n = scale.problem.graph.n_vertices
         if n <= _SMALL:
             search.settle_sizes(_BRIEF_WORK)
@@ -73,11 +72,11 @@ def size_profile(
         return search.conclude(graph)
 
 
-class _Search:
+class _ProfileSearch:
     """The best sets and bounds so far."""
 
-    def __init__(self, scale: Scale, seed: int, workers: Workers) -> None:
-        self._scale, self._seed, self._workers = scale, seed, workers
+    def __init__(self, scale: ProfileProblem, run: Run) -> None:
+        self._scale, self._seed, self._run = scale, run.seed, run
         problem, count = scale.problem, len(scale.sizes)
         self._orders: dict[int, Indices] = {}
         self._sources, self._lengths = np.zeros(count, np.int32), np.zeros(count, np.int32)
@@ -85,14 +84,14 @@ class _Search:
         self._for_constant: LowerBound = Connectivity()
         self._by_size: list[BoundBySize] = []
         self._lower = scale.floor(Fraction(0), [])
-        self._tree: Tree | None = None
+        self._tree: SearchTree | None = None
         self.searched = np.zeros(count, np.bool_)
         self._offer(np.argsort(problem.graph.degrees, kind="stable").astype(np.int32))
         self._grow_from(first_cut(problem))
 
     def settle_sizes(self, most_work: float) -> None:
         """Search each size exhaustively, smallest first, until one takes over `most_work`."""
-        run = self._workers.run
+        run = self._run
         for size in self._scale.sizes[~self.searched].tolist():
             run.report(f"size {size} of {len(self.searched)}")
             if run.expired or not self._settle(size, most_work):
@@ -100,9 +99,9 @@ class _Search:
 
     def apply_scalable_methods(self) -> None:
         """Take sets and bounds from the constant, eigenvectors, routing and bisections."""
-        problem, run = self._scale.problem, self._workers.run
+        problem, run = self._scale.problem, self._run
         interval = Interval(problem, first_cut(problem), run.share(0.3, quiet=True))
-        close(interval, self._seed, self._workers._replace(run=interval.run), exhaust=False)
+        close(interval, self._seed, Workers(interval.run, run.threads), exhaust=False)
         assert interval.certificate is not None
         self._for_constant = interval.certificate
         self._grow_from(interval.side)
@@ -119,7 +118,7 @@ class _Search:
         orders = (self._orders[key][: self._lengths[self._sources == key].max()] for key in used)
         return SizeProfile(
             fingerprint=graph.fingerprint,
-            interrupted=self._workers.run.interrupted,
+            interrupted=self._run.interrupted,
             measure=self._scale.quantity,
             terminals=problem.terminals_in(graph),
             lower=self._lower,
@@ -159,21 +158,21 @@ class _Search:
         best[self._orders[self._sources[index]][: self._lengths[index]]] = True
         goal = goal_below(scale.problem, least := scale.ratio(best))
         if goal > 0:
-            hunt = Hunt(self._tree or self._plant_tree(), goal, size)
-            for found in hunt.run(self._workers, most_work):
+            search = ThresholdSearch(self._tree or self._build_tree(), goal, size)
+            for found in search.run(self._run, most_work):
                 side = found if scale.size_of(found) == size else ~found
                 if (ratio := scale.ratio(side)) < least:
                     best, least = side, ratio
-                    hunt.lower_to(goal := goal_below(scale.problem, least))
+                    search.lower_to(goal := goal_below(scale.problem, least))
             self._grow_from(best)
             self._offer(np.flatnonzero(best).astype(np.int32), insist=True)
-            if not hunt.finished:
+            if not search.finished:
                 return False
         self._lower[index] = max(self._lower[index], round_down(scale.from_ratio(goal, size)))
         self.searched[index] = True
         return True
 
-    def _plant_tree(self) -> Tree:
+    def _build_tree(self) -> SearchTree:
         scale = self._scale
         ratios = self._upper / scale.sizes if scale.quantity is Quantity.CUT else self._upper
         self._tree = tree_of(scale.problem, Fraction(ratios.max()), by_count=True)

@@ -18,10 +18,9 @@ from cheeger.core.run import Run
 from cheeger.core.text import counted, listed
 from cheeger.core.types import Floats, Indices, Label, Mask
 from cheeger.expansion.interval import TOLERANCE, goal_below
-from cheeger.expansion.profiles.scale import Quantity, Scale
+from cheeger.expansion.profiles.problem import ProfileProblem, Quantity
 from cheeger.expansion.results import MEASURE_NAMES
-from cheeger.expansion.search.subtrees import Workers
-from cheeger.expansion.search.tree import MAX_VERTICES, Hunt
+from cheeger.expansion.search.tree import MAX_VERTICES, ThresholdSearch
 from cheeger.proofs.exhaustive import tree_of
 from cheeger.proofs.lower_bound import LowerBound
 from cheeger.proofs.sizes import BoundBySize
@@ -142,7 +141,7 @@ class SizeProfile(Certified):
 
     def audit(self, graph: Graph, run: Run) -> Iterator[Check]:
         """Measure every set again, and check every bound."""
-        scale = Scale.of(graph, self.measure, self.terminals)
+        scale = ProfileProblem.of(graph, self.measure, self.terminals)
         problem = scale.problem
         columns = (self.lower, self.upper, self.sources, self.lengths, self.searched)
         if any(column.shape != scale.sizes.shape for column in columns):
@@ -157,7 +156,7 @@ class SizeProfile(Certified):
         detail = f"{counted(int(self.searched.sum()), 'size')} searched again, the rest certified"
         yield Check("lower bounds", bool((self.lower <= bounds).all()), detail)
 
-    def _sets_stand(self, scale: Scale) -> bool:
+    def _sets_stand(self, scale: ProfileProblem) -> bool:
         stand = np.zeros(len(self), np.bool_)
         for source, labels in enumerate(self.orders):
             order, mine = scale.problem.graph.vertices(labels), self.sources == source
@@ -174,16 +173,18 @@ class SizeProfile(Certified):
         return proved & (self.lower[index] >= self.upper[index] * (1 - float(TOLERANCE)))
 
 
-def _search_again(scale: Scale, side: Mask, size: int, stated: float) -> float:
+def _search_again(scale: ProfileProblem, side: Mask, size: int, stated: float) -> float:
     """Return the bound that an exhaustive search proves at one size, or 0 if it beats `side`."""
     # With real weights, a slightly better set may have turned up after the bound was proved.
     ratio, claim = scale.ratio(side), Fraction(stated) / scale.from_ratio(Fraction(1), size)
     goal = max(goal_below(scale.problem, ratio), min(claim, ratio))
     if goal == 0 or len(side) > MAX_VERTICES:
         return 0.0
-    hunt = Hunt(tree_of(scale.problem, goal, by_count=True), goal, size)
-    beaten = any(scale.ratio(found) < goal for found in hunt.run(Workers(Run())))
-    return round_down(scale.from_ratio(Fraction(0) if beaten or not hunt.finished else goal, size))
+    search = ThresholdSearch(tree_of(scale.problem, goal, by_count=True), goal, size)
+    beaten = any(scale.ratio(found) < goal for found in search.run(Run()))
+    return round_down(
+        scale.from_ratio(Fraction(0) if beaten or not search.finished else goal, size)
+    )
 
 
 def _span(entry: Entry) -> str:

@@ -35,14 +35,14 @@ def run_round(
     task: Callable[[tuple[Prefixes, int]], tuple[_Finding, Prefixes, int]],
     prefixes: Prefixes,
     allowance: int,
-    workers: Workers,
+    run: Run,
 ) -> tuple[list[_Finding], Prefixes, int]:
     """Deal subtrees to tasks, and collect their findings, the subtrees left and the work done.
 
     A task is given its subtrees and its allowance of work, and returns those three things. No task
     hears of another's findings until the round is over.
     """
-    client = workers.client if allowance >= 2 * _REMOTE_TASK_WORK else None
+    client = run.client if allowance >= 2 * _REMOTE_TASK_WORK else None
     if client is not None and not cluster_threads(client):  # never wait past the time limit
         client = None
     each = min(allowance, TASK_WORK if client is None else _REMOTE_TASK_WORK)
@@ -54,11 +54,11 @@ def run_round(
     prefixes = prefixes[np.argsort((prefixes == FREE).sum(axis=1), kind="stable")]
     hands = [prefixes[first::count].copy() for first in range(count)]
     findings, total = [], 0
-    outcomes = task_map(task, [(hand, each) for hand in hands], workers.threads, client)
+    outcomes = task_map(task, [(hand, each) for hand in hands], run.threads, client)
     for index, (finding, left, work) in enumerate(outcomes):
         hands[index] = left
         findings.append(finding)
         total += work
-        if workers.run.expired:
+        if run.expired:
             break
     return findings, np.concatenate(hands), total

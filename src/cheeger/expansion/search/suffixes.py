@@ -11,18 +11,19 @@ from typing import NamedTuple
 import numpy as np
 
 from cheeger.core.kernel import kernel
+from cheeger.core.run import Run
 from cheeger.core.types import Indices
 from cheeger.core.widening import wide
-from cheeger.expansion.search.descent import (
+from cheeger.expansion.search.depth_first import (
     WORK,
     leaf_size_and_cost,
     next_leaf,
     open_prefixes,
-    start_walk,
+    start_traversal,
     whole_tree,
 )
-from cheeger.expansion.search.layout import INFINITE, Layout
-from cheeger.expansion.search.subtrees import TASK_WORK, Prefixes, Workers, run_round
+from cheeger.expansion.search.ordering import INFINITE, OrderedGraph
+from cheeger.expansion.search.subtrees import TASK_WORK, Prefixes, run_round
 
 
 class Suffix(NamedTuple):
@@ -35,27 +36,27 @@ class Suffix(NamedTuple):
 
 
 class SuffixTable:
-    """Fills `layout.least`, a little at a time."""
+    """Fills `ordered.least`, a little at a time."""
 
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
-        self._suffix, self._pending = last_level(layout)
+    def __init__(self, ordered: OrderedGraph) -> None:
+        self._ordered = ordered
+        self._suffix, self._pending = last_level(ordered)
 
-    def extend(self, allowance: int, workers: Workers) -> None:
+    def extend(self, allowance: int, run: Run) -> None:
         """Spend about `allowance` on longer suffixes."""
-        while allowance > 0 and self._suffix.first > 0 and not workers.run.expired:
+        while allowance > 0 and self._suffix.first > 0 and not run.expired:
             if len(self._pending) > 1 and allowance >= 2 * TASK_WORK:
-                allowance -= self._share_out(allowance, workers)
+                allowance -= self._share_out(allowance, run)
             else:
                 self._suffix, self._pending, work = tabulate(
-                    self._layout, self._suffix, self._pending, min(allowance, TASK_WORK)
+                    self._ordered, self._suffix, self._pending, min(allowance, TASK_WORK)
                 )
                 allowance -= work
 
-    def _share_out(self, allowance: int, workers: Workers) -> int:
+    def _share_out(self, allowance: int, run: Run) -> int:
         suffix = self._suffix
-        task = partial(_improve_copy, self._layout, suffix)
-        copies, self._pending, work = run_round(task, self._pending, allowance, workers)
+        task = partial(_improve_copy, self._ordered, suffix)
+        copies, self._pending, work = run_round(task, self._pending, allowance, run)
         for copy in copies:
             better = np.flatnonzero(copy.cuts[0] < suffix.cuts[0])
             suffix.cuts[0, better], suffix.sets[better] = copy.cuts[0, better], copy.sets[better]
@@ -63,53 +64,53 @@ class SuffixTable:
 
 
 def _improve_copy(
-    layout: Layout, suffix: Suffix, hand: tuple[Prefixes, int]
+    ordered: OrderedGraph, suffix: Suffix, hand: tuple[Prefixes, int]
 ) -> tuple[Suffix, Prefixes, int]:
     copy = suffix._replace(cuts=suffix.cuts.copy(), sets=suffix.sets.copy())
-    return copy, *_improve(layout, copy, *hand)
+    return copy, *_improve(ordered, copy, *hand)
 
 
 @kernel
-def last_level(layout: Layout) -> tuple[Suffix, Prefixes]:
+def last_level(ordered: OrderedGraph) -> tuple[Suffix, Prefixes]:
     """Return the shortest suffix, with its tree still to search."""
-    n = len(layout.steps)
-    _bound_unsolved(layout, n - 1)
-    return _unknown(layout, n - 1, wide(layout.steps[n - 1])), whole_tree(n, n - 1)
+    n = len(ordered.steps)
+    _bound_unsolved(ordered, n - 1)
+    return _unknown(ordered, n - 1, wide(ordered.steps[n - 1])), whole_tree(n, n - 1)
 
 
 @kernel
 def tabulate(
-    layout: Layout, suffix: Suffix, pending: Prefixes, allowance: int
+    ordered: OrderedGraph, suffix: Suffix, pending: Prefixes, allowance: int
 ) -> tuple[Suffix, Prefixes, int]:
     """Solve ever longer suffixes. Return the one reached, its subtrees left and the work done."""
     work = 0
     while suffix.first > 0 and work < allowance:
-        pending, done = _improve(layout, suffix, pending, allowance - work)
+        pending, done = _improve(ordered, suffix, pending, allowance - work)
         work += done
         if len(pending) == 0:
             for size in range(suffix.total + 1):
-                layout.least[suffix.first, size] = suffix.cuts[0, size]
-            suffix = _lengthen(layout, suffix)
-            pending = whole_tree(len(layout.steps), suffix.first)
+                ordered.least[suffix.first, size] = suffix.cuts[0, size]
+            suffix = _lengthen(ordered, suffix)
+            pending = whole_tree(len(ordered.steps), suffix.first)
             work += suffix.sets.size // 256
-    _bound_unsolved(layout, suffix.first)
+    _bound_unsolved(ordered, suffix.first)
     return suffix, pending, work
 
 
 @kernel
-def _unknown(layout: Layout, first: int, total: int) -> Suffix:
+def _unknown(ordered: OrderedGraph, first: int, total: int) -> Suffix:
     """Return a suffix of which no set is known. Sizes past its total are never sought."""
-    cuts = np.zeros((1, layout.least.shape[1]), np.int32)
+    cuts = np.zeros((1, ordered.least.shape[1]), np.int32)
     for size in range(cuts.shape[1]):
         cuts[0, size] = INFINITE if size <= total else -INFINITE
-    return Suffix(first, total, cuts, np.zeros((total + 1, len(layout.steps)), np.uint8))
+    return Suffix(first, total, cuts, np.zeros((total + 1, len(ordered.steps)), np.uint8))
 
 
 @kernel
-def _lengthen(layout: Layout, solved: Suffix) -> Suffix:
+def _lengthen(ordered: OrderedGraph, solved: Suffix) -> Suffix:
     """Start the next longer suffix from the best sets of a solved one."""
-    links, level = layout.links, solved.first - 1
-    longer = _unknown(layout, level, solved.total + layout.steps[level])
+    links, level = ordered.links, solved.first - 1
+    longer = _unknown(ordered, level, solved.total + ordered.steps[level])
     for size in range(solved.total + 1):  # the new level goes outside; `_keep` mirrors that
         if solved.cuts[0, size] < INFINITE:
             cut = wide(solved.cuts[0, size])
@@ -131,23 +132,23 @@ def _keep(suffix: Suffix, size: int, cut: int, sides: Prefixes) -> None:
 
 @kernel
 def _improve(
-    layout: Layout, suffix: Suffix, pending: Prefixes, allowance: int
+    ordered: OrderedGraph, suffix: Suffix, pending: Prefixes, allowance: int
 ) -> tuple[Prefixes, int]:
     """Search subtrees of a suffix for better sets. Return the subtrees left, and the work done."""
-    tilt = np.zeros(len(layout.steps), np.int32)
-    walk = start_walk(layout, suffix.first, pending, tilt, suffix.cuts)
-    while next_leaf(layout, walk, allowance):
+    tilt = np.zeros(len(ordered.steps), np.int32)
+    walk = start_traversal(ordered, suffix.first, pending, tilt, suffix.cuts)
+    while next_leaf(ordered, walk, allowance):
         size, cut = leaf_size_and_cost(walk)
         _keep(suffix, wide(size), wide(cut), walk.sides)
     return open_prefixes(walk), walk.counters[WORK]
 
 
 @kernel
-def _bound_unsolved(layout: Layout, first: int) -> None:
+def _bound_unsolved(ordered: OrderedGraph, first: int) -> None:
     """Bound each suffix from level `first` back by the next shorter one."""
-    links, least = layout.links, layout.least
+    links, least = ordered.links, ordered.least
     for level in range(first, -1, -1):
-        step, negative = layout.steps[level], 0
+        step, negative = ordered.steps[level], 0
         for link in range(links.starts[level], links.starts[level + 1]):
             negative += min(links.weight[link], 0)
         for size in range(least.shape[1]):

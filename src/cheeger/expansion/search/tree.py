@@ -1,4 +1,4 @@
-"""A tree of all sets, and a hunt through it that can pause and lower its aim."""
+"""A tree of all sets, and a search through it that can pause and lower its aim."""
 
 import math
 from abc import ABC, abstractmethod
@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import TypeAlias
 
+from cheeger.core.run import Run
 from cheeger.core.types import Mask
-from cheeger.expansion.search.subtrees import Prefixes, Workers, run_round
+from cheeger.expansion.search.subtrees import Prefixes, run_round
 from cheeger.proofs.expansion import Problem
 
 MAX_VERTICES = 2000
@@ -16,7 +17,7 @@ MAX_VERTICES = 2000
 Task: TypeAlias = Callable[[tuple[Prefixes, int]], tuple[Mask | None, Prefixes, int]]
 
 
-class Tree(ABC):
+class SearchTree(ABC):
     """All the sets of a problem, with a way to rule out many at once."""
 
     problem: Problem
@@ -29,17 +30,17 @@ class Tree(ABC):
     def task(self, bound: Fraction, size: int | None) -> Task:
         """Return the task that stops at any set below `bound`, and perhaps at a few others."""
 
-    def prepare(self, allowance: int, workers: Workers) -> None:  # noqa: B027
-        """Spend work on making every hunt shorter. A hunt calls for as much as it spends itself."""
+    def prepare(self, allowance: int, run: Run) -> None:  # noqa: B027
+        """Spend work on making every search shorter: as much as the search spends itself."""
 
 
-class Hunt:
+class ThresholdSearch:
     """A search for sets whose ratio is below `bound`, among those of one `size` or of any.
 
     Once it is `finished`, it has yielded every such set.
     """
 
-    def __init__(self, tree: Tree, bound: Fraction, size: int | None = None) -> None:
+    def __init__(self, tree: SearchTree, bound: Fraction, size: int | None = None) -> None:
         self.bound = bound
         self._tree, self._size = tree, size
         self._task, self._pending = tree.task(bound, size), tree.root()
@@ -54,20 +55,20 @@ class Hunt:
         if bound < self.bound:
             self.bound, self._task = bound, self._tree.task(bound, self._size)
 
-    def advance(self, allowance: int, workers: Workers) -> Iterator[Mask]:
+    def advance(self, allowance: int, run: Run) -> Iterator[Mask]:
         """Spend about `allowance`, and yield the sets met that may be below the bound."""
-        while allowance > 0 and not self.finished and not workers.run.expired:
-            sides, self._pending, work = run_round(self._task, self._pending, allowance, workers)
+        while allowance > 0 and not self.finished and not run.expired:
+            sides, self._pending, work = run_round(self._task, self._pending, allowance, run)
             allowance -= work
             yield from (side for side in sides if side is not None)
 
-    def run(self, workers: Workers, most_work: float = math.inf) -> Iterator[Mask]:
+    def run(self, run: Run, most_work: float = math.inf) -> Iterator[Mask]:
         """Advance to the end of the tree, of the budget, or of about `most_work`."""
         for allowance in growing_allowances():
-            if self.finished or workers.run.expired or 3 * allowance > most_work:
+            if self.finished or run.expired or 3 * allowance > most_work:
                 return
-            self._tree.prepare(allowance, workers)
-            yield from self.advance(allowance, workers)
+            self._tree.prepare(allowance, run)
+            yield from self.advance(allowance, run)
 
 
 def growing_allowances() -> Iterator[int]:

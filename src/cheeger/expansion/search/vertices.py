@@ -14,13 +14,13 @@ import numpy as np
 from cheeger.core.kernel import kernel
 from cheeger.core.types import Csr, Indices, Mask
 from cheeger.expansion.search.subtrees import FREE, INSIDE, OUTSIDE, Prefixes
-from cheeger.expansion.search.tree import Task, Tree
+from cheeger.expansion.search.tree import SearchTree, Task
 from cheeger.proofs.expansion import Problem
 
 _NEIGHBOUR, _BARRED = 3, 4  # as FREE and OUTSIDE, but next to the set
 
 
-class _Target(NamedTuple):
+class _NeighbourLimits(NamedTuple):
     """A set with s terminals is sought if it has fewer than ``limits[s]`` outside neighbours."""
 
     csr: Csr
@@ -28,7 +28,7 @@ class _Target(NamedTuple):
     limits: Indices
 
 
-class VertexTree(Tree):
+class VertexTree(SearchTree):
     """All the sets of a graph, measured by their outside neighbours."""
 
     def __init__(self, problem: Problem) -> None:
@@ -45,22 +45,24 @@ class VertexTree(Tree):
         limits = np.array(
             [math.ceil(bound * s) if size in (None, s) else 0 for s in sizes], np.int32
         )
-        return partial(_hunt_in, _Target(problem.csr, problem.counted, limits), size is None)
+        return partial(
+            _search_subtrees, _NeighbourLimits(problem.csr, problem.counted, limits), size is None
+        )
 
 
-def _hunt_in(
-    target: _Target, in_one_piece: bool, hand: tuple[Prefixes, int]
+def _search_subtrees(
+    target: _NeighbourLimits, in_one_piece: bool, hand: tuple[Prefixes, int]
 ) -> tuple[Mask | None, Prefixes, int]:
     pending, allowance = hand
     n = pending.shape[1]
     stack = np.concatenate([pending[::-1], np.empty((n + 1, n), np.uint8)])
-    found, depth, work = _hunt(target, in_one_piece, stack, len(pending), allowance)
+    found, depth, work = _find_set(target, in_one_piece, stack, len(pending), allowance)
     return stack[depth - 1] == INSIDE if found else None, stack[:depth][::-1].copy(), work
 
 
 @kernel
-def _hunt(
-    target: _Target, in_one_piece: bool, stack: Prefixes, depth: int, allowance: int
+def _find_set(
+    target: _NeighbourLimits, in_one_piece: bool, stack: Prefixes, depth: int, allowance: int
 ) -> tuple[bool, int, int]:
     """Pop and branch until the top of the stack is a set sought."""
     work, most = 0, len(target.limits) - 1
@@ -81,7 +83,7 @@ def _hunt(
 
 
 @kernel
-def _count(target: _Target, node: Prefixes) -> tuple[int, int, int, int]:
+def _count(target: _NeighbourLimits, node: Prefixes) -> tuple[int, int, int, int]:
     """Count the set's terminals, its open and barred neighbours, and the open terminals."""
     size = neighbours = barred = waiting = 0
     for v in range(len(node)):
@@ -93,7 +95,7 @@ def _count(target: _Target, node: Prefixes) -> tuple[int, int, int, int]:
 
 
 @kernel
-def _next_vertex(target: _Target, node: Prefixes, only_near: bool) -> int:
+def _next_vertex(target: _NeighbourLimits, node: Prefixes, only_near: bool) -> int:
     """Choose the open neighbour that would bring most new ones, or else a free vertex, or -1.
 
     Parts of a set that share no neighbour are sets of their own, and one is as good as the whole.

@@ -35,14 +35,14 @@ class Quantity(StrEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Scale:
+class ProfileProblem:
     """A quantity on the sets of 1, 2, ... terminals, up to half of them."""
 
     problem: Problem
     quantity: Quantity
 
     @classmethod
-    def of(cls, graph: Graph, measure: str, terminals: Iterable[Label] | None) -> Scale:
+    def of(cls, graph: Graph, measure: str, terminals: Iterable[Label] | None) -> ProfileProblem:
         """State the profile that a user asks for."""
         quantity = one_of(Quantity, measure, "measure")
         ratio = Measure.EDGE if quantity is Quantity.CUT else quantity

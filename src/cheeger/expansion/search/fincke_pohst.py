@@ -12,13 +12,14 @@ import numpy as np
 
 from cheeger.core.kernel import kernel
 from cheeger.core.rounding import EPSILON
+from cheeger.core.run import Run
 from cheeger.core.types import Floats, Indices, Mask
-from cheeger.expansion.search.descent import whole_tree
+from cheeger.expansion.search.depth_first import whole_tree
 from cheeger.expansion.search.edges import EdgeTree, weight_and_mass
-from cheeger.expansion.search.layout import Layout
-from cheeger.expansion.search.subtrees import FREE, INSIDE, OUTSIDE, Prefixes, Workers
+from cheeger.expansion.search.ordering import OrderedGraph
+from cheeger.expansion.search.scaling import ScaledGraph
+from cheeger.expansion.search.subtrees import FREE, INSIDE, OUTSIDE, Prefixes
 from cheeger.expansion.search.tree import Task
-from cheeger.expansion.search.weighing import Weighing
 from cheeger.proofs.expansion import Problem
 from cheeger.proofs.measures import Measure
 
@@ -41,12 +42,12 @@ class Ellipsoid(NamedTuple):
     bottom: float
 
 
-class SphereTree(EdgeTree):
+class FinckePohstTree(EdgeTree):
     """All the cuts of a graph that `suits`, with a node ruled out once it leaves the ellipsoid."""
 
     def __init__(self, problem: Problem, ceiling: Fraction) -> None:
         super().__init__(problem, ceiling)
-        laplacian = _rounded_laplacian(self._layout)
+        laplacian = _rounded_laplacian(self._ordered)
         n, scale = len(laplacian), np.abs(laplacian).sum(axis=1).max() + 1
         self._gap = float(np.linalg.eigvalsh(laplacian + scale / n)[0])
         self._shift = self._gap - 1e-8 * scale
@@ -68,15 +69,15 @@ class SphereTree(EdgeTree):
         """Return half of the tree, since a set and its complement stand alike."""
         return whole_tree(len(self._order), 0)
 
-    def prepare(self, allowance: int, workers: Workers) -> None:
+    def prepare(self, allowance: int, run: Run) -> None:
         """Do nothing: this search has no table."""
 
     def task(self, bound: Fraction, size: int | None) -> Task:
         """Return the task that looks in some subtrees for a cut below `bound`."""
-        return partial(_hunt_in, self._ellipsoid(bound, size), self._weighing)
+        return partial(_search_subtrees, self._ellipsoid(bound, size), self._scaled)
 
     def predicted_work(self, bound: Fraction) -> float:
-        """Estimate the work of a whole hunt, by following a sample of the nodes at each level."""
+        """Estimate the work of a whole search, by following a sample of the nodes at each level."""
         radius, random = self._ellipsoid(bound, None).radius, np.random.default_rng(0)
         sums, width, nodes = -self._factor[:1], 1.0, 0.0
         for level, row in enumerate(self._factor[1:], 2):
@@ -87,7 +88,7 @@ class SphereTree(EdgeTree):
                 break
             width *= len(children) / len(sums)
             sums = random.permutation(children)[:_SAMPLES]
-        return nodes / _NODES_A_UNIT + width * len(self._weighing.csr.weights) / 64
+        return nodes / _NODES_A_UNIT + width * len(self._scaled.csr.weights) / 64
 
     def _ellipsoid(self, bound: Fraction, size: int | None) -> Ellipsoid:
         target, n = self.target(bound, size), len(self._order)
@@ -95,13 +96,13 @@ class SphereTree(EdgeTree):
         cuts, imbalance = target.limits[0, 1:n] - 1.0, 2.0 * np.arange(1, n) - n
         largest = (4 * cuts + self._gap / n * imbalance**2).max() - self._shift * n
         radius = largest + 8 * EPSILON * abs(largest) + self._margin
-        order = self._layout.order[self._order]
+        order = self._ordered.order[self._order]
         return Ellipsoid(order, self._factor, float(radius), target.top, target.bottom)
 
 
-def _rounded_laplacian(layout: Layout) -> Floats:
-    """Return the Laplacian of the layout's whole weights, by level."""
-    n, links = len(layout.order), layout.links
+def _rounded_laplacian(ordered: OrderedGraph) -> Floats:
+    """Return the Laplacian of the ordered graph's whole weights, by level."""
+    n, links = len(ordered.order), ordered.links
     weights = np.zeros((n, n))
     weights[links.owner[n:], links.target[n:]] = links.weight[n:]
     weights += weights.T
@@ -123,15 +124,15 @@ def _sorted_factor(form: Floats, least_pivot: float) -> tuple[Indices, Floats]:
     return order, factor[order]
 
 
-def _hunt_in(
-    ellipsoid: Ellipsoid, weighing: Weighing, hand: tuple[Prefixes, int]
+def _search_subtrees(
+    ellipsoid: Ellipsoid, scaled: ScaledGraph, hand: tuple[Prefixes, int]
 ) -> tuple[Mask | None, Prefixes, int]:
     (pending, allowance), n = hand, len(ellipsoid.order)
     side, nodes, most = np.zeros(n, np.bool_), 0, allowance * _NODES_A_UNIT
     found = False
     while len(pending) and not found and nodes < most:
         sides, decided = pending[0].copy(), int(np.count_nonzero(pending[0] != FREE))
-        found, level, visited = _walk(ellipsoid, weighing, sides, decided, most - nodes, side)
+        found, level, visited = _walk(ellipsoid, scaled, sides, decided, most - nodes, side)
         nodes += visited + 50 * _NODES_A_UNIT
         pending = np.concatenate([_unvisited(sides, decided, level), pending[1:]])
     return side if found else None, pending, nodes // _NODES_A_UNIT
@@ -148,9 +149,9 @@ def _unvisited(sides: Prefixes, decided: int, level: int) -> Prefixes:
 
 @kernel
 def _walk(
-    ellipsoid: Ellipsoid, weighing: Weighing, sides: Prefixes, decided: int, most: int, side: Mask
+    ellipsoid: Ellipsoid, scaled: ScaledGraph, sides: Prefixes, decided: int, most: int, side: Mask
 ) -> tuple[bool, int, int]:
-    """Walk a subtree, outside first, until `side` is a cut sought or `most` nodes are visited.
+    """Traversal a subtree, outside first, until `side` is a cut sought or `most` nodes are visited.
 
     Return whether it is, the level reached (below `decided` at the end) and the nodes visited.
     """
@@ -173,9 +174,9 @@ def _walk(
                 continue
             for at in range(n):
                 side[ellipsoid.order[at]] = sides[at]
-            weight, mass = weight_and_mass(weighing, side)
+            weight, mass = weight_and_mass(scaled, side)
             found = weight * ellipsoid.bottom < ellipsoid.top * mass
-            nodes += len(weighing.csr.weights) * _NODES_A_UNIT // 64
+            nodes += len(scaled.csr.weights) * _NODES_A_UNIT // 64
         while level >= decided and sides[level] == INSIDE:
             sides[level] = FREE
             level -= 1
