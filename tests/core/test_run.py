@@ -46,3 +46,17 @@ def test_the_task_map_is_ordered_lazy_and_may_nest():
     squares = task_map(lambda n: sum(run_tasks(lambda _: n, range(n), 2)), items, threads=2)
     assert [next(squares) for _ in range(5)] == [0, 1, 4, 9, 16]
     assert next(items) < 100
+
+
+def test_a_stage_that_runs_out_marks_the_run_and_a_cancelled_one_does_not():
+    run = Run(100)
+    needless = run.share()
+    inner = needless.share()
+    needless.cancel()
+    assert (inner.expired, run.expired, run.timed_out) == (True, False, False)
+    assert (run.share(0).expired, run.timed_out, run.share().timed_out) == (True, True, False)
+
+
+def test_all_the_randomised_checks_of_a_run_add_up_to_the_promise():
+    run = Run()
+    assert 0.99e-9 < sum(run.share().failure_share() for _ in range(1000)) < 1e-9

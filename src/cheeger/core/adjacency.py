@@ -59,12 +59,36 @@ def to_matrix(csr: Csr) -> csr_array:
 
 def induced(csr: Csr, vertices: Indices) -> Csr:
     """Return the edges among `vertices`, with ``vertices[i]`` renamed to i."""
-    position = np.full(len(csr.indptr) - 1, -1, np.int32)
-    position[vertices] = np.arange(len(vertices))
-    low, high, weights = to_pairs(csr)
-    low, high = position[low], position[high]
-    kept = (low >= 0) & (high >= 0)
-    return from_pairs(len(vertices), low[kept], high[kept], weights[kept])
+    return induced_with_boundary(csr, vertices)[0]
+
+
+def induced_with_boundary(csr: Csr, vertices: Indices) -> tuple[Csr, Floats]:
+    """Return the induced subgraph, and the weight from each of its vertices to all the rest.
+
+    Only the rows of `vertices` are read. Sorted rows stay sorted if `vertices` is.
+    """
+    vertices, rank = np.asarray(vertices, np.int32), np.zeros(len(csr.indptr) - 1, np.int32)
+    rank[vertices] = np.arange(1, len(vertices) + 1)
+    size = int((csr.indptr[vertices + 1] - csr.indptr[vertices]).sum())
+    inner = Csr(np.zeros(len(vertices) + 1, np.int32), np.empty(size, np.int32), np.empty(size))
+    outside = np.zeros(len(vertices))
+    used = _copy_rows(csr, vertices, rank, inner, outside)
+    return Csr(inner.indptr, inner.indices[:used], inner.weights[:used]), outside
+
+
+@kernel
+def _copy_rows(csr: Csr, vertices: Indices, rank: Indices, inner: Csr, outside: Floats) -> int:
+    used = 0
+    for row in range(len(vertices)):
+        for entry in range(csr.indptr[vertices[row]], csr.indptr[vertices[row] + 1]):
+            column = rank[csr.indices[entry]] - 1
+            if column < 0:
+                outside[row] += csr.weights[entry]
+            else:
+                inner.indices[used], inner.weights[used] = column, csr.weights[entry]
+                used += 1
+        inner.indptr[row + 1] = used
+    return used
 
 
 def with_entries(csr: Csr, kept: Mask) -> Csr:

@@ -73,7 +73,7 @@ class Run:
         self._listener = _log if progress is True else progress
         self._parent = _enclosing.get()
         self._random_checks = count(1)
-        self._interrupted = self._timed_out = self._owns_signal = False
+        self._interrupted = self._cancelled = self._timed_out = self._owns_signal = False
 
     @property
     def elapsed(self) -> float:
@@ -105,6 +105,11 @@ class Run:
         return self._interrupted or (self._parent is not None and self._parent.interrupted)
 
     @property
+    def cancelled(self) -> bool:
+        """Whether this stage, or one that holds it, was ended by `cancel`."""
+        return self._cancelled or (self._parent is not None and self._parent.cancelled)
+
+    @property
     def watched(self) -> bool:
         """Whether anyone listens to `report`."""
         return bool(self._listener)
@@ -116,9 +121,13 @@ class Run:
 
     def cut_short(self) -> None:
         """Record that a stage was skipped or stopped for lack of time."""
-        self._timed_out = True
-        if self._parent is not None:
-            self._parent.cut_short()
+        part = None if self.cancelled else self
+        while part is not None:
+            part._timed_out, part = True, part._parent
+
+    def cancel(self) -> None:
+        """End a stage that is no longer needed. That does not count as running out of time."""
+        self._cancelled, self._deadline = True, -math.inf
 
     def interrupt(self) -> None:
         """Spend the time, as Ctrl-C does."""
