@@ -5,6 +5,7 @@ import networkx as nx
 import pytest
 
 import cheeger
+from cheeger.core.tasks import task_map
 
 
 def solve(seed):
@@ -25,3 +26,17 @@ def test_it_works_after_a_fork():
     child = context.Process(target=lambda: answers.put(solve(0)), daemon=True)
     child.start()
     assert answers.get(timeout=60) == expected
+
+
+def test_a_busy_cluster_is_not_waited_for(client):
+    from distributed import Event
+
+    def block():
+        Event("free").wait(60)
+
+    busy = [client.submit(block, pure=False, priority=1) for _ in range(2)]
+    try:
+        assert list(task_map(abs, [-1, -2, -3], client=client, patience=0.1)) == [1, 2, 3]
+        assert not any(future.done() for future in busy)
+    finally:
+        Event("free", client).set()

@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import suppress
 from contextvars import copy_context
 from functools import cache, partial
 from typing import Any, TypeVar
@@ -31,19 +32,23 @@ def task_map(
     items: Iterable[_Item],
     threads: int | None = None,
     client: Any = None,
+    patience: float | None = None,
 ) -> Iterator[_Outcome]:
     """Yield ``function(item)`` for each item, in order, reading only a few items ahead.
 
     The work runs on `threads` threads, or on the workers of a Dask `client`. A map inside a task
     runs in that task's thread, so tasks must never wait for each other.
+
+    A cluster may be busy or have no workers. Once it has kept an outcome waiting for `patience`
+    seconds, the tasks that it has not finished are done here, so that a time limit can be kept.
     """
     if client is not None:
-        return _on_cluster(function, items, client)
+        return _on_cluster(function, items, client, patience)
     workers = thread_count(threads)
     if workers == 1 or threading.current_thread().name.startswith(_THREAD_PREFIX):
         return map(function, items)
-    pool = _pool(workers)
-    return _in_order(partial(_on_thread, pool, function), items, lambda: workers)
+    submit = partial(_on_thread, _pool(workers), function)
+    return _in_order(submit, items, lambda: workers, lambda future, _: future.result())
 
 
 def run_tasks(
@@ -68,7 +73,10 @@ def _on_thread(pool: ThreadPoolExecutor, function: Callable[[_Item], Any], item:
 
 
 def _on_cluster(
-    function: Callable[[_Item], _Outcome], items: Iterable[_Item], client: Any
+    function: Callable[[_Item], _Outcome],
+    items: Iterable[_Item],
+    client: Any,
+    patience: float | None,
 ) -> Iterator[_Outcome]:
     """Dask runs the tasks of a lost worker again by itself. Workers may also join at any time."""
     cluster_threads(client)
@@ -81,8 +89,17 @@ def _on_cluster(
         # Inside a partial, Dask does not search the item for futures.
         return client.submit(partial(function, item), pure=False)
 
+    def collect(future: Any, item: _Item) -> _Outcome:
+        nonlocal patience
+        if future.done() or patience != 0:
+            with suppress(TimeoutError):
+                return future.result(None if future.done() else patience)
+        patience = 0
+        future.cancel()
+        return function(item)
+
     try:
-        yield from _in_order(submit, items, lambda: max(1, cluster_threads(client)))
+        yield from _in_order(submit, items, lambda: max(1, cluster_threads(client)), collect)
     except KilledWorker as error:
         raise CheegerError("several Dask workers died on one task; see their logs") from error
     except (CancelledError, CommClosedError) as error:
@@ -90,21 +107,24 @@ def _on_cluster(
 
 
 def _in_order(
-    submit: Callable[[_Item], Any], items: Iterable[_Item], workers: Callable[[], int]
+    submit: Callable[[_Item], Any],
+    items: Iterable[_Item],
+    workers: Callable[[], int],
+    collect: Callable[[Any, _Item], Any],
 ) -> Iterator[Any]:
-    pending: deque[Any] = deque()
+    pending: deque[tuple[Any, _Item]] = deque()
     ahead = 1
     try:
         for count, item in enumerate(items):
             if count % (4 * ahead) == 0:
                 ahead = _TASKS_AHEAD * workers()
-            pending.append(submit(item))
+            pending.append((submit(item), item))
             if len(pending) >= ahead:
-                yield pending.popleft().result()
+                yield collect(*pending.popleft())
         while pending:
-            yield pending.popleft().result()
+            yield collect(*pending.popleft())
     finally:
-        for future in pending:
+        for future, _ in pending:
             future.cancel()
 
 
