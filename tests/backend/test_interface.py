@@ -73,3 +73,19 @@ def test_errors_are_those_of_networkx():
     with pytest.raises(NotImplementedError):
         leiden(nx.path_graph(3), max_level=1)
     assert nx.algebraic_connectivity(nx.empty_graph(3), backend="cheeger") == 0
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda g: nx.community.modularity(g, [set(g)], resolution=-1, backend="cheeger"),
+        lambda g: leiden(g, resolution=-1),
+        lambda g: nx.fiedler_vector(g, tol=0, backend="cheeger"),
+        lambda g: nx.algebraic_connectivity(g, weight="debt", backend="cheeger"),
+    ],
+)
+def test_what_we_refuse_is_left_to_another_back_end(call):
+    graph = nx.path_graph(3)
+    graph[0][1]["debt"] = -1
+    with pytest.raises(NotImplementedError):
+        call(graph)

@@ -1,6 +1,9 @@
 """The NetworkX functions whose documented meaning we keep, with their signatures and errors."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from numbers import Real
 from typing import Any, NamedTuple
 
 import networkx as nx
@@ -8,7 +11,7 @@ import numpy as np
 
 from cheeger import community, linalg
 from cheeger.core.assemble import assemble
-from cheeger.core.errors import InputError
+from cheeger.core.errors import CheegerError
 from cheeger.core.graph import Graph
 from cheeger.core.types import Floats, Label
 from cheeger.io.objects import as_graph
@@ -27,10 +30,16 @@ class _Held(NamedTuple):
         weighted = weight is not None and any(
             weight in data for *_, data in self.graph.edges.data()
         )
-        try:
-            return as_graph(self.graph, weight if weighted else None)
-        except InputError as error:  # such as a negative weight: NetworkX may try another back end
-            raise NotImplementedError(str(error)) from error
+        return as_graph(self.graph, weight if weighted else None)
+
+
+@contextmanager
+def _falling_back() -> Iterator[None]:
+    """Tell NetworkX to try another back end on what we refuse, such as a negative weight."""
+    try:
+        yield
+    except CheegerError as error:
+        raise NotImplementedError(str(error)) from error
 
 
 def convert_from_nx(graph: Any, **options: Any) -> _Held:
@@ -43,6 +52,7 @@ def convert_to_nx(result: Any, **options: Any) -> Any:
     return result.graph if isinstance(result, _Held) else result
 
 
+@_falling_back()
 def fiedler_vector(
     G: _Held,
     weight: str | None = "weight",
@@ -59,6 +69,7 @@ def fiedler_vector(
     return vector * np.sqrt(graph.degrees[graph.rank]) if normalized else vector
 
 
+@_falling_back()
 def algebraic_connectivity(
     G: _Held,
     weight: str | None = "weight",
@@ -71,6 +82,7 @@ def algebraic_connectivity(
     return _fiedler(_loopless(G, weight), normalized, tol, seed).value
 
 
+@_falling_back()
 def resistance_distance(
     G: _Held,
     nodeA: Label = None,
@@ -95,6 +107,7 @@ def resistance_distance(
     return tables[0] if chosen else dict(zip(graph.labels, tables, strict=True))
 
 
+@_falling_back()
 def leiden_communities(
     G: _Held,
     weight: str | None = "weight",
@@ -116,6 +129,7 @@ def leiden_communities(
     return list(map(set, found.communities))
 
 
+@_falling_back()
 def modularity(
     G: _Held, communities: Any, weight: str | None = "weight", resolution: float = 1
 ) -> float:
@@ -142,7 +156,7 @@ def _fiedler(graph: Graph, normalized: bool, tol: float, seed: Any) -> Fiedler:
 def _resistors(graph: Any, weight: str) -> Graph:
     """Read weights as resistances, each parallel edge by itself."""
     place, edges = {label: index for index, label in enumerate(graph)}, graph.edges.data(weight)
-    if not all(resistance is not None and resistance > 0 for *_, resistance in edges):
+    if not all(isinstance(resistance, Real) and resistance > 0 for *_, resistance in edges):
         raise NotImplementedError("cheeger needs a positive resistance on every edge")
     sources, targets, weights = (
         np.array([(place[u], place[v], 1 / r) for u, v, r in edges]).reshape(-1, 3).T
