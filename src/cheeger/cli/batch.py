@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 import typer
 
 from cheeger.cli.incoming import Incoming
-from cheeger.cli.output import Output, Status, note, status_line
+from cheeger.cli.output import Output, Status, note, status_line, stop_printing
 from cheeger.cli.rows import Form, Job
 from cheeger.cli.searching import ProgressLine
 from cheeger.core.errors import InputError
@@ -57,12 +57,21 @@ def run_batch(
     with journal_of(path, job) as journal, ExitStack() as stack:
         sinks = [stack.enter_context(_opened(path, job))] if path else []
         try:
-            _pump(incoming, job, journal, [*sinks, _print], tally, threads, client)
+            _pump(
+                incoming,
+                job,
+                journal,
+                [*sinks, partial(_print, storing=bool(sinks))],
+                tally,
+                threads,
+                client,
+            )
         except (KeyboardInterrupt, InputError) as error:
             if not tally:
                 raise
             if path is not None and path.is_file():  # part of a run must not replace a whole one
-                note(f"Stopped early, so {path} is as it was. Run again to resume.")
+                note(f"Stopped early, so {path} is as it was. The work so far is in {path}.resume.")
+                note("Run again to resume.")
                 raise
             failure, journal.keep = error, True
     note(_summary(tally, question, path, journal))
@@ -127,11 +136,16 @@ def _opened(path: Path, job: Job) -> Iterator[Sink]:
         writer.append(held)
 
 
-def _print(lines: list[str]) -> None:
+def _print(lines: list[str], storing: bool) -> None:
     if lines:
         status_line("")
-        sys.stdout.write("\n".join(lines) + "\n")
-        sys.stdout.flush()
+        try:
+            sys.stdout.write("\n".join(lines) + "\n")
+            sys.stdout.flush()
+        except BrokenPipeError:
+            if not storing:
+                raise
+            stop_printing()
 
 
 def _summary(tally: Counter[str], question: Question, path: Path | None, journal: Journal) -> str:

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable
+from itertools import chain, count
 from pathlib import Path
 
 from cheeger.core.errors import InputError
@@ -33,6 +34,15 @@ def require_ending(path: Path | None, ending: str, content: str) -> None:
     """Refuse a name whose ending promises another format than the only one on offer."""
     if path is not None and path.suffix.lower() not in (ending, ""):
         raise InputError(f"cannot write {content} to {path}: end the name in {ending}")
+
+
+def unused_name(path: Path, mark: str) -> Path:
+    """Return a free name beside `path` with the same endings, as ``a.interrupted.csv.gz``."""
+    compressed = path.suffix.lower() in (".gz", ".bz2", ".xz")
+    ending = "".join(path.suffixes[-2:]) if compressed else path.suffix
+    marks = chain([mark], (f"{mark}-{number}" for number in count(2)))
+    names = (path.with_name(f"{path.name.removesuffix(ending)}.{each}{ending}") for each in marks)
+    return next(name for name in names if not name.exists())
 
 
 def _is_same_file(path: Path, source: str | Path) -> bool:

@@ -1,22 +1,29 @@
 """What commands print and store, and how they exit."""
 
 import json
+import os
 import sys
 import warnings
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cheeger.cli.destinations import require_ending, require_writable
+from cheeger.cli.destinations import require_ending, require_writable, unused_name
 from cheeger.core.text import printable
 
 if TYPE_CHECKING:
     from cheeger.core.result import Result
 
 _ERASE_LINE = "\r\x1b[K"
+NOTED: deque[str] = deque(maxlen=200)
+"""The latest notes of this command, which its result need not repeat."""
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print only the result, as JSON.")]
 
@@ -28,7 +35,9 @@ class Status(IntEnum):
     FALSE = 1
     BAD_INPUT = 2
     UNDECIDED = 3
+    FAILED = 4
     INTERRUPTED = 130
+    CLOSED_PIPE = 141
 
     @classmethod
     def of(cls, holds: bool | None) -> "Status":
@@ -42,9 +51,17 @@ def say(text: object) -> None:
     typer.echo(_harmless(text))
 
 
+def stop_printing() -> None:
+    """Discard all further output, since its reader has gone, as ``head`` does."""
+    with Path(os.devnull).open("w") as nowhere:
+        os.dup2(nowhere.fileno(), sys.stdout.fileno())
+
+
 def note(text: object) -> None:
     """Print a notice or an error on standard error."""
-    typer.echo((_ERASE_LINE if sys.stderr.isatty() else "") + _harmless(text), err=True)
+    NOTED.append(str(text))
+    with suppress(BrokenPipeError):  # nobody listens, and the answer may still be wanted
+        typer.echo((_ERASE_LINE if sys.stderr.isatty() else "") + _harmless(text), err=True)
 
 
 def status_line(text: str) -> None:
@@ -56,8 +73,22 @@ def status_line(text: str) -> None:
 
 
 def show(result: "Result", as_json: bool) -> None:
-    """Print a result for a person, or as one line of JSON."""
-    say(json.dumps(result.to_dict(), allow_nan=False) if as_json else result)
+    """Print a result for a person, or as one line of JSON. Its notices go to standard error."""
+    for notice in result.notices:
+        if notice not in NOTED:
+            note(notice)
+    say(json.dumps(result.to_dict(), allow_nan=False) if as_json else result.text(notices=False))
+
+
+def write_result(path: Path, result: "Result", write: Callable[[Path], object]) -> Path:
+    """Write a form of a result. That of an interrupted run goes beside an older file."""
+    if result.interrupted and path.is_file():
+        older, path = path, unused_name(path, "interrupted")
+        write(path)
+        note(f"Interrupted, so {older} is as it was. The best so far is in {path}.")
+    else:
+        write(path)
+    return path
 
 
 def _harmless(text: object) -> str:
@@ -138,11 +169,10 @@ class Output:
         return self.output if self.output and self.output.suffix.lower() != ".json" else None
 
     def _write(self, result: Any, store: Any) -> None:
-        if store is not None and self._export:
-            store(self._export)
-        elif self.output is not None:
+        if self.output is not None:
             from cheeger.report.stored import save
 
-            save(result, self.output)
+            exported = store is not None and self._export
+            write_result(self.output, result, store if exported else partial(save, result))
         if self.plot is not None:
-            _draw(result, self.plot)
+            write_result(self.plot, result, partial(_draw, result))

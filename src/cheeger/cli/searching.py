@@ -14,16 +14,19 @@ from cheeger.core.clock import CLOCK
 from cheeger.core.rounding import decimal_text
 from cheeger.core.run import Progress
 
+TimeLimit = Annotated[
+    float, typer.Option(metavar="SECONDS", min=0, help="When to stop; inf for never.")
+]
+Threads = Annotated[int | None, typer.Option(min=1, help="Default: all cores.")]
+
 
 @dataclass(frozen=True)
 class Searching:
     """How long and how wide to search."""
 
-    time_limit: Annotated[
-        float, typer.Option(metavar="SECONDS", min=0, help="When to stop; inf for never.")
-    ] = 10
+    time_limit: TimeLimit = 10
     seed: Annotated[int, typer.Option(min=0, help="Seed of the random choices.")] = 0
-    threads: Annotated[int | None, typer.Option(min=1, help="Default: all cores.")] = None
+    threads: Threads = None
 
     @contextmanager
     def options(self) -> Iterator[dict[str, Any]]:

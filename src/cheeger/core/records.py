@@ -150,6 +150,8 @@ def _decode(hint: Any, value: Any) -> Any:
         return from_record(hint, value)
     if hint is Hashable:
         return _expect(str | int | float, value)
+    if hint is float and math.isnan(float(value)):
+        raise ValueError("it is not a number")
     if hint is float or issubclass(hint, Enum):
         return hint(value)
     return _expect(hint, value)

@@ -79,11 +79,14 @@ class Result(ABC):
     def describe(self) -> str:
         """Return the answer in a few sentences."""
 
-    def caveats(self) -> list[str]:
-        """Return what a reader should know of how the answer came about."""
-        stopped = [_INTERRUPTED if self.interrupted else _TIMED_OUT]
-        notices = [f"Note: {printable(notice)}" for notice in self.notices]
-        return stopped + notices if self.timed_out or self.interrupted else notices
+    def text(self, notices: bool = True) -> str:
+        """Return the answer, whether it was cut short and, unless told not to, its notices."""
+        lines = [self.describe()]
+        if self.timed_out or self.interrupted:
+            lines.append(_INTERRUPTED if self.interrupted else _TIMED_OUT)
+        if notices:
+            lines += [f"Note: {printable(notice)}" for notice in self.notices]
+        return "\n".join(lines)
 
     @abstractmethod
     def headline(self) -> str:
@@ -94,7 +97,7 @@ class Result(ABC):
         return to_record(self, evidence=False)
 
     def __str__(self) -> str:
-        return "\n".join([self.describe(), *self.caveats()])
+        return self.text()
 
     def __repr__(self) -> str:
         marks = ["timed out"] if self.timed_out else []
@@ -112,7 +115,7 @@ class Certified(Result):
     Attributes
     ----------
     fingerprint
-        That of the graph which the result is about.
+        That of the graph which the result is about. If it is empty, the result names no graph.
     """
 
     fingerprint: str
@@ -125,7 +128,8 @@ class Certified(Result):
     def audit(self, graph: Graph, run: Run) -> Iterator[Check]:
         """Recompute each claim on `graph`, which has the right fingerprint.
 
-        Every field that bears on the printed claim is checked, or else used in the check.
+        Every field that bears on the printed claim is checked, or else used in the check. If
+        the result was stored without its evidence, this raises `UndecidedError`.
         """
 
 

@@ -42,10 +42,14 @@ class StoredFormat(NamedTuple):
     def read_json(self, path: str | os.PathLike[str]) -> dict[str, Any]:
         """Return what `write_json` stored, with the ``version`` that it was stored in."""
         try:
-            document = json.loads(Path(path).read_bytes())
+            document = json.loads(Path(path).read_bytes(), parse_constant=_refuse)
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror}") from error
         except (ValueError, RecursionError) as error:
             raise InputError(f"{path} is damaged, or not a {self.name} file: {error}") from error
         self.require(document, path)
         return document
+
+
+def _refuse(constant: str) -> None:
+    raise ValueError(f"it holds {constant}, which JSON does not allow")

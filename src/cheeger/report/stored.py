@@ -64,7 +64,7 @@ def restore(record: dict[str, Any], path: str | os.PathLike[str]) -> Result:
     """Rebuild the result that a file holds."""
     with _damage(path):
         result = from_record(_class_of(record, path), record)
-        result.to_dict()  # fields of the right types may still not fit each other
+        str(result), result.to_dict()  # fields of the right types may still not fit each other
     return result
 
 

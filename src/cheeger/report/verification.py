@@ -1,14 +1,15 @@
 """Checking a result against its graph."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from itertools import chain
+from typing import Any, Self
 
-from cheeger.core.errors import InputError
+from cheeger.core.errors import InputError, OutOfTimeError, UndecidedError
 from cheeger.core.graph import Graph
 from cheeger.core.result import Certified, Check, Result
-from cheeger.core.run import Run
+from cheeger.core.run import Listener, Run
 from cheeger.core.types import Weight
 from cheeger.io.objects import GraphLike, as_graph
 from cheeger.report.stored import MISFITS, read_record, restore
@@ -16,49 +17,95 @@ from cheeger.report.stored import MISFITS, read_record, restore
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Verdict(Result):
-    """Whether a result stands. ``bool(verdict)`` is `valid`.
+    """Whether a result stands. ``bool(verdict)`` is `valid`, and raises if that is None.
 
     Attributes
     ----------
+    statement
+        The claim that was checked, in one sentence.
     checks
-        Each claim that was recomputed: its `subject`, whether it `passed`, and the `detail`.
+        Each part of it that was recomputed: its `subject`, whether it `passed`, and the `detail`.
     """
 
     derived = ("valid",)
 
+    statement: str
     checks: tuple[Check, ...]
 
     @property
-    def valid(self) -> bool:
-        """Whether every check passed."""
-        return all(check.passed for check in self.checks)
+    def valid(self) -> bool | None:
+        """Whether every check passed, or None if time ran out before any failed."""
+        if not all(check.passed for check in self.checks):
+            return False
+        return None if self.timed_out else True
 
     def __bool__(self) -> bool:
+        if self.valid is None:
+            raise UndecidedError("the check ran out of time; allow more, or look at `valid`")
         return self.valid
 
     def headline(self) -> str:
         """Say whether the result stands, and if not, what fails."""
         failed = dict.fromkeys(check.subject for check in self.checks if not check.passed)
-        return f"not valid ({', '.join(failed)})" if failed else "valid"
+        if failed:
+            return f"not valid ({', '.join(failed)})"
+        return "valid" if self.valid else "undecided"
 
     def to_dict(self) -> dict[str, Any]:
         """Return the verdict as JSON data."""
         return super().to_dict() | {"checks": [check._asdict() for check in self.checks]}
 
     def describe(self) -> str:
-        """Return the answer in a few sentences."""
+        """Return the verdict, the claim and each check."""
         lines = (
             f"  {'ok    ' if c.passed else 'FAILED'} {c.subject}: {c.detail}" for c in self.checks
         )
-        return "\n".join((f"The result is {self.headline()}.", *lines))
+        return "\n".join((f"The result is {self.headline()}.", f"Claim: {self.statement}", *lines))
+
+    @classmethod
+    def reach(
+        cls, statement: str, checks: Iterable[Check], run: Run, notices: Iterable[str] = ()
+    ) -> Self:
+        """Make the checks, for as long as there is time."""
+        made, finished = [], True
+        try:
+            for check in checks:
+                made.append(check)
+                run.report(f"checked the {check.subject}")
+        except OutOfTimeError:
+            finished = False
+        except MISFITS as error:
+            made.append(Check("certificate", False, str(error)))
+        return cls(
+            statement=statement,
+            checks=tuple(made),
+            timed_out=not finished,
+            interrupted=run.interrupted and not finished,
+            notices=tuple(notices),
+        )
 
 
 def verify(
-    graph: GraphLike, result: Result | str | os.PathLike[str], *, weight: Weight = True
+    graph: GraphLike,
+    result: Result | str | os.PathLike[str],
+    *,
+    weight: Weight = True,
+    time_limit: float | None = None,
+    threads: int | None = None,
+    progress: Listener = None,
 ) -> Verdict:
     """Recompute the witness and the bound of a result, or of the file that stores one.
 
-    An exhaustive search leaves no short certificate, so it is run again, and the verdict says so.
+    An exhaustive search leaves no short certificate, so a separate, plain search confirms it.
+
+    Parameters
+    ----------
+    graph, result
+        Or a file of graph6 lines, and the rows that ``cheeger constant`` wrote for it.
+    time_limit
+        Seconds, after which the verdict is undecided. By default there is no limit.
+    weight, threads, progress
+        As for `constant`.
 
     Examples
     --------
@@ -66,19 +113,16 @@ def verify(
     >>> cheeger.verify(nx.petersen_graph(), cheeger.constant(nx.petersen_graph()))
     <Verdict: valid>
     """
-    graph = as_graph(graph, weight)
-    checks: list[Check] = []
-    if isinstance(result, str | os.PathLike):
-        record = read_record(result)
-        result = restore(record, result)
-        checks.extend(_restated_fields(result.to_dict(), record))
-    if not isinstance(result, Certified):
-        raise InputError(f"{type(result).__name__} has no certificate to verify")
-    try:
-        checks.extend(_audit(result, graph))
-    except MISFITS as error:
-        checks.append(Check("certificate", False, str(error)))
-    return Verdict(checks=tuple(checks))
+    with Run(time_limit, progress, threads=threads) as run:
+        graph, restated = as_graph(graph, weight), list[Check]()
+        if isinstance(result, str | os.PathLike):
+            record = read_record(result)
+            result = restore(record, result)
+            restated.extend(_restated_fields(result.to_dict(), record))
+        if not isinstance(result, Certified):
+            raise InputError(f"{type(result).__name__} has no certificate to verify")
+        checks = chain(restated, _audit(result, graph, run))
+        return Verdict.reach(result.statement(), checks, run, graph.notices)
 
 
 def _restated_fields(fields: dict[str, Any], record: dict[str, Any]) -> Iterator[Check]:
@@ -95,8 +139,10 @@ def _restated_fields(fields: dict[str, Any], record: dict[str, Any]) -> Iterator
             )
 
 
-def _audit(result: Certified, graph: Graph) -> Iterator[Check]:
-    if result.fingerprint == graph.fingerprint:
+def _audit(result: Certified, graph: Graph, run: Run) -> Iterator[Check]:
+    if not result.fingerprint:
+        yield Check("graph", True, "the result names none, so it is checked on the one given")
+    elif result.fingerprint == graph.fingerprint:
         yield Check("graph", True, "its fingerprint matches")
     elif result.fingerprint == graph.unweighted().fingerprint:
         yield Check(
@@ -107,4 +153,4 @@ def _audit(result: Certified, graph: Graph) -> Iterator[Check]:
         detail = "the result is about another graph, or one read with other options"
         yield Check("graph", False, detail)
         return
-    yield from result.audit(graph, Run())
+    yield from result.audit(graph, run)

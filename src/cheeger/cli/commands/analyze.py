@@ -7,7 +7,7 @@ import typer
 
 from cheeger.cli.demo import DemoFlag, OptionalGraphFile, file_or_demo
 from cheeger.cli.inputs import Reading
-from cheeger.cli.output import Output, note
+from cheeger.cli.output import Output, note, write_result
 from cheeger.cli.searching import Searching
 
 
@@ -38,5 +38,4 @@ def command(
         output.finish(analysis)
     finally:  # the answer is printed first, so that a page that cannot be written loses nothing
         if html is not None:
-            analysis.to_html(html)
-            note(f"Wrote {html}.")
+            note(f"Wrote {write_result(html, analysis, analysis.to_html)}.")
