@@ -6,7 +6,7 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from itertools import chain
@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO, Any, TypeAlias
 
 from cheeger.core.errors import InputError
-from cheeger.io.limits import check_size, check_swelling
+from cheeger.io.limits import MAX_LINE_BYTES, check_size, check_swelling
 
 Readable: TypeAlias = str | os.PathLike[str] | IO[Any]
 """A path, ``-`` for standard input, or an open file."""
@@ -22,6 +22,11 @@ Readable: TypeAlias = str | os.PathLike[str] | IO[Any]
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 """The module that handles each ending."""
 
+WORKBOOK_START = rb"(?s)PK\x03\x04.*(?:\[Content_Types\]|opendocument|xl/work)|\xd0\xcf\x11\xe0"
+"""The start of an Excel or OpenDocument workbook."""
+
+_SHEET = re.compile(r"(?is)(.*?\.(?:xls[xmb]?|ods))#([^/\\]+)")
+_BINARY = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15")  # these have no encoding
 _MAGIC = re.compile(rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh\d(?:1AY|\x17rE))|(?P<lzma>\xfd7zXZ)")
 _MAGIC_BYTES = 8
 _CHUNK_BYTES = 1 << 18
@@ -44,17 +49,21 @@ class Source:
     ----------
     name, ending
         For messages, and as a hint at the format.
+    sheet
+        What follows the ``#`` in a name such as ``book.xlsx#edges``.
     head
         The first bytes: as many as have arrived, so that a slow pipe is not kept waiting.
     """
 
     def __init__(self, file: IO[Any], name: str, size: int, encoding: str | None) -> None:
-        self.name, self.ending, self.encoding = name, ending_of(name), encoding
+        path, self.sheet = _path_and_sheet(name)
+        self.name, self.ending, self.encoding = name, ending_of(path), encoding
         self._size_on_disk = size
         stream = _Stream(file)
         magic = _MAGIC.match(stream.ahead)
         chunks = _inflated(stream, str(magic.lastgroup)) if magic else iter(stream.read, b"")
-        self._chunks = _as_utf8(chunks, encoding) if encoding else chunks
+        binary = stream.ahead.startswith(_BINARY)
+        self._chunks = _as_utf8(chunks, encoding) if encoding and not binary else chunks
         self.head = b""
         for chunk in self._chunks:
             self.head = (self.head + chunk).removeprefix(codecs.BOM_UTF8)
@@ -92,7 +101,7 @@ def opened(readable: Readable, encoding: str | None = None) -> Iterator[Source]:
                     raise OSError("it is closed")
                 file: IO[Any] = getattr(sys.stdin, "buffer", sys.stdin)
             elif isinstance(readable, str | os.PathLike):
-                file = stack.enter_context(Path(readable).open("rb"))
+                file = stack.enter_context(Path(_path_and_sheet(name)[0]).open("rb"))
                 size = os.fstat(file.fileno()).st_size
             else:
                 file = readable
@@ -103,6 +112,23 @@ def opened(readable: Readable, encoding: str | None = None) -> Iterator[Source]:
         if str(error).startswith((f"{name}, ", f"{name}: ", f"{name} has ")):
             raise
         raise InputError(f"{name}: {error}") from None
+
+
+def numbered_lines(chunks: Iterable[bytes], first: int = 1) -> Iterator[tuple[int, bytes]]:
+    """Yield each line, without its end and after its number, as soon as it has arrived."""
+    pending = bytearray()
+    for chunk in chain(chunks, [b"\n"]):
+        if end := chunk.rfind(b"\n") + 1:
+            lines = b"".join((pending, chunk[:end])).splitlines()
+            yield from enumerate(lines, first)
+            first, pending = first + len(lines), bytearray()
+        pending += chunk[end:]
+        if len(pending) > MAX_LINE_BYTES:
+            raise InputError(f"line {first} is longer than {MAX_LINE_BYTES:,} bytes")
+
+
+def _path_and_sheet(name: str) -> tuple[str, str | None]:
+    return (named[1], named[2]) if (named := _SHEET.fullmatch(name)) else (name, None)
 
 
 def _name_of(readable: Readable) -> str:
