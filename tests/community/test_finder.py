@@ -11,8 +11,11 @@ from hypothesis import strategies as st
 
 import cheeger
 from cheeger.community.partitions import Problem
-from cheeger.community.search import cycle, ensemble, level, moves, regions
+from cheeger.community.search import cycle, ensemble, moves, regions
+from cheeger.core.adjacency import components
 from cheeger.core.run import Run
+from cheeger.cuts import contraction
+from cheeger.cuts.coarsening import renumber
 from tests.oracles import community as oracle
 from tests.strategies import graphs
 
@@ -117,9 +120,9 @@ def test_the_order_of_vertices_changes_nothing():
 def test_the_thread_count_changes_nothing(monkeypatch, shared, most):
     for module in (moves, ensemble):
         monkeypatch.setattr(module, "SHARED", shared)
-    monkeypatch.setattr(level, "_ENTRIES_PER_THREAD", 500)
+    monkeypatch.setattr(contraction, "_ENTRIES_PER_THREAD", 500)
     monkeypatch.setattr(ensemble, "_THREADED", 500)
-    monkeypatch.setattr(level, "_WAVE", 4000)
+    monkeypatch.setattr(contraction, "_WAVE", 4000)
     monkeypatch.setattr(cycle, "_LARGEST_KEPT", 4000)
     graph = nx.powerlaw_cluster_graph(1500, 4, 0.4, seed=1)
     nx.set_edge_attributes(graph, {(u, v): 1 + u * v % 7 / 10 for u, v in graph.edges}, "weight")
@@ -152,10 +155,10 @@ def test_a_limit_packs_whole_cliques_evenly():
 def test_each_region_keeps_the_better_of_two_partitions(graph, seed):
     problem, rng = Problem(cheeger.as_graph(graph)), np.random.default_rng(seed)
     old, new = rng.integers(5, size=(2, len(graph)), dtype=np.int32)
-    level.renumber(old)
+    renumber(old)
     region = regions.random_regions(problem.level, old, rng)
     apart = regions.separated(problem.level, region)
-    new = level.connected_parts(apart, new)
+    new = components(apart.csr, new)[1]
     mixed = regions.better_by_region(apart, region, old, new, problem.objective)
     gains = (
         problem.value(np.where(region == number, new + 5, old)) - problem.value(old)
@@ -190,8 +193,8 @@ def test_no_time_still_gives_a_valid_answer():
 
 @pytest.mark.parametrize("most", [None, 3])
 def test_time_may_run_out_at_any_step(monkeypatch, most):
-    monkeypatch.setattr(level, "_ENTRIES_PER_THREAD", 200)
-    monkeypatch.setattr(level, "_WAVE", 500)
+    monkeypatch.setattr(contraction, "_ENTRIES_PER_THREAD", 200)
+    monkeypatch.setattr(contraction, "_WAVE", 500)
     monkeypatch.setattr(cycle, "_LARGEST_KEPT", 500)
     original = nx.powerlaw_cluster_graph(300, 3, 0.4, seed=1)
     graph, values = cheeger.as_graph(original), set()

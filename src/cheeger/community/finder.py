@@ -8,8 +8,8 @@ from cheeger.community.partitions import Problem
 from cheeger.community.results import Communities, described
 from cheeger.community.search.cycle import first_partition
 from cheeger.community.search.ensemble import consensus, evolve
-from cheeger.community.search.level import connected_parts
 from cheeger.community.search.moves import Crew, new_crew
+from cheeger.core.adjacency import components
 from cheeger.core.errors import one_of
 from cheeger.core.run import Listener, Run
 from cheeger.core.types import Indices, Weight
@@ -107,7 +107,7 @@ def search(problem: Problem, effort: Effort, crew: Crew, to_bound: bool = False)
 
 def tidied(problem: Problem, community: Indices) -> Indices:
     """Split communities into connected ones, if their number is free."""
-    return community if problem.limit else connected_parts(problem.level, community)
+    return community if problem.limit else components(problem.level.csr, community)[1]
 
 
 def better(problem: Problem, first: Indices, second: Indices) -> Indices:

@@ -7,13 +7,14 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from cheeger.community.search.level import Level, Objective, renumber, score
+from cheeger.community.search.objective import Objective, score
 from cheeger.core.adjacency import row_of_entries
 from cheeger.core.errors import InputError, whole_number
 from cheeger.core.graph import Graph
 from cheeger.core.rounding import as_written
 from cheeger.core.text import listed, printable
 from cheeger.core.types import Indices, Label, Weight
+from cheeger.cuts.coarsening import Level, renumber
 from cheeger.io.objects import GraphLike, as_graph
 
 _LARGEST_RESOLUTION = 10**12

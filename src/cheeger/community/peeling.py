@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from cheeger.community.rank import count_above, slow_modes
-from cheeger.community.search.level import Level
 from cheeger.community.search.moves import Crew
 from cheeger.community.sets.subspace import Directions, directions, sweeps
 from cheeger.community.sets.walks import concentrated_starts, walk_orders
 from cheeger.core.adjacency import induced
 from cheeger.core.run import Run
 from cheeger.core.types import Indices
+from cheeger.cuts.coarsening import Level
 from cheeger.cuts.sweep import prefix_cuts
 
 _ENOUGH = 1 / 4  # of the volume

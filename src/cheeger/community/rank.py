@@ -6,7 +6,6 @@ from contextlib import suppress
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
-from cheeger.community.search.level import Level
 from cheeger.community.search.moves import Crew, new_crew
 from cheeger.core.adjacency import components, from_pairs, induced, row_sums, to_matrix, to_pairs
 from cheeger.core.errors import ConvergenceError, InputError, OutOfTimeError
@@ -14,6 +13,7 @@ from cheeger.core.graph import Graph
 from cheeger.core.rounding import EPSILON, as_written
 from cheeger.core.run import Listener, Pacer, Run
 from cheeger.core.types import Floats, Weight
+from cheeger.cuts.coarsening import Level
 from cheeger.cuts.improve import region
 from cheeger.io.objects import GraphLike, as_graph
 from cheeger.linalg.eigen import lowest_eigenpairs

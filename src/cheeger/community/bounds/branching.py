@@ -18,10 +18,11 @@ from cheeger.community.bounds.stars import (
     violated_stars,
 )
 from cheeger.community.search.cycle import cycle
-from cheeger.community.search.level import renumber, score
 from cheeger.community.search.moves import Crew
+from cheeger.community.search.objective import score
 from cheeger.core.run import Run
 from cheeger.core.types import Floats, Indices
+from cheeger.cuts.coarsening import renumber
 from cheeger.linalg.programs import LinearProgram, Status
 
 _MOST_CASES = 4000

@@ -12,7 +12,7 @@ import numpy as np
 from cheeger.community.bounds.reduction import Block, Reduction, symmetric
 from cheeger.community.bounds.stars import limits, rows_of
 from cheeger.community.partitions import Problem
-from cheeger.community.search.level import score
+from cheeger.community.search.objective import score
 from cheeger.core.errors import InputError
 from cheeger.core.result import Certificate, Guarantee
 from cheeger.core.rounding import EPSILON

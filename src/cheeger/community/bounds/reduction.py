@@ -8,17 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from cheeger.community.partitions import Problem, whole_weights
-from cheeger.community.search.level import (
-    Level,
-    Objective,
-    contract,
-    members_of,
-    project,
-    renumber,
-)
+from cheeger.community.search.objective import Objective
 from cheeger.core.adjacency import components, row_of_entries, to_pairs
 from cheeger.core.rounding import EPSILON
 from cheeger.core.types import Floats, Indices, Integers
+from cheeger.cuts.coarsening import Level, project, renumber
+from cheeger.cuts.contraction import members_of
 from cheeger.cuts.improve import region
 
 _FINEST_STEP = 10**9  # weights with no common unit above this part of their sum count as real
@@ -101,13 +96,14 @@ class Reduction:
     def __init__(self, problem: Problem) -> None:
         self.problem, self.objective = problem, problem.objective
         self.group = _inseparable(problem)
-        self.level = contract(problem.level, self.group, renumber(self.group))
+        renumber(self.group)
+        self.level = problem.level.coarsened(self.group)
         if problem.limit:
             self.n_blocks, self.block_of = 1, np.zeros(self.level.size, np.int32)
         else:
             self.n_blocks, self.block_of = components(self.level.csr)
         everyone = np.arange(self.level.size, dtype=np.int32)
-        self._members = members_of(self.level, self.block_of, self.n_blocks, everyone)
+        self._members = members_of(self.level.csr, self.block_of, self.n_blocks, everyone)
 
     def restrict(self, community: Indices) -> Indices:
         """Return the reduced partition in which each group follows its heaviest vertex."""

@@ -5,10 +5,11 @@ The way down is an iteration of Leiden (Traag, Waltman and van Eck, 2019).
 
 import numpy as np
 
-from cheeger.community.search.level import Level, Objective, contract, project, renumber
 from cheeger.community.search.moves import Crew, move_vertices, subdivide, visiting_order
+from cheeger.community.search.objective import Objective
 from cheeger.core.errors import OutOfTimeError
 from cheeger.core.types import Indices
+from cheeger.cuts.coarsening import Level, project, renumber
 
 # The gain in modularity that makes it worth reading the whole graph once more. On the way down
 # it is high, since coarser levels do the same work for less.
@@ -38,7 +39,7 @@ def cycle(level: Level, start: Indices | None, objective: Objective, crew: Crew)
             group = group.take(earlier)
         finer.append((level, group, order))
         try:
-            level = contract(level, group, groups, crew.threads, crew.run)
+            level = level.coarsened(group, crew.run.share(threads=crew.threads))
         except OutOfTimeError:
             break
     while finer:
@@ -57,7 +58,7 @@ def first_partition(level: Level, objective: Objective, crew: Crew) -> Indices:
     if not 0 < objective.limit < count:
         return community
     # Deal the communities out, roughly heaviest first, and improve the deal before looking inside.
-    coarse = contract(level, community, count, crew.threads)
+    coarse = level.coarsened(community)
     heaviest = np.argsort(-coarse.volumes * crew.rng.uniform(1, 2, count), kind="stable")
     dealt = np.empty(count, np.int32)
     dealt[heaviest] = np.arange(count) % objective.limit

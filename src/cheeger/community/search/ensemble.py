@@ -11,20 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from cheeger.community.search.cycle import cycle, first_partition
-from cheeger.community.search.level import (
-    Level,
-    Objective,
-    connected_parts,
-    contract,
-    overlay,
-    project,
-    score,
-    volumes_of,
-)
 from cheeger.community.search.moves import SHARED, Crew
+from cheeger.community.search.objective import Objective, score
 from cheeger.community.search.regions import better_by_region, random_regions, separated
+from cheeger.core.adjacency import components
 from cheeger.core.tasks import run_tasks
 from cheeger.core.types import Indices
+from cheeger.cuts.coarsening import Level, overlay, project
 
 _FEW, _MANY = 2, 4  # new partitions in a consensus
 _AGREEING = 0.95  # of the pairs in a community, by volume, that the others keep together too
@@ -74,7 +67,7 @@ def consensus(level: Level, objective: Objective, crew: Crew, known: Sequence[Fo
 
 def _agree(level: Level, found: Sequence[Found]) -> bool:
     partitions, total = [one.community for one in found], level.volumes.sum()
-    common, own = (volumes_of(level, p) / total for p in (overlay(partitions)[0], partitions[0]))
+    common, own = (level.volumes_of(p) / total for p in (overlay(partitions)[0], partitions[0]))
     return bool(np.square(common).sum() >= _AGREEING * np.square(own).sum())
 
 
@@ -86,7 +79,7 @@ def recombine(level: Level, parents: Sequence[Found], objective: Objective, crew
     community = best.community
     group, count = overlay([parent.community for parent in parents])
     if community.max() + 1 < count <= _LEAST_SHRINKING * level.size:
-        coarse = contract(level, group, count, crew.threads)
+        coarse = level.coarsened(group)
         known = scored(coarse, project(community, group, count), objective, crew)
         community = consensus(coarse, objective, crew, [known]).community.take(group)
         del coarse
@@ -101,7 +94,7 @@ def rework(level: Level, found: Found, objective: Objective, crew: Crew) -> Foun
         region = random_regions(level, found.community, crew.rng)
         apart = separated(level, region)
         fresh = cycle(apart, cycle(apart, None, objective, crew), objective, crew)
-        fresh = connected_parts(apart, fresh)
+        fresh = components(apart.csr, fresh)[1]
         mixed = better_by_region(apart, region, found.community, fresh, objective)
         found = best_of(
             [scored(level, cycle(level, mixed, objective, crew), objective, crew), found]

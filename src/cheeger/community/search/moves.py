@@ -4,21 +4,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.community.search.level import Level, Objective, even_ranges, members_of, volumes_of
-from cheeger.community.search.links import (
-    Links,
-    best_offer,
-    differs,
-    fetch_ahead,
-    gather_labels,
-    new_links,
-    unsigned,
-)
+from cheeger.community.search.objective import Objective
 from cheeger.core.errors import whole_number
 from cheeger.core.kernel import inline_kernel, kernel, vector_kernel
 from cheeger.core.run import Run
 from cheeger.core.tasks import run_tasks, thread_count
 from cheeger.core.types import Csr, Floats, Indices, Mask
+from cheeger.cuts.coarsening import Level
+from cheeger.cuts.contraction import members_of
+from cheeger.cuts.tally import (
+    Tally,
+    best_offer,
+    differs,
+    fetch_ahead,
+    gather_labels,
+    new_tally,
+    unsigned,
+)
 
 _LEAST_GAIN = 1e-13  # of a vertex's volume: more than rounding, so that ties move nothing
 _UNIT = 2.0**-40  # of modularity
@@ -82,16 +84,16 @@ def move_vertices(
     the graph alone, so the outcome does too.
     """
     labels = max(2 * level.size, objective.limit)
-    volume = volumes_of(level, community, labels)
+    volume = level.volumes_of(community, labels)
     state = _State(community, volume, np.zeros(2 * level.size, np.bool_))
-    tallies = [new_links(labels)]
+    tallies = [new_tally(labels)]
     vertices = order
     for _ in range(_MOST_PASSES):
         if level.entries * len(vertices) < SHARED * level.size:
             gain, read = _visit(level, state, objective, _Turn(vertices, order[:0]), tallies[0])
         else:
             threads = min(crew.threads, _MOST_THREADS)
-            tallies += [new_links(labels) for _ in range(len(tallies), threads)]
+            tallies += [new_tally(labels) for _ in range(len(tallies), threads)]
             gain, read = _move_in_batches(level, state, objective, vertices, tallies, crew.run)
         if gain * _UNIT <= least * read or crew.run.expired:
             return
@@ -104,7 +106,7 @@ def _move_in_batches(
     state: _State,
     objective: Objective,
     vertices: Indices,
-    tallies: list[Links],
+    tallies: list[Tally],
     run: Run,
 ) -> tuple[int, int]:
     choices, pieces = np.empty_like(vertices), len(tallies)
@@ -127,7 +129,7 @@ def _move_in_batches(
 
 @vector_kernel
 def _visit(
-    level: Level, state: _State, objective: Objective, turn: _Turn, links: Links
+    level: Level, state: _State, objective: Objective, turn: _Turn, tally: Tally
 ) -> tuple[int, int]:
     """Return the gain in whole `_UNIT`s, which add in any order, and the number of edges read."""
     csr, (community, volume, restless) = level.csr, state
@@ -136,18 +138,18 @@ def _visit(
         fetch_ahead(csr, turn.vertices, position)
         v = unsigned(turn.vertices[position])
         own, mass = unsigned(community[v]), level.volumes[v]
-        degree = gather_labels(csr, v, community, links)
-        inside, outside = _weight_inside(csr, v, community[v], links)
+        degree = gather_labels(csr, v, community, tally)
+        inside, outside = _weight_inside(csr, v, community[v], tally)
         # Joining a community is worth the edges into it, less `price` for each unit of its volume.
         price = objective.resolution * (mass / objective.total)
         staying = inside - price * (volume[own] - mass) + _LEAST_GAIN * mass
         best, worth = own, staying
         if worth < outside:
             for slot in range(degree):
-                far = unsigned(links.labels[slot])
-                links.weight[far] = -price * volume[far]
-            links.weight[own] = -np.inf
-            best, worth = best_offer(csr, v, links, best, worth)
+                far = unsigned(tally.labels[slot])
+                tally.weight[far] = -price * volume[far]
+            tally.weight[own] = -np.inf
+            best, worth = best_offer(csr, v, tally, best, worth)
         if worth < 0:
             spare = _spare_community(v, len(community), volume, objective.limit)
             if spare != own and -price * volume[spare] > worth:
@@ -157,7 +159,7 @@ def _visit(
             gain += 1 + int(2 * (worth - staying) / objective.total / _UNIT)
             for slot in range(degree):  # a neighbour in the new community marks a dummy instead
                 u = unsigned(csr.indices[unsigned(csr.indptr[v] + slot)])
-                restless[unsigned(u + len(community) * (links.labels[slot] == best))] = True
+                restless[unsigned(u + len(community) * (tally.labels[slot] == best))] = True
         if len(turn.choices):
             turn.choices[position] = best
         elif best != own:
@@ -168,13 +170,13 @@ def _visit(
 
 
 @inline_kernel
-def _weight_inside(csr: Csr, v: int, own: int, links: Links) -> tuple[float, float]:
+def _weight_inside(csr: Csr, v: int, own: int, tally: Tally) -> tuple[float, float]:
     """Return the weight from `v` to the gathered labels that equal `own`, and to the others."""
     inside = total = 0.0
     start = csr.indptr[v]
     for slot in range(csr.indptr[v + 1] - start):
         weight = csr.weights[np.uint64(start + slot)]
-        inside += weight if links.labels[slot] == own else 0.0
+        inside += weight if tally.labels[slot] == own else 0.0
         total += weight
     return inside, total - inside
 
@@ -207,7 +209,7 @@ def subdivide(
 
     Communities don't interact, so threads take whole ones.
     """
-    members = members_of(level, community, count, order)
+    members = members_of(level.csr, community, count, order)
     groups = _State(
         np.arange(level.size, dtype=np.int32), level.volumes.copy(), np.ones(level.size, np.bool_)
     )
@@ -218,10 +220,10 @@ def subdivide(
     def grow(own: range) -> None:
         vertices = members.vertices[members.starts[own.start] : members.starts[own.stop]]
         if not crew.run.expired:
-            _join_groups(level, community, groups, objective, vertices, new_links(level.size))
+            _join_groups(level, community, groups, objective, vertices, new_tally(level.size))
 
     pieces = crew.threads * (1 + level.entries // (4 * SHARED))
-    run_tasks(grow, even_ranges(members, range(count), pieces), crew.threads)
+    run_tasks(grow, members.even_ranges(range(count), pieces), crew.threads)
     return groups.community
 
 
@@ -232,7 +234,7 @@ def _join_groups(
     groups: _State,
     objective: Objective,
     vertices: Indices,
-    links: Links,
+    tally: Tally,
 ) -> None:
     # A group is named after its first vertex, and only a vertex that is still alone may move.
     group, volume, alone = groups
@@ -243,11 +245,11 @@ def _join_groups(
             continue
         own = community[v]
         price = objective.resolution * (level.volumes[v] / objective.total)
-        for slot in range(gather_labels(level.csr, v, group, links)):
-            far = unsigned(links.labels[slot])
+        for slot in range(gather_labels(level.csr, v, group, tally)):
+            far = unsigned(tally.labels[slot])
             barred = differs(community[far], own)
-            links.weight[far] = -price * volume[far] - barred * objective.total
-        best, _ = best_offer(level.csr, v, links, v, 0.0)
+            tally.weight[far] = -price * volume[far] - barred * objective.total
+        best, _ = best_offer(level.csr, v, tally, v, 0.0)
         if best != v:
             group[v], alone[best] = best, False
             volume[best] += level.volumes[v]

@@ -6,16 +6,17 @@ neighbouring communities, and modularity is a sum over regions, so the gains can
 
 import numpy as np
 
-from cheeger.community.search.level import Level, Objective, contract, renumber, volumes_of
+from cheeger.community.search.objective import Objective
 from cheeger.core.adjacency import components, from_pairs, row_of_entries, to_pairs, with_entries
 from cheeger.core.types import Floats, Indices
+from cheeger.cuts.coarsening import Level, renumber
 
 _LINKS = (0.4, 0.9)  # the range of links kept for each community: below 1, regions stay small
 
 
 def random_regions(level: Level, community: Indices, rng: np.random.Generator) -> Indices:
     """Return a region for each vertex. Communities join more often the closer they are tied."""
-    coarse = contract(level, community, int(community.max()) + 1)
+    coarse = level.coarsened(community)
     low, high, weights = to_pairs(coarse.csr)
     ties = weights / np.sqrt(coarse.volumes[low]) / np.sqrt(coarse.volumes[high])
     links = int(rng.uniform(*_LINKS) * np.count_nonzero(np.diff(coarse.csr.indptr))) + 1
@@ -37,7 +38,7 @@ def better_by_region(
 
     def losses(community: Indices) -> Floats:
         cut = level.csr.weights * (community[rows] != community[level.csr.indices])
-        crowding = level.volumes * (volumes_of(level, community) / objective.total)[community]
+        crowding = level.volumes * (level.volumes_of(community) / objective.total)[community]
         by_vertex = np.bincount(rows, cut, level.size) + objective.resolution * crowding
         return np.asarray(np.bincount(region, by_vertex), np.float64)
 

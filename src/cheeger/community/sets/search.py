@@ -7,13 +7,15 @@ import numpy as np
 
 from cheeger.community.rank import slow_modes
 from cheeger.community.search.cycle import cycle
-from cheeger.community.search.level import Level, Objective, contract, members_of
 from cheeger.community.search.moves import Crew
+from cheeger.community.search.objective import Objective
 from cheeger.community.sets.question import Question
 from cheeger.community.sets.subspace import Directions, directions, sweeps
 from cheeger.community.sets.walks import concentrated_starts, spread, walk_orders
 from cheeger.core.adjacency import row_sums
 from cheeger.core.types import Floats, Indices
+from cheeger.cuts.coarsening import Level
+from cheeger.cuts.contraction import members_of
 from cheeger.cuts.improve import improve_by_flow
 from cheeger.cuts.sweep import prefix_cuts
 
@@ -135,8 +137,8 @@ class SetSearch:
             resolution = max(1, 0.05 * level.size / max(part * size, 4))
             community = cycle(level, None, Objective(self.total, resolution), self.crew)
             count = int(community.max()) + 1
-            coarse = contract(level, community, count, self.crew.threads)
-            members = members_of(level, community, count, np.arange(level.size, dtype=np.int32))
+            coarse = level.coarsened(community)
+            members = members_of(level.csr, community, count, np.arange(level.size, dtype=np.int32))
             fits = np.flatnonzero((np.diff(members.starts) <= 4 * size) & (coarse.volumes > 0))
             leaks = row_sums(coarse.csr)[fits] / coarse.volumes[fits]
             for number in fits[leaks.argsort(kind="stable")[:_CLUSTERS]]:

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cheeger.community.search.level import Level
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices, Integers
+from cheeger.cuts.coarsening import Level
 from cheeger.linalg.diffusion import RandomWalk
 
 _SKETCHES = 8

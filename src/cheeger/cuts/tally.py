@@ -1,4 +1,4 @@
-"""The inner loop of the whole search: adding up a vertex's edges by the label at their far end."""
+"""Adding up a vertex's edges by the label at their far end: the inner loop of coarsening."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple, cast
@@ -13,16 +13,16 @@ unsigned = cast(Callable[[Any], int], np.uint32)
 """An index cast to this spares Numba's test for a negative one."""
 
 
-class Links(NamedTuple):
+class Tally(NamedTuple):
     """One thread's scratch space: a weight for each label, and a list of labels."""
 
     weight: Floats
     labels: Indices
 
 
-def new_links(n_labels: int) -> Links:
+def new_tally(n_labels: int) -> Tally:
     """Return a tally with every weight zero."""
-    return Links(np.zeros(n_labels), np.empty(n_labels + 1, np.int32))
+    return Tally(np.zeros(n_labels), np.empty(n_labels + 1, np.int32))
 
 
 @inline_kernel
@@ -32,17 +32,17 @@ def differs(first: int, second: int) -> float:
 
 
 @inline_kernel
-def gather_labels(csr: Csr, v: int, label: Indices, links: Links) -> int:
+def gather_labels(csr: Csr, v: int, label: Indices, tally: Tally) -> int:
     """List the label of each neighbour of `v`, and count them. The loads all overlap."""
     start = csr.indptr[v]
     degree = csr.indptr[v + 1] - start
     for slot in range(degree):
-        links.labels[slot] = label[unsigned(csr.indices[unsigned(start + slot)])]
+        tally.labels[slot] = label[unsigned(csr.indices[unsigned(start + slot)])]
     return degree
 
 
 @inline_kernel
-def best_offer(csr: Csr, v: int, links: Links, best: int, worth: float) -> tuple[int, float]:
+def best_offer(csr: Csr, v: int, tally: Tally, best: int, worth: float) -> tuple[int, float]:
     """Add each edge of `v` to the weight of its gathered label, and find the greatest weight.
 
     Weights only grow, so the greatest running total is the greatest final one. It replaces `best`
@@ -50,9 +50,9 @@ def best_offer(csr: Csr, v: int, links: Links, best: int, worth: float) -> tuple
     """
     start = csr.indptr[v]
     for slot in range(csr.indptr[v + 1] - start):
-        far = unsigned(links.labels[slot])
-        offer = links.weight[far] + csr.weights[unsigned(start + slot)]
-        links.weight[far] = offer
+        far = unsigned(tally.labels[slot])
+        offer = tally.weight[far] + csr.weights[unsigned(start + slot)]
+        tally.weight[far] = offer
         if offer > worth:
             best, worth = far, offer
     return best, worth
