@@ -9,7 +9,8 @@ from cheeger import as_graph
 from cheeger.core.adjacency import components, to_pairs
 from cheeger.linalg import resistances
 from cheeger.linalg.laplacian import dense_laplacian
-from cheeger.linalg.resistances import exact_resistances, sketch_factors, sketched_resistances
+from cheeger.linalg.resistances import exact_resistances, sketched_resistances
+from cheeger.proofs.random_currents import sketch_factors
 from tests.oracles.linalg import FAMILIES, exact_solve, family
 from tests.strategies import graphs
 

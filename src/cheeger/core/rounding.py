@@ -4,14 +4,23 @@ import math
 import sys
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 from fractions import Fraction
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, TypeVar
 
 from cheeger.core.errors import InputError
+from cheeger.core.types import Floats
 
 EPSILON = sys.float_info.epsilon
 """Twice the largest relative error of one floating-point operation."""
 
+TINY = sys.float_info.min
+"""The least float with full precision. Below it, an operation errs by up to TINY·EPSILON/2."""
+
+UNDERFLOW = 1e-290
+"""More than underflow can add to the error of a factorisation, or of any sum of products."""
+
 Direction: TypeAlias = Literal["down", "up", "nearest"]
+
+_Real = TypeVar("_Real", float, Floats)
 
 _ROUNDING = {"down": ROUND_FLOOR, "up": ROUND_CEILING, "nearest": ROUND_HALF_EVEN}
 _LARGEST_EXPONENT = 400
@@ -45,6 +54,28 @@ def round_up(value: Fraction | float) -> float:
     """Return the smallest float that is at least `value`."""
     nearest = float(value)
     return nearest if nearest >= value else math.nextafter(nearest, math.inf)
+
+
+def below(value: _Real, roundings: int) -> _Real:
+    """Return a float under what gave `value` after so many roundings, if nothing underflowed."""
+    return value - (roundings + 1) * EPSILON * abs(value)
+
+
+def above(value: _Real, roundings: int) -> _Real:
+    """Return a float over what gave `value` after so many roundings, if nothing underflowed."""
+    return value + (roundings + 1) * EPSILON * abs(value)
+
+
+def lowered(value: float, roundings: int) -> Fraction:
+    """Return a lower bound on a quantity that gave `value` after so many roundings, or 0."""
+    if not TINY < value < math.inf:
+        return Fraction(0)
+    return Fraction(value) * (1 - roundings * Fraction(EPSILON))
+
+
+def raised(value: float, roundings: int) -> Fraction:
+    """Return an upper bound on a quantity that gave a finite `value` after so many roundings."""
+    return Fraction(max(value, TINY)) * (1 + roundings * Fraction(EPSILON))
 
 
 def power_of_two(value: float) -> float:

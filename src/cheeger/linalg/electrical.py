@@ -15,6 +15,7 @@ from cheeger.io.objects import GraphLike, as_graph
 from cheeger.linalg.laplacian import as_block
 from cheeger.linalg.resistances import exact_resistances, sketched_resistances
 from cheeger.linalg.solver import LaplacianSolver
+from cheeger.proofs.random_currents import sketch_factors as sketch_factors
 
 VertexValues: TypeAlias = ArrayLike | Mapping[Label, float]
 """An array in the order of `Graph.labels`, or a mapping in which missing vertices have 0."""

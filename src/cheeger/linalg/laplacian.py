@@ -2,19 +2,12 @@
 
 import numpy as np
 
-from cheeger.core.adjacency import row_of_entries, row_sums
 from cheeger.core.errors import InputError
 from cheeger.core.kernel import kernel
 from cheeger.core.types import Csr, Floats
 from cheeger.linalg import lanes
 from cheeger.linalg.lanes import load, store, zero
-
-
-def dense_laplacian(csr: Csr) -> Floats:
-    """Return the Laplacian as a dense array."""
-    matrix = np.diag(row_sums(csr))
-    matrix[row_of_entries(csr), csr.indices] = -csr.weights
-    return matrix
+from cheeger.proofs.definite import dense_laplacian as dense_laplacian
 
 
 def apply_laplacian(csr: Csr, x: Floats) -> Floats:

@@ -18,23 +18,13 @@ from cheeger.core.run import Pacer
 from cheeger.core.types import Csr, Indices, Integers
 from cheeger.linalg.buckets import Buckets, buckets_for, move, pop_least
 from cheeger.proofs.definite import DENSE_ADVANTAGE
+from cheeger.proofs.hints import Ordering
 
 _MOST_ENTRIES = 32_000_000
 _VISITS_AT_ONCE = 2_000_000
 _PRODUCTS_PER_VISIT = 8
 _DENSE_FROM = 8  # dense code is quicker once a column holds one in so many of the vertices left
 _LIVE, _ABSORBED = -1, 0
-
-
-class Ordering(NamedTuple):
-    """The vertices in order, where each one's column of the factor starts, and its whole cost.
-
-    The last vertices have no columns if they are left to a dense factorisation.
-    """
-
-    order: Indices
-    starts: Integers
-    products: float
 
 
 class _Quotient(NamedTuple):

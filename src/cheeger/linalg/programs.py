@@ -15,10 +15,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csc_matrix, csr_array, vstack
 
-from cheeger.core.rounding import EPSILON
 from cheeger.core.run import Run
 from cheeger.core.types import Floats
 from cheeger.linalg.shield import pass_on_interrupt, shielded
+from cheeger.proofs.duality import checked_dual_bound as checked_dual_bound
+from cheeger.proofs.duality import filled
 
 _SLICE_WORK = 1e8  # about nanoseconds
 
@@ -124,7 +125,7 @@ class LinearProgram:
         import highspy
 
         self.cost, n = np.array(cost, np.float64), len(cost)
-        self.lower, self.upper = _filled(lower, n), _filled(upper, n)
+        self.lower, self.upper = filled(lower, n), filled(upper, n)
         self.matrix, self.row_lower, self.row_upper = csr_array((0, n)), np.empty(0), np.empty(0)
         self._highs = highspy.Highs()
         for name, value in ({"output_flag": False, "presolve": "off"} | options).items():
@@ -139,7 +140,7 @@ class LinearProgram:
         rows = csr_array(matrix, dtype=np.float64, copy=True)
         rows.sum_duplicates()
         count = rows.shape[0]
-        low, high = _filled(lower, count), _filled(upper, count)
+        low, high = filled(lower, count), filled(upper, count)
         self.matrix = csr_array(vstack([self.matrix, rows], format="csr"))
         self.row_lower = np.concatenate([self.row_lower, low])
         self.row_upper = np.concatenate([self.row_upper, high])
@@ -204,44 +205,3 @@ class LinearProgram:
         return checked_dual_bound(
             self.cost, self.matrix, self.row_lower, self.row_upper, self.lower, self.upper, duals
         )
-
-
-def checked_dual_bound(
-    cost: Floats,
-    matrix: Any,
-    row_lower: ArrayLike,
-    row_upper: ArrayLike,
-    lower: ArrayLike,
-    upper: ArrayLike,
-    duals: Floats,
-) -> float:
-    """Return a proved lower bound on costᵀx, from any vector of duals.
-
-    It holds for every x with ``row_lower <= matrix @ x <= row_upper`` and ``lower <= x <= upper``,
-    taking these floats as exact. The box must be finite, or the bound is −∞.
-
-    References
-    ----------
-    A. Neumaier and O. Shcherbina, Safe bounds in linear and mixed-integer linear programming,
-    Mathematical Programming 99 (2004).
-    """
-    rows = csr_array(matrix, dtype=np.float64)
-    count, n = rows.shape
-    duals, low, high = _filled(duals, count), _filled(lower, n), _filled(upper, n)
-    limits = np.where(duals > 0, _filled(row_lower, count), _filled(row_upper, count))
-    usable = np.isfinite(limits) & np.isfinite(duals)
-    duals, limits = np.where(usable, duals, 0), np.where(usable, limits, 0)
-    with np.errstate(all="ignore"):
-        reduced = cost - rows.T @ duals
-        terms = np.concatenate([duals * limits, np.minimum(reduced * low, reduced * high)])
-        sizes = np.abs(cost) + abs(rows).T @ np.abs(duals) + 1e-290
-        roundings = np.bincount(rows.indices, minlength=n) + 2
-        error = (roundings * sizes) @ np.maximum(np.abs(low), np.abs(high))
-        error += 3 * np.abs(terms).sum()
-    if not error < 1e300:
-        return -math.inf
-    return math.fsum(terms.tolist()) - (EPSILON * float(error) + 1e-290)
-
-
-def _filled(values: ArrayLike, count: int) -> Floats:
-    return np.broadcast_to(np.asarray(values, np.float64), count).copy()

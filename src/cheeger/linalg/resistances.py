@@ -14,12 +14,11 @@ from cheeger.core.rounding import EPSILON
 from cheeger.core.run import Pacer
 from cheeger.core.tasks import run_tasks
 from cheeger.core.types import Csr, Floats, Indices, Mask
-from cheeger.linalg.cholesky import SparseCholesky
 from cheeger.linalg.lanes import WIDTH
 from cheeger.linalg.ordering import minimum_degree
+from cheeger.linalg.selected_inversion import selected_inverse
 from cheeger.linalg.solver import LaplacianSolver
 from cheeger.linalg.system import System
-from cheeger.proofs.lanczos import FAILURE
 
 Pairs: TypeAlias = tuple[Indices, Indices]
 """The first and the second vertex of each pair."""
@@ -96,17 +95,6 @@ def sketched_resistances(
     return np.where(todo, sums / columns, resistances)
 
 
-def sketch_factors(columns: int, count: int, failure: float = FAILURE) -> tuple[float, float]:
-    """Return (a, b) such that a·estimate ≤ resistance ≤ b·estimate for all of `count` pairs.
-
-    This fails with chance at most `failure`.
-    """
-    from scipy.special import gammainccinv, gammaincinv
-
-    half, tail = columns / 2, failure / (2 * max(count, 1))
-    return half / float(gammainccinv(half, tail)), half / float(gammaincinv(half, tail))
-
-
 def _sort_out(csr: Csr, pairs: Pairs | None) -> tuple[Indices, Indices, Floats, Mask]:
     """Return the pairs, the resistances that are 0 or infinite, and where the others are."""
     ends = to_pairs(csr)[:2] if pairs is None else pairs
@@ -135,8 +123,9 @@ def _inverse(
     if min(solving, inverting) > _ORDERING_COST * system.work:
         pattern, pacer = _with_pairs(system.csr, first, second), Pacer()
         if ordering := minimum_degree(pattern, min(solving, inverting) / _INVERSION_COST, pacer):
-            cholesky = SparseCholesky(pattern, ordering, pacer)
-            return cholesky.inverse(system.grounded_diagonal(), first, second)
+            return selected_inverse(
+                pattern, system.grounded_diagonal(), ordering, first, second, pacer.run
+            )
     if inverting < solving:
         inverse = system.grounded_inverse()
         return inverse.diagonal(), (inverse[first, second] + inverse[second, first]) / 2

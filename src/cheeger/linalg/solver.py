@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cheeger.core.errors import InputError, out_of_reach, whole_number
-from cheeger.core.run import Pacer
+from cheeger.core.run import Pacer, Run
 from cheeger.core.tasks import run_tasks, thread_count
 from cheeger.core.types import Csr, Floats, Indices
 from cheeger.linalg import lanes
@@ -42,8 +42,16 @@ class LaplacianSolver:
     """
 
     def __init__(
-        self, csr: Csr, shift: Floats | None = None, *, seed: int = 0, threads: int | None = None
+        self,
+        csr: Csr,
+        shift: Floats | None = None,
+        *,
+        run: Run | None = None,
+        seed: int = 0,
+        threads: int | None = None,
     ) -> None:
+        self.run = run = run or Run(seed=seed, threads=threads)
+        seed, threads = run.seed, run.threads
         self._n = n = len(csr.indptr) - 1
         self._seed, self._threads = whole_number(seed, "seed"), thread_count(threads)
         system = System(csr, per_vertex(0.0 if shift is None else shift, n, "shift"), threads)
@@ -65,7 +73,7 @@ class LaplacianSolver:
         guess = None if start is None else as_block(start, self._n, "start")
         if guess is not None and guess.shape != block.shape:
             raise InputError(f"start has shape {guess.shape}, but b has {block.shape}")
-        solution, pacer = np.empty(block.shape), Pacer()
+        solution, pacer = np.empty(block.shape), Pacer(self.run)
         pending = lanes.panel_slices(block.shape[1]) if block.size else []
         method = self._first_choice(block.shape[1])
 
@@ -98,7 +106,7 @@ class LaplacianSolver:
 
     def updated(self, csr: Csr, shift: Floats | None = None) -> LaplacianSolver:
         """Return a solver for a slightly changed matrix, which uses our factor while that works."""
-        solver = LaplacianSolver(csr, shift, seed=self._seed, threads=self._threads)
+        solver = LaplacianSolver(csr, shift, run=self.run)
         (old, order, preconditioner), new = self._method, solver._method.system
         if preconditioner.kind is not Kind.JACOBI and old.n == new.n > _ALWAYS_DENSE:
             new = new if order is None else new.renumbered(order)

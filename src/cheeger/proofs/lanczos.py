@@ -1,42 +1,33 @@
 """An upper bound on the largest eigenvalue of an operator, from Lanczos at a random start.
 
 The bound fails only if the start is nearly orthogonal to the top eigenvector. It needs no
-orthogonality among the Lanczos vectors, so it holds in floating point: see the proof in
-docs/proofs/eigenvalues.md.
+orthogonality among the Lanczos vectors, so it holds in floating point: the proof, and the margins
+for rounding, are in docs/proofs/eigenvalues.md.
 """
-
-from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
 
 import numpy as np
 
-from cheeger.core.errors import OutOfTimeError
 from cheeger.core.kernel import kernel, vector_kernel
 from cheeger.core.rounding import EPSILON
 from cheeger.core.run import Pacer, Run
-from cheeger.core.tasks import run_tasks
 from cheeger.core.types import Floats
-
-FAILURE = 1e-10
-"""The chance that one call is wrong. A result may rest on up to nine calls."""
 
 _STARTS = 2
 _STEPS_BETWEEN_TESTS = 8
+_SMALL = 1e-150  # its square, and that of its inverse, are still in range
 
 
 def probable_largest_eigenvalue(
     apply: Callable[[Floats], Floats],
     n: int,
-    steps: int = 200,
+    steps: int,
+    run: Run,
     *,
+    error: float,
     target: float | None = None,
-    error: float | None = None,
-    failure: float = FAILURE,
-    threads: int | None = 1,
-    run: Run | None = None,
 ) -> float:
     """Bound the largest eigenvalue of a symmetric operator from above, but for a small chance.
 
@@ -45,91 +36,69 @@ def probable_largest_eigenvalue(
     Parameters
     ----------
     apply
-        Returns the product with a vector of length `n`, which it must not change.
-    steps
-        The most products for each of two starts. Fewer are made if the budget ends.
+        Returns the product with a vector of length `n`, which it must not change. Each of the two
+        starts calls it up to `steps` times, from its own thread.
+    error
+        How far `apply` may be from the true product with a unit vector.
     target
         Stop as soon as the bound is at most this, or can never be.
-    error
-        How far `apply` may be from the true product with a unit vector. By default it is a
-        thousand roundings of the operator's norm. Above 1e-8 of the norm it loosens the bound.
-    failure
-        The chance that the bound is wrong.
-    threads
-        Above 1, the two starts call `apply` at the same time.
-
-    Returns
-    -------
-    float
-        The bound, which is infinite if nothing could be shown.
     """
-    # A random unit vector has a given coordinate below δ in size with chance under δ·√(2n/π).
-    overlap = failure ** (1 / _STARTS) / math.sqrt(max(n, 1))
-    run = run or Run()
+    overlap = least_overlap(run.failure_share(), n, _STARTS)
 
     def bound_from(random: np.random.Generator) -> float:
-        lanczos, pacer = _Lanczos(apply, random.standard_normal(n), overlap, error), Pacer(run)
-        with suppress(OutOfTimeError):
-            for step in range(1, steps + 1):
-                if not lanczos.advance():
+        vector, previous, pacer = random.standard_normal(n), np.zeros(n), Pacer(run)
+        vector /= np.linalg.norm(vector)
+        alphas, betas, size, beta = np.empty(steps), np.empty(steps), 0.0, 0.0
+        for k in range(1, steps + 1):
+            last = beta
+            alpha, beta = _orthogonalise(apply(vector).reshape(n), vector, previous, last)
+            vector, previous, alphas[k - 1], betas[k - 1] = previous, vector, alpha, beta
+            size = max(abs(alpha) + beta + last, size)
+            step_error = error + 4 * EPSILON * size
+            if not beta > EPSILON * size:
+                break
+            if target is not None and k % _STEPS_BETWEEN_TESTS == 0:
+                most = _most_overlap(alphas[:k], betas[:k], target, step_error)
+                if not overlap <= most < math.inf:
                     break
-                if target is not None and step % _STEPS_BETWEEN_TESTS == 0:
-                    reach = lanczos.reach(target)
-                    if reach < overlap or reach == math.inf:
-                        break
-                pacer.spend(1000 * n)
-        return lanczos.bound(target)
+            pacer.spend(1000 * n)
+        return ceiling(alphas[:k], betas[:k], overlap, step_error, target)
 
-    return max(run_tasks(bound_from, np.random.default_rng().spawn(_STARTS), threads))
+    return max(run.map(bound_from, np.random.default_rng().spawn(_STARTS)))
 
 
-class _Lanczos:
-    """The recurrence βⱼ·vⱼ₊₁ = A·vⱼ − αⱼ·vⱼ − βⱼ₋₁·vⱼ₋₁, and what it shows."""
+def least_overlap(failure: float, n: int, starts: int) -> float:
+    """Return an overlap with a given vector that one of `starts` has, but for the chance `failure`.
 
-    def __init__(
-        self, apply: Callable[[Floats], Floats], start: Floats, overlap: float, error: float | None
-    ) -> None:
-        self._apply, self._overlap, self._error = apply, overlap, error
-        self._vector, self._previous = start / np.linalg.norm(start), np.zeros(len(start))
-        self._alphas: list[float] = []
-        self._betas: list[float] = []
-        self._norm = 0.0
+    A random unit vector has a given coordinate below δ in size with chance under δ·√(2n/π).
+    """
+    return float(failure ** (1 / starts) / math.sqrt(max(n, 1)))
 
-    def advance(self) -> bool:
-        """Take one step, and say whether another can follow."""
-        image = np.ascontiguousarray(self._apply(self._vector), np.float64)
-        if image.shape != self._vector.shape:
-            raise ValueError(f"the operator returned shape {image.shape}")
-        last = self._betas[-1] if self._betas else 0.0
-        alpha, beta = _orthogonalise(image, self._vector, self._previous, last)
-        self._vector, self._previous = self._previous, self._vector
-        self._alphas.append(alpha)
-        self._betas.append(beta)
-        self._norm = max(abs(alpha) + beta + last, self._norm)
-        return beta > EPSILON * self._norm
 
-    def reach(self, level: float) -> float:
-        """Bound the start's overlap with any eigenvector whose eigenvalue is at least `level`."""
-        error = 1000 * EPSILON * self._norm if self._error is None else self._error
-        slack = 16 * EPSILON * (self._norm + abs(level)) + 1e-150
-        alphas, betas = np.array(self._alphas), np.array(self._betas)
-        return 1.001 * _reach(alphas, betas, level - slack, error + slack, np.empty(len(alphas)))
+def ceiling(
+    alphas: Floats, betas: Floats, overlap: float, error: float, target: float | None = None
+) -> float:
+    """Return a level above which the start has less than `overlap` along any eigenvector.
 
-    def bound(self, target: float | None) -> float:
-        """Return the least level that the steps so far rule out."""
-        if not (self._alphas and np.isfinite([*self._alphas, *self._betas]).all()):
+    The numbers are those of βⱼ·vⱼ₊₁ = A·vⱼ − αⱼ·vⱼ − βⱼ₋₁·vⱼ₋₁, which must hold to within `error`
+    for unit vectors v. The level is at most `target` if that will do, and infinite if none will.
+    """
+    alphas, betas = np.ascontiguousarray(alphas), np.ascontiguousarray(betas)
+    if not (gap := float(np.abs(alphas).max() + 2 * betas.max() + _SMALL)) < 1 / _SMALL:
+        return math.inf
+    low = float(alphas.max())
+
+    def will_do(level: float) -> bool:
+        return _most_overlap(alphas, betas, level, error) < overlap
+
+    while not will_do(low + gap):
+        if (gap := 16 * gap) == math.inf:
             return math.inf
-        low, gap = max(self._alphas), self._norm + 1e-140
-        while not self.reach(low + gap) < self._overlap:
-            if (gap := 16 * gap) == math.inf:
-                return math.inf
-        high = low + gap
-        if target is not None and self.reach(target) < self._overlap:
-            high = min(high, target)
-        for _ in range(60):
-            middle = (low + high) / 2
-            low, high = (low, middle) if self.reach(middle) < self._overlap else (middle, high)
-        return high
+    high = min(low + gap, target) if target is not None and will_do(target) else low + gap
+    for _ in range(60):
+        middle = (low + high) / 2
+        low, high = (low, middle) if will_do(middle) else (middle, high)
+    return high
 
 
 @vector_kernel
@@ -144,7 +113,7 @@ def _orthogonalise(
     for i in range(len(image)):
         previous[i] -= alpha * vector[i]
         squares += previous[i] * previous[i]
-    beta = math.sqrt(squares) + 1e-150  # covers squares that underflow
+    beta = math.sqrt(squares) + _SMALL  # covers squares that underflow
     inverse = 1 / beta
     for i in range(len(image)):
         previous[i] *= inverse
@@ -152,16 +121,20 @@ def _orthogonalise(
 
 
 @kernel
-def _reach(alphas: Floats, betas: Floats, level: float, error: float, pivots: Floats) -> float:
-    """Return β·g[-1] + error·Σg for g = (level − T)⁻¹e₀, or infinity unless level is above T."""
+def _most_overlap(alphas: Floats, betas: Floats, level: float, error: float) -> float:
+    """Bound the start's overlap with any eigenvector whose eigenvalue is at least `level`.
+
+    That is β·g[-1] + error·Σg for g = (level − T)⁻¹e₀, or infinity unless the level is above T.
+    """
+    pivots, largest = np.empty(len(alphas)), 0.0
     for j in range(len(alphas) - 1, -1, -1):
         below = betas[j] * (betas[j] / pivots[j + 1]) if j + 1 < len(alphas) else 0.0
-        pivots[j] = level - alphas[j] - below
+        pivots[j], largest = level - alphas[j] - below, max(largest, level - alphas[j])
         if not pivots[j] > 0:
             return math.inf
     carried, total = 1.0, 0.0
     for j in range(len(alphas)):
         entry = carried / pivots[j]
         total += entry
-        carried = max(entry * betas[j], 1e-100)
-    return carried + error * total
+        carried = max(entry * betas[j], _SMALL)
+    return 1.001 * (carried + (error + 2 * EPSILON * largest + _SMALL) * total)
