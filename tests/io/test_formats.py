@@ -275,7 +275,7 @@ def test_a_batch_can_go_on_after_a_bad_line():
         lines = list(graph6.numbered_lines(source))
     assert lines == [(1, b"Bw"), (3, b"B"), (4, b":An")]
     with pytest.raises(InputError, match="this line has 0"):
-        graph6.decode(lines[1][1])
+        graph6.line_graph(lines[1][1])
     assert graph6.line_graph(lines[2][1]).n_edges == 1
 
 
@@ -285,9 +285,16 @@ def test_files_that_hold_several_graphs(saved):
         assert [graph.n_vertices for graph in cheeger.read_all(saved(text))] == [1, 0]
 
 
-def test_lines_decoded_together_are_the_graphs_that_they_are_alone():
+def test_lines_are_decoded_together():
     graphs = [nx.gnp_random_graph(n, 0.4, seed) for seed in range(3) for n in (0, 1, 2, 7, 62, 63)]
-    lines = [nx.to_graph6_bytes(graph, header=False).strip() for graph in graphs] + [b":Fa@x^"]
-    *together, bad = graph6.line_graphs([*lines, b"C~~"])
-    assert [g.fingerprint for g in together] == [graph6.line_graph(x).fingerprint for x in lines]
-    assert isinstance(bad, InputError)
+    lines = [nx.to_graph6_bytes(graph, header=False).strip() for graph in graphs]
+    padded, sparse, bad, *found = graph6.line_graphs([b"B~", b":Fa@x^", b"C~~", *lines])
+    assert [g.fingerprint for g in found] == [cheeger.as_graph(g).fingerprint for g in graphs]
+    assert (padded.n_edges, sparse.n_edges, type(bad)) == (3, 4, InputError)
+
+
+@pytest.mark.parametrize("n", [0, 1, 2, 7, 62, 63, 70])
+def test_graphs_are_encoded_together(n):
+    graphs = [nx.gnp_random_graph(n, 0.4, seed) for seed in range(3)]
+    edges = np.triu([nx.to_numpy_array(graph) for graph in graphs]).nonzero()
+    assert graph6.encode(3, n, *edges) == [nx.to_graph6_bytes(g, header=False)[:-1] for g in graphs]

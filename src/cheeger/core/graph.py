@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 
 class BigWeights(NamedTuple):
-    """Python integers beside `Graph.csr.weights` and `Graph.loops`, where floats would round."""
+    """Python integers or fractions beside the rounded `Graph.csr.weights` and `Graph.loops`."""
 
     edges: NDArray[np.object_]
     loops: NDArray[np.object_]
@@ -46,7 +47,7 @@ class Graph:
     loops
         The weight of each vertex's loop, in canonical order.
     big
-        The exact weights, if they are integers too large for floats to add without rounding.
+        The exact weights, if they are fractions, or integers too large for floats to add.
     notices
         One line for each merge, drop or guess made in reading the input.
     name
@@ -79,9 +80,16 @@ class Graph:
     @cached_property
     def integral(self) -> bool:
         """Whether every weight is an integer, held so that sums of them are exact."""
-        if self.big is None and self.csr.weights.sum() + 2 * self.loops.sum() >= 2**53:
-            return False
-        return all((np.rint(part) == part).all() for part in (self.csr.weights, self.loops))
+        return self.denominator == 1
+
+    @cached_property
+    def denominator(self) -> int | None:
+        """The least common denominator of weights that are integers or fractions; else None."""
+        if self.big is not None:
+            return math.lcm(*{weight.denominator for part in self.big for weight in part})
+        small = self.csr.weights.sum() + 2 * self.loops.sum() < 2**53
+        whole = small and all((np.rint(w) == w).all() for w in (self.csr.weights, self.loops))
+        return 1 if whole else None
 
     @cached_property
     def degrees(self) -> Floats:
@@ -95,11 +103,11 @@ class Graph:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of the labels' text, the edges and the weights."""
+        """A hash of the labels' text, the edges and the weights, with fractions as floats."""
         digest = hashlib.sha256(json.dumps(list(map(str, self.canonical_labels))).encode())
         for array in (*self.csr, self.loops):
             digest.update(array.astype(array.dtype.newbyteorder("<"), copy=False).data)
-        if self.big is not None:
+        if self.big is not None and self.integral:
             digest.update(str([part.tolist() for part in self.big]).encode())
         return digest.hexdigest()[:32]
 
@@ -178,7 +186,7 @@ class Graph:
     def edge_arrays(self) -> tuple[Indices, Indices, NDArray[Any]]:
         """Return every edge and loop once: both ends as positions in `labels`, and the weight.
 
-        Integer weights come as integers, exactly.
+        Integers and fractions come as such, exactly.
         """
         rows = adjacency.row_of_entries(self.csr)
         upper, looped = rows < self.csr.indices, np.flatnonzero(self.loops)

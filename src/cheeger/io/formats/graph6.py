@@ -1,22 +1,21 @@
 """nauty's graph6 and sparse6: one graph a line, in printable characters that hold 6 bits each.
 
-`numbered_lines` and `decode` are separate steps, so that a batch can go on after a bad line.
+`numbered_lines` and `line_graphs` are separate steps, so that a batch can go on after a bad line.
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from cheeger.core.adjacency import from_pairs
 from cheeger.core.assemble import assemble
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.kernel import kernel
-from cheeger.core.types import Csr, Indices
+from cheeger.core.types import Csr, Indices, Integers
 from cheeger.io.edges import Edges
 from cheeger.io.export import Export
 from cheeger.io.limits import MAX_LINE_BYTES, check_vertices
@@ -26,20 +25,15 @@ from cheeger.io.text.cells import Bytes
 
 _BIAS = 63  # a character is its 6 bits plus this
 _HEADERS = (b">>graph6<<", b">>sparse6<<")
-_LINE = re.compile(rb"(:?)(?:([?-}])|~([?-}][?-~]{2})|~~([?-~]{6}))([?-~]*+)")
-_ONES = bytes((byte - _BIAS).bit_count() if byte >= _BIAS else 0 for byte in range(256))
+_LINE = re.compile(rb"(:?)(?:([?-}])|~([?-}][?-~]{2})|~~([?-~]{6}))([?-~]*)")
 _LONG_LINE_START = re.compile(rb"~[?-~]{500}")
-_SMALL = 1000
+_CACHED_LABELS = 1000  # graphs up to this size share their tuple of labels
 
 
-class Decoded(NamedTuple):
-    """The graph of one line, on the vertices 0 to ``n - 1``, with ``low <= high`` on each edge."""
-
+class _Line(NamedTuple):
     n: int
-    low: Indices
-    high: Indices
+    body: bytes  # the characters that hold the edges
     sparse: bool
-    """Whether the line is sparse6, which may hold loops and parallel edges."""
 
 
 def numbered_lines(source: Source) -> Iterator[tuple[int, bytes]]:
@@ -66,71 +60,76 @@ def _bare(line: bytes) -> bytes:
     return line.partition(b"<<")[2] if line.startswith(_HEADERS) else line
 
 
-def decode(line: bytes) -> Decoded:
-    """Return the edges of one of `numbered_lines`.
+def line_graphs(lines: Sequence[bytes], name: str = "") -> list[Graph | InputError]:
+    """Return the graph or the error of each of `numbered_lines`, decoded together.
 
-    >>> decode(b"Bw")[:3]
-    (3, array([0, 0, 1], dtype=int32), array([1, 2, 2], dtype=int32))
+    >>> line_graphs([b"Bw", b"B!"])
+    [<Graph with 3 vertices and 3 edges>, InputError('this is not graph6 or sparse6')]
     """
-    n, body, sparse = _parts(line)
-    bits = np.frombuffer(body, np.uint8)
-    if sparse:
-        check_vertices(n, len(line))
-        width = (n - 1).bit_length() if n else 0
-        low, high = np.empty((2, 6 * len(body) // (width + 1)), np.int32)
-        count = _sparse_edges(bits, n, width, low, high)
-    else:
-        low, high = np.empty((2, _count_ones(body)), np.int32)
-        count = _dense_edges(bits, n, low, high)
-    return Decoded(n, low[:count], high[:count], sparse)
+    found: list[Any] = []
+    dense: dict[int, _Line] = {}
+    for at, line in enumerate(lines):
+        try:
+            parts = _parts(line)
+        except InputError as error:
+            found.append(error)
+            continue
+        if parts.sparse:
+            labels, order = _labels(parts.n), np.arange(parts.n, dtype=np.int32)
+            found.append(assemble(labels, *_ends(parts), multigraph=True, order=order, name=name))
+        else:
+            dense[at] = parts
+            found.append(None)
+    for at, graph in zip(dense, _dense_graphs(list(dense.values()), name), strict=True):
+        found[at] = graph
+    return found
 
 
 def line_graph(line: bytes, name: str = "") -> Graph:
     """Return the graph of one of `numbered_lines`."""
-    n, low, high, sparse = decode(line)
-    labels, order = (
-        _labels(n) if n < _SMALL else _labels.__wrapped__(n),
-        np.arange(n, dtype=np.int32),
-    )
-    if sparse:
-        return assemble(labels, low, high, multigraph=True, order=order, name=name)
-    return Graph(labels, order, from_pairs(n, low, high, np.ones(len(low))), np.zeros(n), name=name)
+    if isinstance(found := line_graphs([line], name)[0], InputError):
+        raise found
+    return found
 
 
-def line_graphs(lines: Sequence[bytes]) -> list[Graph | InputError]:
-    """Return the graph or the error of each line. Small ones of one size are decoded together."""
-    found: dict[int, Graph | InputError] = {}
-    alike = defaultdict(list)
-    for at, line in enumerate(lines):
-        try:
-            n, _, sparse = _parts(line)
-            if sparse or line.startswith(b"~"):
-                found[at] = line_graph(line)
-            else:
-                alike[n].append(at)
-        except InputError as error:
-            found[at] = error
-    for n, places in alike.items():
-        found.update(zip(places, _small_graphs(n, [lines[at] for at in places]), strict=True))
-    return [found[at] for at in range(len(lines))]
+def encode(
+    count: int, n: int, graph: NDArray[Any] | int, low: NDArray[Any], high: NDArray[Any]
+) -> list[bytes]:
+    """Return the graph6 of `count` graphs on `n` vertices, given the `graph` of each edge.
+
+    Each edge is listed once, with ``low < high``.
+
+    >>> matrices = np.array([np.ones((3, 3)), np.zeros((3, 3))])
+    >>> encode(2, 3, *np.triu(matrices, 1).nonzero())
+    [b'Bw', b'B?']
+    """
+    if _body_length(n) > MAX_LINE_BYTES:
+        raise InputError(f"{n:,} vertices are too many for graph6, which has a bit for each pair")
+    size = [n] if n < _BIAS else [_BIAS, n >> 12, n >> 6 & 63, n & 63]
+    width = len(size) + _body_length(n)
+    text = np.full((count, width), _BIAS, np.uint8)
+    text[:, : len(size)] += np.array(size, np.uint8)
+    pair = high.astype(np.int64) * (high - 1) // 2 + low
+    at = np.int64(width) * graph + len(size) + pair // 6
+    np.add.at(text.ravel(), at, (32 >> pair % 6).astype(np.uint8))
+    return [row.tobytes() for row in text]
 
 
-def _small_graphs(n: int, lines: list[bytes]) -> Iterator[Graph]:
-    """Yield the graphs of valid graph6 lines whose size takes one character."""
-    count, (high, low) = len(lines), np.tril_indices(n, -1)
-    sixes = np.frombuffer(b"".join(lines), np.uint8).reshape(count, -1)[:, 1:] - np.uint8(_BIAS)
-    bits = np.unpackbits(sixes[:, :, None], axis=2)[:, :, 2:].reshape(count, 6 * sixes.shape[1])
-    matrices = np.zeros((count, n, n), np.bool_)
-    matrices[:, high, low] = matrices[:, low, high] = bits[:, : len(low)]
-    indptrs = np.zeros((count, n + 1), np.int32)
-    matrices.sum(axis=2).cumsum(axis=1, out=indptrs[:, 1:])
-    indices = (np.flatnonzero(matrices) % max(n, 1)).astype(np.int32)
-    order, loops, ones, start = np.arange(n, dtype=np.int32), np.zeros(n), np.ones(n * n), 0
-    for indptr, size in zip(indptrs, indptrs[:, -1].tolist(), strict=True):
-        yield Graph(
-            _labels(n), order, Csr(indptr, indices[start : start + size], ones[:size]), loops
-        )
-        start += size
+def _dense_graphs(lines: list[_Line], name: str) -> Iterator[Graph]:
+    """Yield the graphs of graph6 lines, whose arrays are slices of the same few."""
+    if not lines:
+        return
+    sizes = [line.n for line in lines]
+    characters = np.frombuffer(b"".join([line.body for line in lines]), np.uint8)
+    indptrs, indices, starts = _dense_rows(characters, np.array(sizes, np.int64))
+    bounds, weights = starts.tolist(), np.ones(len(indices))
+    shared = {n: (_labels(n), np.arange(n, dtype=np.int32), np.zeros(n)) for n in set(sizes)}
+    first = 0
+    for n, start, end in zip(sizes, bounds, bounds[1:], strict=False):
+        labels, order, loops = shared[n]
+        csr = Csr(indptrs[first : first + n + 1], indices[start:end], weights[: end - start])
+        yield Graph(labels, order, csr, loops, name=name)
+        first += n + 2
 
 
 def recognises(head: bytes) -> bool:
@@ -160,23 +159,30 @@ def write(file: BinaryIO, export: Export) -> None:
     _, place = export.numbering(0)
     if graph.weighted or graph.loops.any():
         raise InputError("graph6 cannot hold weights or loops")
-    if _body_length(n) > MAX_LINE_BYTES:
-        raise InputError(f"{n:,} vertices are too many for graph6, which has a bit for each pair")
-    low, high = np.sort([place[end] for end in export.edges[:2]], axis=0).astype(np.int64)
-    characters, bits = np.divmod(high * (high - 1) // 2 + low, 6)
-    body = np.full(_body_length(n), _BIAS, np.uint8)
-    np.add.at(body, characters, (32 >> bits).astype(np.uint8))
-    size = [n] if n < _BIAS else [_BIAS, n >> 12, n >> 6 & 63, n & 63]
-    file.writelines([bytes(part + _BIAS for part in size), body.tobytes(), b"\n"])
+    low, high = np.sort([place[end] for end in export.edges[:2]], axis=0)
+    file.writelines([*encode(1, n, 0, low, high), b"\n"])
 
 
 def _edges(line: bytes) -> Edges:
-    n, low, high, _ = decode(line)
-    return Edges.numbered(n, 0, low, high, multigraph=True)
+    parts = _parts(line)
+    low, high = _ends(parts) if parts.sparse else line_graph(line).edge_arrays()[:2]
+    return Edges.numbered(parts.n, 0, low, high, multigraph=True)
+
+
+def _ends(line: _Line) -> tuple[Indices, Indices]:
+    """Return the edges of a sparse6 line, which may hold loops and parallel edges."""
+    width = (line.n - 1).bit_length() if line.n else 0
+    low, high = np.empty((2, 6 * len(line.body) // (width + 1)), np.int32)
+    count = _sparse_edges(np.frombuffer(line.body, np.uint8), line.n, width, low, high)
+    return low[:count], high[:count]
+
+
+def _labels(n: int) -> tuple[str, ...]:
+    return _numerals(n) if n < _CACHED_LABELS else _numerals.__wrapped__(n)
 
 
 @lru_cache(maxsize=64)
-def _labels(n: int) -> tuple[str, ...]:
+def _numerals(n: int) -> tuple[str, ...]:
     return tuple(map(str, range(n)))
 
 
@@ -184,25 +190,21 @@ def _body_length(n: int) -> int:
     return (n * (n - 1) // 2 + 5) // 6
 
 
-def _count_ones(body: bytes) -> int:
-    ones = body.translate(_ONES)
-    return sum(ones) if len(ones) < _SMALL else int(np.frombuffer(ones, np.uint8).sum())
-
-
-def _parts(line: bytes) -> tuple[int, bytes, bool]:
-    """Return the number of vertices, the characters that hold the edges, and whether sparse6."""
+def _parts(line: bytes) -> _Line:
     if not (match := _LINE.fullmatch(line)):
         kind = {b"&": "digraph6", b";": "incremental sparse6"}.get(line[:1])
         raise InputError(f"{kind} is not supported" if kind else "this is not graph6 or sparse6")
     n, body, sparse = 0, match[5], bool(match[1])
     for character in match[2] or match[3] or match[4]:
         n = n << 6 | character - _BIAS
-    if not sparse and len(body) != _body_length(n):
+    if sparse:
+        check_vertices(n, len(line))
+    elif len(body) != _body_length(n):
         raise InputError(
             f"graph6 for {n:,} vertices has {_body_length(n):,} characters of edges, "
             f"and this line has {len(body):,}"
         )
-    return n, body, sparse
+    return _Line(n, body, sparse)
 
 
 def _is_valid(line: bytes) -> bool:
@@ -214,18 +216,41 @@ def _is_valid(line: bytes) -> bool:
 
 
 @kernel
-def _dense_edges(characters: Bytes, n: int, low: Indices, high: Indices) -> int:
-    """List the set bits, which stand for the pairs (0, 1), (0, 2), (1, 2), (0, 3) and so on."""
-    count, u, v = 0, 0, 1
+def _dense_rows(characters: Bytes, sizes: Integers) -> tuple[Indices, Indices, Integers]:
+    """Return the sorted rows of graphs side by side, and where each graph's entries start.
+
+    A graph on n vertices has n + 2 of the row pointers, which count from its own start. The bits
+    stand for the pairs (0, 1), (0, 2), (1, 2), (0, 3) and so on.
+    """
+    ones = 0
     for character in characters:
-        for bit in range(5, -1, -1):
-            if (character - _BIAS) >> bit & 1 and v < n:
+        for bit in range(6):
+            ones += (character - _BIAS) >> bit & 1
+    indptrs = np.zeros(sizes.sum() + 2 * len(sizes), np.int32)
+    indices, starts = np.zeros(2 * ones, np.int32), np.zeros(len(sizes) + 1, np.int64)
+    low, high = np.zeros(ones + 1, np.int32), np.zeros(ones + 1, np.int32)
+    at = first = 0
+    for graph, n in enumerate(sizes):
+        indptr, entries = indptrs[first:], indices[starts[graph] :]
+        count = bits = left = 0
+        for v in range(1, n):
+            for u in range(v):
+                if left == 0:
+                    at, bits, left = at + 1, characters[at] - _BIAS, 6
+                left -= 1
                 low[count], high[count] = u, v
-                count += 1
-            u += 1
-            if u == v:
-                u, v = 0, v + 1
-    return count
+                count += bits >> left & 1
+        for edge in range(count):
+            indptr[low[edge] + 2] += 1
+            indptr[high[edge] + 2] += 1
+        for v in range(2, n + 2):
+            indptr[v] += indptr[v - 1]
+        for edge in range(count):  # indptr[v + 1] is the next free slot of row v
+            for row, other in ((low[edge], high[edge]), (high[edge], low[edge])):
+                entries[indptr[row + 1]] = other
+                indptr[row + 1] += 1
+        starts[graph + 1], first = starts[graph] + 2 * count, first + n + 2
+    return indptrs, indices, starts
 
 
 @kernel
