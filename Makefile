@@ -2,12 +2,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs
+.PHONY: demo test test-system-python lint docs
 demo: .venv/installed
 	$(BIN)/cheeger analyze --demo
 
 test: .venv/has-test
 	$(BIN)/pytest -n 2 --dist loadfile
+
+# The readers again on the system's own Python, whose regular expressions may be older.
+test-system-python: .venv/system/has-test
+	.venv/system/bin/pytest -n 2 --dist loadfile tests/io
 
 lint: .venv/has-test .venv/has-lint
 	$(BIN)/ruff check .
@@ -27,4 +31,9 @@ $(BIN)/pip:
 
 .venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[$*]"
+	touch $@
+
+.venv/system/has-test: pyproject.toml constraints.txt
+	/usr/bin/python3 -m venv .venv/system
+	.venv/system/bin/pip install --quiet --constraint constraints.txt --editable ".[test]"
 	touch $@
