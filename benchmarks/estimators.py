@@ -14,7 +14,7 @@ import cheeger
 from benchmarks.harness import CHEEGER, print_table, process, run_tables, timed
 from benchmarks.replay_estimators import PAPER_TABLE, reproduce
 from cheeger.estimators import Dataset
-from cheeger.estimators.features import Kind
+from cheeger.estimators.features import ModelKind
 from cheeger.estimators.models import as_model
 from cheeger.estimators.shipped.__main__ import training_data
 
@@ -23,8 +23,8 @@ PAPER_COUNTS = {n: row[0] for n, row in PAPER_TABLE.items()}
 TEST_COUNTS = dict.fromkeys(range(12, 31), 1000) | {
     35: 500, 40: 500, 45: 300, 50: 300, 55: 200, 60: 200,
 }  # fmt: skip
-READERS = {"graph": (Kind.GRAPH, None), "spectrum": (Kind.SPECTRUM, None)}
-READERS["λ₀, λ₁"] = (Kind.SPECTRUM, 2)
+READERS = {"graph": (ModelKind.GRAPH, None), "spectrum": (ModelKind.SPECTRUM, None)}
+READERS["λ₀, λ₁"] = (ModelKind.SPECTRUM, 2)
 
 
 def kept(name: str) -> Path:
@@ -60,8 +60,11 @@ def small_to_large(_: Path) -> None:
     """Train on at most 24 vertices, and test on 29 and 30."""
     data = training_data(kept("shipped"))
     small, test = data[data["n"] <= 24], labelled("fresh", {29: 5000, 30: 5000}, 3)
-    models = {kind: cheeger.train(small, kind) for kind in Kind}
-    readers = READERS | {"paper's network": (Kind.NETWORK, None), "linear": (Kind.LINEAR, None)}
+    models = {kind: cheeger.train(small, kind) for kind in ModelKind}
+    readers = READERS | {
+        "paper's network": (ModelKind.NETWORK, None),
+        "linear": (ModelKind.LINEAR, None),
+    }
     errors = [
         np.abs(models[kind].predict(test, count).value / test["constant"] - 1)
         for kind, count in readers.values()

@@ -33,6 +33,7 @@ def test_bounds_hold_with_weights_and_loops(graph):
     assert bounds.lower <= result.bounds[0] <= oracle.constant(graph) <= result.bounds[1]
     low, high = result.interval
     assert bounds.lower <= low <= result.value <= high <= bounds.upper
+    assert cheeger.verify(graph, result)
 
 
 def test_no_true_spectrum_is_refused_even_if_cut_short_or_rounded(graphs):

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 from fractions import Fraction
 
 import networkx as nx
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 
 import cheeger
-from cheeger.estimators.features import Kind
+from cheeger.estimators.features import ModelKind
 from cheeger.estimators.models import as_model
 
 
@@ -21,14 +22,14 @@ def unseen():
     [("graph", None, 0.01), ("spectrum", None, 0.017), ("spectrum", 2, 0.018)],
 )
 def test_the_shipped_models_are_close_and_calibrated(unseen, kind, count, most):
-    found, truth = as_model(None, Kind(kind)).predict(unseen, count), unseen["constant"]
+    found, truth = as_model(None, ModelKind(kind)).predict(unseen, count), unseen["constant"]
     assert np.abs(found.value / truth - 1).mean() < most
     assert found.calibrated.mean() > 0.98
     assert 0.85 < ((found.low <= truth) & (truth <= found.high)).mean() < 0.95
 
 
 def test_an_estimate_is_a_fraction_that_a_cut_can_have(unseen):
-    values = as_model(None, Kind.SPECTRUM).predict(unseen).value
+    values = as_model(None, ModelKind.SPECTRUM).predict(unseen).value
     sizes = unseen["n"] // 2 - np.arange(3)[:, None]
     halves = (values - unseen["degree"]) * sizes / 2  # minus the edges inside the set
     assert np.isclose(halves, halves.round()).any(axis=0).mean() > 0.99
@@ -36,13 +37,13 @@ def test_an_estimate_is_a_fraction_that_a_cut_can_have(unseen):
 
 def test_one_graph_gets_what_it_would_in_a_dataset(unseen):
     data = unseen[np.flatnonzero(unseen["degree"] < 20)[::40]]
-    by_graph, by_spectrum = (as_model(None, kind).predict(data) for kind in list(Kind)[:2])
+    by_graph, by_spectrum = (as_model(None, kind).predict(data) for kind in list(ModelKind)[:2])
     for row, (graph, spectrum) in enumerate(zip(data.graphs(), data["spectrum"], strict=True)):
         bounds = cheeger.classical_bounds(graph)
         for result, found in [
             (cheeger.estimate(graph), by_graph),
             (cheeger.estimate_from_spectrum(spectrum[::-1], len(spectrum)), by_spectrum),
-            (cheeger.estimate(graph, as_model(None, Kind.SPECTRUM)), by_spectrum),
+            (cheeger.estimate(graph, as_model(None, ModelKind.SPECTRUM)), by_spectrum),
         ]:
             low, high = result.interval
             assert (result.value, low, high) == pytest.approx([part[row] for part in found[:3]])
@@ -116,7 +117,7 @@ def test_the_order_of_the_rows_does_not_matter():
     assert forward.to_dict() == backward.to_dict()
 
 
-def test_it_is_called_an_estimate_and_cannot_be_verified(tmp_path):
+def test_it_is_called_an_estimate_and_only_its_bounds_are_verified(tmp_path):
     graph = nx.random_regular_graph(5, 24, seed=1)
     result = cheeger.estimate(graph)
     assert "estimate" in str(result)
@@ -125,13 +126,18 @@ def test_it_is_called_an_estimate_and_cannot_be_verified(tmp_path):
     assert result.plot().get_legend_handles_labels()[1] == ["bounds", "90% interval", "estimate"]
     cheeger.save(result, tmp_path / "result.json")
     assert cheeger.load(tmp_path / "result.json").to_dict() == result.to_dict()
-    with pytest.raises(cheeger.InputError, match="no certificate"):
-        cheeger.verify(graph, tmp_path / "result.json")
+    assert "between" in cheeger.verify(graph, tmp_path / "result.json").statement
+    truth = float(cheeger.constant(graph).upper)
+    for false in ((truth + 0.1, 9), (0, truth - 0.1)):
+        edited = replace(result, bounds=false, interval=false, value=false[0])
+        assert cheeger.verify(graph, edited).valid is False
+    with pytest.raises(cheeger.UndecidedError, match="no evidence"):
+        cheeger.verify(graph, cheeger.estimate_from_spectrum([5, 3], 24))
 
 
 def test_a_model_must_suit_its_input(graphs):
     with pytest.raises(cheeger.InputError, match="needs the graph"):
-        cheeger.estimate_from_spectrum([3, 1], 10, as_model(None, Kind.GRAPH))
+        cheeger.estimate_from_spectrum([3, 1], 10, as_model(None, ModelKind.GRAPH))
     with pytest.raises(cheeger.InputError, match="largest 4 eigenvalues, not 2"):
         cheeger.estimate_from_spectrum([3, 1], 10, cheeger.train(graphs, "linear", eigenvalues=4))
     with pytest.raises(cheeger.InputError, match="Model or a path"):

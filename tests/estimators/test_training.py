@@ -7,8 +7,8 @@ from sklearn.linear_model import LinearRegression
 
 import cheeger
 from cheeger.estimators import Model, models
-from cheeger.estimators.features import Kind
-from cheeger.estimators.networks import Plan, fit_log_mean, fit_mean
+from cheeger.estimators.features import ModelKind
+from cheeger.estimators.networks import TrainingPlan, fit_log_mean, fit_mean
 from cheeger.estimators.training import split
 
 
@@ -24,7 +24,7 @@ def error(model, data):
 def test_adam_learns_a_curve_and_a_spread():
     random = np.random.default_rng(0)
     x = random.uniform(-2, 2, (4000, 2))
-    curve, plan = np.abs(x[:, 0]) + x[:, 1] ** 2, Plan((32, 16), 20)
+    curve, plan = np.abs(x[:, 0]) + x[:, 1] ** 2, TrainingPlan((32, 16), 20)
     assert np.abs(fit_mean(x, curve, np.ones(4000), plan, random)(x) - curve).mean() < 0.06
     spread = fit_log_mean(x, random.exponential(np.exp(x[:, 0])), plan, random)
     assert np.abs(spread(x) - x[:, 0]).mean() < 0.1
@@ -32,7 +32,7 @@ def test_adam_learns_a_curve_and_a_spread():
 
 @pytest.mark.parametrize("count", [1, 2, 4])
 def test_the_regression_is_least_squares_on_two_fifths(graphs, count):
-    model, rows = cheeger.train(graphs, "linear", eigenvalues=count), split(2000, Kind.LINEAR)
+    model, rows = cheeger.train(graphs, "linear", eigenvalues=count), split(2000, ModelKind.LINEAR)
     assert (model.fitted, model.held_out) == (rows.sum(), 1200)
     top = np.array([spectrum[:count] for spectrum in graphs["spectrum"]])
     peer = LinearRegression().fit(top[rows], graphs["constant"][rows])

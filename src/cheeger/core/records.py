@@ -79,6 +79,8 @@ def to_plain(value: Any, evidence: bool = True) -> Any:
     if isinstance(value, Graph):
         sources, targets, weights = (array.tolist() for array in value.edge_arrays())
         labels = list(map(plain_label, value.labels))
+        if value.big is not None:  # a fraction is stored as its text
+            weights = list(map(plain_label, weights))
         return {"labels": labels, "sources": sources, "targets": targets, "weights": weights}
     if is_dataclass(value):
         return to_record(value, evidence)
@@ -171,7 +173,8 @@ def _decode_graph(value: Any) -> Graph:
         raise ValueError("its labels repeat, or its columns differ in length")
     if ends.min(initial=0) < 0:
         raise ValueError("an edge has a negative end")
-    return assemble(labels, ends[0], ends[1], value["weights"])
+    weights = [as_written(w, "a weight") if isinstance(w, str) else w for w in value["weights"]]
+    return assemble(labels, ends[0], ends[1], weights)
 
 
 def _expect(kind: Any, value: Any) -> Any:

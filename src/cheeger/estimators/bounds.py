@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from cheeger.core.adjacency import row_sums
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.result import Guarantee
-from cheeger.core.rounding import EPSILON
 from cheeger.core.run import Run
 from cheeger.core.types import Floats, Weight
 from cheeger.estimators.spectra import checked_spectrum
 from cheeger.io.objects import GraphLike, as_graph
-from cheeger.linalg.bounds import rayleigh_bound, spectral_gap_bound
 from cheeger.linalg.eigen import Eigenpairs, lowest_eigenpairs
+from cheeger.linalg.hints import HINTS
+from cheeger.proofs.cheeger_inequalities import bounds_of, inequalities
+from cheeger.proofs.definite import ALWAYS_DENSE
 from cheeger.proofs.expansion import pose
+from cheeger.proofs.second_eigenvalue import SecondEigenvalue
 
 _SPECTRUM_ERROR = 1e-10  # allowed for in a computed eigenvalue, for each unit of degree
-_WHOLE_SPECTRUM = 200  # vertices: up to here, all the eigenvalues cost no more than a few
 _LARGE = 1000  # vertices: from here, rough eigenvectors must do
 
 
@@ -91,55 +90,35 @@ def classical_bounds(
         values, n = checked_spectrum(eigenvalues, n)
         degree = values[:1]
         return ClassicalBounds(*from_gaps(n, degree, degree, degree - values[1])[:, 0].tolist())
-    graph, run = as_graph(graph, weight), Run()
-    if not is_connected(graph):
-        return _of_graph(graph, 0.0, 0.0)
-    return certified(graph, low_eigenpairs(graph, run), run)
+    with Run() as run:
+        graph = as_graph(graph, weight)
+        return certified(graph, low_eigenpairs(graph, run), run)[1]
 
 
 def from_gaps(n: int, mean: Floats, largest: Floats, gaps: Floats) -> Floats:
     """Return the four bounds, a row each, given the degrees and computed gaps of simple graphs."""
     error = _SPECTRUM_ERROR * largest
-    return _formulas(n, mean, largest, np.maximum(gaps - error, 0), gaps + error)
+    return inequalities(n, mean, largest, np.maximum(gaps - error, 0), gaps + error)
 
 
-def is_connected(graph: Graph) -> bool:
-    """Say whether a graph is connected, and refuse one that has no constant."""
-    return pose(graph, "edge").graph.components[0] == 1
+def low_eigenpairs(graph: Graph, run: Run, count: int = 3) -> Eigenpairs | None:
+    """Return at least `count` of the lowest Laplacian eigenpairs: all, if the graph is small.
 
-
-def low_eigenpairs(
-    graph: Graph, run: Run, count: int = 3, seed: int = 0, threads: int | None = None
-) -> Eigenpairs:
-    """Return at least `count` of the lowest Laplacian eigenpairs: all, if the graph is small."""
+    A disconnected graph needs none, and one that has no constant is refused.
+    """
+    if pose(graph, "edge").graph.components[0] > 1:
+        return None
     n = graph.n_vertices
-    count = n if n <= _WHOLE_SPECTRUM and not graph.weighted else max(count, 3)
-    tol = 1e-8 if n < _LARGE else 1e-3
-    return lowest_eigenpairs(graph.csr, count, tol=tol, seed=seed, threads=threads, run=run)
+    count = n if n <= ALWAYS_DENSE and not graph.weighted else max(count, 3)
+    return lowest_eigenpairs(graph.csr, count, tol=1e-8 if n < _LARGE else 1e-3, run=run)
 
 
-def certified(graph: Graph, pairs: Eigenpairs, run: Run) -> ClassicalBounds:
-    """Return the bounds of a connected graph. They are true however rough the eigenpairs are."""
-    low, guarantee = spectral_gap_bound(graph.csr, None, pairs.values[0], run=run)
-    high = rayleigh_bound(graph.csr, np.ones(graph.n_vertices), pairs.vectors[:, 0])
-    return _of_graph(graph, low, high)._replace(guarantee=guarantee)
-
-
-def _of_graph(graph: Graph, low: float, high: float) -> ClassicalBounds:
-    n, rounded = graph.n_vertices, EPSILON * (graph.big is not None)
-    degrees = row_sums(graph.csr) * (1 + n * EPSILON * graph.weighted)
-    known = np.array([[degrees.mean()], [degrees.max()], [low * (1 - rounded)], [high]])
-    bounds = ClassicalBounds(*_formulas(n, *known)[:, 0].tolist())
-    return bounds._replace(mohar=math.inf) if graph.weighted else bounds
-
-
-def _formulas(n: int, mean: Floats, largest: Floats, low: Floats, high: Floats) -> Floats:
-    """Apply each formula at the worst gap from `low` to `high`."""
-    peak = np.clip(largest, low, high)
-    mohar = np.sqrt(peak) * np.sqrt(np.abs(2 * largest - peak))
-    uppers = [
-        np.sqrt(2 * largest) * np.sqrt(high),
-        mean * ((n + 1) // 2 / (n - 1)),
-        mohar if n > 3 else np.full(len(mohar), np.inf),
-    ]
-    return np.vstack([low / 2, np.array(uppers) * (1 + 64 * EPSILON)])
+def certified(
+    graph: Graph, pairs: Eigenpairs | None, run: Run
+) -> tuple[SecondEigenvalue, ClassicalBounds]:
+    """Return the bounds, which are true however rough the eigenpairs are, and their evidence."""
+    ones = np.ones(graph.n_vertices)
+    value, vector = (0.0, ones) if pairs is None else (pairs.values[0], pairs.vectors[:, 0])
+    certificate, gap = SecondEigenvalue.find(graph.csr, ones, value, HINTS, run)
+    lower, cheeger, average, mohar = (float(b.value) for b in bounds_of(graph, gap, vector))
+    return certificate, ClassicalBounds(lower, cheeger, average, mohar, gap.guarantee)

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cheeger.core.types import Floats, Mask
-from cheeger.estimators.features import Reading
-from cheeger.estimators.networks import Network
+from cheeger.estimators.features import ModelInputs
+from cheeger.estimators.networks import NeuralNetwork
 
 INPUTS = 12
 """How many numbers describe a candidate."""
@@ -30,7 +30,7 @@ class Candidates(NamedTuple):
     inputs: Floats
 
     @classmethod
-    def near(cls, guess: Floats, reading: Reading) -> Candidates:
+    def near(cls, guess: Floats, reading: ModelInputs) -> Candidates:
         """List three fractions for each size of set, and the upper bound if that is among them."""
         n, k, unit = reading.sizes, reading.degrees, reading.unit
         half, root = n // 2, np.sqrt(n)
@@ -55,7 +55,7 @@ class Candidates(NamedTuple):
         return np.abs(self.values - constants) < _SAME
 
 
-def settle(guess: Floats, reading: Reading, chooser: Network | None) -> Floats:
+def settle(guess: Floats, reading: ModelInputs, chooser: NeuralNetwork | None) -> Floats:
     """Move each guess within the bounds, and to the best fraction if there is a `chooser`."""
     if chooser is not None:
         values, possible, inputs = Candidates.near(guess, reading)

@@ -18,19 +18,19 @@ from cheeger.core.errors import InputError
 from cheeger.core.types import Csr, Floats, Integers, Mask
 from cheeger.cuts.sweep import prefix_cuts
 from cheeger.estimators.bounds import from_gaps
-from cheeger.estimators.networks import Network
+from cheeger.estimators.networks import NeuralNetwork
 
 if TYPE_CHECKING:
     from cheeger.estimators.datasets import Dataset
 
 TRAITS = 5
-"""How many of the first columns of `Reading.marks` describe a kind of graph at any size."""
+"""How many of the first columns of `ModelInputs.marks` describe a kind of graph at any size."""
 
 _ENTRIES = 1 << 21  # of the matrices that are held at once
 _ENTROPY_SHARES = (0.35, 0.6, 1.0)
 
 
-class Kind(StrEnum):
+class ModelKind(StrEnum):
     """The kinds of model."""
 
     GRAPH = "graph"
@@ -45,7 +45,7 @@ class Kind(StrEnum):
     @property
     def plain(self) -> bool:
         """Whether it maps the largest eigenvalues straight to the constant."""
-        return self in (Kind.LINEAR, Kind.NETWORK)
+        return self in (ModelKind.LINEAR, ModelKind.NETWORK)
 
 
 class Sweeps(NamedTuple):
@@ -56,7 +56,7 @@ class Sweeps(NamedTuple):
     norms: Floats
 
 
-class Sample(NamedTuple):
+class GraphSample(NamedTuple):
     """Connected simple graphs on `n` vertices, with their mean and largest degrees.
 
     A row of `gaps` holds the least positive Laplacian eigenvalues of one graph.
@@ -69,13 +69,13 @@ class Sample(NamedTuple):
     sweeps: Sweeps | None = None
 
     @classmethod
-    def of_spectra(cls, n: int, spectra: Floats) -> Sample:
+    def of_spectra(cls, n: int, spectra: Floats) -> GraphSample:
         """Describe regular graphs by their largest adjacency eigenvalues, one graph a row."""
         degrees = np.rint(spectra[:, 0])
         return cls(n, degrees, degrees, degrees[:, None] - spectra[:, 1:])
 
     @classmethod
-    def of_eigenpairs(cls, csr: Csr, values: Floats, vectors: Floats) -> Sample:
+    def of_eigenpairs(cls, csr: Csr, values: Floats, vectors: Floats) -> GraphSample:
         """Describe graphs that lie side by side in `csr`, given a stack of their eigenvectors."""
         count, n, found = vectors.shape
         degrees, lowest = row_sums(csr).reshape(count, n), np.minimum(np.arange(3), found - 1)
@@ -91,26 +91,26 @@ class Sample(NamedTuple):
         return cls(n, degrees.mean(axis=1), degrees.max(axis=1), values, sweeps)
 
 
-def samples(data: Dataset, kind: Kind) -> Iterator[tuple[Integers, Sample]]:
+def samples(data: Dataset, kind: ModelKind) -> Iterator[tuple[Integers, GraphSample]]:
     """Yield a dataset in parts, each with the numbers of its rows."""
     from cheeger.expansion.batches.blocks import Block
 
-    if kind is not Kind.GRAPH and (data["family"] != "regular").any():
+    if kind is not ModelKind.GRAPH and (data["family"] != "regular").any():
         raise InputError(f"a {kind} model is for regular graphs only; use the kind graph")
     sizes = data["n"]
     for n in np.unique(sizes).tolist():
         same = np.flatnonzero(sizes == n)
         for rows in np.array_split(same, math.ceil(len(same) * n * n / _ENTRIES)):
-            if kind is not Kind.GRAPH:
-                yield rows, Sample.of_spectra(n, data[rows].spectra())
+            if kind is not ModelKind.GRAPH:
+                yield rows, GraphSample.of_spectra(n, data[rows].spectra())
                 continue
             matrices = data[rows].matrices()
             values, vectors = np.linalg.eigh(matrices.sum(axis=2)[:, None] * np.eye(n) - matrices)
             csr = Block.of_matrices(matrices).csr
-            yield rows, Sample.of_eigenpairs(csr, values[:, 1:], vectors[:, :, 1:])
+            yield rows, GraphSample.of_eigenpairs(csr, values[:, 1:], vectors[:, :, 1:])
 
 
-class Reading(NamedTuple):
+class ModelInputs(NamedTuple):
     """Graphs as one model sees them.
 
     Attributes
@@ -138,16 +138,16 @@ class Reading(NamedTuple):
         """The inputs of the networks."""
         return self.marks[:, TRAITS:]
 
-    def guess(self, centre: Network) -> Floats:
+    def guess(self, centre: NeuralNetwork) -> Floats:
         """Return the constants that a network's outputs stand for."""
         return self.offset + self.unit * centre(self.features)
 
-    def likely_error(self, spread: Network) -> Floats:
+    def likely_error(self, spread: NeuralNetwork) -> Floats:
         """Return the errors whose logarithms, in units, a network gives."""
         return self.unit * np.exp(spread(self.features).clip(-30, 30))
 
 
-def read(sample: Sample, kind: Kind, eigenvalues: int | None) -> Reading:
+def read(sample: GraphSample, kind: ModelKind, eigenvalues: int | None) -> ModelInputs:
     """Show a sample to a model that takes so many of the largest eigenvalues, or all."""
     n, k, gaps = sample.n, sample.degrees, sample.gaps
     bounds = from_gaps(n, k, sample.largest, gaps[:, 0])
@@ -161,12 +161,12 @@ def read(sample: Sample, kind: Kind, eigenvalues: int | None) -> Reading:
     shape = zeros + n, k * (sample.largest == k)
     if kind.plain:
         marks = np.column_stack([*traits, k, k[:, None] - gaps[:, : (eigenvalues or n) - 1]])
-        return Reading(marks.astype(np.float64), zeros, zeros + 1, lower, upper, *shape)
+        return ModelInputs(marks.astype(np.float64), zeros, zeros + 1, lower, upper, *shape)
     share = (n + 1) // 2 / n
     offset = lower = np.minimum(2 * share * lower, upper)
     unit = share * deviation
     features: list[Any] = [k**-0.5, others**-0.5, k / (n - 1), zeros + n % 2 / n, top[:, 0]]
-    if kind is Kind.GRAPH and sample.sweeps is not None:
+    if kind is ModelKind.GRAPH and sample.sweeps is not None:
         cuts = np.sort(sample.sweeps.ratios)
         offset, upper = cuts[:, 0], np.minimum(upper, cuts[:, 0])
         rivals = np.column_stack([lower, cuts[:, 1:3], sample.sweeps.ratios[:, 0]])
@@ -176,7 +176,7 @@ def read(sample: Sample, kind: Kind, eigenvalues: int | None) -> Reading:
         moments = [scores[:, -1], (scores**3).mean(axis=1), (scores**4).mean(axis=1)]
         features += [top[:, :1] - top[:, 1:], *moments]
         features += [top[:, 0] - _best_of_many(scores, part) for part in _ENTROPY_SHARES]
-    return Reading(np.column_stack(traits + features), offset, unit, lower, upper, *shape)
+    return ModelInputs(np.column_stack(traits + features), offset, unit, lower, upper, *shape)
 
 
 def _best_of_many(scores: Floats, share: float) -> Floats:

@@ -25,6 +25,7 @@ from cheeger.estimators.families import Family, draw
 from cheeger.expansion.batches.answers import Question, search_one
 from cheeger.expansion.batches.blocks import Block, effort, solve_block
 from cheeger.expansion.batches.stream import stopping
+from cheeger.io.formats.graph6 import encode
 from cheeger.io.journal import Journal, journal_of
 from cheeger.io.objects import as_graph
 
@@ -237,7 +238,7 @@ def _rows(family: Family, degrees: Integers, matrices: Mask, cuts: Integers, sid
     count, n = sides.shape
     spectra, sizes = np.linalg.eigvalsh(matrices.astype(np.float64))[:, ::-1], sides.sum(axis=1)
     columns = [
-        _graph6(matrices),
+        [text.decode() for text in encode(count, n, *np.triu(matrices, 1).nonzero())],
         [str(family)] * count,
         np.full(count, n),
         degrees,
@@ -247,13 +248,3 @@ def _rows(family: Family, degrees: Integers, matrices: Mask, cuts: Integers, sid
         pa.ListArray.from_arrays(np.append(0, sizes.cumsum()), sides.nonzero()[1].astype(np.int16)),
     ]
     return pa.table(columns, schema=SCHEMA)
-
-
-def _graph6(matrices: Mask) -> list[str]:
-    """Return the graph6 text of a whole stack: the size, then a bit for each pair, in sixes."""
-    count, n, _ = matrices.shape
-    pairs = matrices[:, *np.tril_indices(n, -1)]
-    bits = np.pad(pairs, [(0, 0), (0, -pairs.shape[1] % 6)])
-    sixes = np.packbits(bits.reshape(count, bits.shape[1] // 6, 6), axis=2)[:, :, 0] >> 2
-    size = np.array([n] if n < 63 else [63, 0, n >> 6, n & 63], np.uint8)
-    return [row.tobytes().decode() for row in np.hstack([np.tile(size, (count, 1)), sixes]) + 63]

@@ -16,7 +16,7 @@ from cheeger.core.errors import InputError
 from cheeger.core.records import from_record, to_record
 from cheeger.core.text import counted
 from cheeger.core.types import Floats
-from cheeger.estimators.features import Kind, Sample, samples
+from cheeger.estimators.features import GraphSample, ModelKind, samples
 from cheeger.estimators.predictors import Prediction, Predictor
 from cheeger.io.versioned import StoredFormat
 
@@ -42,7 +42,7 @@ class Model:
         Its mean relative error on each.
     """
 
-    kind: Kind
+    kind: ModelKind
     predictors: tuple[Predictor, ...]
     fitted: int
     held_out: int
@@ -78,7 +78,7 @@ class Model:
     @property
     def coefficients(self) -> Floats:
         """Of a linear model: one for each eigenvalue from the largest down, then the intercept."""
-        if self.kind is not Kind.LINEAR:
+        if self.kind is not ModelKind.LINEAR:
             raise AttributeError(f"a {self.kind} model has no coefficients")
         return self.predictors[0].centre.layers[0][:, 0].copy()
 
@@ -92,7 +92,7 @@ class Model:
                 column[rows] = part
         return columns
 
-    def apply(self, sample: Sample) -> Prediction:
+    def apply(self, sample: GraphSample) -> Prediction:
         """Estimate a sample, from as many of its eigenvalues as the model can use."""
         known = sample.gaps.shape[1] + 1
         for predictor in reversed(self.predictors):
@@ -104,7 +104,9 @@ class Model:
     def summary(self) -> dict[str, Any]:
         """Return what is known of the model as JSON data, without its networks."""
         names = ("kind", "fitted", "held_out", "fitted_error", "held_out_error", "sizes")
-        linear = {"coefficients": self.coefficients.tolist()} if self.kind is Kind.LINEAR else {}
+        linear = (
+            {"coefficients": self.coefficients.tolist()} if self.kind is ModelKind.LINEAR else {}
+        )
         return {name: getattr(self, name) for name in names} | linear
 
     def __str__(self) -> str:
@@ -118,7 +120,7 @@ class Model:
             if sizes
             else "No size has enough graphs to calibrate an interval.",
         ]
-        if self.kind is Kind.LINEAR:
+        if self.kind is ModelKind.LINEAR:
             *slopes, intercept = self.coefficients
             terms = " ".join(f"{slope:+.4f} λ{index}" for index, slope in enumerate(slopes))
             lines.append(f"The estimate is {terms} {intercept:+.4f}.")
@@ -128,12 +130,12 @@ class Model:
         return f"<Model: {self.kind}, with a mean error of {self.held_out_error:.2%}>"
 
 
-def shipped_path(kind: Kind) -> Path:
+def shipped_path(kind: ModelKind) -> Path:
     """Return the file of a model that comes with cheeger."""
     return Path(__file__).with_name("shipped") / f"{kind}.json"
 
 
-def as_model(given: Model | str | os.PathLike[str] | None, default: Kind) -> Model:
+def as_model(given: Model | str | os.PathLike[str] | None, default: ModelKind) -> Model:
     """Return the model that a user names, or else a shipped one."""
     if given is None:
         return _shipped(default)
@@ -143,7 +145,7 @@ def as_model(given: Model | str | os.PathLike[str] | None, default: Kind) -> Mod
 
 
 @cache
-def _shipped(kind: Kind) -> Model:
+def _shipped(kind: ModelKind) -> Model:
     return Model.load(shipped_path(kind))
 
 

@@ -22,7 +22,7 @@ _LEAST_STEPS = 20  # in an epoch, so that a small dataset is passed over several
 
 
 @dataclass(frozen=True, eq=False)
-class Network:
+class NeuralNetwork:
     """Affine layers with ReLU between them, and one output. A layer's last row is its bias."""
 
     layers: tuple[Floats, ...]
@@ -40,7 +40,7 @@ class Network:
         return bool(self.layers) and width == 1
 
 
-class Plan(NamedTuple):
+class TrainingPlan(NamedTuple):
     """The widths of the hidden layers, the passes over the data, and the weight decay.
 
     A `raw` network sees its inputs and targets as they are, and any other sees them standardised.
@@ -53,12 +53,16 @@ class Plan(NamedTuple):
 
 
 def fit_mean(
-    inputs: Floats, targets: Floats, weights: Floats, plan: Plan, random: np.random.Generator
-) -> Network:
+    inputs: Floats,
+    targets: Floats,
+    weights: Floats,
+    plan: TrainingPlan,
+    random: np.random.Generator,
+) -> NeuralNetwork:
     """Fit the targets by weighted least squares: directly, if the plan has no hidden layer."""
     if not plan.hidden:
         design = np.column_stack([inputs, np.ones(len(inputs))]) * np.sqrt(weights)[:, None]
-        return Network((np.linalg.lstsq(design, (targets * np.sqrt(weights))[:, None])[0],))
+        return NeuralNetwork((np.linalg.lstsq(design, (targets * np.sqrt(weights))[:, None])[0],))
     mean, scale = (0, 1) if plan.raw else (targets.mean(), targets.std() or 1)
     scaled, weights = (targets - mean) / scale, weights / weights.mean()
     layers = _adam(inputs, lambda out, rows: (out - scaled[rows]) * weights[rows], plan, random)
@@ -68,8 +72,8 @@ def fit_mean(
 
 
 def fit_log_mean(
-    inputs: Floats, targets: Floats, plan: Plan, random: np.random.Generator
-) -> Network:
+    inputs: Floats, targets: Floats, plan: TrainingPlan, random: np.random.Generator
+) -> NeuralNetwork:
     """Fit the logarithm of the mean of positive targets, by the likelihood of an exponential."""
     scaled = targets / targets.mean()
     layers = _adam(
@@ -79,7 +83,9 @@ def fit_log_mean(
     return _shortened(layers)
 
 
-def _adam(inputs: Floats, slope: _Slope, plan: Plan, random: np.random.Generator) -> list[Floats]:
+def _adam(
+    inputs: Floats, slope: _Slope, plan: TrainingPlan, random: np.random.Generator
+) -> list[Floats]:
     """Train in single precision, at a rate that falls to nothing along a cosine."""
     mean, scale = inputs.mean(axis=0), inputs.std(axis=0)
     if plan.raw:
@@ -133,6 +139,6 @@ def _propagate_back(
             errors = errors @ layers[depth][:-1].T * (signals[depth] > 0)
 
 
-def _shortened(layers: list[Floats]) -> Network:
+def _shortened(layers: list[Floats]) -> NeuralNetwork:
     """Keep six decimals, which is more than training has fixed, so that files stay small."""
-    return Network(tuple(layer.round(6) for layer in layers))
+    return NeuralNetwork(tuple(layer.round(6) for layer in layers))

@@ -9,8 +9,8 @@ import numpy as np
 
 from cheeger.core.types import Floats, Integers, Mask
 from cheeger.estimators.candidates import INPUTS, settle
-from cheeger.estimators.features import TRAITS, Kind, Sample, Sweeps, read
-from cheeger.estimators.networks import Network
+from cheeger.estimators.features import TRAITS, GraphSample, ModelKind, Sweeps, read
+from cheeger.estimators.networks import NeuralNetwork
 
 COVERAGE = 0.9
 SLACK = 1e-12
@@ -55,15 +55,15 @@ class Predictor:
     """
 
     eigenvalues: int | None
-    centre: Network
-    spread: Network
-    chooser: Network | None
+    centre: NeuralNetwork
+    spread: NeuralNetwork
+    chooser: NeuralNetwork | None
     sizes: Integers
     factors: Floats
     least: Floats
     most: Floats
 
-    def predict(self, sample: Sample, kind: Kind) -> Prediction:
+    def predict(self, sample: GraphSample, kind: ModelKind) -> Prediction:
         """Estimate the constants of a sample."""
         reading = read(sample, kind, self.eigenvalues)
         marks, least, most = reading.marks, self.least.min(axis=0), self.most.max(axis=0)
@@ -71,7 +71,7 @@ class Predictor:
             reading = reading._replace(marks=marks.clip(least, most))
         raw, error = reading.guess(self.centre), reading.likely_error(self.spread)
         value = settle(raw, reading, self.chooser)
-        if kind is Kind.GRAPH:  # for a stranger, the best cut is the better guess
+        if kind is ModelKind.GRAPH:  # for a stranger, the best cut is the better guess
             value = np.where(_within(marks, least, most, TRAITS), value, reading.upper)
         row = int(np.abs(self.sizes - sample.n).argmin())
         validated = self.sizes[row] == sample.n and self.factors[row] >= 0
@@ -81,10 +81,10 @@ class Predictor:
         high = np.minimum(np.maximum(raw + reach, value), reading.upper) * (1 + SLACK)
         return Prediction(value, low, high, calibrated, raw)
 
-    def fits(self, kind: Kind) -> bool:
+    def fits(self, kind: ModelKind) -> bool:
         """Say whether the arrays fit each other, and a model of this kind."""
         count = self.eigenvalues
-        if not (kind is Kind.SPECTRUM if count is None else 1 <= count <= self.least.size):
+        if not (kind is ModelKind.SPECTRUM if count is None else 1 <= count <= self.least.size):
             return False
         width = _width(kind, count)
         return (
@@ -102,10 +102,10 @@ def _within(marks: Floats, least: Floats, most: Floats, columns: int | None = No
     return np.asarray(((least <= marks) & (marks <= most))[:, :columns].all(axis=1))
 
 
-def _width(kind: Kind, eigenvalues: int | None) -> int:
+def _width(kind: ModelKind, eigenvalues: int | None) -> int:
     """Count the marks that a model reads, by showing it an edge."""
     if kind.plain:
         return TRAITS + (eigenvalues or 0)
     one = np.ones(1)
     sweeps = Sweeps(np.ones((1, 4)), np.array([[True, False]]), np.ones((1, 3)))
-    return read(Sample(2, one, one, 2 * one[None], sweeps), kind, eigenvalues).marks.shape[1]
+    return read(GraphSample(2, one, one, 2 * one[None], sweeps), kind, eigenvalues).marks.shape[1]

@@ -15,22 +15,22 @@ from cheeger.core.run import Listener, Run
 from cheeger.core.types import Floats, Integers, Mask
 from cheeger.estimators.candidates import Candidates, settle
 from cheeger.estimators.datasets import Dataset
-from cheeger.estimators.features import Kind, Reading, Sample, read, samples
+from cheeger.estimators.features import GraphSample, ModelInputs, ModelKind, read, samples
 from cheeger.estimators.models import Model
-from cheeger.estimators.networks import Network, Plan, fit_log_mean, fit_mean
+from cheeger.estimators.networks import NeuralNetwork, TrainingPlan, fit_log_mean, fit_mean
 from cheeger.estimators.predictors import COVERAGE, SLACK, Predictor
 
 DatasetLike: TypeAlias = Dataset | str | os.PathLike[str]
 
-_OURS = Plan((32, 32), epochs=30, decay=1e-3)
+_OURS = TrainingPlan((32, 32), epochs=30, decay=1e-3)
 _PLANS = {
-    Kind.GRAPH: _OURS,
-    Kind.SPECTRUM: _OURS,
-    Kind.LINEAR: Plan((), epochs=1),
-    Kind.NETWORK: Plan((64, 64, 32, 16), epochs=50, raw=True),
+    ModelKind.GRAPH: _OURS,
+    ModelKind.SPECTRUM: _OURS,
+    ModelKind.LINEAR: TrainingPlan((), epochs=1),
+    ModelKind.NETWORK: TrainingPlan((64, 64, 32, 16), epochs=50, raw=True),
 }
-_SPREAD = Plan((16,), epochs=10, decay=1e-3)
-_CHOOSER = Plan((32, 32), epochs=20, decay=1e-4)
+_SPREAD = TrainingPlan((16,), epochs=10, decay=1e-3)
+_CHOOSER = TrainingPlan((32, 32), epochs=20, decay=1e-4)
 _FEWEST_GRAPHS = 20
 _FEWEST_TO_CALIBRATE, _ENOUGH_TO_CALIBRATE = 50, 600
 _NEAR = 0.15  # a size that lacks graphs to calibrate on borrows from those this near, relatively
@@ -75,30 +75,31 @@ def train(
     >>> model.coefficients[:2].round(1)
     array([ 0.5, -0.3])
     """
-    kind, data = one_of(Kind, kind, "kind"), _joined(data)
+    kind, data = one_of(ModelKind, kind, "kind"), _joined(data)
     counts, plan = _eigenvalue_counts(kind, eigenvalues, data), _PLANS[kind]
     if epochs is not None:
         plan = plan._replace(epochs=whole_number(epochs, "epochs", 1))
     restarts = whole_number(restarts, "restarts", 1)
-    random, watch = np.random.default_rng(whole_number(seed, "the seed")), Run(None, progress)
+    run = Run(None, progress, seed)
+    random = run.random()
     fitting, predictors = split(len(data), kind, seed), []
     with threadpool_limits(1):  # the matrices are small, and the sums must not depend on the cores
-        watch.report("reading the graphs")
+        run.report("reading the graphs")
         parts = list(samples(data, kind))
         for count in counts:
             lesson, centres = _Lesson.of(data, parts, kind, count, fitting), []
             for _ in range(restarts):
-                watch.report("fitting")
+                run.report("fitting")
                 centres.append(lesson.fit_centre(kind, plan, random))
             centre = min(centres, key=lambda network: lesson.errors(network)[1])
             chooser = None if kind.plain else lesson.fit_chooser(centre, random)
-            watch.report("calibrating")
+            run.report("calibrating")
             predictors.append(lesson.calibrated(count, centre, chooser, random))
     fitted, errors = int(fitting.sum()), lesson.errors(centre, chooser)
     return Model(kind, tuple(predictors), fitted, len(data) - fitted, *errors)
 
 
-def split(count: int, kind: Kind, seed: int = 0) -> Mask:
+def split(count: int, kind: ModelKind, seed: int = 0) -> Mask:
     """Mark the graphs of a dataset that `train` fits a model to."""
     share = 0.4 if kind.plain else 0.6
     return np.random.default_rng([seed, count]).permutation(count) < count * share
@@ -116,12 +117,12 @@ def _joined(given: DatasetLike | Iterable[DatasetLike]) -> Dataset:
     return data
 
 
-def _eigenvalue_counts(kind: Kind, wanted: int | None, data: Dataset) -> list[int | None]:
+def _eigenvalue_counts(kind: ModelKind, wanted: int | None, data: Dataset) -> list[int | None]:
     """Return how many eigenvalues each predictor of the model takes."""
     if not kind.plain:
         if wanted is not None:
             raise InputError("only a linear or network model takes a number of eigenvalues")
-        return [2] if kind is Kind.GRAPH else [2, None]
+        return [2] if kind is ModelKind.GRAPH else [2, None]
     count, smallest = (
         whole_number(2 if wanted is None else wanted, "eigenvalues", 1),
         data["n"].min(),
@@ -134,7 +135,7 @@ def _eigenvalue_counts(kind: Kind, wanted: int | None, data: Dataset) -> list[in
 class _Lesson(NamedTuple):
     """Graphs as one predictor reads them, with their constants. Those not `fitting` test it."""
 
-    reading: Reading
+    reading: ModelInputs
     constants: Floats
     sizes: Integers
     fitting: Mask
@@ -143,14 +144,14 @@ class _Lesson(NamedTuple):
     def of(
         cls,
         data: Dataset,
-        parts: list[tuple[Integers, Sample]],
-        kind: Kind,
+        parts: list[tuple[Integers, GraphSample]],
+        kind: ModelKind,
         eigenvalues: int | None,
         fitting: Mask,
     ) -> _Lesson:
         rows = np.concatenate([rows for rows, _ in parts])
         columns = zip(*(read(sample, kind, eigenvalues) for _, sample in parts), strict=True)
-        reading = Reading(*map(np.concatenate, columns))
+        reading = ModelInputs(*map(np.concatenate, columns))
         return cls(reading, data["constant"][rows], data["n"][rows], fitting[rows])
 
     @property
@@ -162,12 +163,16 @@ class _Lesson(NamedTuple):
         """Make relative errors count, and the sizes that have few graphs."""
         return self.reading.unit / self.constants / np.bincount(self.sizes)[self.sizes] ** 0.5
 
-    def fit_centre(self, kind: Kind, plan: Plan, random: np.random.Generator) -> Network:
+    def fit_centre(
+        self, kind: ModelKind, plan: TrainingPlan, random: np.random.Generator
+    ) -> NeuralNetwork:
         weights, rows = np.ones(len(self.sizes)) if kind.plain else self.weights, self.fitting
         features = self.reading.features[rows]
         return fit_mean(features, self.targets[rows], weights[rows], plan, random)
 
-    def fit_chooser(self, centre: Network, random: np.random.Generator) -> Network | None:
+    def fit_chooser(
+        self, centre: NeuralNetwork, random: np.random.Generator
+    ) -> NeuralNetwork | None:
         candidates = Candidates.near(self.reading.guess(centre), self.reading)
         rows = candidates.possible & self.fitting
         if not rows.any():
@@ -176,7 +181,9 @@ class _Lesson(NamedTuple):
         weights = self.weights[rows.nonzero()[1]]
         return fit_mean(candidates.inputs[rows], right[rows], weights, _CHOOSER, random)
 
-    def errors(self, centre: Network, chooser: Network | None = None) -> tuple[float, float]:
+    def errors(
+        self, centre: NeuralNetwork, chooser: NeuralNetwork | None = None
+    ) -> tuple[float, float]:
         """Return the mean relative errors on the graphs that were fitted, and on the others."""
         values = settle(self.reading.guess(centre), self.reading, chooser)
         errors = np.abs(values / self.constants - 1)
@@ -185,8 +192,8 @@ class _Lesson(NamedTuple):
     def calibrated(
         self,
         eigenvalues: int | None,
-        centre: Network,
-        chooser: Network | None,
+        centre: NeuralNetwork,
+        chooser: NeuralNetwork | None,
         random: np.random.Generator,
     ) -> Predictor:
         """Learn the likely error, and find by split conformal prediction how many cover 90%."""

@@ -5,7 +5,7 @@ import logging
 from pathlib import Path
 
 from cheeger.estimators import Dataset, dataset, train
-from cheeger.estimators.features import Kind
+from cheeger.estimators.features import ModelKind
 from cheeger.estimators.models import shipped_path
 
 _SEED = 1
@@ -27,7 +27,7 @@ def main() -> None:
     parser.add_argument("dataset", type=Path, help="the Parquet file of the training graphs")
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     data = training_data(parser.parse_args().dataset)
-    for kind in (Kind.GRAPH, Kind.SPECTRUM):
+    for kind in (ModelKind.GRAPH, ModelKind.SPECTRUM):
         model = train(data, kind)
         model.save(shipped_path(kind))
         logging.info("%s", model)
