@@ -16,21 +16,23 @@ from cheeger.core.adjacency import induced, to_pairs
 from cheeger.core.errors import InputError
 from cheeger.core.records import from_record, to_record
 from cheeger.core.run import Run
-from cheeger.expansion.scalable.cores import Core
-from cheeger.expansion.scalable.drains import find_drain
-from cheeger.expansion.scalable.findings import Brief, Findings
-from cheeger.expansion.scalable.gap import find_spectral
-from cheeger.expansion.scalable.router import Router, route_all_pairs
+from cheeger.expansion.approximation.cores import Core
+from cheeger.expansion.approximation.draining import find_drain
+from cheeger.expansion.approximation.routing import Router, route_all_pairs
+from cheeger.expansion.approximation.spectral import find_spectral
+from cheeger.expansion.interval import Interval
+from cheeger.linalg.hints import HINTS
 from cheeger.proofs.connectivity import Connectivity
 from cheeger.proofs.draining import Draining
 from cheeger.proofs.exhaustive import Exhaustive
-from cheeger.proofs.expansion import Problem
+from cheeger.proofs.expansion import ExpansionProblem
 from cheeger.proofs.lower_bound import LowerBound
 from cheeger.proofs.measures import Measure
 from cheeger.proofs.packing import pack, unpack
 from cheeger.proofs.routing import Routing
 from cheeger.proofs.spectral import Spectral
 from cheeger.proofs.vertex_expansion import FromEdges, shared_capacity
+from tests.expansion.checking import checked
 from tests.oracles import expansion as oracle
 from tests.strategies import (
     HUGE,
@@ -52,7 +54,7 @@ REPEATED_EIGENVALUES = st.sampled_from(
 
 def problem_on(graph, measure="edge", terminals=None):
     counted = np.isin(np.arange(len(graph)), list(terminals or graph))
-    return Problem(as_graph(graph), Measure(measure), counted)
+    return ExpansionProblem(as_graph(graph), Measure(measure), counted)
 
 
 @st.composite
@@ -68,8 +70,12 @@ def cases(draw, weights=WEIGHTS):
 
 def proves(certificate, problem):
     with suppress(InputError):
-        return problem.sharpen(certificate.check(problem))
+        return checked(certificate, problem)
     return 0
+
+
+def spectral(csr, masses):
+    return find_spectral(csr, masses, Run())[0]
 
 
 def routed(csr, masses, random):
@@ -79,8 +85,8 @@ def routed(csr, masses, random):
 
 
 def drained(problem, vertices, rate, intake=np.inf):
-    brief = Brief(problem, problem.counted, 0.0, rate, Run())
-    return find_drain(brief, Core(np.array(vertices, np.int32), rate, 0.0, intake), Findings())
+    interval = Interval(problem, problem.best_vertex(), Run())
+    return find_drain(interval, Core(np.array(vertices, np.int32), rate, 0.0, intake))
 
 
 def random_core(problem, random):
@@ -99,7 +105,7 @@ def random_numbers(random, size):
 @given(cases())
 def test_spectral(case):
     problem, truth, random = case
-    found = find_spectral(problem.csr, problem.masses).certificate
+    found = spectral(problem.csr, problem.masses)
     for factor in (1, 1 + 1e-11, 1 + 1e-6, 1.5, 30, *random_numbers(random, 3).tolist()):
         for proved in (True, False):
             assert proves(Spectral(found.estimate * factor, proved), problem) <= truth
@@ -107,12 +113,12 @@ def test_spectral(case):
 
 def test_a_randomised_test_is_never_called_a_proof(monkeypatch):
     problem = problem_on(nx.random_regular_graph(6, 200, seed=1))
-    monkeypatch.setattr("cheeger.linalg.bounds.LARGEST_DENSE", 0)
-    found, bound = find_spectral(problem.csr, problem.masses)
+    monkeypatch.setattr("cheeger.proofs.second_eigenvalue.LARGEST_DENSE", 0)
+    found, bound = find_spectral(problem.csr, problem.masses, Run())
     assert found.guarantee == FromEdges(found).guarantee == "probable"
     assert Draining("", "", found).guarantee == "probable"
-    assert found.check(problem) >= bound.half > 0
-    assert replace(found, proved=True).check(problem) == 0
+    assert checked(found, problem) >= bound.half > 0
+    assert checked(replace(found, proved=True), problem) == 0
 
 
 @given(cases([*WEIGHTS, EXTREME]))
@@ -121,7 +127,7 @@ def test_routing(case):
     csr, n = problem.csr, len(problem.masses)
     for found in (
         routed(csr, problem.masses, random),
-        route_all_pairs(csr, problem.masses, trees=9),
+        route_all_pairs(csr, problem.masses, Run(), trees=9),
     ):
         assert proves(found, problem) <= truth
         for scale in (1e-320, 1e300, random_numbers(random, len(found.amounts))):
@@ -157,9 +163,9 @@ def test_draining(case):
 def test_size_bounds_hold_for_every_set(graph, seed):
     csr, random = as_graph(graph).csr, np.random.default_rng(seed)
     masses = random.integers(0, 3, len(graph)) + (np.arange(len(graph)) < 2.0) * 1.0
-    routings = [route_all_pairs(csr, masses, trees=16), routed(csr, masses, random)]
-    for certificate in [*routings, find_spectral(csr, masses).certificate]:
-        bound = certificate.by_size(csr, masses)
+    routings = [route_all_pairs(csr, masses, Run(), trees=16), routed(csr, masses, random)]
+    for certificate in [*routings, spectral(csr, masses)]:
+        bound = certificate.by_size(csr, masses, HINTS, Run())
         assert bound.half > 0 or isinstance(certificate, Spectral)
         for side in oracle.subsets(list(graph)):
             mass = int(masses[list(side)].sum())
@@ -170,24 +176,24 @@ def test_size_bounds_hold_for_every_set(graph, seed):
 @given(cases([*WEIGHTS, EXTREME]))
 def test_exhaustive_and_connectivity(case):
     problem, truth, _ = case
-    assert 0 < Connectivity().check(problem) <= truth
-    assert Exhaustive(truth).check(problem) == truth
+    assert 0 < checked(Connectivity(), problem) <= truth
+    assert checked(Exhaustive(truth), problem) == truth
     for bound in (truth * (1 + Fraction(1, 10**30)), 2 * truth, Fraction(10**400), -truth):
-        assert Exhaustive(bound).check(problem) == 0
+        assert checked(Exhaustive(bound), problem) == 0
 
 
 def test_the_search_tells_subnormal_volumes_apart():
     graph = nx.Graph()
     graph.add_weighted_edges_from([(0, 1, 3e-323), (1, 2, 2e-323), (2, 3, 1.0)])
     problem = problem_on(graph, "conductance")
-    assert Exhaustive(Fraction(1, 4)).check(problem) == Fraction(1, 4)
-    assert Exhaustive(Fraction(101, 400)).check(problem) == 0
+    assert checked(Exhaustive(Fraction(1, 4)), problem) == Fraction(1, 4)
+    assert checked(Exhaustive(Fraction(101, 400)), problem) == 0
 
 
 def edge_certificates(problem, random):
     drain = drained(problem, [0], 1e300)
     found = [routed(problem.csr, problem.masses, random), *([drain.certificate] if drain else [])]
-    return [*found, find_spectral(problem.csr, problem.masses).certificate, Connectivity()]
+    return [*found, spectral(problem.csr, problem.masses), Connectivity()]
 
 
 @given(problems(max_size=7, connected=True), st.integers(0, 99))
@@ -195,9 +201,9 @@ def test_vertex_expansion_takes_an_edge_certificate_only_through_its_own_weights
     graph, terminals = case
     problem, random = problem_on(graph, "vertex", terminals), np.random.default_rng(seed)
     truth = oracle.constant(graph, "vertex", terminals)
-    for certificate in edge_certificates(shared_capacity(problem)[0], random):
+    for certificate in edge_certificates(shared_capacity(problem), random):
         assert 0 < proves(FromEdges(certificate), problem) <= truth
-        assert FromEdges(certificate).check(problem_on(graph)) == 0
+        assert checked(FromEdges(certificate), problem_on(graph)) == 0
     for certificate in edge_certificates(problem, random):
         assert proves(certificate, problem) <= truth
 
@@ -213,7 +219,7 @@ def test_an_isolated_vertex_leaves_no_conductance_to_prove():
     certificates = edge_certificates(problem_on(graph, "conductance"), np.random.default_rng(0))
     graph.add_node(6)
     assert constant(graph, "conductance").upper == 0
-    assert not any(found.check(problem_on(graph, "conductance")) for found in certificates)
+    assert not any(checked(found, problem_on(graph, "conductance")) for found in certificates)
 
 
 @pytest.mark.parametrize(
@@ -228,29 +234,29 @@ def test_an_isolated_vertex_leaves_no_conductance_to_prove():
 )
 def test_spectral_bounds_round_up_size_by_size(graph, expected):
     problem = problem_on(graph)
-    assert find_spectral(problem.csr, problem.masses).certificate.check(problem) == expected
+    assert checked(spectral(problem.csr, problem.masses), problem) == expected
 
 
 def test_routing_between_all_pairs_has_the_known_bound():
     csr = as_graph(nx.path_graph(6)).csr
-    bound = route_all_pairs(csr, np.ones(6)).by_size(csr, np.ones(6))
+    bound = route_all_pairs(csr, np.ones(6), Run()).by_size(csr, np.ones(6), HINTS, Run())
     assert list(map(float, bound)) == pytest.approx([1 / 3, 1 / 3])  # cut >= s(6 - s) / 9
     assert route_all_pairs(csr, np.ones(6), run=Run(0)) is None
     with pytest.raises(InputError, match="connected"):
-        route_all_pairs(as_graph(nx.Graph([(0, 1), (2, 3)])).csr, np.ones(4))
+        route_all_pairs(as_graph(nx.Graph([(0, 1), (2, 3)])).csr, np.ones(4), Run())
 
 
 def test_a_stranded_majority_lowers_the_rate_only():
     problem = problem_on(nx.Graph(nx.karate_club_graph().edges))
-    bound = drained(problem, [33], 1.0).certificate.check(problem)
-    assert problem.sharpen(bound) == problem.sharpen(Fraction(17, 33)) < Fraction(10, 17)
+    bound = checked(drained(problem, [33], 1.0).certificate, problem)
+    assert bound == problem.sharpen(Fraction(17, 33)) < Fraction(10, 17)
 
 
 def test_draining_is_accurate_past_a_busy_vertex():
     graph = nx.star_graph(20_000)
     graph.add_edge(0, 20_001, weight=0.1)
     problem = problem_on(graph)
-    bound = drained(problem, [20_001], 1.0).certificate.check(problem)
+    bound = checked(drained(problem, [20_001], 1.0).certificate, problem)
     assert 1 - 1e-9 < bound / (Fraction(0.1) / 20_001) <= 1
 
 
@@ -258,12 +264,12 @@ def test_certificates_survive_storage():
     problem = problem_on(nx.wheel_graph(9))
     inner = routed(induced(problem.csr, np.arange(3)), np.ones(3), np.random.default_rng(0))
     for certificate in (
-        find_spectral(problem.csr, problem.masses).certificate,
-        route_all_pairs(problem.csr, problem.masses, trees=9),
+        spectral(problem.csr, problem.masses),
+        route_all_pairs(problem.csr, problem.masses, Run(), trees=9),
         replace(drained(problem, [0, 1, 2], 1.0).certificate, inner=inner),
     ):
         stored = from_record(LowerBound, json.loads(json.dumps(to_record(certificate))))
-        assert stored.check(problem) == certificate.check(problem) > 0
+        assert checked(stored, problem) == checked(certificate, problem) > 0
 
 
 def tree(*places):
@@ -288,11 +294,11 @@ def tree(*places):
 )
 def test_damage_is_named(certificate, message):
     with pytest.raises(InputError, match=message):
-        certificate.check(problem_on(nx.path_graph(3)))
+        checked(certificate, problem_on(nx.path_graph(3)))
 
 
 def test_amounts_whose_sum_overflows_prove_nothing_false():
     graph = nx.Graph([(0, 1, {"weight": 1e140}), (1, 2, {"weight": 1e140})])
-    problem = Problem(as_graph(graph), Measure.CONDUCTANCE, np.ones(3, np.bool_))
+    problem = ExpansionProblem(as_graph(graph), Measure.CONDUCTANCE, np.ones(3, np.bool_))
     for amounts in (np.full(3, 1e308), np.array([np.inf, 1, 1])):
         assert proves(Routing(tree(*[1, 0, 1] * 3), amounts), problem) <= 1

@@ -14,6 +14,7 @@ from cheeger.proofs.exhaustive import Exhaustive
 from cheeger.proofs.expansion import pose
 from cheeger.proofs.vertex_expansion import FromEdges, shared_capacity
 from tests import strategies
+from tests.expansion.checking import checked
 from tests.oracles import expansion as oracle
 from tests.strategies import graphs, problems
 
@@ -185,9 +186,11 @@ def test_vertex_expansion_of_a_large_graph_finds_what_hangs_from_one_vertex():
 def test_the_bound_on_vertices_from_edges_holds(problem):
     graph, terminals = problem
     posed = pose(cheeger.as_graph(graph), "vertex", terminals)
-    edges = oracle.constant(shared_capacity(posed)[0].graph.to_networkx(), "edge", terminals)
+    edges = oracle.constant(shared_capacity(posed).graph.to_networkx(), "edge", terminals)
     assert (
-        0 < FromEdges(Exhaustive(edges)).check(posed) <= oracle.constant(graph, "vertex", terminals)
+        0
+        < checked(FromEdges(Exhaustive(edges)), posed)
+        <= oracle.constant(graph, "vertex", terminals)
     )
 
 

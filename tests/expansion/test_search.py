@@ -15,6 +15,7 @@ from cheeger.expansion.search.fincke_pohst import FinckePohstTree
 from cheeger.expansion.search.tree import ThresholdSearch
 from cheeger.proofs.exhaustive import Exhaustive, NearEigenspace, tree_of
 from cheeger.proofs.expansion import pose
+from tests.expansion.checking import checked
 from tests.oracles import expansion as oracle
 from tests.strategies import graphs, problems
 
@@ -41,8 +42,8 @@ def test_the_check_passes_the_constant_and_nothing_above(measure, case):
     graph, terminals = case
     problem = pose(cheeger.as_graph(graph), measure, terminals)
     truth = oracle.constant(graph, measure, terminals)
-    assert Exhaustive(truth).check(problem) == truth
-    assert Exhaustive(truth * (1 + Fraction(1, 10**40))).check(problem) == 0
+    assert checked(Exhaustive(truth), problem) == truth
+    assert checked(Exhaustive(truth * (1 + Fraction(1, 10**40))), problem) == 0
 
 
 @pytest.mark.parametrize("measure", ["edge", "conductance", "vertex"])
@@ -53,8 +54,8 @@ def test_work_shared_among_many_small_tasks(monkeypatch, measure, density):
     graph = nx.compose(nx.gnp_random_graph(17, density, seed=5), nx.cycle_graph(17))
     problem = pose(cheeger.as_graph(graph), measure)
     truth = Fraction(oracle.all_ratios(graph, measure).min()).limit_denominator(1000)
-    assert Exhaustive(truth).check(problem) == truth
-    assert Exhaustive(truth + Fraction(1, 10**6)).check(problem) == 0
+    assert checked(Exhaustive(truth), problem) == truth
+    assert checked(Exhaustive(truth + Fraction(1, 10**6)), problem) == 0
 
 
 @given(graphs(min_size=7, max_size=12, connected=True))
@@ -84,8 +85,8 @@ def test_the_search_near_the_eigenspace_is_sharp(graph, measure):
     graph = nx.convert_node_labels_to_integers(graph)
     problem = pose(cheeger.as_graph(graph), measure)
     truth = Fraction(oracle.all_ratios(graph, measure).min()).limit_denominator(1000)
-    assert NearEigenspace(truth).check(problem) == truth
-    assert NearEigenspace(truth + Fraction(1, 10**9)).check(problem) == 0
+    assert checked(NearEigenspace(truth), problem) == truth
+    assert checked(NearEigenspace(truth + Fraction(1, 10**9)), problem) == 0
 
 
 def test_a_rooks_graph_has_the_constant_of_lindseys_theorem(monkeypatch):

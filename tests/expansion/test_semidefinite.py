@@ -15,6 +15,7 @@ from cheeger.expansion.interval import Interval
 from cheeger.proofs.expansion import pose
 from cheeger.proofs.lower_bound import LowerBound
 from cheeger.proofs.semidefinite import LEAF, Dual, Semidefinite
+from tests.expansion.checking import checked
 from tests.oracles import expansion as oracle
 from tests.strategies import problems
 
@@ -45,10 +46,10 @@ def test_no_certificate_found_or_corrupted_exceeds_the_constant(case, measure, s
     graph, terminals = case
     interval, random = relax(graph, 12, measure, terminals), np.random.default_rng(seed)
     truth, found = oracle.constant(graph, measure, terminals), interval.certificate
-    assert interval.lower == interval.problem.sharpen(found.check(interval.problem)) <= truth
+    assert interval.lower == checked(found, interval.problem) <= truth
     for _ in range(8):
         duals = tuple(corrupted(dual, random) for dual in found.duals)
-        assert replace(found, duals=duals).check(interval.problem) <= truth
+        assert checked(replace(found, duals=duals), interval.problem) <= truth
 
 
 def test_underflow_hides_no_shortfall():
@@ -57,7 +58,7 @@ def test_underflow_hides_no_shortfall():
     truth, none, one = oracle.constant(graph, "conductance", None), np.zeros(0), np.zeros(1)
     dual = Dual(1.0001 * float(truth), none, one, none.astype(np.int32), none, one)
     forged = Semidefinite(np.array([0, 1, LEAF, LEAF, LEAF], np.int32), (dual, dual))
-    assert 0 < forged.check(pose(cheeger.as_graph(graph), "conductance")) <= truth
+    assert 0 < checked(forged, pose(cheeger.as_graph(graph), "conductance")) <= truth
 
 
 def test_it_proves_the_constant_of_the_karate_club():
@@ -70,9 +71,6 @@ def test_branching_closes_what_the_root_leaves_open():
     interval = relax(graph, 400)
     certificate = from_record(LowerBound, to_record(interval.certificate))
     assert len(certificate.tree) > 1
-    assert (
-        interval.problem.sharpen(certificate.check(interval.problem))
-        == cheeger.constant(graph).upper
-    )
+    assert checked(certificate, interval.problem) == cheeger.constant(graph).upper
     with pytest.raises(cheeger.InputError, match="without a bound"):
-        replace(certificate, duals=certificate.duals[1:]).check(interval.problem)
+        checked(replace(certificate, duals=certificate.duals[1:]), interval.problem)

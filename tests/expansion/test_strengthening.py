@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cheeger
-from cheeger.expansion.strategy import close
+from cheeger.expansion.strategy import narrow
 from cheeger.expansion.strengthening.cover import Cover
 from cheeger.expansion.strengthening.planner import Planner
 from cheeger.proofs.spectral import Spectral
@@ -90,13 +90,13 @@ def test_a_component_with_no_terminal_is_no_cut():
 
 
 def test_a_probable_bound_does_not_displace_the_proof_of_the_target(monkeypatch):
-    def close_by_chance(interval, *arguments, **options):
+    def narrow_by_chance(interval, *arguments, **options):
         if interval.threshold is None:  # as in a large expander, where λ₂ = 2 is tested at random
             assert interval.offer_certificate(Spectral(1.99, proved=False))
         else:
-            close(interval, *arguments, **options)
+            narrow(interval, *arguments, **options)
 
-    monkeypatch.setattr("cheeger.expansion.strengthening.planner.close", close_by_chance)
+    monkeypatch.setattr("cheeger.expansion.strengthening.planner.narrow", narrow_by_chance)
     graph = nx.petersen_graph()
     result = cheeger.strengthen(graph, "1/2")
     assert (result.added, result.reached) == ((), True)

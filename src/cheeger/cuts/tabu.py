@@ -8,7 +8,7 @@ import numpy as np
 from cheeger.core.kernel import kernel
 from cheeger.core.types import Csr, Floats, Integers, Mask
 from cheeger.core.widening import wide
-from cheeger.proofs.expansion import Problem
+from cheeger.proofs.expansion import ExpansionProblem
 
 _MOVES_PER_VERTEX = 4  # in one run, before it starts afresh
 
@@ -22,7 +22,7 @@ class _Run(NamedTuple):
     neighbours_inside: Integers
 
 
-def tabu_search(problem: Problem, moves: int, seed: int) -> Mask:
+def tabu_search(problem: ExpansionProblem, moves: int, seed: int) -> Mask:
     """Return the best set that so many moves meet, over runs from several starts."""
     best = np.zeros(len(problem.masses), np.bool_)
     by_vertex = problem.by_vertex

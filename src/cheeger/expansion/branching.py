@@ -11,6 +11,7 @@ import numpy as np
 from cheeger.cuts.sweep import sweep_cut
 from cheeger.expansion.interval import Interval
 from cheeger.expansion.relaxation import Relaxation
+from cheeger.proofs.bound import Bound
 from cheeger.proofs.semidefinite import LEAF, Branch, Dual, Semidefinite
 
 _MOST_STEPS = 40  # on one branch
@@ -22,9 +23,13 @@ _MOST_MULTIPLIERS = 5_000_000  # keeps a stored certificate under about 100 MB
 class _Node:
     branch: Branch
     dual: Dual | None = None
-    bound: Fraction = Fraction(0)
+    checked: Bound | None = None  # what the dual's check returned
     vertex: int = LEAF  # the one to split on
     children: tuple[_Node, ...] = ()
+
+    @property
+    def bound(self) -> Fraction:
+        return Fraction(self.checked.value if self.checked else 0)
 
     def preorder(self) -> Iterator[_Node]:
         yield self
@@ -57,12 +62,13 @@ def _bound(node: _Node, interval: Interval) -> Iterator[int]:
     relaxation = Relaxation(problem, node.branch, float(interval.upper))
     for _ in range(_MOST_STEPS):
         dual = relaxation.step(interval.run)
-        bound = dual.check(problem, node.branch)
+        checked = dual.check(problem, node.branch, interval.run.unlimited())
+        bound = checked.value
         idle = (
             0 if 10 * (bound - node.bound) > interval.goal - node.bound or bound < 0 else idle + 1
         )
         if node.dual is None or bound > node.bound:
-            node.dual, node.bound = dual, bound
+            node.dual, node.checked = dual, checked
         matrix = relaxation.matrix
         scores = relaxation.variables @ matrix[matrix.diagonal().argmax()]
         interval.offer_cut(sweep_cut(problem.csr, problem.masses, -scores).side)
@@ -80,4 +86,5 @@ def _offer(root: _Node, interval: Interval) -> None:
     leaves = [node for node in nodes if node.dual and not node.children]
     tree = np.array([node.vertex if node.children else LEAF for node in nodes], np.int32)
     certificate = Semidefinite(tree, tuple(node.dual for node in leaves if node.dual))
-    interval.offer_certificate(certificate, checked=min(node.bound for node in leaves))
+    bounds = [node.checked for node in leaves if node.checked]
+    interval.offer_bound(certificate, certificate.from_leaves(interval.problem, bounds))

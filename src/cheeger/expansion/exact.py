@@ -6,7 +6,7 @@ from cheeger.cuts.tabu import tabu_search
 from cheeger.expansion.interval import Interval
 from cheeger.expansion.search.subtrees import TASK_WORK, Workers
 from cheeger.expansion.search.tree import ThresholdSearch, growing_allowances
-from cheeger.proofs.exhaustive import Exhaustive, NearEigenspace, tree_of
+from cheeger.proofs.exhaustive import Exhaustive, NearEigenspace, on_trust, tree_of
 
 _FIRST_MOVES = 8  # of tabu search, for each vertex
 _MOST_TABU_WORK = 500_000  # in one call, which Ctrl-C must wait for
@@ -92,7 +92,8 @@ class ExactSearch:
                     return
                 search.lower_to(self._aim())
         if search.finished:  # this search was the certificate's check
-            interval.offer_certificate(claim(search.bound), checked=search.bound)
+            found = claim(search.bound)
+            interval.offer_bound(found, on_trust(found, interval.problem))
 
     def _climb(self, allowance: int) -> None:
         interval = self._interval

@@ -1,21 +1,73 @@
 """What users ask about one graph's expansion."""
 
-from collections.abc import Iterable
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, cast
 
-from cheeger.core.errors import InputError, whole_number
+from cheeger.core.errors import InputError, one_of
 from cheeger.core.graph import Graph
 from cheeger.core.rounding import as_written
 from cheeger.core.run import Listener, Run
-from cheeger.core.tasks import thread_count
-from cheeger.core.types import Label, Number, Weight
+from cheeger.core.types import Label, Mask, Number, Weight
 from cheeger.expansion.interval import Interval
 from cheeger.expansion.results import Constant, Decision, conclude
-from cheeger.expansion.search.subtrees import Workers
-from cheeger.expansion.strategy import close, first_cut
+from cheeger.expansion.strategy import first_cut, narrow
 from cheeger.io.objects import GraphLike, as_graph
-from cheeger.proofs.expansion import Problem, pose
+from cheeger.io.values import vertex_set
+from cheeger.proofs.expansion import ExpansionProblem, pose
+from cheeger.proofs.measures import Measure
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """What is asked of any graph: its constant, or whether that reaches a threshold."""
+
+    measure: Measure = Measure.EDGE
+    terminals: Iterable[Label] | None = None
+    threshold: Fraction | None = None
+
+    @classmethod
+    def of(
+        cls,
+        measure: str = "edge",
+        terminals: Iterable[Label] | None = None,
+        threshold: Number | str | None = None,
+    ) -> Question:
+        """Return the question that a user's arguments put."""
+        return cls(
+            one_of(Measure, measure, "measure"),
+            tuple(terminals) if isinstance(terminals, Iterator) else terminals,
+            None if threshold is None else as_written(threshold, "the threshold"),
+        )
+
+    def pose(self, graph: Graph) -> ExpansionProblem:
+        """State the problem on one graph."""
+        if self.terminals is None:
+            return pose(graph, self.measure)
+        marked = vertex_set(graph, self.terminals, "terminals")
+        return pose(graph, self.measure, graph.labels_of(marked))
+
+    def interval(self, graph: Graph, run: Run, side: Mask | None = None) -> Interval:
+        """Open the search on one graph, from a cut of the problem's own graph if one is known."""
+        problem = self.pose(graph)
+        return Interval(problem, first_cut(problem) if side is None else side, run, self.threshold)
+
+
+def answer(graph: Graph, question: Question, run: Run) -> Constant:
+    """Return the constant, or a `Decision` if the question has a threshold."""
+    interval = question.interval(graph, run)
+    narrow(interval)
+    return conclude(graph, interval)
+
+
+def settle(graph: Graph, problem: Any, threshold: Any, seed: int, workers: Any) -> Constant:
+    """Serve batches until they call `answer`."""
+    run = workers.run.share(threads=workers.threads)
+    run.seed = seed
+    return answer(graph, Question(problem.measure, problem.terminals_in(graph), threshold), run)
 
 
 def constant(
@@ -66,11 +118,8 @@ def constant(
     ----------
     B. Mohar, Isoperimetric numbers of graphs, J. Combinatorial Theory B 47 (1989).
     """
-    with Run(time_limit, progress) as run:
-        graph = as_graph(graph, weight)
-        return settle(
-            graph, pose(graph, measure, terminals), None, seed, Workers(run, threads, client)
-        )
+    with Run(time_limit, progress, seed, threads, client) as run:
+        return answer(as_graph(graph, weight), Question.of(measure, terminals), run)
 
 
 def at_least(
@@ -99,20 +148,9 @@ def at_least(
     >>> cheeger.at_least(nx.cycle_graph(10), 0.5)
     <Decision: the edge expansion is below 1/2 = 0.5>
     """
-    with Run(time_limit, progress) as run:
-        graph, level = as_graph(graph, weight), as_written(threshold, "the threshold")
-        workers = Workers(run, threads, client)
-        return cast(Decision, settle(graph, pose(graph, measure, terminals), level, seed, workers))
-
-
-def settle(
-    graph: Graph, problem: Problem, threshold: Fraction | None, seed: int, workers: Workers
-) -> Constant:
-    """Answer a problem that was posed on `graph`, within the workers' budget."""
-    thread_count(workers.threads)
-    interval = Interval(problem, first_cut(problem), workers.run, threshold)
-    close(interval, whole_number(seed, "the seed"), workers)
-    return conclude(graph, interval)
+    with Run(time_limit, progress, seed, threads, client) as run:
+        question = Question.of(measure, terminals, as_written(threshold, "the threshold"))
+        return cast(Decision, answer(as_graph(graph, weight), question, run))
 
 
 def set_expansion(
@@ -126,7 +164,7 @@ def set_expansion(
     """Return the value of one set: its cost, over the smaller of its size and that of the rest.
 
     Vertex expansion is not symmetric, so there the cost is over the set's own size. The value is a
-    fraction where weights are integers. The parameters are those of `constant`.
+    fraction where weights are integers or fractions. The parameters are those of `constant`.
 
     Examples
     --------
@@ -135,11 +173,12 @@ def set_expansion(
     Fraction(2, 3)
     """
     graph = as_graph(graph, weight)
-    problem, side = pose(graph, measure, terminals).on(graph), graph.mask(vertices)
+    problem = Question.of(measure, terminals).pose(graph).on(graph)
+    side = vertex_set(graph, vertices, "the set")
     if problem.by_vertex and (mass := problem.mass(side)) > 0:
         return problem.cost(side) / mass
     value = problem.value(problem.lighter_side(side))
     if value is None:
         counting = "vertices" if terminals is None else "terminals"
         raise InputError(f"the set must hold some of the {counting}, and leave some out")
-    return value if problem.integral else float(value)
+    return value if problem.denominators else float(value)

@@ -11,9 +11,9 @@ from scipy.sparse import coo_array, csr_array, eye_array, vstack
 
 from cheeger.core.run import Run
 from cheeger.core.types import Floats, Indices
-from cheeger.linalg.laplacian import dense_laplacian
 from cheeger.linalg.programs import ConicSolution, solve_conic
-from cheeger.proofs.expansion import Problem
+from cheeger.proofs.definite import dense_laplacian
+from cheeger.proofs.expansion import ExpansionProblem
 from cheeger.proofs.semidefinite import Branch, Dual
 
 _ITERATIONS = 200  # between two rounds of triangles
@@ -27,7 +27,7 @@ class Relaxation:
     complementary sizes, triangles, and the semidefinite cone.
     """
 
-    def __init__(self, problem: Problem, branch: Branch, unit: float) -> None:
+    def __init__(self, problem: ExpansionProblem, branch: Branch, unit: float) -> None:
         """Set up the program, scaled for a constant of about `unit`."""
         self.variables = variables = branch.variables()
         self._anchored = bool(branch.inside.any())

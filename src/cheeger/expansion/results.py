@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 from cheeger.core.errors import InputError, UndecidedError
 from cheeger.core.graph import Graph
-from cheeger.core.result import Certified, Check, Guarantee, evidence
+from cheeger.core.result import Certified, Check, Guarantee, circumstances, evidence
 from cheeger.core.rounding import decimal_text, number_text, round_down, round_up
 from cheeger.core.run import Run
 from cheeger.core.text import counted, listed
 from cheeger.core.types import Label, Number
 from cheeger.expansion.interval import TOLERANCE, Interval
-from cheeger.proofs.exhaustive import Exhaustive
-from cheeger.proofs.expansion import Problem, pose
+from cheeger.linalg.hints import HINTS
+from cheeger.proofs.expansion import ExpansionProblem, pose
 from cheeger.proofs.lower_bound import LowerBound
 from cheeger.proofs.measures import Measure
 
@@ -28,7 +28,7 @@ MEASURE_NAMES: dict[str, str] = {
     Measure.CONDUCTANCE: "conductance",
     Measure.VERTEX: "vertex expansion",
 }
-_SAME_BOUND = Fraction(1, 10**6)  # a check's floats may round differently on another machine
+_RELATIONS = {True: "is at least", False: "is below", None: "may or may not reach"}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -38,8 +38,8 @@ class Constant(Certified):
     Attributes
     ----------
     lower, upper
-        The constant lies between them. They are fractions where weights are integers, and
-        otherwise floats that are rounded outward.
+        The constant lies between them. They are fractions where weights are integers or
+        fractions, and otherwise floats that are rounded outward.
     cut
         The set whose value is `upper`: the lighter side of the weakest cut found.
     boundary
@@ -65,7 +65,7 @@ class Constant(Certified):
 
     @property
     def exact(self) -> bool:
-        """Whether the bounds are proved to meet; with real weights, to 1e-9 relatively."""
+        """Whether the bounds are proved to meet; with floats for weights, to 1e-9 relatively."""
         slack = 0 if isinstance(self.upper, Fraction) else TOLERANCE
         return self.guarantee is Guarantee.PROVED and self.lower >= self.upper * (1 - slack)
 
@@ -101,6 +101,11 @@ class Constant(Certified):
             claim = f"is {self._range()}; the lower bound is {self.guarantee}, by {self.argument}"
         return f"The {self.name} {claim}.\n{self._witness()}"
 
+    def statement(self) -> str:
+        """Return the whole claim in one sentence."""
+        value = number_text(self.upper) if self.exact else self._range()
+        return f"The {self._subject()} is {value} ({self.guarantee})."
+
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the interval."""
         from cheeger.views.expansion import draw_interval
@@ -109,34 +114,39 @@ class Constant(Certified):
 
     def audit(self, graph: Graph, run: Run) -> Iterator[Check]:
         """Measure the cut again, and check the certificate."""
+        if not isinstance(self.upper, Fraction) and not graph.integral:
+            graph = replace(graph, big=None)  # it was answered for the floats nearest to fractions
         problem = pose(graph, self.measure, self.terminals)
+        if (weighted := _uses_weights(graph, self.measure)) != self.weighted:
+            yield Check("weighted", False, f"weights play {'a' if weighted else 'no'} part")
         try:
             side = problem.graph.mask(self.cut)
-            value = problem.value(side)
         except InputError as error:
             yield Check("cut", False, str(error))
             return
-        if value is None:
-            yield Check("cut", False, "it is empty, or is the heavier side")
+        if (value := problem.value(side)) is None or side.sum() != len(self.cut):
+            yield Check("cut", False, "it is empty, repeats a vertex or is the heavier side")
             return
-        stated = (self.upper, self.boundary) == (
-            upper_end(problem, value),
-            float(problem.cost(side)),
-        )
-        yield Check(
-            "cut", stated, f"its value is {number_text(value)}" + _unless(stated, self.upper)
-        )
-        bound = problem.sharpen(self.certificate.check(problem))
-        stands = lower_end(problem, bound * (1 - _SAME_BOUND)) <= self.lower <= bound
-        if self.guarantee is not Guarantee.PROVED:  # fresh random numbers give another bound
-            stands = self.lower <= bound
-        again = ", run again," if isinstance(self.certificate, Exhaustive) else ""
-        detail = f"{self.argument}{again} gives {number_text(lower_end(problem, bound), 'down')}"
+        upper, boundary = upper_end(problem, value), float(problem.cost(side))
+        same_type = isinstance(upper, Fraction) == isinstance(self.upper, Fraction)
+        stated = same_type and (self.upper, self.boundary) == (upper, boundary)
+        detail = f"its value is {number_text(upper)}" + _unless(stated, self.upper)
+        yield Check("cut", stated, detail)
+        bound = Fraction(self.certificate.check(problem, HINTS, run).value)
+        stands = self.lower <= bound
+        detail = f"{self.argument} gives {number_text(lower_end(problem, bound), 'down')}"
         yield Check("lower bound", stands, detail + _unless(stands, self.lower))
         yield from self._audit_answer(bound, value)
 
     def _audit_answer(self, lower: Fraction, upper: Fraction) -> Iterator[Check]:
         yield from ()
+
+    def _subject(self) -> str:
+        """Name the constant in full: its measure, its weights and its terminals."""
+        name = ("weighted " if self.weighted else "unweighted ") + MEASURE_NAMES[self.measure]
+        if self.terminals is None:
+            return name
+        return f"{name} relative to the terminals ({listed(self.terminals)})"
 
     def _range(self) -> str:
         return f"between {number_text(self.lower, 'down')} and {number_text(self.upper, 'up')}"
@@ -150,7 +160,7 @@ class Constant(Certified):
             cost = counted(int(self.boundary), "edge")
         size = counted(len(self.cut), "vertex", "vertices")
         if self.upper == 0:
-            return f"One component has {size}: {listed(self.cut)}."
+            return f"No edge leaves a set of {size}: {listed(self.cut)}."
         weakest = "weakest cut" if self.exact else "weakest cut found"
         return f"The {weakest} removes {cost} to split off {size}: {listed(self.cut)}."
 
@@ -175,8 +185,14 @@ class Decision(Constant):
 
     def headline(self) -> str:
         """Return the answer."""
-        relation = {True: "is at least", False: "is below", None: "may or may not reach"}
-        return f"the {self.name} {relation[self.holds]} {number_text(self.threshold)}"
+        return f"the {self.name} {_RELATIONS[self.holds]} {number_text(self.threshold)}"
+
+    def statement(self) -> str:
+        """Return the whole claim in one sentence."""
+        claim = f"The {self._subject()} {_RELATIONS[self.holds]} {number_text(self.threshold)}"
+        if self.holds is None:
+            return f"{claim}, and is {self._range()} ({self.guarantee})."
+        return f"{claim} ({Guarantee.PROVED})."
 
     def describe(self) -> str:
         """Return the answer in a few sentences."""
@@ -188,46 +204,51 @@ class Decision(Constant):
         return f"No: {self.headline()}, as a cut has the value {value}.\n{self._witness()}"
 
     def _audit_answer(self, lower: Fraction, upper: Fraction) -> Iterator[Check]:
-        holds = answer(self.threshold, lower, upper, self.guarantee)
+        holds = decide(self.threshold, lower, upper, self.guarantee)
         yield Check("holds", holds is self.holds, f"the evidence gives {holds}")
 
 
-def answer(threshold: Fraction, lower: Fraction, upper: Fraction, trust: Guarantee) -> bool | None:
+def decide(threshold: Fraction, lower: Fraction, upper: Fraction, trust: Guarantee) -> bool | None:
     """Say whether an interval lies at or above a threshold, below it, or across it."""
     if upper < threshold:
         return False
     return True if threshold <= 0 or (lower >= threshold and trust is Guarantee.PROVED) else None
 
 
-def upper_end(problem: Problem, value: Fraction) -> Number:
+def upper_end(problem: ExpansionProblem, value: Fraction) -> Number:
     """Return an upper bound as results state it."""
-    return value if problem.integral else round_up(value)
+    return value if problem.denominators else round_up(value)
 
 
-def lower_end(problem: Problem, value: Fraction) -> Number:
+def lower_end(problem: ExpansionProblem, value: Fraction) -> Number:
     """Return a lower bound as results state it."""
-    return value if problem.integral else round_down(value)
+    return value if problem.denominators else round_down(value)
 
 
 def conclude(graph: Graph, interval: Interval) -> Constant:
     """Freeze an interval of `graph` as a `Constant`, or a `Decision` if it has a threshold."""
     problem, threshold = interval.problem, interval.threshold
     fields: dict[str, Any] = {
+        **circumstances(interval.run, graph.notices),
+        "timed_out": interval.run.timed_out and not interval.settled,
         "fingerprint": graph.fingerprint,
-        "interrupted": interval.run.interrupted,
         "measure": problem.measure,
         "lower": lower_end(problem, interval.lower),
         "upper": upper_end(problem, interval.upper),
         "cut": frozenset(problem.graph.labels_of(interval.side)),
         "boundary": float(interval.upper * problem.mass(interval.side)),
         "terminals": problem.terminals_in(graph),
-        "weighted": graph.weighted and not problem.by_vertex,
+        "weighted": _uses_weights(graph, problem.measure),
         "certificate": interval.certificate,
     }
     if threshold is None:
         return Constant(**fields)
-    holds = answer(threshold, interval.lower, interval.upper, interval.guarantee)
+    holds = decide(threshold, interval.lower, interval.upper, interval.guarantee)
     return Decision(**fields, threshold=threshold, holds=holds)
+
+
+def _uses_weights(graph: Graph, measure: Measure) -> bool:
+    return graph.weighted and measure is not Measure.VERTEX
 
 
 def _unless(agrees: bool, stated: Number) -> str:

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-from cheeger.proofs.expansion import Problem
+from cheeger.core.run import Run
+from cheeger.proofs.expansion import ExpansionProblem
+from cheeger.proofs.hints import Hints
 from cheeger.proofs.lower_bound import LowerBound
 from cheeger.proofs.measures import Measure
 
@@ -12,15 +14,10 @@ from cheeger.proofs.measures import Measure
 class Connectivity(LowerBound):
     """A cut costs at least the lightest edge, and its lighter side has at most half the mass."""
 
-    kind = "connectivity"
+    kind = argument = "connectivity"
     measures = tuple(Measure)
 
-    @property
-    def argument(self) -> str:
-        """The argument in a few words."""
-        return "connectivity"
-
-    def _bound(self, problem: Problem, /) -> Fraction:
+    def _bound(self, problem: ExpansionProblem, hints: Hints, run: Run, /) -> Fraction:
         """Return the lightest edge over half the mass."""
         graph = problem.graph
         weights = graph.csr.weights if graph.big is None else graph.big.edges

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import ClassVar
 
 import numpy as np
 
@@ -10,12 +9,14 @@ from cheeger.core.adjacency import induced
 from cheeger.core.errors import InputError
 from cheeger.core.kernel import kernel
 from cheeger.core.result import Guarantee
-from cheeger.core.rounding import EPSILON, round_down
+from cheeger.core.rounding import EPSILON, TINY, lowered, raised, round_down
+from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Mask
-from cheeger.proofs.expansion import Problem
+from cheeger.proofs.expansion import ExpansionProblem
+from cheeger.proofs.hints import Hints
 from cheeger.proofs.lower_bound import LowerBound
 from cheeger.proofs.packing import unpack
-from cheeger.proofs.sizes import TINY, BoundBySize, for_exact_graph, lowered, raised
+from cheeger.proofs.sizes import BoundBySize, for_exact_graph
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +36,7 @@ class Draining(LowerBound):
         The certificate for the core's edges and final masses. A single vertex needs none.
     """
 
-    kind: ClassVar[str] = "draining"
+    kind = "draining"
 
     core: str
     flows: str
@@ -53,7 +54,7 @@ class Draining(LowerBound):
             return "draining to one vertex"
         return f"draining to a core, and {self.inner.argument} inside it"
 
-    def _bound(self, problem: Problem, /) -> Fraction:
+    def _bound(self, problem: ExpansionProblem, hints: Hints, run: Run, /) -> Fraction:
         """Return the lesser of the flow's rate and the core's bound."""
         csr, masses = problem.csr, problem.masses
         core = unpack(self.core, np.uint8, len(masses)) != 0
@@ -69,26 +70,26 @@ class Draining(LowerBound):
             return Fraction(0)
         with np.errstate(over="ignore"):
             rate = lowered((sent[sources] / masses[sources]).min(), 1)
-        if rate:
-            rate = min(rate, self._core_bound(csr, core, masses, sent, round_down(rate)))
+        if rate and np.count_nonzero(core) != 1:
+            final = _final_masses(masses[core], sent[core], round_down(rate))
+            if self.inner is None or final is None:
+                return Fraction(0)
+            inside = induced(csr, np.flatnonzero(core).astype(np.int32))
+            rate = min(rate, self.inner.by_size(inside, final, hints, run).half)
         # Flow that rounding leaves at vertices without mass is charged to the lightest set.
         stuck = -sent[idle & (sent < 0)].sum()
         if stuck:
             rate -= raised(stuck, len(masses)) / Fraction(masses[masses > 0].min())
         return for_exact_graph(problem, max(rate, Fraction(0)))
 
-    def _core_bound(
-        self, csr: Csr, core: Mask, masses: Floats, sent: Floats, rate: float
-    ) -> Fraction:
-        if np.count_nonzero(core) == 1:
-            return Fraction(rate)
-        with np.errstate(over="ignore", invalid="ignore"):
-            gained, own = -sent[core] / rate, masses[core]
-            margin = 4 * EPSILON * (own + np.abs(gained)) + TINY * (sent[core] != 0)
-            final = np.maximum(own + gained + margin, 0.0)
-            if self.inner is None or not 0 < final.sum() < np.inf:
-                return Fraction(0)
-        return self.inner.by_size(induced(csr, np.flatnonzero(core).astype(np.int32)), final).half
+
+def _final_masses(own: Floats, sent: Floats, rate: float) -> Floats | None:
+    """Bound from above what each vertex of the core ends with. None if that is 0 or overflows."""
+    with np.errstate(all="ignore"):
+        gained = -sent / rate
+        margin = 4 * EPSILON * (own + np.abs(gained)) + TINY * (sent != 0)
+        final = np.maximum(own + gained + margin, 0.0)
+        return final if 0 < final.sum() < np.inf else None
 
 
 def _least_outflows(csr: Csr, sums: Floats) -> Floats:

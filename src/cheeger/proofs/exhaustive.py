@@ -3,15 +3,16 @@
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
+from cheeger.core.rounding import TINY
 from cheeger.core.run import Run
 from cheeger.expansion.search.edges import EdgeTree
 from cheeger.expansion.search.tree import MAX_VERTICES, SearchTree, ThresholdSearch
 from cheeger.expansion.search.vertices import VertexTree
 from cheeger.proofs.bound import Bound
 from cheeger.proofs.expansion import Problem
+from cheeger.proofs.hints import Hints
 from cheeger.proofs.lower_bound import LowerBound
 from cheeger.proofs.measures import Measure
-from cheeger.proofs.sizes import TINY
 
 _LIFT = 2.0**64  # takes every subnormal number, exactly, to a normal one
 
@@ -40,7 +41,7 @@ class Exhaustive(LowerBound):
         """The argument in a few words."""
         return "exhaustive search"
 
-    def _bound(self, problem: Problem, /) -> Fraction:
+    def _bound(self, problem: Problem, hints: Hints, run: Run, /) -> Fraction:
         """Return `bound` if the search, run again, finds no set below it; else 0."""
         searchable = problem.graph.n_vertices <= MAX_VERTICES
         if not searchable or not 0 < self.bound <= (problem.value(problem.best_vertex()) or 0):

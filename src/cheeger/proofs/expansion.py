@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -19,8 +18,10 @@ from cheeger.proofs.measures import Measure, cut_weight, outside_neighbours, vol
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class ExpansionProblem:
     """Minimise cost(S) / mass(S) over the sets with 0 < mass(S) <= total mass / 2.
+
+    Searches and checks learn of masses only from `masses`, `mass` and the properties beside them.
 
     Attributes
     ----------
@@ -50,20 +51,39 @@ class Problem:
         return self.mass(self.counted)
 
     @property
+    def whole_masses(self) -> bool:
+        """Whether `masses` holds integers, and no sum of them rounds."""
+        graph = self.graph
+        return self.measure is not Measure.CONDUCTANCE or (graph.integral and graph.big is None)
+
+    @property
+    def half_mass(self) -> Fraction:
+        """The most that a light set can have."""
+        return Fraction(self.total_mass // 2) if self.whole_masses else self.total_mass / 2
+
+    @property
+    def denominators(self) -> tuple[int, int] | None:
+        """What makes every cost an integer, and what every mass. None if weights are floats."""
+        common = 1 if self.by_vertex else self.graph.denominator
+        if common is None:
+            return None
+        return common, common if self.measure is Measure.CONDUCTANCE else 1
+
+    @property
     def integral(self) -> bool:
         """Whether every cost and every mass is an integer."""
-        return self.by_vertex or self.graph.integral
+        return self.denominators == (1, 1)
 
     @property
     def by_vertex(self) -> bool:
         """Whether a set costs its outside neighbours, not the weight of its edges."""
         return self.measure is Measure.VERTEX
 
-    def on(self, graph: Graph) -> Problem:
+    def on(self, graph: Graph) -> ExpansionProblem:
         """Return this problem on all of the graph that it was posed on."""
         if graph is self.graph:
             return self
-        return Problem(graph, self.measure, graph.mask(self.graph.labels_of(self.counted)))
+        return replace(self, graph=graph, counted=graph.mask(self.graph.labels_of(self.counted)))
 
     def terminals_in(self, graph: Graph) -> frozenset[Label] | None:
         """Return the terminals, or None if they are all of the graph that it was posed on."""
@@ -110,12 +130,16 @@ class Problem:
 
     def sharpen(self, bound: Fraction) -> Fraction:
         """Raise a lower bound on the constant to the next value that a cut could have."""
-        if not self.integral or bound <= 0:
+        if (denominators := self.denominators) is None or bound <= 0:
             return max(bound, Fraction(0))
-        return _next_fraction(bound, max(1, math.floor(self.total_mass / 2)))
+        scale, most = Fraction(*denominators), self.total_mass * denominators[1] // 2
+        return _next_fraction(bound * scale, max(1, most)) / scale
 
 
-def pose(graph: Graph, measure: str, terminals: Iterable[Label] | None = None) -> Problem:
+Problem = ExpansionProblem  # until its last caller has moved
+
+
+def pose(graph: Graph, measure: str, terminals: Iterable[Label] | None = None) -> ExpansionProblem:
     """State the problem that a user asks. Components with no terminal play no part, and go."""
     if graph.n_vertices < 2:
         vertices = counted(graph.n_vertices, "vertex", "vertices")
@@ -124,13 +148,13 @@ def pose(graph: Graph, measure: str, terminals: Iterable[Label] | None = None) -
         )
     chosen = one_of(Measure, measure, "measure")
     if terminals is None:
-        return Problem(graph, chosen, np.ones(graph.n_vertices, np.bool_))
+        return ExpansionProblem(graph, chosen, np.ones(graph.n_vertices, np.bool_))
     marked = graph.mask(terminals)
     if np.count_nonzero(marked) < 2:
         raise InputError("a cut must separate terminals, so there must be at least two")
     count, component = graph.components
     kept = np.bincount(component[marked], minlength=count)[component] > 0
-    return Problem(graph if kept.all() else graph.subgraph(kept), chosen, marked[kept])
+    return ExpansionProblem(graph if kept.all() else graph.subgraph(kept), chosen, marked[kept])
 
 
 def _next_fraction(bound: Fraction, largest_denominator: int) -> Fraction:

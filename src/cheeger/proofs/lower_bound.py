@@ -1,14 +1,14 @@
 """What all certificates for a constant have in common."""
 
-import pkgutil
 from abc import abstractmethod
 from fractions import Fraction
-from importlib import import_module
-from pathlib import Path
 from typing import ClassVar
 
-from cheeger.core.result import Certificate, Guarantee
-from cheeger.proofs.expansion import Problem
+from cheeger.core.result import Guarantee
+from cheeger.core.run import Run
+from cheeger.proofs.bound import Bound, Certificate
+from cheeger.proofs.expansion import ExpansionProblem
+from cheeger.proofs.hints import Hints
 from cheeger.proofs.measures import Measure
 
 
@@ -20,9 +20,9 @@ class LowerBound(Certificate):
 
     @classmethod
     def import_members(cls) -> None:
-        """Import every kind of certificate, since a stored result may hold any."""
-        for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
-            import_module(f"{__package__}.{module.name}")
+        """Import every kind, since a stored result may hold any."""
+        from cheeger.proofs import connectivity, draining, exhaustive, routing  # noqa: F401, I001
+        from cheeger.proofs import semidefinite, spectral, vertex_expansion  # noqa: F401
 
     @property
     def guarantee(self) -> Guarantee:
@@ -34,13 +34,16 @@ class LowerBound(Certificate):
     def argument(self) -> str:
         """The argument in a few words, to follow "proved by"."""
 
-    def check(self, problem: Problem, /) -> Fraction:
+    def check(self, problem: ExpansionProblem, hints: Hints, run: Run, /) -> Bound:
         """Return a lower bound on the constant, with rounding error accounted for."""
         # An isolated vertex has no volume, so an argument about masses would overlook it.
-        if problem.measure not in self.measures or problem.graph.components[0] > 1:
-            return Fraction(0)
-        return self._bound(problem)
+        applies = problem.measure in self.measures and problem.graph.components[0] == 1
+        return self.as_bound(problem, self._bound(problem, hints, run) if applies else Fraction(0))
+
+    def as_bound(self, problem: ExpansionProblem, shown: Fraction) -> Bound:
+        """State what this certificate has shown. Only code in this package may call it."""
+        return Bound(problem.sharpen(shown), self.guarantee)
 
     @abstractmethod
-    def _bound(self, problem: Problem, /) -> Fraction:
+    def _bound(self, problem: ExpansionProblem, hints: Hints, run: Run, /) -> Fraction:
         """Do the check, on a connected graph and for one of the `measures`."""

@@ -45,6 +45,8 @@ def outside_neighbours(graph: Graph, side: Mask) -> int:
 
 def exact_sum(graph: Graph, weights: NDArray[Any]) -> Fraction:
     """Add some of the graph's weights with no rounding at all."""
+    if weights.dtype == object:
+        return Fraction(weights.sum())
     if graph.integral:
         return Fraction(int(weights.sum()))
     # Each float is a 53-bit integer times a power of two. Thirds of those add without rounding.

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
 from cheeger.core.errors import InputError
 from cheeger.core.kernel import kernel
-from cheeger.core.prefetch import AHEAD, prefetch
+from cheeger.core.rounding import TINY, lowered, raised
+from cheeger.core.run import Pacer, Run
 from cheeger.core.types import Csr, Floats, Indices
+from cheeger.proofs.hints import Hints
 from cheeger.proofs.packing import unpack
-from cheeger.proofs.sizes import TINY, BoundBySize, SizeBound, lowered, raised
+from cheeger.proofs.sizes import BoundBySize, SizeBound
 
 BATCH_ENTRIES = 2**20
 """The most entries that a batch of two or more trees may have."""
@@ -33,23 +34,20 @@ class Routing(BoundBySize):
         One for each tree.
     """
 
-    kind: ClassVar[str] = "routing"
+    kind = "routing"
+    argument = "routing along trees"
 
     batches: tuple[str, ...]
     amounts: Floats
 
-    @property
-    def argument(self) -> str:
-        """The argument in a few words."""
-        return "routing along trees"
-
-    def by_size(self, csr: Csr, masses: Floats) -> SizeBound:
+    def by_size(self, csr: Csr, masses: Floats, hints: Hints, run: Run) -> SizeBound:
         """Add up the load on every edge. The rows of `csr` must be sorted."""
         n, amounts = len(masses), self.amounts
         if amounts.ndim != 1 or not len(amounts) or not (amounts >= 0).all():
             raise InputError("a routing needs amounts of 0 or more")
-        loads, rooted = np.full(len(csr.indices), TINY), np.zeros(n)
+        loads, rooted, pacer = np.full(len(csr.indices), TINY), np.zeros(n), Pacer(run)
         for trees, shares in self._unpacked(csr):
+            pacer.spend(trees.size)
             if not _add_loads(csr, masses, trees, shares, loads, rooted):
                 raise InputError("the routing holds something other than a spanning tree")
         congestion = _congestion(csr, loads, csr.indptr.copy())
@@ -119,10 +117,6 @@ def _congestion(csr: Csr, loads: Floats, unpaired: Indices) -> float:
     greatest = 0.0
     for u in range(len(unpaired) - 1):
         for entry in range(csr.indptr[u], csr.indptr[u + 1]):
-            if entry + 2 * AHEAD < len(loads):
-                prefetch(unpaired, csr.indices[entry + 2 * AHEAD])
-                prefetch(loads, unpaired[csr.indices[entry + AHEAD]])
-                prefetch(csr.indices, unpaired[csr.indices[entry + AHEAD]])
             mirror = unpaired[csr.indices[entry]]  # rows are sorted, so mirrors come in order
             unpaired[csr.indices[entry]] += 1
             congestion = (loads[entry] + loads[mirror]) / csr.weights[entry]

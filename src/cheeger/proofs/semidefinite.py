@@ -4,7 +4,7 @@ The proof is in docs/proofs/search.md.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -12,11 +12,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cheeger.core.errors import InputError
-from cheeger.core.rounding import EPSILON
+from cheeger.core.rounding import EPSILON, TINY
+from cheeger.core.run import Run
 from cheeger.core.types import Floats, Indices, Mask
-from cheeger.proofs.expansion import Problem
+from cheeger.proofs.bound import Bound
+from cheeger.proofs.definite import dense_laplacian, least_eigenvalue_bound
+from cheeger.proofs.expansion import ExpansionProblem
+from cheeger.proofs.hints import Hints
 from cheeger.proofs.lower_bound import LowerBound
-from cheeger.proofs.sizes import TINY
 
 MAX_VERTICES = 300
 """Past this, the program takes longer than the other methods need to do better."""
@@ -33,11 +36,10 @@ class Branch(NamedTuple):
     def split(self, vertex: int) -> tuple["Branch", "Branch"]:
         """Return the branches with and without a vertex."""
         chosen = np.arange(len(self.inside)) == vertex
-        return Branch(self.inside | chosen, self.outside), Branch(
-            self.inside, self.outside | chosen
-        )
+        inside, outside = self
+        return Branch(inside | chosen, outside), Branch(inside, outside | chosen)
 
-    def is_empty(self, problem: Problem) -> bool:
+    def is_empty(self, problem: ExpansionProblem) -> bool:
         """Whether the branch plainly has no set with some mass and at most half."""
         clash = bool((self.inside & self.outside).any())
         too_heavy = 2 * problem.mass(self.inside) > problem.total_mass
@@ -72,11 +74,8 @@ class Dual:
     triangles: Floats
     anchors: Floats
 
-    def check(self, problem: Problem, branch: Branch) -> Fraction:
+    def check(self, problem: ExpansionProblem, branch: Branch, run: Run) -> Bound:
         """Return a lower bound on the ratio of every light set in the branch."""
-        from cheeger.linalg.bounds import least_eigenvalue_bound
-        from cheeger.linalg.laplacian import dense_laplacian
-
         variables, laplacian = branch.variables(), dense_laplacian(problem.csr)
         masses, half = problem.masses @ variables, float(problem.total_mass / 2)
         # A set's weight under `norms` is at most `spread` times its mass.
@@ -93,11 +92,11 @@ class Dual:
                 np.add.at(magnitude, (rows, columns), np.abs(values))
             scales = np.outer(norms**-0.5, norms**-0.5)
             error = roundings * EPSILON * ((magnitude + magnitude.T) * scales).sum(axis=1).max()
-            least = least_eigenvalue_bound((rest + rest.T) / 2 * scales) - 2 * error
+            least = least_eigenvalue_bound((rest + rest.T) / 2 * scales, run) - 2 * error
         if not (math.isfinite(least) and math.isfinite(self.level)):
-            return Fraction(0)
+            return Bound(Fraction(0))
         shortfall = Fraction(min(least, 0.0)) * spread * Fraction(1001, 1000)
-        return Fraction(self.level) + shortfall
+        return Bound(Fraction(self.level) + shortfall)
 
     def _terms(
         self, masses: Floats, half: float, anchored: bool
@@ -144,12 +143,25 @@ class Semidefinite(LowerBound):
         """The argument in a few words."""
         return "a semidefinite bound" + (" with branching" if len(self.tree) > 1 else "")
 
-    def _bound(self, problem: Problem, /) -> Fraction:
+    def from_leaves(self, problem: ExpansionProblem, bounds: Iterable[Bound]) -> Bound:
+        """Return what `check` does, given what each dual's check returns on its leaf."""
+        values = [bound.value for _, bound in zip(self._leaves(problem), bounds, strict=True)]
+        return self.as_bound(problem, Fraction(min(values)))
+
+    def _bound(self, problem: ExpansionProblem, hints: Hints, run: Run, /) -> Fraction:
         """Return the least bound of any leaf."""
-        n = problem.graph.n_vertices
-        if n > MAX_VERTICES:
+        if problem.graph.n_vertices > MAX_VERTICES:
             return Fraction(0)
-        waiting, leaves = [Branch(np.zeros(n, np.bool_), np.zeros(n, np.bool_))], []
+        values = []
+        for dual, leaf in zip(self.duals, self._leaves(problem), strict=True):
+            run.require_time()
+            values.append(dual.check(problem, leaf, run).value)
+        return Fraction(min(values))
+
+    def _leaves(self, problem: ExpansionProblem) -> list[Branch]:
+        """Return the leaves that are not empty. Between them, they hold every light set."""
+        nothing = np.zeros(problem.graph.n_vertices, np.bool_)
+        waiting, leaves = [Branch(nothing, nothing)], []
         for vertex in self.tree.ravel().tolist():
             if not waiting:
                 raise InputError("the certificate's tree goes on past its last branch")
@@ -158,7 +170,6 @@ class Semidefinite(LowerBound):
                 waiting.extend(reversed(branch.split(vertex)))
             elif not branch.is_empty(problem):
                 leaves.append(branch)
-        if waiting or len(leaves) != len(self.duals):
+        if waiting or not 0 < len(leaves) == len(self.duals):
             raise InputError("the certificate leaves a branch without a bound")
-        bounds = (dual.check(problem, leaf) for dual, leaf in zip(self.duals, leaves, strict=True))
-        return min(bounds, default=Fraction(0))
+        return leaves

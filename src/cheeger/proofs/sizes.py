@@ -1,7 +1,6 @@
 """From a bound on the cuts of each size to a bound on the constant."""
 
 import math
-import sys
 from abc import abstractmethod
 from fractions import Fraction
 from typing import NamedTuple
@@ -10,15 +9,14 @@ import numpy as np
 
 from cheeger.core.adjacency import row_sums
 from cheeger.core.rounding import EPSILON
+from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats
-from cheeger.proofs.expansion import Problem
+from cheeger.proofs.bound import Bound
+from cheeger.proofs.expansion import ExpansionProblem
+from cheeger.proofs.hints import Hints
 from cheeger.proofs.lower_bound import LowerBound
-from cheeger.proofs.measures import Measure
 
-TINY = sys.float_info.min
-"""More than underflow can take from any sum of products that fits in memory."""
-
-_SIZES_TRIED = 200
+_SIZES_TRIED = 200  # rounded one by one, from the half down; smaller ones share one bound
 
 
 class SizeBound(NamedTuple):
@@ -36,25 +34,27 @@ class BoundBySize(LowerBound):
     """A certificate that bounds the cuts of each size, for any masses on the vertices."""
 
     @abstractmethod
-    def by_size(self, csr: Csr, masses: Floats) -> SizeBound:
+    def by_size(self, csr: Csr, masses: Floats, hints: Hints, run: Run) -> SizeBound:
         """Return the bound that holds for exactly these weights and masses."""
 
-    def _bound(self, problem: Problem, /) -> Fraction:
-        """Return the least ratio over all sizes, with each cut rounded up where that is valid."""
-        return least_ratio(problem, self.by_size(problem.csr, problem.masses))
+    def from_sizes(self, problem: ExpansionProblem, bound: SizeBound) -> Bound:
+        """Return what `check` does, given what `by_size` returns for the problem's own graph."""
+        return self.as_bound(problem, _least_ratio(problem, bound))
+
+    def _bound(self, problem: ExpansionProblem, hints: Hints, run: Run, /) -> Fraction:
+        return _least_ratio(problem, self.by_size(problem.csr, problem.masses, hints, run))
 
 
-def least_ratio(problem: Problem, bound: SizeBound) -> Fraction:
-    """Return the bound on the constant that follows from one on the problem's cuts of each size."""
+def _least_ratio(problem: ExpansionProblem, bound: SizeBound) -> Fraction:
+    """Return the least ratio over all sizes, with each cut rounded up where that is valid."""
+    if not problem.whole_masses:
+        return for_exact_graph(problem, bound.half)
     if problem.integral and problem.graph.big is None:
         return _least_whole_ratio(problem, bound)
-    share = Fraction(1, 2)
-    if problem.measure is not Measure.CONDUCTANCE:
-        share = problem.total_mass // 2 / problem.total_mass
-    return for_exact_graph(problem, bound.ratio(share))
+    return for_exact_graph(problem, bound.ratio(problem.half_mass / problem.total_mass))
 
 
-def _least_whole_ratio(problem: Problem, bound: SizeBound) -> Fraction:
+def _least_whole_ratio(problem: ExpansionProblem, bound: SizeBound) -> Fraction:
     # A cut has the parity of the weight at its set's vertices, since inner edges count twice.
     total, degrees = int(problem.total_mass), row_sums(problem.csr).astype(np.int64)
     always_even = not (degrees & 1).any()
@@ -71,18 +71,6 @@ def _least_whole_ratio(problem: Problem, bound: SizeBound) -> Fraction:
     return ratios[-1]
 
 
-def for_exact_graph(problem: Problem, bound: Fraction) -> Fraction:
+def for_exact_graph(problem: ExpansionProblem, bound: Fraction) -> Fraction:
     """Lower a bound by what rounding may have done to the problem's weights and masses."""
     return bound * (1 - (int(np.diff(problem.csr.indptr).max()) + 2) * Fraction(EPSILON))
-
-
-def lowered(value: float, roundings: int) -> Fraction:
-    """Return a lower bound on a quantity that gave `value` after so many roundings, or 0."""
-    if not TINY < value < math.inf:
-        return Fraction(0)
-    return Fraction(value) * (1 - roundings * Fraction(EPSILON))
-
-
-def raised(value: float, roundings: int) -> Fraction:
-    """Return an upper bound on a quantity that gave a finite `value` after so many roundings."""
-    return Fraction(max(value, TINY)) * (1 + roundings * Fraction(EPSILON))

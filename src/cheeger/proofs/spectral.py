@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import ClassVar
 
 from cheeger.core.result import Guarantee
+from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats
-from cheeger.linalg.bounds import gap_probably_exceeds, spectral_gap_bound
+from cheeger.proofs.bound import Bound
+from cheeger.proofs.hints import Hints
+from cheeger.proofs.second_eigenvalue import SecondEigenvalue
 from cheeger.proofs.sizes import BoundBySize, SizeBound
 
 
@@ -14,16 +16,11 @@ from cheeger.proofs.sizes import BoundBySize, SizeBound
 class Spectral(BoundBySize):
     """Every set has cut(S) >= λ₂ * mass(S) * (total - mass(S)) / total.
 
-    Attributes
-    ----------
-    estimate
-        Of λ₂.
-    proved
-        Whether a factorisation establishes a level just below the estimate. Otherwise a randomised
-        test must show that λ₂ is above the estimate itself.
+    The fields are those of the `SecondEigenvalue` that bounds λ₂.
     """
 
-    kind: ClassVar[str] = "spectral"
+    kind = "spectral"
+    argument = "the spectral gap"
 
     estimate: float
     proved: bool = True
@@ -33,20 +30,12 @@ class Spectral(BoundBySize):
         """How far the outcome of `check` can be trusted."""
         return Guarantee.PROVED if self.proved else Guarantee.PROBABLE
 
-    @property
-    def argument(self) -> str:
-        """The argument in a few words."""
-        return "the spectral gap"
-
-    def by_size(self, csr: Csr, masses: Floats) -> SizeBound:
+    def by_size(self, csr: Csr, masses: Floats, hints: Hints, run: Run) -> SizeBound:
         """Establish a level below λ₂."""
-        if not self.proved:
-            passed = gap_probably_exceeds(csr, masses, self.estimate)
-            return from_gap(self.estimate if passed else 0.0)
-        gap, guarantee = spectral_gap_bound(csr, masses, self.estimate)
-        return from_gap(gap if guarantee is Guarantee.PROVED else 0.0)
+        gap = SecondEigenvalue(self.estimate, self.proved).check((csr, masses), hints, run)
+        return from_gap(gap)
 
 
-def from_gap(gap: float) -> SizeBound:
-    """Return what follows from λ₂ >= `gap`."""
-    return SizeBound(Fraction(gap) / 2, Fraction(gap) / 2)
+def from_gap(gap: Bound) -> SizeBound:
+    """Return what follows from a bound on λ₂."""
+    return SizeBound(Fraction(gap.value) / 2, Fraction(gap.value) / 2)

@@ -7,7 +7,10 @@ import numpy as np
 
 from cheeger.core.adjacency import row_of_entries
 from cheeger.core.result import Guarantee
-from cheeger.proofs.expansion import Problem
+from cheeger.core.run import Run
+from cheeger.proofs.bound import Bound
+from cheeger.proofs.expansion import ExpansionProblem
+from cheeger.proofs.hints import Hints
 from cheeger.proofs.lower_bound import LowerBound
 from cheeger.proofs.measures import Measure
 
@@ -37,22 +40,24 @@ class FromEdges(LowerBound):
         """The argument in a few words."""
         return f"{self.edges.argument} on the edges"
 
-    def _bound(self, problem: Problem, /) -> Fraction:
-        """Return the bound on edges, over the capacity."""
-        reweighted, capacity = shared_capacity(problem)
-        return reweighted.sharpen(self.edges.check(reweighted)) / capacity
+    def from_edges(self, problem: ExpansionProblem, bound: Bound) -> Bound:
+        """Return what `check` does, given what that of `edges` returns on the reweighted graph."""
+        return self.as_bound(problem, Fraction(bound.value) / _capacity(problem))
+
+    def _bound(self, problem: ExpansionProblem, hints: Hints, run: Run, /) -> Fraction:
+        bound = self.edges.check(shared_capacity(problem), hints, run)
+        return Fraction(bound.value) / _capacity(problem)
 
 
-def shared_capacity(problem: Problem) -> tuple[Problem, int]:
-    """Return the graph in which each edge has a share of its busier end's capacity, and that."""
+def shared_capacity(problem: ExpansionProblem) -> ExpansionProblem:
+    """Return the problem in which each edge weighs a share of its busier end's capacity."""
     csr = problem.csr
     counts = np.diff(csr.indptr).astype(np.int64)
-    capacity = _RESOLUTION * int(counts.max(initial=1))
-    weights = capacity // np.maximum(counts[row_of_entries(csr)], counts[csr.indices])
-    graph = replace(
-        problem.graph,
-        csr=csr._replace(weights=weights.astype(np.float64)),
-        loops=np.zeros(len(counts)),
-        big=None,
-    )
-    return Problem(graph, Measure.EDGE, problem.counted), capacity
+    weights = _capacity(problem) // np.maximum(counts[row_of_entries(csr)], counts[csr.indices])
+    csr = csr._replace(weights=weights.astype(np.float64))
+    graph = replace(problem.graph, csr=csr, loops=np.zeros(len(counts)), big=None)
+    return replace(problem, graph=graph, measure=Measure.EDGE)
+
+
+def _capacity(problem: ExpansionProblem) -> int:
+    return _RESOLUTION * int(np.diff(problem.csr.indptr).max(initial=1))

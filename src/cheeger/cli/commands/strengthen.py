@@ -37,7 +37,7 @@ def command(
     Without --source, a number after --target is the constant to reach, as after --to.
 
     -o stores the result if the name ends in .json, and otherwise the new graph. Exits with 1 if a
-    target is missed, and with 3 if time ran out before that was known.
+    target is missed, and with 3 if time ran out before it was reached.
     """
     from cheeger.expansion import strengthen
     from cheeger.io import read, write
@@ -53,5 +53,5 @@ def command(
         result = strengthen(graph, to, *limits, terminals=terminal_names(terminals), **options)
     status = Status.DONE
     if result.target is not None and not result.reached:
-        status = Status.FALSE if result.after.upper < result.target else Status.UNDECIDED
+        status = Status.FALSE if result.falls_short else Status.UNDECIDED
     output.finish(result, status, store=lambda path: write(result.graph, path))

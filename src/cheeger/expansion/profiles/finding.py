@@ -14,10 +14,10 @@ from cheeger.cuts.growth import order_through
 from cheeger.expansion.interval import Interval, goal_below
 from cheeger.expansion.profiles.problem import ProfileProblem, Quantity
 from cheeger.expansion.profiles.result import SizeProfile
-from cheeger.expansion.search.subtrees import Workers
 from cheeger.expansion.search.tree import MAX_VERTICES, SearchTree, ThresholdSearch
-from cheeger.expansion.strategy import close, first_cut
+from cheeger.expansion.strategy import first_cut, narrow
 from cheeger.io.objects import GraphLike, as_graph
+from cheeger.linalg.hints import HINTS
 from cheeger.proofs.connectivity import Connectivity
 from cheeger.proofs.exhaustive import tree_of
 from cheeger.proofs.lower_bound import LowerBound
@@ -101,7 +101,7 @@ class _ProfileSearch:
         """Take sets and bounds from the constant, eigenvectors, routing and bisections."""
         problem, run = self._scale.problem, self._run
         interval = Interval(problem, first_cut(problem), run.share(0.3, quiet=True))
-        close(interval, self._seed, Workers(interval.run, run.threads), exhaust=False)
+        narrow(interval, exhaust=False)
         assert interval.certificate is not None
         self._for_constant = interval.certificate
         self._grow_from(interval.side)
@@ -208,18 +208,16 @@ class _ProfileSearch:
                 return
 
     def _bound_by_size(self, run: Run) -> list[SizeBound]:
-        from cheeger.expansion.scalable.gap import find_spectral
-        from cheeger.expansion.scalable.router import route_all_pairs
+        from cheeger.expansion.approximation.routing import route_all_pairs
+        from cheeger.expansion.approximation.spectral import find_spectral
 
         csr, counts, bounds = self._scale.problem.csr, self._scale.counts, []
         run.report("bounding each size")
-        if not run.expired and (
-            routing := route_all_pairs(csr, counts, self._seed, run.share(0.4))
-        ):
+        if not run.expired and (routing := route_all_pairs(csr, counts, run.share(0.4))):
             self._by_size.append(routing)
-            bounds.append(routing.by_size(csr, counts))
+            bounds.append(routing.by_size(csr, counts, HINTS, run.unlimited()))
         if not run.expired:
-            spectral, bound = find_spectral(csr, counts, self._seed, run.share(0.8))
+            spectral, bound = find_spectral(csr, counts, run.share(0.8))
             if bound.half > max((other.half / 2 for other in bounds), default=0):
                 self._by_size.append(spectral)
                 bounds.append(bound)

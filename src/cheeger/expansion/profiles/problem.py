@@ -15,8 +15,10 @@ from cheeger.core.adjacency import row_of_entries, row_sums
 from cheeger.core.errors import one_of
 from cheeger.core.graph import Graph
 from cheeger.core.rounding import EPSILON, round_down
+from cheeger.core.run import Run
 from cheeger.core.types import Floats, Indices, Label, Mask
 from cheeger.cuts.sweep import prefix_cuts
+from cheeger.linalg.hints import HINTS
 from cheeger.proofs.connectivity import Connectivity
 from cheeger.proofs.expansion import Problem, pose
 from cheeger.proofs.measures import Measure
@@ -92,7 +94,8 @@ class ProfileProblem:
     def floor(self, constant: Fraction, by_size: Iterable[SizeBound]) -> Floats:
         """Bound the quantity at each size, given bounds on the constant and on cuts by count."""
         problem, sizes = self.problem, self.sizes.astype(np.float64)
-        constant = problem.sharpen(max(constant, Connectivity().check(problem)))
+        connected = Connectivity().check(problem, HINTS, Run())
+        constant = problem.sharpen(max(constant, Fraction(connected.value)))
         shrink = 1 - self._slack - 16 * EPSILON
         shares, costs = sizes / np.count_nonzero(problem.counted), self._by_degrees()
         for half, extra in by_size:

@@ -21,6 +21,7 @@ from cheeger.expansion.interval import TOLERANCE, goal_below
 from cheeger.expansion.profiles.problem import ProfileProblem, Quantity
 from cheeger.expansion.results import MEASURE_NAMES
 from cheeger.expansion.search.tree import MAX_VERTICES, ThresholdSearch
+from cheeger.linalg.hints import HINTS
 from cheeger.proofs.exhaustive import tree_of
 from cheeger.proofs.lower_bound import LowerBound
 from cheeger.proofs.sizes import BoundBySize
@@ -147,8 +148,9 @@ class SizeProfile(Certified):
         if any(column.shape != scale.sizes.shape for column in columns):
             raise InputError("the profile does not have one entry for each size")
         yield Check("sets", self._sets_stand(scale), "each has its size and its stated value")
-        by_size = [certificate.by_size(problem.csr, scale.counts) for certificate in self.by_size]
-        bounds = scale.floor(self.for_constant.check(problem), [] if problem.by_vertex else by_size)
+        by_size = [each.by_size(problem.csr, scale.counts, HINTS, run) for each in self.by_size]
+        constant = Fraction(self.for_constant.check(problem, HINTS, run).value)
+        bounds = scale.floor(constant, [] if problem.by_vertex else by_size)
         for size in scale.sizes[self.searched].tolist():
             side = problem.graph.mask(self[size].cut)
             proved = _search_again(scale, side, size, self.lower[size - 1])

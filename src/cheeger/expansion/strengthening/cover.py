@@ -13,7 +13,7 @@ import numpy as np
 
 from cheeger.core.run import Run
 from cheeger.core.types import Floats, Indices, Mask
-from cheeger.proofs.expansion import Problem
+from cheeger.proofs.expansion import ExpansionProblem
 
 Edge: TypeAlias = tuple[int, int]
 
@@ -37,13 +37,13 @@ class Cover:
 
     def __init__(
         self,
-        problem: Problem,
+        problem: ExpansionProblem,
         rules: Rules,
         weak_cut: Callable[[list[Edge], Fraction], Mask | None],
-        seed: int,
+        random: np.random.Generator,
     ) -> None:
         self._problem, self._rules, self._weak_cut = problem, rules, weak_cut
-        self._random = np.random.default_rng(seed)
+        self._random = random
         self.edges: list[Edge] = []
         self._degrees = np.diff(problem.csr.indptr)
         self._goal = Fraction(0)

@@ -1,6 +1,7 @@
 """Finding few edges for a target, or the highest constant for a number of edges."""
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -9,14 +10,13 @@ from cheeger.core.graph import Graph
 from cheeger.core.result import Guarantee
 from cheeger.core.rounding import round_up
 from cheeger.core.run import Run
-from cheeger.core.types import Label, Mask
+from cheeger.core.types import Mask
 from cheeger.expansion.interval import Interval
+from cheeger.expansion.questions import Question
 from cheeger.expansion.results import Constant, conclude
-from cheeger.expansion.search.subtrees import Workers
-from cheeger.expansion.strategy import close, first_cut
+from cheeger.expansion.strategy import narrow
 from cheeger.expansion.strengthening.cover import Cover, Edge, Rules
 from cheeger.expansion.strengthening.result import with_edges
-from cheeger.proofs.expansion import pose
 
 _SWAPS = 300  # before a number of edges is taken to be too few
 _RESOLUTION = Fraction(1, 1000)  # of the highest constant, relatively
@@ -29,33 +29,23 @@ _MOST_LEAP = 4  # of the goal in a bisection, since one that is out of reach is 
 class Planner:
     """Steers a `Cover`, and finds it the cuts that are still weak."""
 
-    def __init__(
-        self,
-        graph: Graph,
-        terminals: list[Label] | None,
-        rules: Rules,
-        seed: int,
-        threads: int | None,
-    ) -> None:
-        self._graph, self._terminals, self._rules = graph, terminals, rules
-        self._seed, self._threads = seed, threads
-        self._posed = pose(graph, "edge", terminals)
-        self._problem = self._posed.on(graph)
-        self._cover = Cover(self._problem, rules, self._weak_cut, seed)
-        self._run, self._random = Run(), np.random.default_rng(seed)
+    def __init__(self, graph: Graph, question: Question, rules: Rules, run: Run) -> None:
+        self._graph, self._question, self._rules, self._run = graph, question, rules, run
+        self._problem, self._random = question.pose(graph).on(graph), run.random()
+        self._cover = Cover(self._problem, rules, self._weak_cut, run.random())
         self._large = graph.n_vertices > _SEARCHABLE
         self._proof: Interval | None = None  # that the plan reaches its target
         self._met: set[bytes] = set()  # the weak cuts given to the cover
 
-    def plan(self, target: Fraction | None, most: int, run: Run) -> list[Edge]:
+    def plan(self, target: Fraction | None, most: int) -> list[Edge]:
         """Return the edges to add."""
-        self._run, cover = run, self._cover
-        posed = self._posed  # it leaves out the components with no terminal, which are no cuts
-        cover.meet(self._side_of(Interval(posed, first_cut(posed), run)))
+        run, cover = self._run, self._cover
+        cover.meet(self._side_of(self._question.interval(self._graph, run)))
         if target is not None:
-            whole = self._problem.integral and self._rules.weight.denominator == 1
-            whole = whole or (self._problem.integral and self._weak_cut([], target) is None)
-            goal = target if whole else _as_float(target)
+            exact = self._problem.denominators and (
+                self._rules.weight.denominator == 1 or self._weak_cut([], target) is None
+            )
+            goal = target if exact else _as_float(target)
             if cover.reach(goal, most, _SWAPS, run):
                 return self._provable(goal, most) if self._large else self._fewest(goal)
             if run.expired:
@@ -64,20 +54,18 @@ class Planner:
 
     def prove(self, stronger: Graph, target: Fraction | None, run: Run) -> Constant:
         """Enclose the new constant, making sure of the target first."""
-        problem = pose(stronger, "edge", self._terminals)
-        interval = Interval(problem, first_cut(problem), run)
-        if self._proof is not None and self._proof.certificate is not None:
-            interval.offer_cut(self._proof.side)
-            interval.offer_certificate(self._proof.certificate, checked=self._proof.lower)
+        interval = self._question.interval(stronger, run)
+        problem, known = interval.problem, self._proof
+        if known and known.problem.graph.fingerprint == problem.graph.fingerprint:
+            interval.merge(known)
         if target is not None:
-            interval.threshold = target if problem.integral else _as_float(target)
-            close(interval, self._seed, Workers(run, self._threads))
-        reached = target is not None and self._proves(interval)
-        proof = interval.certificate, interval.lower
+            interval.threshold = target if problem.denominators else _as_float(target)
+            narrow(interval)
+        reached, proof = target is not None and self._proves(interval), interval.proof
         interval.threshold = None
-        close(interval, self._seed, Workers(run, self._threads))
+        narrow(interval)
         if reached and interval.guarantee is not Guarantee.PROVED:  # though its bound is higher
-            interval.certificate, interval.lower = proof
+            interval.proof = proof
         return conclude(stronger, interval)
 
     def _fewest(self, goal: Fraction) -> list[Edge]:
@@ -110,11 +98,11 @@ class Planner:
 
     def _attempt(self, goal: Fraction) -> Interval:
         """Try to prove that the cover reaches the goal. A cut that refutes it joins the cover."""
-        from cheeger.expansion.scalable.schedule import narrow
+        from cheeger.expansion.approximation.schedule import Approximation
 
         interval = self._interval(self._cover.edges, goal, 1.0)
-        close(interval, self._seed, Workers(interval.run, self._threads), exhaust=False)
-        narrow(interval, interval.run, self._seed, self._threads, _PROOF_ROUNDS)
+        narrow(interval, exhaust=False)
+        Approximation(interval).run(_PROOF_ROUNDS)
         if interval.upper < goal:
             self._cover.meet(self._side_of(interval))
         return interval
@@ -158,18 +146,18 @@ class Planner:
         """Look for a weak cut with moderate effort, and in a large graph with no try at a proof."""
         interval = self._interval(edges, threshold, 0.3)
         if self._large:
-            from cheeger.expansion.scalable.schedule import seek_cuts
+            from cheeger.expansion.approximation.schedule import seek_cuts
 
             seek_cuts(interval, self._random)
         else:
-            close(interval, self._seed, Workers(interval.run, self._threads), exhaust=False)
+            narrow(interval, exhaust=False)
         return interval
 
     def _interval(self, edges: list[Edge], threshold: Fraction | None, share: float) -> Interval:
         self._run.report(f"trying {len(edges):,} new edges")
-        problem = pose(with_edges(self._graph, edges, self._rules.weight), "edge", self._terminals)
-        run = self._run.share(share, quiet=True)
-        return Interval(problem, first_cut(problem), run, threshold)
+        graph = with_edges(self._graph, edges, self._rules.weight)
+        question = replace(self._question, threshold=threshold)
+        return question.interval(graph, self._run.share(share, quiet=True))
 
     def _side_of(self, interval: Interval) -> Mask:
         """Return a cut among all the vertices, of which a problem with terminals may lack some."""

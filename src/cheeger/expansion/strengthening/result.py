@@ -16,7 +16,8 @@ from cheeger.core.rounding import number_text
 from cheeger.core.run import Run
 from cheeger.core.text import counted, printable
 from cheeger.core.types import Label
-from cheeger.expansion.results import Constant, answer
+from cheeger.expansion.results import Constant, decide
+from cheeger.proofs.measures import Measure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -45,6 +46,19 @@ class Strengthened(Certified):
     after: Constant
     graph: Graph = evidence()
 
+    @property
+    def falls_short(self) -> bool:
+        """Whether the search ran to its end, and its best plan has a cut below the target."""
+        return self.target is not None and self.after.upper < self.target and not self.timed_out
+
+    def statement(self) -> str:
+        """Return the whole claim in one sentence."""
+        edges = f"{counted(len(self.added), 'new edge')} of weight {number_text(self.new_weight)}"
+        after = self.after.statement().removeprefix("The").removesuffix(".")
+        if self.target is not None and self.reached:
+            after += f", which reaches {number_text(self.target)}"
+        return f"With {edges}, the{after}."
+
     def headline(self) -> str:
         """Return the number of edges and the constant."""
         return f"{counted(len(self.added), 'edge')} added, {self.after.headline()}"
@@ -60,10 +74,15 @@ class Strengthened(Certified):
             else "Add no edge."
         ]
         if self.target is not None:
-            verdict = "reaches" if self.reached else "is not shown to reach"
-            verdict = "falls short of" if self.after.upper < self.target else verdict
-            lines.append(f"That {verdict} the target of {number_text(self.target)}.")
-        return "\n".join([*lines, str(self.after)])
+            lines.append(f"{self._outcome()} the target of {number_text(self.target)}.")
+        return "\n".join([*lines, self.after.describe()])
+
+    def _outcome(self) -> str:
+        if self.reached:
+            return "That reaches"
+        if self.timed_out:
+            return "The search was stopped before it reached"
+        return "That falls short of" if self.falls_short else "That is not shown to reach"
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the interval of the new constant."""
@@ -75,6 +94,8 @@ class Strengthened(Certified):
         stronger = with_edges(graph, edges, self.new_weight)
         same = stronger.fingerprint == self.graph.fingerprint == self.after.fingerprint
         yield Check("added edges", same, "with the given graph, they must make the stored one")
+        if self.after.measure is not Measure.EDGE:
+            yield Check("after", False, f"it is the {self.after.name}, not the edge expansion")
         if same:
             yield from self.after.audit(stronger, run)
         follows = self.reached is reaches(self.after, self.target)
@@ -85,7 +106,7 @@ def reaches(after: Constant, target: Fraction | None) -> bool | None:
     """Say whether a constant is proved to be at least the target, if there is one."""
     if target is None:
         return None
-    return answer(target, Fraction(after.lower), Fraction(after.upper), after.guarantee) is True
+    return decide(target, Fraction(after.lower), Fraction(after.upper), after.guarantee) is True
 
 
 def with_edges(graph: Graph, edges: Sequence[tuple[int, int]], weight: Fraction) -> Graph:

@@ -9,9 +9,9 @@ from cheeger.core.rounding import EPSILON
 from cheeger.core.types import Floats, Indices, Mask
 from cheeger.cuts.flow import Flow, max_flow, mirror_entries
 from cheeger.cuts.sweep import prefix_cuts
-from cheeger.expansion.scalable.cores import Core
-from cheeger.expansion.scalable.findings import Brief, Findings
-from cheeger.expansion.scalable.witnesses import flow_passes
+from cheeger.expansion.approximation.cores import Core
+from cheeger.expansion.approximation.cut_search import flow_passes
+from cheeger.expansion.interval import Interval
 from cheeger.proofs.draining import Draining
 from cheeger.proofs.packing import pack
 
@@ -29,27 +29,27 @@ class Drain(NamedTuple):
     masses: Floats
 
 
-def find_drain(brief: Brief, core: Core, findings: Findings) -> Drain | None:
+def find_drain(interval: Interval, core: Core) -> Drain | None:
     """Drain into a core as fast as possible, or return None if that is not above its floor.
 
-    A set that is stranded shows what rate to try next (Dinkelbach's method). It goes to `findings`,
+    A set that is stranded shows what rate to try next (Dinkelbach's method). It is offered too,
     since it is a weak cut if it has at most half of the mass.
     """
-    csr, masses = brief.problem.csr, brief.problem.masses
+    csr, masses = interval.problem.csr, interval.problem.masses
     inside = np.zeros(len(masses), np.bool_)
     inside[core.vertices] = True
     rate, stranded, mirror = _ROOM * core.rate, ~inside, None
-    accurate = brief.problem.integral or core.loose
+    accurate = interval.problem.integral or core.loose
     for _ in range(_MOST_FLOWS):
         if not (mass := masses[stranded].sum()):
             break
         cut = prefix_cuts(csr, np.flatnonzero(stranded).astype(np.int32))[-1]
         rate = min(_ROOM * rate, (_LOOSE_ROOM if core.loose else _ROOM) * cut / mass)
-        if rate <= core.floor or brief.run.expired:
+        if rate <= core.floor or interval.run.expired:
             break
         mirror = mirror_entries(csr) if mirror is None else mirror
         balance = np.where(inside, -np.inf, rate * masses)
-        flow = max_flow(csr, balance, brief.run, mirror=mirror, passes=flow_passes(csr))
+        flow = max_flow(csr, balance, interval.run, mirror=mirror, passes=flow_passes(csr))
         if flow.excess.max() <= 0:
             if not accurate:
                 # Rounding at a busy vertex can outweigh its own supply, so it sends a little more.
@@ -59,25 +59,27 @@ def find_drain(brief: Brief, core: Core, findings: Findings) -> Drain | None:
                     masses = masses + padding
                     continue
             if core.intake < np.inf:
-                flow = _spread(brief, inside, rate, core.intake, mirror) or flow
-            return _recorded(brief, inside, rate, flow.flows)
+                flow = _spread(interval, inside, rate, core.intake, mirror) or flow
+            return _recorded(interval, inside, rate, flow.flows)
         if flow.stranded.any():
             stranded = flow.stranded
-            findings.sides.append(stranded)
+            interval.offer_cut(stranded)
         if not flow.complete:
             rate *= _LOOSE_ROOM**2
     return None
 
 
-def _spread(brief: Brief, inside: Mask, rate: float, intake: float, mirror: Indices) -> Flow | None:
+def _spread(
+    interval: Interval, inside: Mask, rate: float, intake: float, mirror: Indices
+) -> Flow | None:
     """Drain again with a limit on each sink, raising the limits wherever that strands something."""
-    csr, masses = brief.problem.csr, brief.problem.masses
+    csr, masses = interval.problem.csr, interval.problem.masses
     within = inside[row_of_entries(csr)] & inside[csr.indices]
     outer = csr._replace(weights=csr.weights * ~within)
     limits = intake * row_sums(csr._replace(weights=csr.weights * within))
     for growth in (2, 2, np.inf, np.inf):
         balance = rate * masses - limits
-        flow = max_flow(outer, balance, brief.run, mirror=mirror, passes=flow_passes(csr))
+        flow = max_flow(outer, balance, interval.run, mirror=mirror, passes=flow_passes(csr))
         if flow.excess.max() <= 0:
             return flow
         if not flow.complete:
@@ -86,8 +88,8 @@ def _spread(brief: Brief, inside: Mask, rate: float, intake: float, mirror: Indi
     return None
 
 
-def _recorded(brief: Brief, inside: Mask, rate: float, flows: Floats) -> Drain:
-    csr, masses = brief.problem.csr, brief.problem.masses
+def _recorded(interval: Interval, inside: Mask, rate: float, flows: Floats) -> Drain:
+    csr, masses = interval.problem.csr, interval.problem.masses
     forward = flows[row_of_entries(csr) < csr.indices] + 0.0  # no -0.0, which would pack badly
     sent = row_sums(csr._replace(weights=flows))[inside]
     final = np.maximum(masses[inside] - sent / rate, 0.0)

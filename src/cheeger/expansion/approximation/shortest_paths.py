@@ -18,7 +18,7 @@ _DETOUR = 1.25
 _TRAVEL, _LOAD, _ADDED = range(3)
 
 
-class Network(NamedTuple):
+class Metric(NamedTuple):
     """A connected graph whose masses add to 1, with a length for each entry."""
 
     csr: Csr
@@ -27,7 +27,7 @@ class Network(NamedTuple):
     lengths: Floats
 
 
-class Tree(NamedTuple):
+class SpanningTree(NamedTuple):
     """One spanning tree, and the room to grow it in.
 
     Attributes
@@ -47,7 +47,7 @@ class Tree(NamedTuple):
     heap: Heap
 
 
-class Batch(NamedTuple):
+class TreeBatch(NamedTuple):
     """Some trees to grow, and where to record them.
 
     Attributes
@@ -67,7 +67,7 @@ class Batch(NamedTuple):
     congestion: Floats
 
 
-class Memory(NamedTuple):
+class TreeStatistics(NamedTuple):
     """What earlier trees have taught.
 
     Attributes
@@ -88,22 +88,22 @@ class Memory(NamedTuple):
         self.remoteness[:] *= factor
 
 
-def blank_memory(n: int) -> Memory:
-    """Return the memory before the first tree."""
-    return Memory(np.array([math.inf, 1.0, 0.0]), np.zeros(n))
+def no_statistics(n: int) -> TreeStatistics:
+    """Return the statistics before the first tree."""
+    return TreeStatistics(np.array([math.inf, 1.0, 0.0]), np.zeros(n))
 
 
-def empty_tree(csr: Csr) -> Tree:
+def empty_tree(csr: Csr) -> SpanningTree:
     """Return the room for a spanning tree of `csr`."""
     n = len(csr.indptr) - 1
     (order, up), (distance, carried) = np.empty((2, n), np.int32), np.empty((2, n))
-    return Tree(order, distance, up, carried, empty_heap(len(csr.indices) + 1))
+    return SpanningTree(order, distance, up, carried, empty_heap(len(csr.indices) + 1))
 
 
 @kernel
-def _grow(network: Network, tree: Tree, root: int) -> None:
+def _grow(metric: Metric, tree: SpanningTree, root: int) -> None:
     """Find the shortest paths to `root`, by Dijkstra's method."""
-    csr, lengths, distance, heap = network.csr, network.lengths, tree.distance, tree.heap
+    csr, lengths, distance, heap = metric.csr, metric.lengths, tree.distance, tree.heap
     for v in range(len(distance)):
         distance[v] = math.inf
     distance[root], tree.up[root] = 0.0, -1
@@ -117,7 +117,7 @@ def _grow(network: Network, tree: Tree, root: int) -> None:
         following = csr.indptr[heap.vertices[0]]  # the row that most likely comes next
         prefetch(csr.indices, following)
         prefetch(lengths, following)
-        prefetch(network.mirror, following)
+        prefetch(metric.mirror, following)
         for entry in range(csr.indptr[v], csr.indptr[v + 1]):
             prefetch(distance, csr.indices[entry])
         tree.order[settled] = v
@@ -125,22 +125,22 @@ def _grow(network: Network, tree: Tree, root: int) -> None:
         for entry in range(csr.indptr[v], csr.indptr[v + 1]):
             u, further = csr.indices[entry], reach + lengths[entry]
             if further < distance[u]:
-                distance[u], tree.up[u] = further, network.mirror[entry]
+                distance[u], tree.up[u] = further, metric.mirror[entry]
                 size = push(heap, size, further, u)
 
 
 @kernel
-def _gather(network: Network, tree: Tree, crowding: float) -> None:
+def _gather(metric: Metric, tree: SpanningTree, crowding: float) -> None:
     """Send the masses up, farthest first, each by the way that is shortest once loaded.
 
     A way grows longer by `crowding` times what it has gathered so far. Without that, whole regions
     would hang from one edge, and a tree could be given only a tiny amount.
     """
-    csr, distance, carried = network.csr, tree.distance, tree.carried
+    csr, distance, carried = metric.csr, tree.distance, tree.carried
     for v in range(len(carried)):
-        carried[v] = network.masses[v]
+        carried[v] = metric.masses[v]
     for place in range(len(carried) - 1, 0, -1):
-        prefetch_rows(csr, network.lengths, tree.order, place, -ROWS_AHEAD)
+        prefetch_rows(csr, metric.lengths, tree.order, place, -ROWS_AHEAD)
         if len(carried) > _CACHED:
             soon = tree.order[max(place - 2, 0)]
             for entry in range(csr.indptr[soon], csr.indptr[soon + 1]):
@@ -149,43 +149,43 @@ def _gather(network: Network, tree: Tree, crowding: float) -> None:
         v, least = tree.order[place], math.inf
         for entry in range(csr.indptr[v], csr.indptr[v + 1]):
             u = csr.indices[entry]
-            way = network.lengths[entry] + distance[u] * (1 + crowding * carried[u])
+            way = metric.lengths[entry] + distance[u] * (1 + crowding * carried[u])
             if way < least and distance[u] < distance[v]:
                 least, tree.up[v] = way, entry
         carried[csr.indices[tree.up[v]]] += carried[v]
 
 
 @kernel
-def _move_root_to_centroid(network: Network, tree: Tree) -> None:
+def _move_root_to_centroid(metric: Metric, tree: SpanningTree) -> None:
     """Turn round each edge that carries over half of the mass, so that it carries the rest."""
     up, carried = tree.up, tree.carried
     for v in tree.order[1:]:
-        if carried[v] > 0.5 and up[network.csr.indices[up[v]]] < 0:
-            root = network.csr.indices[up[v]]
-            up[root], carried[root] = network.mirror[up[v]], max(1 - carried[v], 0.0)
+        if carried[v] > 0.5 and up[metric.csr.indices[up[v]]] < 0:
+            root = metric.csr.indices[up[v]]
+            up[root], carried[root] = metric.mirror[up[v]], max(1 - carried[v], 0.0)
             up[v] = -1
 
 
 @kernel
-def _assess(network: Network, tree: Tree) -> tuple[float, float, float]:
+def _assess(metric: Metric, tree: SpanningTree) -> tuple[float, float, float]:
     """Return how far the mass travels in all, the greatest load over weight, and that load."""
     travel, width, load = 0.0, 1e-200, 1.0
     for v in range(len(tree.up)):
         if tree.up[v] >= 0:
-            travel += tree.carried[v] * network.lengths[tree.up[v]]
-            if tree.carried[v] > width * network.csr.weights[tree.up[v]]:
-                width, load = tree.carried[v] / network.csr.weights[tree.up[v]], tree.carried[v]
+            travel += tree.carried[v] * metric.lengths[tree.up[v]]
+            if tree.carried[v] > width * metric.csr.weights[tree.up[v]]:
+                width, load = tree.carried[v] / metric.csr.weights[tree.up[v]], tree.carried[v]
     return travel, width, load
 
 
 @kernel
-def _commit(network: Network, tree: Tree, batch: Batch, row: int, step: float) -> None:
+def _commit(metric: Metric, tree: SpanningTree, batch: TreeBatch, row: int, step: float) -> None:
     """Record a tree, route its amount, and lengthen each edge by about exp(step * congestion)."""
-    csr, lengths, places = network.csr, network.lengths, batch.places[row]
+    csr, lengths, places = metric.csr, metric.lengths, batch.places[row]
     for v in range(len(places)):
         entry, places[v] = tree.up[v], 0
         if entry >= 0:
-            places[v], mirror = entry - csr.indptr[v] + 1, network.mirror[entry]
+            places[v], mirror = entry - csr.indptr[v] + 1, metric.mirror[entry]
             added = batch.amounts[row] * tree.carried[v] / csr.weights[entry]
             batch.congestion[min(entry, mirror)] += added
             lengths[entry] *= 1 + step * added * (1 + step * added / 2)
@@ -193,20 +193,22 @@ def _commit(network: Network, tree: Tree, batch: Batch, row: int, step: float) -
 
 
 @kernel
-def route_batch(network: Network, tree: Tree, batch: Batch, memory: Memory, step: float) -> None:
+def route_batch(
+    metric: Metric, tree: SpanningTree, batch: TreeBatch, statistics: TreeStatistics, step: float
+) -> None:
     """Grow a tree from each of the batch's roots, and route along it.
 
     A tree with an amount keeps its root. Any other is turned toward its centroid, and gets the
     amount that just fills an edge, or nothing if it is a probe whose mass travels too far.
     """
-    scales, remoteness = memory
+    scales, remoteness = statistics
     for row in range(len(batch.roots)):
-        _grow(network, tree, batch.roots[row])
-        _gather(network, tree, _CROWDING * step / scales[_LOAD])
+        _grow(metric, tree, batch.roots[row])
+        _gather(metric, tree, _CROWDING * step / scales[_LOAD])
         free = batch.amounts[row] == 0
         if free:
-            _move_root_to_centroid(network, tree)
-        travel, width, load = _assess(network, tree)
+            _move_root_to_centroid(metric, tree)
+        travel, width, load = _assess(metric, tree)
         if batch.probes[row]:
             for v in range(len(remoteness)):
                 remoteness[v] = _FADING * remoteness[v] + tree.distance[v]
@@ -216,4 +218,4 @@ def route_batch(network: Network, tree: Tree, batch: Batch, memory: Memory, step
             batch.amounts[row] = 1 / width
         scales[_TRAVEL], scales[_LOAD] = travel, 1 / (0.8 / scales[_LOAD] + 0.2 / load)
         scales[_ADDED] = max(scales[_ADDED], batch.amounts[row] * width)
-        _commit(network, tree, batch, row, step / scales[_ADDED])
+        _commit(metric, tree, batch, row, step / scales[_ADDED])

@@ -1,4 +1,4 @@
-"""Sets with few outside neighbours in large graphs: take out a separator, and gather the pieces."""
+"""Vertex expansion in large graphs: take out a separator, and gather the pieces."""
 
 from collections.abc import Iterator
 
@@ -7,10 +7,48 @@ import numpy as np
 from cheeger.core.adjacency import components, induced, row_of_entries
 from cheeger.core.kernel import kernel
 from cheeger.core.types import Csr, Floats, Indices, Mask
-from cheeger.proofs.expansion import Problem
+from cheeger.expansion.approximation.schedule import Approximation, may_start
+from cheeger.expansion.interval import Interval
+from cheeger.proofs.expansion import ExpansionProblem
+from cheeger.proofs.vertex_expansion import FromEdges, shared_capacity
 
 
-def separated_sets(problem: Problem, side: Mask) -> Iterator[Mask]:
+class VertexApproximation:
+    """Narrows the interval of a vertex expansion by way of the edges of a reweighted graph."""
+
+    def __init__(self, interval: Interval) -> None:
+        reweighted, run = shared_capacity(interval.problem), interval.run.share(0.8, quiet=True)
+        self._interval, self._edges = interval, Interval(reweighted, reweighted.best_vertex(), run)
+        self._approximation = Approximation(self._edges)
+
+    def start(self) -> None:
+        """Find quick cuts and a first positive bound."""
+        self._edges.offer_cut(self._interval.side)
+        self._approximation.start()
+        self._carry_over()
+
+    def run(self, rounds: int | None = None) -> None:
+        """Go on for some rounds, or for as long as that pays."""
+        if not self._interval.finished:
+            self._edges.offer_cut(self._interval.side)
+            self._approximation.run(rounds)
+            self._carry_over()
+
+    def _carry_over(self) -> None:
+        interval, edges = self._interval, self._edges
+        if edges.proof:
+            certificate = FromEdges(edges.proof[0])
+            interval.offer_bound(
+                certificate, certificate.from_edges(interval.problem, edges.proof[1])
+            )
+        sides = _separated_sets(interval.problem, edges.side)
+        while not interval.settled and may_start(interval):
+            if (side := next(sides, None)) is None:
+                break
+            interval.offer_cut(side)
+
+
+def _separated_sets(problem: ExpansionProblem, side: Mask) -> Iterator[Mask]:
     """Yield sets behind the ends of a cut's edges, and behind the best single vertex."""
     csr = problem.csr
     yield _gather(problem, np.arange(len(side)) != _best_cut_vertex(problem))
@@ -25,7 +63,7 @@ def separated_sets(problem: Problem, side: Mask) -> Iterator[Mask]:
         yield _gather(problem, kept)
 
 
-def _best_cut_vertex(problem: Problem) -> int:
+def _best_cut_vertex(problem: ExpansionProblem) -> int:
     """Return the vertex whose loss leaves most mass outside the largest piece."""
     masses = problem.masses
     behind, largest = np.zeros((2, len(masses)))
@@ -57,12 +95,12 @@ def _hang_pieces(csr: Csr, branch: Floats, work: Indices, behind: Floats, larges
             rank[u], low[u], parent[u], v = ranked, ranked, v, u
 
 
-def _gather(problem: Problem, kept: Mask) -> Mask:
+def _gather(problem: ExpansionProblem, kept: Mask) -> Mask:
     """Join components of the kept vertices, the heaviest first, up to half of the mass."""
     vertices = np.flatnonzero(kept).astype(np.int32)
     count, component = components(induced(problem.csr, vertices))
     masses = np.bincount(component, problem.masses[vertices], count)
-    taken, room = np.zeros(count, np.bool_), float(problem.total_mass) / 2
+    taken, room = np.zeros(count, np.bool_), float(problem.half_mass)
     for piece in np.argsort(-masses, kind="stable").tolist():
         if masses[piece] <= room:
             taken[piece], room = True, room - masses[piece]

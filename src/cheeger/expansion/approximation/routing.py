@@ -9,7 +9,13 @@ from cheeger.core.errors import InputError
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices, Mask
 from cheeger.cuts.flow import mirror_entries
-from cheeger.expansion.scalable.trees import Batch, Network, blank_memory, empty_tree, route_batch
+from cheeger.expansion.approximation.shortest_paths import (
+    Metric,
+    TreeBatch,
+    empty_tree,
+    no_statistics,
+    route_batch,
+)
 from cheeger.proofs.packing import pack
 from cheeger.proofs.routing import BATCH_ENTRIES, Routing, place_type
 
@@ -42,12 +48,12 @@ class Router:
     def __init__(self, csr: Csr, masses: Floats, random: np.random.Generator) -> None:
         heaviest, total = csr.weights.max(), masses.sum()
         scaled = csr._replace(weights=np.maximum(csr.weights / heaviest, _LIGHTEST))
-        self.network = Network(scaled, mirror_entries(csr), masses / total, 1 / scaled.weights)
+        self.metric = Metric(scaled, mirror_entries(csr), masses / total, 1 / scaled.weights)
         self.estimate = 0.0
         self._unit, self._random = float(heaviest / total), random
-        self._tree, self._memory = empty_tree(csr), blank_memory(len(masses))
+        self._tree, self._statistics = empty_tree(csr), no_statistics(len(masses))
         self._degrees, self._place_type = row_sums(scaled), place_type(csr)
-        self._mass_below, self._degree_below = self.network.masses.cumsum(), self._degrees.cumsum()
+        self._mass_below, self._degree_below = self.metric.masses.cumsum(), self._degrees.cumsum()
         self._batch_size = max(
             1, min(_BATCH_TREES, BATCH_ENTRIES // (len(masses) + len(csr.indices) // 4))
         )
@@ -57,7 +63,7 @@ class Router:
     @property
     def remoteness(self) -> Floats:
         """Each vertex's mean distance from the mass. What lies behind a bottleneck is remote."""
-        return self._memory.remoteness
+        return self._statistics.remoteness
 
     @property
     def last_order(self) -> Indices:
@@ -78,13 +84,12 @@ class Router:
     def advance(self, trees: int, run: Run) -> None:
         """Grow so many more trees, from central roots, with a finer step than the last time."""
         self._open_stretch()
-        seconds = 0.0
-        while trees > 0 and run.remaining > seconds:
-            started, count = run.elapsed, min(trees, self._batch_size)
+        while trees > 0 and not run.expired:
+            count = min(trees, self._batch_size)
             probes = (self._grown + np.arange(count)) % _PROBE_EVERY == 1
             roots = np.where(probes, self._draw(self._mass_below, count), self._central(count))
             self._route(roots, probes, np.zeros(count))
-            trees, seconds = trees - count, run.elapsed - started
+            trees -= count
         self._close_stretch()
 
     def advance_from(self, roots: Indices, run: Run) -> None:
@@ -94,7 +99,7 @@ class Router:
             if run.expired:
                 break
             some = roots[start : start + self._batch_size]
-            self._route(some, np.zeros(len(some), np.bool_), self.network.masses[some])
+            self._route(some, np.zeros(len(some), np.bool_), self.metric.masses[some])
         self._close_stretch()
 
     def _draw(self, cumulative: Floats, count: int) -> Indices:
@@ -111,8 +116,8 @@ class Router:
         if self._grown // _BATCH_TREES != (self._grown + count) // _BATCH_TREES:
             self._rescale()
         places = np.empty((count, len(self._degrees)), np.int32)
-        batch = Batch(roots.astype(np.int32), probes, amounts, places, stretch.congestion)
-        route_batch(self.network, self._tree, batch, self._memory, self._step)
+        batch = TreeBatch(roots.astype(np.int32), probes, amounts, places, stretch.congestion)
+        route_batch(self.metric, self._tree, batch, self._statistics, self._step)
         self._grown += count
         if (used := amounts > 0).any():
             stretch.batches.append(pack(places.astype(self._place_type)[used]))
@@ -120,22 +125,22 @@ class Router:
 
     def _rescale(self) -> None:
         """Keep length times weight between `_SHORTEST` and 1."""
-        lengths, weights = self.network.lengths, self.network.csr.weights
+        lengths, weights = self.metric.lengths, self.metric.csr.weights
         lengths *= weights
         longest = lengths.max()
         np.maximum(lengths, _SHORTEST * longest, out=lengths)
         lengths /= weights
         lengths /= longest
-        self._memory.rescale(1 / longest)
+        self._statistics.rescale(1 / longest)
 
     def _open_stretch(self) -> None:
-        fresh = _Stretch([], [], np.zeros(len(self.network.lengths)))
+        fresh = _Stretch([], [], np.zeros(len(self.metric.lengths)))
         self._stretches = [*self._stretches[-2:], fresh]
 
     def _close_stretch(self) -> None:
         """Choose how far back the routing reaches: early trees were grown on worse lengths."""
         self._step = max(0.2, 0.8 * self._step)
-        congestion, amounts = np.zeros(len(self.network.lengths)), []
+        congestion, amounts = np.zeros(len(self.metric.lengths)), []
         self.estimate, self._best = 0.0, 0
         for first in reversed(range(len(self._stretches))):
             congestion += self._stretches[first].congestion
@@ -151,17 +156,15 @@ def _joined(stretches: list[_Stretch]) -> Routing:
     return Routing(batches, np.concatenate([stretch.amounts for stretch in stretches]))
 
 
-def route_all_pairs(
-    csr: Csr, masses: Floats, seed: int = 0, run: Run | None = None, trees: int = 2048
-) -> Routing | None:
+def route_all_pairs(csr: Csr, masses: Floats, run: Run, trees: int = 2048) -> Routing | None:
     """Route between all pairs of a connected graph, with about `trees` trees or one a vertex.
 
-    It proves twice the ratio for tiny sets as for halves. If the budget or `MOST_ENTRIES` allow
+    It proves twice the ratio for tiny sets as for halves. If the time or `MOST_ENTRIES` allow
     only some of the roots, it proves one ratio for all sizes. If they allow none, return None.
     """
     if components(csr)[0] != 1:
         raise InputError("a routing needs a connected graph")
-    run, random = run or Run(), np.random.default_rng(seed)
+    random = run.random()
     router, sources = Router(csr, masses, random), np.flatnonzero(masses).astype(np.int32)
     passes, best = max(1, trees // len(sources)), None
     for repeats in [passes // 8, passes // 4, passes // 2] if passes >= 8 else [passes]:

@@ -8,28 +8,28 @@ from hypothesis import given
 import cheeger
 from cheeger import constant, read
 from cheeger.core.run import Run
+from cheeger.expansion.approximation.cores import ball_core, hub_core, trimmed_core
+from cheeger.expansion.approximation.routing_search import try_core
+from cheeger.expansion.approximation.schedule import Approximation
 from cheeger.expansion.interval import Interval
-from cheeger.expansion.scalable.cores import ball_core, hub_core, trimmed_core
-from cheeger.expansion.scalable.findings import brief_from
-from cheeger.expansion.scalable.provers import try_core
-from cheeger.expansion.scalable.schedule import first_interval, narrow
-from cheeger.proofs.expansion import Problem, pose
+from cheeger.proofs.expansion import ExpansionProblem, pose
 from cheeger.proofs.measures import Measure
+from tests.expansion.checking import checked
 from tests.expansion.test_certificates import EXTREME, cases, problem_on
 
 
 def started(problem, threshold=None, run=None):
     run, first = run or Run(), np.arange(len(problem.masses)) == problem.counted.argmax()
     interval = Interval(problem, first, run, threshold)
-    first_interval(interval, run)
+    Approximation(interval).start()
     return interval
 
 
-def narrowed(problem, threshold=None, **options):
-    interval = started(problem, threshold)
-    narrow(interval, interval.run, **options)
+def narrowed(problem, threshold=None, rounds=None, threads=None):
+    interval = started(problem, threshold, Run(threads=threads))
+    Approximation(interval).run(rounds)
     if interval.certificate is not None:
-        assert problem.sharpen(interval.certificate.check(problem)) == interval.lower
+        assert checked(interval.certificate, problem) == interval.lower
     return interval
 
 
@@ -98,33 +98,32 @@ def test_threads_do_not_change_the_answer():
 def test_a_spent_budget_still_gives_a_first_bound():
     interval = started(problem_on(grid(9, 9)), run=Run(0))
     lower = interval.lower
-    narrow(interval, interval.run)
+    Approximation(interval).run()
     assert interval.lower == lower > 0
 
 
-def test_a_large_graph_starts_no_step_that_it_has_no_time_for(monkeypatch):
-    monkeypatch.setattr("cheeger.expansion.scalable.schedule._SMALL", 0)
-    monkeypatch.setattr("cheeger.expansion.scalable.schedule._LAST_STEP", 1.0)
-    result = constant(grid(50, 50), time_limit=60)
+def test_a_large_graph_starts_no_step_once_the_time_is_spent(monkeypatch):
+    monkeypatch.setattr("cheeger.expansion.approximation.schedule._SMALL", 0)
+    result = constant(grid(50, 50), time_limit=0)
+    assert result.timed_out
     assert (result.argument, result.lower) == ("connectivity", Fraction(1, 1250))
 
 
 @pytest.mark.parametrize(
     ("graph", "choose", "share"),
     [
-        (nx.barabasi_albert_graph(1500, 9, seed=0), lambda brief: hub_core(brief, 0.3), 1),
-        (whiskered(), lambda brief: trimmed_core(brief, np.arange(414) > 300, 1.3), 1),
-        (grid(60, 60), lambda brief: ball_core(brief, 1 / 6), 0.15),
+        (nx.barabasi_albert_graph(1500, 9, seed=0), lambda at: hub_core(at, 0.3), 1),
+        (whiskered(), lambda at: trimmed_core(at, np.arange(414) > 300, 1.3), 1),
+        (grid(60, 60), lambda at: ball_core(at, 1 / 6), 0.15),
     ],
 )
 def test_each_kind_of_core_proves_its_share(graph, choose, share):
     nx.add_path(graph, [5, *range(len(graph), len(graph) + 5)])
     interval = started(problem_on(graph))
-    brief = brief_from(interval, interval.run)._replace(lower=0.0)
-    findings, _ = try_core(brief, choose(brief), 10**7, np.random.default_rng(0))
-    certificate, bound = findings.proofs[-1]
-    assert certificate.kind == "draining"
-    assert interval.problem.sharpen(bound) >= share * interval.upper
+    interval.proof = None
+    try_core(interval, choose(interval), 10**7, np.random.default_rng(0))
+    assert interval.certificate.kind == "draining"
+    assert interval.lower >= share * interval.upper
 
 
 @pytest.mark.parametrize(
@@ -140,5 +139,5 @@ def test_each_kind_of_core_proves_its_share(graph, choose, share):
 )
 def test_real_networks_are_settled(data, name, expected):
     graph = read(data / "graphs" / f"{name}.txt.gz", weight=None).largest_component()
-    interval = narrowed(Problem(graph, Measure.EDGE, np.ones(graph.n_vertices, np.bool_)))
+    interval = narrowed(ExpansionProblem(graph, Measure.EDGE, np.ones(graph.n_vertices, np.bool_)))
     assert interval.lower == interval.upper == Fraction(expected)

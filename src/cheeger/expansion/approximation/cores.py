@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.core.adjacency import components, row_sums
-from cheeger.core.kernel import kernel
+from cheeger.core.adjacency import components, hops_from, induced, row_sums
 from cheeger.core.types import Csr, Floats, Indices, Mask
 from cheeger.cuts.flow import max_flow
-from cheeger.cuts.improve import improve_by_flow, region
+from cheeger.cuts.improve import improve_by_flow
 from cheeger.cuts.sweep import prefix_cuts
-from cheeger.expansion.scalable.findings import Brief
-from cheeger.expansion.scalable.witnesses import flow_passes
+from cheeger.expansion.approximation.cut_search import flow_passes
+from cheeger.expansion.interval import Interval
 
 
 class Core(NamedTuple):
@@ -34,49 +33,49 @@ class Core(NamedTuple):
     loose: bool = False
 
 
-def hub_core(brief: Brief, conductance: float) -> Core | None:
+def hub_core(interval: Interval, conductance: float) -> Core | None:
     """Return the fewest hubs that would prove the goal if their own graph had this conductance."""
-    csr, masses = brief.problem.csr, brief.problem.masses
+    csr, masses = interval.problem.csr, interval.problem.masses
     degrees = row_sums(csr)
     hubs = np.flatnonzero(degrees > 1.5 * degrees.mean()).astype(np.int32)
     hubs = hubs[np.argsort(-degrees[hubs], kind="stable")]
-    boundaries, demand = prefix_cuts(csr, hubs), 1.25 * brief.goal * masses.sum()
+    boundaries, demand = prefix_cuts(csr, hubs), 1.25 * interval.wanted * masses.sum()
     enough = (boundaries >= demand) & (
         conductance * (degrees[hubs].cumsum() - boundaries) >= demand
     )
     if not enough.any():
         return None
     vertices = _largest_piece(csr, np.sort(hubs[: enough.argmax() + 1]))
-    return Core(vertices, brief.goal, max(brief.lower, brief.goal / 2), conductance)
+    return Core(vertices, interval.wanted, max(interval.to_beat, interval.wanted / 2), conductance)
 
 
-def ball_core(brief: Brief, share: float) -> Core:
+def ball_core(interval: Interval, share: float) -> Core:
     """Return a central ball with this share of the vertices, without its ragged fringe.
 
     On a mesh, a routing needs as many trees as a bisection has edges. A ball proves only its
     radius's share of the goal, but with fewer trees, each of them smaller.
     """
-    csr, masses = brief.problem.csr, brief.problem.masses
+    csr, masses = interval.problem.csr, interval.problem.masses
     ball = np.zeros(len(masses), np.bool_)
-    ball[_hops_from(csr, _centre(csr)).argsort(kind="stable")[: int(share * len(ball)) + 1]] = True
-    ball = improve_by_flow(csr, np.ones(len(masses)), ball, brief.run, flow_passes(csr))
+    ball[hops_from(csr, _centre(csr)).argsort(kind="stable")[: int(share * len(ball)) + 1]] = True
+    ball = improve_by_flow(csr, np.ones(len(masses)), ball, interval.run, flow_passes(csr))
     vertices = _largest_piece(csr, np.flatnonzero(ball).astype(np.int32))
-    rate = min(brief.goal, 0.6 * prefix_cuts(csr, vertices)[-1] / masses.sum())
-    return Core(vertices, rate, 1.5 * brief.lower, loose=True)
+    rate = min(interval.wanted, 0.6 * prefix_cuts(csr, vertices)[-1] / masses.sum())
+    return Core(vertices, rate, 1.5 * interval.to_beat, loose=True)
 
 
-def trimmed_core(brief: Brief, outer: Mask, margin: float) -> Core | None:
+def trimmed_core(interval: Interval, outer: Mask, margin: float) -> Core | None:
     """Return the graph without the parts of `outer` whose ratio is within `margin` of the goal.
 
     Routing only ever approaches such tight cuts, while a flow meets them exactly.
     """
-    csr, masses = brief.problem.csr, brief.problem.masses
-    balance = np.where(outer, margin * brief.goal * masses, -np.inf)
-    flow = max_flow(csr, balance, brief.run, passes=flow_passes(csr))
+    csr, masses = interval.problem.csr, interval.problem.masses
+    balance = np.where(outer, margin * interval.wanted * masses, -np.inf)
+    flow = max_flow(csr, balance, interval.run, passes=flow_passes(csr))
     if not flow.complete or not masses[flow.stranded].any():
         return None
     vertices = _largest_piece(csr, np.flatnonzero(~flow.stranded).astype(np.int32))
-    return Core(vertices, brief.goal, brief.lower)
+    return Core(vertices, interval.wanted, interval.to_beat)
 
 
 def outer_half(masses: Floats, remoteness: Floats) -> Mask:
@@ -89,33 +88,15 @@ def outer_half(masses: Floats, remoteness: Floats) -> Mask:
 
 def _centre(csr: Csr) -> int:
     """Return a vertex near the middle of a few that are far from each other."""
-    nearest = _hops_from(csr, 0)
+    nearest = hops_from(csr, 0)
     squares = np.zeros(len(nearest))
     for probe in range(4):
-        hops = _hops_from(csr, int(nearest.argmax()))
+        hops = hops_from(csr, int(nearest.argmax()))
         nearest = np.minimum(nearest, hops) if probe else hops
         squares += hops**2.0
     return int(squares.argmin())
 
 
-def _hops_from(csr: Csr, root: int) -> Indices:
-    hops = np.full(len(csr.indptr) - 1, -1, np.int32)
-    _search_breadth_first(csr, root, hops, np.empty_like(hops))
-    return hops
-
-
-@kernel
-def _search_breadth_first(csr: Csr, root: int, hops: Indices, queue: Indices) -> None:
-    hops[root], queue[0], head, tail = 0, root, 0, 1
-    while head < tail:
-        v = queue[head]
-        head += 1
-        for u in csr.indices[csr.indptr[v] : csr.indptr[v + 1]]:
-            if hops[u] < 0:
-                hops[u], queue[tail] = hops[v] + 1, u
-                tail += 1
-
-
 def _largest_piece(csr: Csr, vertices: Indices) -> Indices:
-    _, piece = components(region(csr, vertices).csr)
+    _, piece = components(induced(csr, vertices))
     return vertices[piece == np.bincount(piece).argmax()]

@@ -1,0 +1,1 @@
+"""Cuts and certificates in near-linear time, for graphs of any size."""

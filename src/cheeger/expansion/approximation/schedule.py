@@ -1,0 +1,124 @@
+"""The order in which cuts and certificates are sought. It goes by work done, never by the clock."""
+
+import itertools
+from functools import partial
+
+import numpy as np
+
+from cheeger.core.adjacency import row_sums
+from cheeger.core.run import Run
+from cheeger.core.tasks import task_map
+from cheeger.cuts.sweep import best_prefix
+from cheeger.cuts.whiskers import best_whisker
+from cheeger.expansion.approximation.cores import Core
+from cheeger.expansion.approximation.cut_search import bisect
+from cheeger.expansion.approximation.draining import find_drain
+from cheeger.expansion.approximation.rounds import Rounds, Step
+from cheeger.expansion.approximation.routing import Router
+from cheeger.expansion.interval import Interval
+
+_SMALL = 400_000  # entries: up to here, a tree or a flow that proves little costs little
+_WORTH_THREADS = 2_000  # entries
+_CHECKING_SHARE, _MOST_CHECKING = 0.12, 2.5  # of the time, and seconds: kept for the last check
+
+
+class Approximation:
+    """Narrows the interval of a connected graph's edge expansion or conductance."""
+
+    def __init__(self, interval: Interval) -> None:
+        self._interval = interval
+        self._step_seconds = 0.0  # what the first tree took: no later step can be cut shorter
+
+    def start(self) -> None:
+        """Find quick cuts and a first positive bound.
+
+        The cuts come even if the time is spent. So does the bound, unless the graph is large.
+        """
+        interval, run = self._interval, self._interval.run
+        started = run.elapsed
+        _take(interval, [_whisker, _one_tree] if may_start(interval) else [_whisker], run, True)
+        self._step_seconds = run.elapsed - started
+        _take(interval, [_drain_to_vertex], self._working(0))
+
+    def run(self, rounds: int | None = None) -> None:
+        """Go on in rounds, each with twice the effort of the last.
+
+        It returns once the interval is settled, `rounds` are done, neither end is still moving, or
+        only the time for a last check is left.
+        """
+        interval = self._interval
+        working = self._working(min(_CHECKING_SHARE * interval.run.remaining, _MOST_CHECKING))
+        if interval.settled or working.expired:
+            return
+        plan, quiet_rounds = Rounds(interval.problem, interval.run), 0
+        _take(interval, [plan.first_core], working)
+        _take(interval, plan.opening_steps(), working)
+        for _ in itertools.count() if rounds is None else range(rounds):
+            if interval.settled or (quiet_rounds >= 3 and plan.exhausted) or working.expired:
+                return
+            upper = interval.upper
+            _take(interval, plan.next_steps(interval), working)
+            _take(interval, [plan.trim], working)
+            quiet_rounds = quiet_rounds + 1 if 1000 * interval.upper > 999 * upper else 0
+
+    def _working(self, checking: float) -> Run:
+        """Return a run that ends early by `checking` seconds, or by what cannot be cut short."""
+        run = self._interval.run
+        return run.share(at_most=max(run.remaining - max(checking, self._step_seconds), 0))
+
+
+def seek_cuts(interval: Interval, random: np.random.Generator) -> None:
+    """Look briefly for a cut below the goal, with the cheapest methods first, and prove nothing."""
+    for step in (_whisker, *(partial(bisect, restarts=count, random=random) for count in (2, 5))):
+        if not interval.finished:
+            step(interval)
+
+
+def may_start(interval: Interval) -> bool:
+    """Say whether to make a few more passes over the graph. On a small one they are always made."""
+    return len(interval.problem.csr.indices) <= _SMALL or not interval.run.expired
+
+
+def _busiest(interval: Interval) -> int:
+    return int(row_sums(interval.problem.csr).argmax())
+
+
+def _whisker(interval: Interval) -> None:
+    problem = interval.problem
+    interval.offer_cut(best_whisker(problem.csr, problem.masses, _busiest(interval)))
+
+
+def _one_tree(interval: Interval) -> None:
+    csr, masses = interval.problem.csr, interval.problem.masses
+    router = Router(csr, masses, interval.run.random())
+    router.start()
+    interval.offer_cut(best_prefix(csr, masses, router.last_order).side)
+    interval.offer_certificate(router.certificate)
+
+
+def _drain_to_vertex(interval: Interval) -> None:
+    floor = interval.to_beat if len(interval.problem.csr.indices) <= _SMALL else interval.wanted / 4
+    core = Core(np.array([_busiest(interval)], np.int32), interval.wanted, floor)
+    if drain := find_drain(interval, core):
+        interval.offer_certificate(drain.certificate)
+
+
+def _take(interval: Interval, steps: list[Step], run: Run, always: bool = False) -> None:
+    """Take steps side by side, and their findings in order, until the interval is settled."""
+    if interval.settled or (not always and run.expired):
+        return
+    stage = run.share(quiet=True)
+    threaded = len(interval.problem.csr.indices) >= _WORTH_THREADS and len(steps) > 1
+    before = interval.fork(stage)
+
+    def take(step: Step) -> Interval:
+        fork = before.fork(stage)
+        if not interval.settled and (always or not stage.expired):
+            step(fork)
+        return fork
+
+    for fork in task_map(take, steps, run.threads if threaded else 1):
+        if not interval.settled:
+            interval.merge(fork)
+        if interval.settled:
+            stage.cancel()

@@ -1,0 +1,36 @@
+"""Finding the spectral certificate."""
+
+from cheeger.core.run import Run
+from cheeger.core.types import Csr, Floats
+from cheeger.linalg.eigen import Eigenpairs, lowest_eigenpairs
+from cheeger.linalg.hints import HINTS
+from cheeger.proofs.second_eigenvalue import SecondEigenvalue
+from cheeger.proofs.sizes import SizeBound
+from cheeger.proofs.spectral import Spectral, from_gap
+
+_ROUGH = 0.03  # the tolerance on a large graph: what the bound gives up to save iterations
+
+
+def find_spectral(csr: Csr, masses: Floats, run: Run) -> tuple[Spectral, SizeBound]:
+    """Return the spectral certificate of a connected graph in which two vertices have mass."""
+    estimate = rough_eigenpairs(csr, masses, 1, run.share(0.6)).values[0]
+    return certify_estimate(csr, masses, estimate, run)
+
+
+def rough_eigenpairs(csr: Csr, masses: Floats, count: int, run: Run) -> Eigenpairs:
+    """Return up to `count` of the lowest eigenpairs, as accurately as the graph's size warrants."""
+    count, tolerance = (1, _ROUGH) if _large(csr) else (count, 1e-5)
+    return lowest_eigenpairs(csr, count, masses, tol=tolerance, run=run.share(threads=1))
+
+
+def certify_estimate(
+    csr: Csr, masses: Floats, estimate: float, run: Run
+) -> tuple[Spectral, SizeBound]:
+    """Return the certificate for an estimate of λ₂, and its bound: 0 if time runs out."""
+    estimate = float(estimate) * (1 - _ROUGH * _large(csr))
+    found, gap = SecondEigenvalue.find(csr, masses, estimate, HINTS, run)
+    return Spectral(found.estimate, found.proved), from_gap(gap)
+
+
+def _large(csr: Csr) -> bool:
+    return len(csr.indices) > 40_000 and len(csr.indptr) > 1000

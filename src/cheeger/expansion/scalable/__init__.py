@@ -1,1 +1,0 @@
-"""Finding cuts and certificates on graphs of any size. Nothing here is trusted."""
