@@ -18,7 +18,7 @@ from sklearn.neighbors import kneighbors_graph
 from sklearn.preprocessing import scale
 
 from benchmarks.harness import print_table, process, run_tables
-from cheeger import PResistanceClustering, PSpectralClustering, p_resistance
+from cheeger import InputError, PResistanceClustering, PSpectralClustering, p_resistance
 from cheeger.clustering.summary import accuracy
 
 SEEDS = range(5)
@@ -136,7 +136,11 @@ def paper_errors(data: Path, name: str) -> np.ndarray:
     model = PResistanceClustering(3, affinity="gaussian", refine=False, method="pairs")
 
     def error(p: float, share: float, gamma: float) -> float:
-        graph = model.set_params(p=p, n_neighbors=share, gamma=gamma).fit(points).affinity_matrix_
+        try:
+            model.set_params(p=p, n_neighbors=share, gamma=gamma).fit(points)
+        except InputError:
+            return 1
+        graph = model.affinity_matrix_
         sizes = np.bincount(connected_components(graph > 1e-10 * graph.max())[1])
         dust = np.sort(sizes)[-3:].sum() < 0.9 * len(points)
         return 1 if dust else 1 - accuracy(classes, model.labels_)

@@ -1,4 +1,6 @@
 import json
+from contextlib import suppress
+from dataclasses import replace
 
 import networkx as nx
 import numpy as np
@@ -6,7 +8,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cheeger import InputError, p_eigenpair, p_laplacian
+from cheeger import (
+    CheegerError,
+    InputError,
+    as_graph,
+    load,
+    p_eigenpair,
+    p_laplacian,
+    p_resistance,
+    save,
+    verify,
+)
 from tests.oracles import clustering as oracle
 from tests.strategies import INTEGERS, REALS, UNIT, graphs
 
@@ -42,6 +54,7 @@ def test_the_p_cheeger_inequality(graph, p, normalized):
     assert found.value <= 2 ** (p - 1) * found.cut_ratio * (1 + 1e-8)
     assert 0 < found.lower <= found.upper
     assert 0 < found.lower_from(h) <= found.upper
+    assert verify(graph, found)
 
 
 @pytest.mark.parametrize("normalized", [False, True])
@@ -70,11 +83,14 @@ def test_a_disconnected_graph_has_eigenvalue_0(p, normalized):
     graph.add_node(3)
     found = p_eigenpair(graph, p, normalized)
     assert (found.value, found.upper, found.cut_ratio, found.cut) == (0, 0, 0, {3})
+    assert verify(graph, found)
 
 
 def test_no_time_still_gives_true_bounds():
     found = p_eigenpair(nx.path_graph(4), 3, time_limit=0)
     assert found.lower <= 0.427697 <= found.upper
+    assert found.timed_out
+    assert verify(nx.path_graph(4), found)
 
 
 def test_threads_change_nothing():
@@ -94,3 +110,47 @@ def test_bad_arguments_are_refused():
         p_eigenpair(nx.path_graph(3), 0.9)
     with pytest.raises(InputError, match="two vertices"):
         p_eigenpair(nx.empty_graph(1), 2)
+
+
+@pytest.mark.parametrize("p", [1, 1.5, 2])
+def test_a_stored_pair_verifies_until_it_is_edited(p, tmp_path):
+    graph = as_graph(nx.relabel_nodes(nx.karate_club_graph(), lambda v: (-v, 0))).noting("Guessed.")
+    save(p_eigenpair(graph, p, normalized=True), tmp_path / "pair.json")
+    found = load(tmp_path / "pair.json")
+    assert verify(graph, tmp_path / "pair.json")
+    assert found.notices == ("Guessed.",)
+    edits = {
+        "p": p + 0.1,
+        "normalized": False,
+        "value": found.value * 0.999,
+        "vector": found.vector[::-1],
+        "residual": -1.0,
+        "lower": found.lower * 1.001,
+        "upper": found.upper * 0.999,
+        "cut": frozenset(sorted(found.cut)[1:]),
+        "cut_ratio": found.cut_ratio * 0.999,
+        "tau": found.tau * 0.999,
+        "vertices": found.vertices[::-1],
+        "certificate": replace(found.certificate, estimate=100.0),
+    }
+    assert [name for name in edits if verify(graph, replace(found, **{name: edits[name]}))] == []
+    for vector in (np.zeros(34), np.full(34, np.nan), found.vector + 1):
+        assert not verify(graph, replace(found, vector=vector))
+
+
+@pytest.mark.parametrize("p", [1, 1.5, 2, 30])
+@pytest.mark.parametrize(
+    ("inner", "bridge"),
+    [(1, 1e-300), (1, 5e-324), (1e150, 1e-300), (1e-300, 1e150), (5e-324, 5e-324), (1e150, 1e150)],
+)
+def test_extreme_weights_give_an_answer_or_our_own_error(inner, bridge, p):
+    matrix = nx.to_numpy_array(nx.barbell_graph(3, 0)) * inner
+    matrix[2, 3] = matrix[3, 2] = bridge
+    for normalized in (False, True):
+        with suppress(CheegerError):
+            assert verify(matrix, p_eigenpair(matrix, p, normalized))
+    for ends, exact in (((), False), ((2, 3), False), ((2, 3), True)):
+        with suppress(CheegerError):
+            across = p_resistance(matrix, *ends, p=p, exact=exact)
+            expected = -np.log(bridge) / (p - 1)
+            assert np.log(across if ends else across[2, 3]) == pytest.approx(expected, abs=1e-5)

@@ -1,4 +1,7 @@
+import os
 import signal
+import subprocess
+import sys
 
 import networkx as nx
 import numpy as np
@@ -8,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.datasets import load_digits, load_iris, load_wine, make_blobs, make_moons
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsTransformer, kneighbors_graph
@@ -15,7 +19,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from cheeger import InputError, PResistanceClustering, PSpectralClustering, p_resistance
+from cheeger import InputError, PResistanceClustering, PSpectralClustering, as_graph, p_resistance
 from cheeger.clustering.summary import accuracy
 from tests.oracles.clustering import best_swap_loss
 from tests.strategies import graphs
@@ -223,12 +227,95 @@ def test_graphs_come_as_frames_and_files(tmp_path):
 @both
 def test_no_time_and_ctrl_c_still_give_k_clusters(model):
     points = np.random.default_rng(0).random((3000, 2))
-    assert set(model(5, time_limit=0).fit_predict(points)) == set(range(5))
+    for k in (5, 2990):
+        with pytest.warns(ConvergenceWarning, match="time ran out"):
+            hurried = model(k, time_limit=0).fit(points)
+        assert (set(hurried.labels_), hurried.timed_out_) == (set(range(k)), True)
     presses = iter([signal.SIGINT])
     stopped = model(5, progress=lambda _: list(map(signal.raise_signal, presses)))
     with pytest.raises(KeyboardInterrupt):
         stopped.fit(points)
-    assert set(stopped.labels_) == set(range(5))
+    assert (set(stopped.labels_), stopped.timed_out_) == (set(range(5)), True)
+
+
+@both
+def test_a_fit_keeps_the_notices_of_its_graph(model):
+    graph = as_graph(nx.barbell_graph(3, 0)).noting("Merged 2 parallel edges.")
+    fitted = model(2, time_limit=1000).fit(graph)
+    assert (fitted.notices_, fitted.timed_out_) == (graph.notices, False)
+    assert fitted.fit(blobs()[0]).notices_ == ()
+
+
+def test_repeated_rows_keep_their_edges():
+    points = np.random.default_rng(0).random((30, 2))
+    matrix = (
+        PResistanceClustering(2).fit(np.vstack([points, points[:2]])).affinity_matrix_.toarray()
+    )
+    plain = PResistanceClustering(2).fit(points).affinity_matrix_.toarray()
+    assert (matrix == matrix.T).all()
+    assert (matrix[:30, :30] == plain).all()
+    assert (matrix[30, :30] == [plain.max(), *plain[0, 1:]]).all()
+
+
+@both
+@pytest.mark.parametrize("precomputed", [False, True])
+def test_a_kernel_is_refused_before_its_underflow_can_choose_the_clusters(model, precomputed):
+    points, classes = make_blobs(
+        24, 5, centers=4, cluster_std=25, center_box=(-900, 900), random_state=0
+    )
+
+    def fitted(gamma):
+        if precomputed:
+            return model(4, affinity="precomputed").fit_predict(rbf_kernel(points, gamma=gamma))
+        return model(4, affinity="rbf", gamma=gamma).fit_predict(points)
+
+    assert accuracy(classes, fitted(1e-3)) == 1
+    for gamma in (0.02, 0.05) if precomputed else (0.02, 0.05, 1, 1e300):
+        with pytest.raises(InputError, match="too wide a range" if precomputed else "underflows"):
+            fitted(gamma)
+
+
+@both
+@pytest.mark.parametrize("unit", [5e-324, 1e-300, 1e150])
+def test_the_unit_of_weight_changes_nothing(model, unit):
+    matrix = nx.to_numpy_array(nx.barbell_graph(3, 0)) * unit
+    assert model(2, affinity="precomputed").fit_predict(matrix).tolist() == [0, 0, 0, 1, 1, 1]
+
+
+def test_a_container_whose_rows_are_containers_is_refused():
+    class AnnData:
+        obsm, shape = {}, (50, 4)
+
+        def __len__(self):
+            return 50
+
+        def __getitem__(self, index):
+            raise AssertionError("NumPy would never stop slicing it")
+
+    with pytest.raises(InputError, match=r"AnnData: give its \.X"):
+        PResistanceClustering(2).fit(AnnData())
+
+
+FORKED = """
+import os, signal, numpy as np
+from cheeger.clustering import neighbours
+from cheeger.core.run import Run
+points = np.random.default_rng(0).random((1200, 20))
+def search():
+    for neighbours._MOST_EXACT_WORK in (0, np.inf):
+        neighbours.nearest(points, None, 5, "euclidean", Run(threads=2))
+search()
+if not os.fork():
+    signal.alarm(60)
+    search()
+    os._exit(0)
+assert os.wait()[1] == 0
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="no fork")
+def test_a_forked_child_can_search_after_its_parent_has():
+    assert subprocess.run([sys.executable, "-c", FORKED], check=False).returncode == 0
 
 
 @both

@@ -1,5 +1,6 @@
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -33,6 +34,9 @@ def test_values_follow_the_order_of_the_input():
     graph = nx.Graph([("z", "m"), ("m", "a")])
     assert p_laplacian(graph, [0, 1, 3], 2).tolist() == [-1, -1, 2]
     assert p_laplacian(graph, {"a": 3, "m": 1, "z": 0}, 2).tolist() == [-1, -1, 2]
+    assert p_laplacian(graph, pd.Series({"a": 3, "m": 1, "z": 0}), 2).tolist() == [-1, -1, 2]
+    with pytest.raises(InputError, match="no vertex 'b'"):
+        p_seminorm(graph, {"a": 3, "m": 1, "z": 0, "b": 5}, 2)
 
 
 def test_a_large_p_does_not_overflow_the_seminorm():
@@ -46,8 +50,8 @@ def test_a_large_p_does_not_overflow_the_seminorm():
     [
         ([0, 1], 2, "each of 3 vertices"),
         ([0, np.nan, 1], 2, "vertex 1"),
-        ({0: 1, 1: 2}, 2, "no value for vertex 2"),
-        (["a", "b", "c"], 2, "must hold numbers"),
+        ({0: 1, 1: 2}, 2, "no finite value for vertex 2"),
+        (["a", "b", "c"], 2, "must hold a real number"),
         ([0, 1, 2], 0.5, "p must be"),
     ],
 )

@@ -9,7 +9,6 @@ from scipy.spatial.distance import cdist
 
 from cheeger import as_graph, p_resistance
 from cheeger.clustering import moves, neighbours
-from cheeger.clustering.job import Job
 from cheeger.clustering.medoids import k_medoids
 from cheeger.clustering.sketch import estimates, sketch, stable_noise
 from cheeger.core.run import Run
@@ -17,23 +16,23 @@ from tests.oracles.clustering import best_swap_loss
 from tests.strategies import graphs
 
 
-def job_of(graph, k=2):
-    return Job(as_graph(graph).csr, k, 0.0, np.random.default_rng(0), 1, Run())
+def sketch_of(graph, p, columns):
+    return sketch(as_graph(graph).csr, p, columns, np.random.default_rng(0), Run())
 
 
 @pytest.mark.parametrize("p", [2, 3, 10, 1000])
 def test_the_sketch_estimates_the_approximation(p):
     graph = nx.karate_club_graph()
-    rows, pairs = sketch(job_of(graph), p, 4100), np.triu_indices(len(graph), 1)
-    ratios = estimates(rows, rows, p, threads=2)[pairs] / p_resistance(graph, p=p)[pairs]
+    rows, pairs = sketch_of(graph, p, 4100), np.triu_indices(len(graph), 1)
+    ratios = estimates(rows, rows, p, Run(threads=2))[pairs] / p_resistance(graph, p=p)[pairs]
     assert abs(ratios - 1).max() < 0.15
 
 
 def test_flows_spread_over_many_edges_do_not_cancel_in_the_sketch():
     graph = as_graph(nx.random_regular_graph(30, 1200, seed=0))
-    rows = sketch(job_of(graph), 100, 512)
+    rows = sketch_of(graph, 100, 512)
     ratios = [
-        estimates(rows[[u]], rows[[u + 1]], 100).item() / p_resistance(graph, u, u + 1, 100)
+        estimates(rows[[u]], rows[[u + 1]], 100, Run()).item() / p_resistance(graph, u, u + 1, 100)
         for u in range(0, 20, 2)
     ]
     assert np.mean(ratios) == pytest.approx(1, abs=0.08)
@@ -50,7 +49,7 @@ def test_the_noise_is_stable(q):
 def test_no_swap_improves_the_medoids(k, seed):
     points = np.random.default_rng(seed).random((15, 2))
     distances = cdist(points, points)
-    medoids = k_medoids(distances, 1, job_of(nx.path_graph(2), k)).tolist()
+    medoids = k_medoids(distances, k, 1, np.random.default_rng(0), Run()).tolist()
     assert len(set(medoids)) == k
     assert distances[medoids].min(axis=0).sum() == pytest.approx(best_swap_loss(distances, medoids))
 
@@ -75,7 +74,7 @@ def test_the_square_cost_is_modularity_on_every_level():
     parts = [np.flatnonzero(labels[pieces] == c) for c in (0, 1)]
     expected = pytest.approx(1 - nx.community.modularity(graph, parts, weight=None))
     assert moves.total_cost(level, labels[pieces], cost) == expected
-    assert moves.total_cost(moves.merged(level, pieces), labels, cost) == expected
+    assert moves.total_cost(level.coarsened(pieces), labels, cost) == expected
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cosine"])
@@ -89,7 +88,7 @@ def test_approximate_neighbours_are_nearly_the_exact_ones(monkeypatch, metric, o
     expected = np.sort(asked, axis=1)[:, own : own + 5]
     for work in (0, np.inf):
         monkeypatch.setattr(neighbours, "_MOST_EXACT_WORK", work)
-        distances, rows = neighbours.Search(metric, 2).nearest(points, queries, 5)
+        distances, rows = neighbours.nearest(points, queries, 5, metric, Run(threads=2))
         assert np.isclose(distances, expected, 1e-3, 1e-6).mean() > 0.99
         assert np.allclose(np.take_along_axis(asked, rows, 1), distances, 1e-3, 1e-6)
 
@@ -97,5 +96,18 @@ def test_approximate_neighbours_are_nearly_the_exact_ones(monkeypatch, metric, o
 def test_threads_do_not_change_the_approximate_neighbours(monkeypatch):
     monkeypatch.setattr(neighbours, "_MOST_EXACT_WORK", 0)
     points = np.random.default_rng(0).standard_normal((3000, 40))
-    one, two = (neighbours.Search("euclidean", n).nearest(points, None, 10)[1] for n in (1, 2))
+    one, two = (
+        neighbours.nearest(points, None, 10, "euclidean", Run(threads=n))[1] for n in (1, 2)
+    )
     assert (one == two).all()
+
+
+@pytest.mark.parametrize("own", [False, True])
+def test_a_row_of_zeros_is_at_cosine_distance_1_from_all(monkeypatch, own):
+    monkeypatch.setattr(neighbours, "_MOST_EXACT_WORK", 0)
+    points = np.random.default_rng(0).standard_normal((200, 100))
+    points[0], points[1] = 0, points[2] * 1e-60
+    distances, rows = neighbours.nearest(points, None if own else points, 5, "cosine", Run())
+    assert 0 not in rows[1:]
+    assert distances[0, 1:] == pytest.approx(1)
+    assert distances[1, 1 - own] == pytest.approx(0, abs=1e-6)

@@ -14,6 +14,7 @@ from cheeger.clustering.operators import Incidence
 from cheeger.clustering.powers import norms, powers
 from cheeger.core.errors import ConvergenceError
 from cheeger.core.kernel import vector_kernel
+from cheeger.core.run import Run
 from cheeger.core.types import Floats
 from cheeger.linalg.solver import LaplacianSolver
 
@@ -22,13 +23,14 @@ ACCURACY = 1e-6
 
 _AIM = 1e-9
 _STAGE_STEPS, _LAST_STEPS = 12, 150
-_LARGEST_DENSE = 400
+# Larger than the solver's dense size: `_eliminate` also survives the wide weights of a large p.
+_LARGEST_ELIMINATED = 400
 
 
-def cheapest_flows(edges: Incidence, supplies: Floats, p: float) -> Floats:
+def cheapest_flows(edges: Incidence, supplies: Floats, p: float, run: Run) -> Floats:
     """Return the least ‖f/a‖_q of a flow that carries each row of `supplies`, a pair's ±1."""
     q = p / (p - 1)
-    newton = _Newton(edges, supplies, p)
+    newton = _Newton(edges, supplies, p, run)
     # Each doubling of the exponent starts near its optimum.
     for order in np.geomspace(2, max(p, q), math.ceil(math.log2(max(p, q))))[1:-1]:
         newton.improve(order, 0.01 / order, _STAGE_STEPS)
@@ -44,11 +46,11 @@ def cheapest_flows(edges: Incidence, supplies: Floats, p: float) -> Floats:
 class _Newton:
     """A unit flow and a potential for each pair. `improve` moves those of the smooth side."""
 
-    def __init__(self, edges: Incidence, supplies: Floats, p: float) -> None:
+    def __init__(self, edges: Incidence, supplies: Floats, p: float, run: Run) -> None:
         self._edges, self._supplies, self._tree = edges, supplies, heaviest_tree(edges)
-        self._scale, self._on_flows = edges.weights ** (1 / p), p < 2
+        self._scale, self._on_flows, self._run = edges.weights ** (1 / p), p < 2, run
         conductances = np.tile(self._scale**2, (len(supplies), 1))
-        self._potentials = _solve(edges, conductances, supplies)
+        self._potentials = _solve(edges, conductances, supplies, run)
         flows = conductances * edges.drops(self._potentials)
         self._flows = repaired(edges, self._tree, flows, supplies)
 
@@ -83,7 +85,7 @@ class _Newton:
         flows = scale * curvature * drops
         carried = (curvature * drops**2).sum(axis=1, keepdims=True) / fall
         conductances = (p - 1) * scale**2 * (curvature + floor)
-        change = _solve(edges, conductances, carried * supplies - edges.outflows(flows))
+        change = _solve(edges, conductances, carried * supplies - edges.outflows(flows), self._run)
         flows += conductances * edges.drops(change)
         self._flows[rows] = repaired(edges, self._tree, flows / carried, supplies)
         change -= x * (change * supplies).sum(axis=1, keepdims=True) / fall
@@ -96,7 +98,7 @@ class _Newton:
         curvature = powers(loads, q - 2)
         conductances = scale**2 / ((q - 1) * (curvature + floor))
         pull = conductances * curvature * loads / scale
-        self._potentials[rows] = x = _solve(edges, conductances, edges.outflows(pull))
+        self._potentials[rows] = x = _solve(edges, conductances, edges.outflows(pull), self._run)
         change = repaired(edges, self._tree, conductances * edges.drops(x) - pull, np.zeros_like(x))
         self._flows[rows] = flows + largest * change * _length(loads, change / scale, q)
 
@@ -116,12 +118,12 @@ def _length(point: Floats, change: Floats, order: float) -> Floats:
     return lengths
 
 
-def _solve(edges: Incidence, conductances: Floats, supplies: Floats) -> Floats:
+def _solve(edges: Incidence, conductances: Floats, supplies: Floats, run: Run) -> Floats:
     """Return the potentials that each row of `supplies` sets up, with that row's conductances."""
     potentials = supplies.copy()
     for row, x in zip(conductances, potentials, strict=True):
-        if edges.n > _LARGEST_DENSE:
-            x[:] = LaplacianSolver(edges.adjacency(row)).solve(x, 1e-9)
+        if edges.n > _LARGEST_ELIMINATED:
+            x[:] = LaplacianSolver(edges.adjacency(row), run=run).solve(x, 1e-9)
         else:
             matrix = np.zeros((edges.n, edges.n))
             matrix[edges.high, edges.low] = row

@@ -3,55 +3,39 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cheeger.clustering.descent import Quotient, inverse_power, stages
+from cheeger.clustering.descent import Quotient, local_minimum, route
 from cheeger.clustering.operators import Incidence
-from cheeger.clustering.powers import exponent, norms, signed_powers
-from cheeger.core.adjacency import row_sums
-from cheeger.core.errors import InputError, whole_number
+from cheeger.clustering.powers import exponent, norms
+from cheeger.core.errors import InputError, UndecidedError
 from cheeger.core.graph import Graph
-from cheeger.core.result import Guarantee, Result
-from cheeger.core.rounding import EPSILON, decimal_text, round_down, round_up
+from cheeger.core.result import Certified, Check, Guarantee, circumstances, evidence
+from cheeger.core.rounding import decimal_text, round_down
 from cheeger.core.run import Listener, Run
-from cheeger.core.tasks import run_tasks
 from cheeger.core.text import counted, listed
-from cheeger.core.types import Csr, Floats, Label, Mask, Number, Weight
+from cheeger.core.types import Csr, Floats, Label, Number, Weight
 from cheeger.cuts.sweep import sweep_cut
 from cheeger.io.objects import GraphLike, as_graph
-from cheeger.linalg.bounds import spectral_gap_bound
 from cheeger.linalg.eigen import lowest_eigenpairs
-from cheeger.proofs.measures import cut_weight, volume
+from cheeger.linalg.hints import HINTS
+from cheeger.proofs.p_cheeger import PEigenproblem, cheeger_inequality
+from cheeger.proofs.second_eigenvalue import SecondEigenvalue
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_NEAR_ONE = 1.2  # where the inverse power method takes over, if p = 1
-_LARGEST_FOR_RESTARTS = 5000  # edges
 _LOG_RANGE = 690
-
-
-class Effort(NamedTuple):
-    """The number of starts, the rounds of steps at the last p, and the residual to meet."""
-
-    starts: int
-    rounds: int
-    tol: float
-
-
-class Eigenvector(NamedTuple):
-    """A vector, the logarithm of its quotient, and its residual."""
-
-    x: Floats
-    level: float
-    residual: float
+_LIGHTEST = 1e-280  # of the heaviest weight or mass: the search raises lighter ones to this
+_AGREEMENT = 1e-9  # of a number that is no bound, with the same one computed again
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class PEigenpair(Result):
+class PEigenpair(Certified):
     """A local minimum of the p-Rayleigh quotient, whose global minimum is the eigenvalue λ₂.
 
     With h the Cheeger constant and τ the largest degree per unit of measure, the p-Cheeger
@@ -83,6 +67,13 @@ class PEigenpair(Result):
     cut: frozenset[Label]
     cut_ratio: float
     tau: float
+    vertices: tuple[Label, ...] = evidence(default=())
+    certificate: SecondEigenvalue | None = evidence(default=None)
+
+    @classmethod
+    def migrate(cls, record: dict[str, Any]) -> dict[str, Any]:
+        """Version 1 named no graph."""
+        return super().migrate(record) | {"fingerprint": ""}
 
     @property
     def cut_bound(self) -> float:
@@ -92,7 +83,7 @@ class PEigenpair(Result):
 
     def lower_from(self, h: Number) -> float:
         """Turn a lower bound on the Cheeger constant, such as `constant` gives, into one on λ₂."""
-        return _cheeger_lower(round_down(h), self.tau, self.p)
+        return cheeger_inequality(round_down(h), self.tau, self.p)
 
     def headline(self) -> str:
         """Give the quotient and p."""
@@ -109,6 +100,46 @@ class PEigenpair(Result):
             f"inequality promises at most {decimal_text(self.cut_bound, 'up')}.\n"
             f"It takes {counted(len(self.cut), 'vertex', 'vertices')}: {listed(self.cut)}."
         )
+
+    def statement(self) -> str:
+        """Return, in one sentence, the whole claim that `audit` checks."""
+        kind, measure = (
+            ("normalized ", "conductance") if self.normalized else ("", "edge expansion")
+        )
+        return (
+            f"The second eigenvalue of the {kind}p-Laplacian at p = {self.p:g} is at least "
+            f"{decimal_text(self.lower, 'down')} and at most {decimal_text(self.upper, 'up')}, and "
+            f"a set of {len(self.cut):,} has {measure} {decimal_text(self.cut_ratio)}."
+        )
+
+    def audit(self, graph: Graph, run: Run) -> Iterator[Check]:
+        """Measure the vector and the cut again, and check the certificate."""
+        if self.certificate is None:
+            raise UndecidedError("this eigenpair was stored without a certificate: find it again")
+        problem = PEigenproblem.of(graph, exponent(self.p, one_allowed=True), self.normalized)
+        x, side = np.full(graph.n_vertices, np.nan), graph.mask(self.cut)
+        x[graph.vertices(self.vertices)] = self.vector
+        upper, ratio = problem.quotient(x).value, problem.ratio(side)
+        yield Check("upper", upper <= self.upper, f"the vector gives {decimal_text(upper, 'up')}")
+        if not upper < math.inf:
+            return
+        value, residual = _measured(problem, x, run)
+        if run.timed_out:  # a flow that was cut short says nothing against the residual
+            run.require_time()
+        agrees = math.isclose(value, self.value, rel_tol=_AGREEMENT)
+        agrees &= residual <= 1.05 * self.residual + _AGREEMENT
+        yield Check("value", agrees, f"its quotient is {value:.6g}, with residual {residual:.1e}")
+        swept = x[side].min() >= x[~side].max() and ratio == self.cut_ratio <= self.cut_bound
+        yield Check("cut", bool(swept), f"the set has the ratio {decimal_text(ratio)}")
+        tight = math.isclose(problem.tau, self.tau, rel_tol=_AGREEMENT) and problem.tau <= self.tau
+        yield Check("tau", tight, f"the largest degree per unit of measure is {problem.tau:.6g}")
+        lower = problem.from_gap(self.certificate.check((graph.csr, problem.masses), HINTS, run))
+        holds = self.lower <= lower.value and self.guarantee in (
+            lower.guarantee,
+            Guarantee.PROBABLE,
+        )
+        detail = f"the certificate gives {decimal_text(lower.value, 'down')} ({lower.guarantee})"
+        yield Check("lower", holds, detail)
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the vector's entries in order, with the two sides of the cut in two colours."""
@@ -152,119 +183,80 @@ def p_eigenpair(
     p, graph = exponent(p, one_allowed=True), as_graph(graph, weight)
     if graph.n_vertices < 2:
         raise InputError("a second eigenpair needs at least two vertices")
-    rng, csr = np.random.default_rng(whole_number(seed, "seed")), graph.csr
-    masses = np.ones(graph.n_vertices)
-    if normalized:
-        masses = np.where(graph.degrees > 0, graph.degrees, masses)
-    with Run(time_limit, progress) as run:
-        if graph.components[0] > 1:
-            found, gap, guarantee = _of_component(graph, masses, p), 0.0, Guarantee.PROVED
-        else:
-            effort = Effort(5 if graph.n_edges <= _LARGEST_FOR_RESTARTS else 1, 40, 1e-8)
-            fiedler = lowest_eigenpairs(csr, 1, masses, seed=seed, run=run.share(0.5))
-            gap, guarantee = spectral_gap_bound(csr, masses, fiedler.values[0], run=run.share(0.25))
-            found = search(
-                csr, masses, fiedler.vectors[:, 0], p, effort, rng, threads, run.share(0.9)
-            )
-    if _LOG_RANGE < abs(found.level) < math.inf:
-        raise InputError(f"at p = {p:g} the eigenvalue is beyond the range of floating point")
-    x = found.x / norms(masses ** (1 / p) * found.x, p)
+    with Run(time_limit, progress, seed, threads) as run:
+        return _find(PEigenproblem.of(graph, p, bool(normalized)), run)
+
+
+@np.errstate(all="ignore")  # what overflows shows in the bounds, which are checked at the end
+def _find(problem: PEigenproblem, run: Run) -> PEigenpair:
+    graph, p, (csr, masses, log_unit) = problem.graph, problem.p, _rescaled(problem)
+    if graph.components[0] > 1:
+        x, estimate = _of_component(problem), 0.0
+    else:
+        fiedler = lowest_eigenpairs(csr, 1, masses, run=run.share(0.5))
+        estimate = float(fiedler.values[0]) * math.exp(log_unit)
+    certificate, gap = SecondEigenvalue.find(
+        graph.csr, problem.masses, estimate, HINTS, run.share(0.25)
+    )
+    if graph.components[0] == 1:
+        x = local_minimum(csr, masses, fiedler.vectors[:, 0], p, run.share(0.9))
+    x = x / norms(problem.masses ** (1 / p) * x, p)
     side = sweep_cut(csr, masses, x).side
     if masses[side].sum() > masses[~side].sum():
         side, x = ~side, -x
-    slack = (graph.n_vertices + 4) * EPSILON
-    tau = float((row_sums(csr) / masses).max()) * (1 + slack)
-    size = (volume(graph, side) or 1) if normalized else int(side.sum())
-    return PEigenpair(
+    x = 0.0 - x  # the cut is on top
+    (value, residual), lower = _measured(problem, x, run), problem.from_gap(gap)
+    found = PEigenpair(
         p=p,
-        normalized=bool(normalized),
-        value=math.exp(found.level),
-        vector=0.0 - x[graph.rank],
-        residual=found.residual,
-        lower=gap * (1 - slack) if p == 2 else _cheeger_lower(gap / 2 * (1 - slack), tau, p),
-        upper=_proved_quotient(Incidence.of(csr), masses, x, p),
-        guarantee=guarantee,
+        normalized=problem.normalized,
+        value=value,
+        vector=x[graph.rank],
+        residual=residual,
+        lower=float(lower.value),
+        upper=float(problem.quotient(x).value),
+        guarantee=lower.guarantee,
         cut=frozenset(graph.labels_of(side)),
-        cut_ratio=round_up(cut_weight(graph, side) / size),
-        tau=tau,
-        interrupted=run.interrupted,
+        cut_ratio=problem.ratio(side),
+        tau=problem.tau,
+        vertices=graph.labels,
+        certificate=certificate,
+        fingerprint=graph.fingerprint,
+        **circumstances(run, graph.notices),
     )
+    consistent = value <= found.upper * (1 + _AGREEMENT) and found.cut_ratio <= found.cut_bound
+    if not (consistent and math.isfinite(found.upper + residual)):
+        raise InputError("the weights span too wide a range for floating point: narrow it")
+    return found
 
 
-def search(
-    csr: Csr,
-    masses: Floats,
-    fiedler: Floats,
-    p: float,
-    effort: Effort,
-    rng: np.random.Generator,
-    threads: int | None,
-    run: Run,
-) -> Eigenvector:
-    """Return the lowest local minimum reached on a connected graph, from a few starts."""
-    edges, path = Incidence.of(csr), stages(p if p > 1 else _NEAR_ONE)
-
-    def follow(start: tuple[Floats, list[float]]) -> Eigenvector:
-        x, exponents = start
-        for stage in exponents[: -1 if p > 1 else None]:
-            if not run.expired:
-                x = Quotient(edges, masses, stage).descend(x, 1, 1e-2, run).x
-        if p == 1:
-            side, residual = inverse_power(csr, masses, sweep_cut(csr, masses, x).side, run)
-            return _indicator(edges, masses, side, residual)
-        point = Quotient(edges, masses, p).descend(x, effort.rounds, effort.tol, run)
-        return Eigenvector(point.x, point.level, point.residual)
-
-    # A little noise leads off the saddles that symmetry makes. At p = 2 there are none to leave.
-    noise = rng.standard_normal((effort.starts, len(masses))) * np.abs(fiedler).max() * (p != 2)
-    starts = [(fiedler + 1e-3 * noise[0], path), *((x, path[-1:]) for x in noise[1:] if p != 2)]
-    run.report("following the eigenvector")
-    best = min(run_tasks(follow, starts, threads), key=lambda found: round(found.level, 9))
-    # By the inequality, the cut's own indicator may be lower still.
-    if p > 1 and not run.expired:
-        indicator = sweep_cut(csr, masses, best.x).side.astype(np.float64)
-        if Quotient(edges, masses, p).at(indicator).level < best.level - 1e-9:
-            return follow((indicator, [p]))
-    return best
+def _rescaled(problem: PEigenproblem) -> tuple[Csr, Floats, float]:
+    """Return the weights and masses up to 1, and the logarithm of the quotient's unit."""
+    csr, masses = problem.graph.csr, problem.masses
+    units = csr.weights.max(initial=0) or 1.0, masses.max()
+    csr = csr._replace(weights=np.maximum(csr.weights / units[0], _LIGHTEST))
+    return csr, np.maximum(masses / units[1], _LIGHTEST), math.log(units[0]) - math.log(units[1])
 
 
-def _indicator(edges: Incidence, masses: Floats, side: Mask, residual: float) -> Eigenvector:
-    x = side.astype(np.float64)
-    return Eigenvector(x, math.log(edges.weights @ np.abs(edges.drops(x)) / (masses @ x)), residual)
+@np.errstate(all="ignore")
+def _measured(problem: PEigenproblem, x: Floats, run: Run) -> tuple[float, float]:
+    """Return the quotient of `x`, and its residual."""
+    csr, masses, log_unit = _rescaled(problem)
+    if not (edges := Incidence.of(csr)).drops(x).any():
+        return 0.0, 0.0
+    if problem.p == 1:
+        side = min(x > x.min(), x == x.min(), key=lambda side: masses[side].sum())
+        return problem.ratio(side), route(csr, masses, side, run)[1]
+    _, level, _, residual = Quotient(edges, masses, problem.p).at(x / np.abs(x).max())
+    if not abs(level + log_unit) < _LOG_RANGE:
+        raise InputError(
+            f"at p = {problem.p:g} the eigenvalue is beyond the range of floating point"
+        )
+    return math.exp(level + log_unit), residual
 
 
-def _of_component(graph: Graph, masses: Floats, p: float) -> Eigenvector:
+def _of_component(problem: PEigenproblem) -> Floats:
     """Set the lightest component against the rest, with the constant that centres the vector."""
-    component = graph.components[1]
+    component, masses, p = problem.graph.components[1], problem.masses, problem.p
     side = component == np.bincount(component, masses).argmin()
     rest = 0.0 if p == 1 else (masses[side].sum() / masses[~side].sum()) ** (1 / (p - 1))
-    return Eigenvector(np.where(side, 1.0, -rest), -math.inf, 0.0)
-
-
-def _cheeger_lower(h: float, tau: float, p: float) -> float:
-    if h <= 0:
-        return 0.0
-    bound = h / p * (2 * h / (p * tau)) ** (p - 1) * (1 - 8 * p * EPSILON)
-    return bound if bound > 1e-290 else 0.0
-
-
-def _proved_quotient(edges: Incidence, masses: Floats, x: Floats, p: float) -> float:
-    """Bound the quotient of a centred `x` from above, allowing for rounding and a rough centre."""
-    slack = 1e-12 + (len(x) + len(edges.low)) * EPSILON
-
-    def falls_toward(c: float) -> bool:
-        pulls = masses * signed_powers((x - c) / np.abs(x - c).max(), p - 1)
-        return bool(-np.sign(c) * pulls.sum() > slack * np.abs(pulls).sum())
-
-    def spread(c: float) -> float:
-        return float(norms(masses ** (1 / p) * (x - c), p))
-
-    if p == 1:  # x is an indicator, and the best constant is one of its two values
-        least = min(spread(x.min()), spread(x.max()))
-    else:
-        reach = slack * np.abs(x).max()
-        while not (falls_toward(reach) and falls_toward(-reach)):
-            reach *= 2
-        least = spread(0) * (1 - slack) - reach * masses.sum() ** (1 / p) * (1 + slack)
-    seminorm = float(norms(edges.weights ** (1 / p) * edges.drops(x), p))
-    return float((seminorm / least * (1 + 4 * slack)) ** p) if least > 0 else math.inf
+    return np.where(side, 1.0, -rest)

@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
-import math
+import warnings
 from abc import ABC, abstractmethod
-from numbers import Integral, Real
+from functools import partial
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from cheeger.clustering import components, inputs
+from cheeger.clustering.affinity import Affinity, Similarity, local_weights
 from cheeger.clustering.bisection import bisect
-from cheeger.clustering.by_resistance import Method, cluster
-from cheeger.clustering.components import UNPLACED, Splitter
-from cheeger.clustering.inputs import Affinity, Wiring
-from cheeger.clustering.neighbours import Points, Search, distinct_rows, local_weights
+from cheeger.clustering.by_resistance import DistanceMethod, cluster
+from cheeger.clustering.components import NEGLIGIBLE, UNPLACED, Splitter
+from cheeger.clustering.neighbours import Points, distinct_rows, nearest
 from cheeger.clustering.powers import exponent
 from cheeger.core.adjacency import to_matrix
 from cheeger.core.errors import InputError, one_of, whole_number
@@ -46,23 +48,32 @@ class _GraphClustering(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
         Ctrl-C leaves the best clusters so far in `labels_`, and then raises as usual.
         """
-        k, wiring = whole_number(self.n_clusters, "n_clusters", least=1), self._wiring()
-        splitter, rng = self._splitter(), self._generator()
-        csr, rows, vertices = self._read(X, wiring, k)
-        with Run(self.time_limit, self.progress) as run:
+        k, similarity = whole_number(self.n_clusters, "n_clusters", least=1), self._similarity()
+        splitter = self._splitter()
+        start = partial(Run, self.time_limit, self.progress, self._seed(), self._threads())
+        csr, rows, vertices = self._read(X, similarity, k, start().unlimited())
+        gaussian = similarity.gaussian and self._points is not None
+        strong = components.strong_edges(csr, k, gaussian)
+        with start() as run:
             labels, centres = components.split_main_part(
-                csr, _repeats(vertices), k, splitter, rng, wiring.search.threads, run
+                strong, _repeats(vertices), k, splitter, run
             )
-        self._place_outliers(csr, labels, wiring.search)
+        self._place_outliers(csr, labels, similarity, run.unlimited())
         # Clusters are numbered from the largest down, and ties go by their first vertices.
         firsts = np.unique(labels, return_index=True)[1]
         order = np.lexsort((firsts, -np.bincount(labels[vertices])))
         self._vertex_labels = order.argsort()[labels]
         self.labels_ = self._vertex_labels[vertices]
         self._keep_centres(rows[centres[order]].astype(np.int64))
-        self._graph = csr, rows
+        self._graph, self.timed_out_ = (csr, rows, vertices), run.timed_out
+        if light := (len(csr.indices) - len(strong.indices)) // 2:
+            edges = f"{counted(light, 'edge')} under {NEGLIGIBLE:g} of the heaviest weight"
+            self.notices_ += (f"Used {edges} only to place outliers.",)
         if run.interrupted:
             raise KeyboardInterrupt
+        if run.timed_out:
+            message = "time ran out, so the clusters may be poor: raise time_limit"
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return self
 
     def predict(self, X: Any) -> Integers:
@@ -84,45 +95,54 @@ class _GraphClustering(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
             return np.where(votes.sum(axis=1) > 0, votes.argmax(axis=1), UNPLACED)
         if isinstance(self._points, np.ndarray) and not isinstance(matrix, np.ndarray):
             matrix = matrix.toarray()
-        wiring = self._wiring()
-        count = min(_VOTERS, wiring.count(self._points.shape[0]))
-        distances, nearest = wiring.search.nearest(self._points, matrix, count)
-        voters, weights = self._vertex_labels[nearest], local_weights(distances)
+        similarity, run = self._similarity(), Run(threads=self._threads())
+        count = min(_VOTERS, similarity.count(self._points.shape[0]))
+        distances, rows = nearest(self._points, matrix, count, similarity.metric, run)
+        voters, weights = self._vertex_labels[rows], local_weights(distances)
         support = ((voters[:, :, None] == voters[:, None, :]) * weights[:, None, :]).sum(axis=2)
         gaps = distances[:, 0]
-        if not wiring.search.precomputed:  # a computed distance may round away from 0
-            gaps = np.asarray((self._points[nearest[:, 0]] != matrix).sum(axis=1)).ravel()
+        if not similarity.precomputed:  # a computed distance may round away from 0
+            gaps = np.asarray((self._points[rows[:, 0]] != matrix).sum(axis=1)).ravel()
         return voters[np.arange(len(voters)), np.where(gaps == 0, 0, support.argmax(axis=1))]
 
     @property
     def affinity_matrix_(self) -> sparse.csr_array:
-        """The graph that was clustered. Of identical points, only the first has edges."""
-        check_is_fitted(self)
-        (csr, rows), n = self._graph, len(self.labels_)
-        entries = to_matrix(csr).tocoo()
-        return sparse.csr_array((entries.data, (rows[entries.row], rows[entries.col])), (n, n))
+        """The graph that was clustered, with a row for each row of the input.
 
-    def _read(self, X: Any, wiring: Wiring, k: int) -> tuple[Csr, Indices, Indices]:
+        A repeated point has the edges of its first copy, and the heaviest weight to that copy.
+        """
+        check_is_fitted(self)
+        (csr, rows, vertices), n = self._graph, len(self.labels_)
+        ties = sparse.diags_array(np.full(len(rows), csr.weights.max(initial=0) or 1))
+        entries = (to_matrix(csr) + ties).tocsr()[vertices].tocoo()
+        kept = entries.row != (columns := rows[entries.col])
+        half = sparse.csr_array((entries.data[kept], (entries.row[kept], columns[kept])), (n, n))
+        return half.maximum(half.T).tocsr()
+
+    def _read(
+        self, X: Any, similarity: Similarity, k: int, run: Run
+    ) -> tuple[Csr, Indices, Indices]:
         """Return the graph, the first row of each of its vertices, and the vertex of each row."""
-        named = inputs.is_graph(X, wiring.affinity)
+        named = inputs.is_graph(X, similarity.affinity)
         source = X if named else self._checked(X, reset=True)
-        if named or wiring.affinity is Affinity.PRECOMPUTED:
+        if named or similarity.affinity is Affinity.PRECOMPUTED:
             graph = as_graph(source)
             _require_enough(k, graph.n_vertices, "vertex", "vertices")
             if named:
                 self.n_features_in_ = graph.n_vertices
                 self.__dict__.pop("feature_names_in_", None)
-            self._points = None
+            self._points, self.notices_ = None, graph.notices
             return graph.csr, graph.order, graph.rank
         rows = vertices = np.arange(source.shape[0], dtype=np.int32)
-        if not wiring.search.precomputed:
+        if not similarity.precomputed:
             rows, vertices = distinct_rows(source)
         _require_enough(k, len(vertices), "sample", "samples")
         _require_enough(k, len(rows), "distinct point", "distinct points")
-        self._points = source[rows]
-        return wiring.graph(self._points, _repeats(vertices)), rows, vertices
+        self._points, self.notices_ = source[rows], ()
+        return similarity.graph(self._points, _repeats(vertices), run), rows, vertices
 
     def _checked(self, X: Any, reset: bool) -> Points:
+        inputs.refuse_containers(X)
         if isinstance(X, np.ma.MaskedArray):
             X = np.ma.filled(X.astype(np.float64), np.nan)
         try:
@@ -143,39 +163,32 @@ class _GraphClustering(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
         inputs.refuse_missing(X, matrix)
         return matrix
 
-    def _place_outliers(self, csr: Csr, labels: Indices, search: Search) -> None:
+    def _place_outliers(self, csr: Csr, labels: Indices, similarity: Similarity, run: Run) -> None:
         if (labels == UNPLACED).any():
             components.place_by_edges(csr, labels)
         if not (loose := labels == UNPLACED).any():
             return
-        if self._points is None or (search.precomputed and sparse.issparse(self._points)):
+        if self._points is None or (similarity.precomputed and sparse.issparse(self._points)):
             components.place_by_size(csr, labels)
             return
-        points = self._points[:, ~loose] if search.precomputed else self._points
-        distances, nearest = search.nearest(points[~loose], points[loose], 1)
-        components.place_by_distance(csr, labels, distances[:, 0], labels[~loose][nearest[:, 0]])
+        points = self._points[:, ~loose] if similarity.precomputed else self._points
+        distances, rows = nearest(points[~loose], points[loose], 1, similarity.metric, run)
+        components.place_by_distance(csr, labels, distances[:, 0], labels[~loose][rows[:, 0]])
 
-    def _wiring(self) -> Wiring:
-        if not (isinstance(self.gamma, Real) and 0 <= float(self.gamma) < math.inf):
-            raise InputError(f"gamma must be a number of at least 0, not {self.gamma!r}")
-        jobs = self.n_jobs
-        if isinstance(jobs, Integral) and int(jobs) < 0:
-            jobs = max(1, thread_count(None) + 1 + int(jobs))
-        threads = thread_count(None) if jobs is None else whole_number(jobs, "n_jobs", least=1)
-        affinity = one_of(Affinity, self.affinity, "affinity")
-        return Wiring(
-            affinity,
-            inputs.neighbour_count(self.n_neighbors),
-            float(self.gamma),
-            Search("precomputed" if affinity is Affinity.DISTANCES else self.metric, threads),
-        )
+    def _similarity(self) -> Similarity:
+        return Similarity.checked(self.affinity, self.n_neighbors, self.gamma, self.metric)
 
-    def _generator(self) -> np.random.Generator:
+    def _threads(self) -> int | None:
+        if isinstance(self.n_jobs, Integral) and int(self.n_jobs) < 0:
+            return max(1, thread_count(None) + 1 + int(self.n_jobs))
+        return None if self.n_jobs is None else whole_number(self.n_jobs, "n_jobs", least=1)
+
+    def _seed(self) -> int:
         if isinstance(self.random_state, np.random.Generator):
-            return np.random.default_rng(self.random_state.integers(2**31))
+            return int(self.random_state.integers(2**31))
         if self.random_state is None or isinstance(self.random_state, np.random.RandomState):
-            return np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
-        return np.random.default_rng(whole_number(self.random_state, "random_state"))
+            return int(check_random_state(self.random_state).randint(2**31 - 1))
+        return whole_number(self.random_state, "random_state")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -243,6 +256,10 @@ class PResistanceClustering(_GraphClustering):
         The row of each cluster's medoid.
     affinity_matrix_
         The graph that was clustered.
+    timed_out_
+        Whether the limit or Ctrl-C cut the fit short. The limit also gives a `ConvergenceWarning`.
+    notices_
+        Each merge, drop or guess that was made in reading the input.
 
     Examples
     --------
@@ -279,9 +296,8 @@ class PResistanceClustering(_GraphClustering):
         self.time_limit, self.progress = time_limit, progress
 
     def _splitter(self) -> Splitter:
-        p, method = exponent(self.p), one_of(Method, self.method, "method")
-        refined = _switch(self.refine, "refine")
-        return lambda job: cluster(job, p, method, refined)
+        p, method = exponent(self.p), one_of(DistanceMethod, self.method, "method")
+        return partial(cluster, p=p, method=method, refined=_switch(self.refine, "refine"))
 
     def _keep_centres(self, rows: Integers) -> None:
         self.medoid_indices_ = rows
@@ -301,7 +317,7 @@ class PSpectralClustering(_GraphClustering):
     normalized
         Whether a cluster's measure is the sum of its degrees, or its number of vertices.
 
-    The other parameters, `labels_` and `affinity_matrix_` are those of `PResistanceClustering`.
+    The other parameters and attributes are those of `PResistanceClustering`, but for the medoids.
 
     Examples
     --------
@@ -336,4 +352,4 @@ class PSpectralClustering(_GraphClustering):
 
     def _splitter(self) -> Splitter:
         p, normalized = exponent(self.p, one_allowed=True), _switch(self.normalized, "normalized")
-        return lambda job: bisect(job, p, normalized)
+        return partial(bisect, p=p, normalized=normalized)

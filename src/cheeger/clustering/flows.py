@@ -12,7 +12,6 @@ from cheeger.clustering.operators import Incidence
 from cheeger.clustering.powers import power
 from cheeger.core.kernel import kernel, vector_kernel
 from cheeger.core.run import Pacer, Run
-from cheeger.core.tasks import run_tasks
 from cheeger.core.types import Floats, Indices
 from cheeger.linalg.solver import LaplacianSolver
 
@@ -20,7 +19,7 @@ _EDGES_AT_ONCE = 1024
 _ROWS_IN_A_TASK = 16
 
 
-class Tree(NamedTuple):
+class SpanningTree(NamedTuple):
     """A heaviest spanning tree. Entry i is about ``children[i]``, and parents come first.
 
     `edges` holds the edge to the parent, and `signs` is 1 where that edge points to the parent.
@@ -32,7 +31,7 @@ class Tree(NamedTuple):
     signs: Floats
 
 
-def heaviest_tree(edges: Incidence) -> Tree:
+def heaviest_tree(edges: Incidence) -> SpanningTree:
     """Return a spanning tree of greatest weight, rooted at vertex 0."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
@@ -48,10 +47,10 @@ def heaviest_tree(edges: Incidence) -> Tree:
     upward[np.where(parent[low] == high, low, high)] = chosen
     children = order[1:]
     signs = np.where(edges.low[upward[children]] == children, 1.0, -1.0)
-    return Tree(children, parent[children], upward[children], signs)
+    return SpanningTree(children, parent[children], upward[children], signs)
 
 
-def repaired(edges: Incidence, tree: Tree, flows: Floats, supplies: Floats) -> Floats:
+def repaired(edges: Incidence, tree: SpanningTree, flows: Floats, supplies: Floats) -> Floats:
     """Change each row of `flows` on the tree, so that it carries its row of `supplies` exactly."""
     flows = flows.copy()
     flows[:, tree.edges] = 0
@@ -60,16 +59,16 @@ def repaired(edges: Incidence, tree: Tree, flows: Floats, supplies: Floats) -> F
 
 
 @kernel
-def _drain(tree: Tree, excess: Floats, flows: Floats) -> None:
+def _drain(tree: SpanningTree, excess: Floats, flows: Floats) -> None:
     for row in range(len(flows)):
         for i in range(len(tree.children) - 1, -1, -1):
             flows[row, tree.edges[i]] = tree.signs[i] * excess[row, tree.children[i]]
             excess[row, tree.parents[i]] += excess[row, tree.children[i]]
 
 
-def electrical_flow(edges: Incidence, supplies: Floats) -> Floats:
+def electrical_flow(edges: Incidence, supplies: Floats, run: Run) -> Floats:
     """Return the flow of least energy for each row of `supplies`."""
-    potentials = LaplacianSolver(edges.adjacency(edges.weights)).solve(supplies.T, 1e-11).T
+    potentials = LaplacianSolver(edges.adjacency(edges.weights), run=run).solve(supplies.T, 1e-11).T
     return repaired(edges, heaviest_tree(edges), edges.weights * edges.drops(potentials), supplies)
 
 
@@ -78,7 +77,7 @@ def pairs_work(n: int, m: int) -> float:
     return n * n / 2 * m
 
 
-def all_pairs(edges: Incidence, p: float, threads: int | None = None) -> Floats:
+def all_pairs(edges: Incidence, p: float, run: Run) -> Floats:
     """Return the cost of the electrical flow between every two vertices.
 
     The unknowns are the drops along a heaviest tree, not the potentials: in that basis the
@@ -90,7 +89,7 @@ def all_pairs(edges: Incidence, p: float, threads: int | None = None) -> Floats:
         paths[child] = paths[parent]
         paths[child, i] = 1
     batches = [slice(at, at + _EDGES_AT_ONCE) for at in range(0, len(edges.low), _EDGES_AT_ONCE)]
-    pacer, system = Pacer(Run()), np.zeros((n - 1, n - 1))
+    pacer, system = Pacer(run), np.zeros((n - 1, n - 1))
     for batch in batches:
         cycles = paths[edges.low[batch]] - paths[edges.high[batch]]
         system += cycles.T * edges.weights[batch] @ cycles
@@ -100,18 +99,18 @@ def all_pairs(edges: Incidence, p: float, threads: int | None = None) -> Floats:
     costs = np.zeros((n, n))
     for batch in batches:
         cycles = paths[edges.low[batch]] - paths[edges.high[batch]]
-        _add_costs(tree_drops @ cycles.T * edges.weights[batch] ** (1 / q), q, costs, threads)
+        _add_costs(tree_drops @ cycles.T * edges.weights[batch] ** (1 / q), q, costs, run)
     return costs + costs.T
 
 
-def _add_costs(drops: Floats, q: float, costs: Floats, threads: int | None) -> None:
-    pacer = Pacer(Run())
+def _add_costs(drops: Floats, q: float, costs: Floats, run: Run) -> None:
+    pacer = Pacer(run)
 
     def add(first: int) -> None:
         _add_gaps(drops, q, first, min(first + _ROWS_IN_A_TASK, len(costs)), costs)
         pacer.spend(_ROWS_IN_A_TASK * first * drops.shape[1])
 
-    run_tasks(add, range(0, len(costs), _ROWS_IN_A_TASK), threads)
+    run.map(add, range(0, len(costs), _ROWS_IN_A_TASK))
 
 
 @vector_kernel

@@ -1,79 +1,21 @@
-"""What the estimators are fitted to: features or a graph, checked and turned into vertices."""
+"""What the estimators are fitted to: telling graphs from features, and naming bad cells."""
 
-import math
 import os
+from collections.abc import Sequence
 from datetime import date, time, timedelta
-from enum import StrEnum
-from numbers import Integral, Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from cheeger.clustering.neighbours import Points, Search, joined, local_weights, repeats_apart
+from cheeger.clustering.affinity import Affinity
+from cheeger.clustering.neighbours import Points
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.text import printable
-from cheeger.core.types import Csr, Floats
 from cheeger.io.roles import directed_ends, is_number
 
 _GRAPH_LIBRARIES = ("networkx", "igraph", "networkit")
-
-
-class Affinity(StrEnum):
-    """Where the graph comes from."""
-
-    NEAREST_NEIGHBORS = "nearest_neighbors"
-    GAUSSIAN = "gaussian"
-    RBF = "rbf"
-    PRECOMPUTED = "precomputed"
-    DISTANCES = "precomputed_nearest_neighbors"
-
-
-class Wiring(NamedTuple):
-    """How points are joined to their neighbours, and how much each edge weighs."""
-
-    affinity: Affinity
-    neighbours: int | float
-    gamma: float
-    search: Search
-
-    @property
-    def local(self) -> bool:
-        """Whether the edges are weighed by each point's own scale."""
-        return self.affinity in (Affinity.NEAREST_NEIGHBORS, Affinity.DISTANCES)
-
-    def count(self, n: int) -> int:
-        """Return how many of n points each one is joined to."""
-        if self.affinity is Affinity.RBF:
-            return n
-        whole = isinstance(self.neighbours, Integral)
-        return min(n, int(self.neighbours) if whole else max(1, math.floor(self.neighbours * n)))
-
-    def weights(self, distances: Floats) -> Floats:
-        """Weigh the edges to each point's neighbours."""
-        if self.local:
-            return local_weights(distances)
-        return np.exp(-self.gamma * distances**2)
-
-    def graph(self, points: Points, repeats: Floats) -> Csr:
-        """Return the graph on some distinct points, which each occur `repeats` times."""
-        if not (count := min(self.count(points.shape[0]), points.shape[0] - 1)):
-            return Csr(np.zeros(2, np.int32), np.zeros(0, np.int32), np.zeros(0))
-        distances, rows = self.search.nearest(points, None, count)
-        weights = np.where(repeats_apart(distances, rows, repeats), 0, self.weights(distances))
-        return joined(rows, weights, self.local)
-
-
-def neighbour_count(value: object) -> int | float:
-    """Return the user's `n_neighbors`, if it is a count or a share."""
-    if isinstance(value, Real) and 0 < float(value) <= (
-        math.inf if isinstance(value, Integral) else 1
-    ):
-        return value  # type: ignore[return-value]
-    raise InputError(
-        f"n_neighbors must be a whole number of at least 1, or a share up to 1.0, not {value!r}"
-    )
 
 
 def is_graph(source: Any, affinity: Affinity) -> bool:
@@ -88,6 +30,16 @@ def is_graph(source: Any, affinity: Affinity) -> bool:
     if affinity is Affinity.PRECOMPUTED:
         return has_ends or length != width
     return has_ends and width <= 3
+
+
+def refuse_containers(source: Any) -> None:
+    """Refuse what can be indexed but is no array: NumPy would slice it cell by cell, for ever."""
+    array = any(hasattr(source, name) for name in ("__array__", "__array_interface__", "columns"))
+    if array or sparse.issparse(source) or isinstance(source, Sequence):
+        return
+    if hasattr(source, "__getitem__"):
+        advice = 'its .X, or .obsm["X_pca"]' if hasattr(source, "obsm") else "an array or a frame"
+        raise InputError(f"cannot cluster this {type(source).__name__}: give {advice}")
 
 
 def refuse_text(source: Any) -> None:

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.clustering.job import Job
 from cheeger.core.kernel import kernel
-from cheeger.core.tasks import run_tasks
+from cheeger.core.run import Run
 from cheeger.core.types import Floats, Indices
 
 _MOST_PASSES = 30
@@ -21,21 +20,21 @@ class _Nearest(NamedTuple):
     second: Floats
 
 
-def k_medoids(distances: Floats, restarts: int, job: Job) -> Indices:
+def k_medoids(
+    distances: Floats, k: int, restarts: int, rng: np.random.Generator, run: Run
+) -> Indices:
     """Return k distinct points such that no single swap lowers the sum of distances to them."""
     n = len(distances)
 
     def attempt(rng: np.random.Generator) -> tuple[float, Indices]:
         order = rng.permutation(n).astype(np.int32)
-        medoids, nearest = order[: job.k].copy(), _Nearest(np.empty_like(order), *np.empty((2, n)))
+        medoids, nearest = order[:k].copy(), _Nearest(np.empty_like(order), *np.empty((2, n)))
         for _ in range(_MOST_PASSES):
-            if job.run.expired or not _swap(distances, order, medoids, nearest, np.empty(job.k)):
+            if run.expired or not _swap(distances, order, medoids, nearest, np.empty(k)):
                 break
         return float(distances[medoids].min(axis=0).sum()), np.sort(medoids)
 
-    return min(
-        run_tasks(attempt, job.rng.spawn(restarts), job.threads), key=lambda found: found[0]
-    )[1]
+    return min(run.map(attempt, rng.spawn(restarts)), key=lambda found: found[0])[1]
 
 
 @kernel

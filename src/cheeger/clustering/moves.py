@@ -1,4 +1,4 @@
-"""Moving vertices between clusters to lower a cost, and merging clusters into single vertices."""
+"""Moving vertices between clusters to lower a cost."""
 
 import math
 from typing import NamedTuple
@@ -8,18 +8,11 @@ import numpy as np
 from cheeger.core.adjacency import row_of_entries, row_sums
 from cheeger.core.kernel import inline_kernel, kernel
 from cheeger.core.types import Csr, Floats, Indices
-from cheeger.cuts.contraction import contract
+from cheeger.cuts.coarsening import Level, renumber
 
 _NOISE = 1e-13  # a gain below this is rounding error
 _COLD_SWEEPS = 3
 _NEARBY_BITS = 10  # a sweep shuffles only runs of 2¹⁰ vertices, which keeps their rows in cache
-
-
-class Level(NamedTuple):
-    """A graph whose vertices stand for sets of the original ones. The volumes add up to 1."""
-
-    csr: Csr
-    volumes: Floats
 
 
 class Cost(NamedTuple):
@@ -37,7 +30,7 @@ class Cost(NamedTuple):
     ceiling: float = math.inf
 
 
-class Clusters(NamedTuple):
+class Partition(NamedTuple):
     """A partition, with the boundary, the volume and the number of vertices of each cluster."""
 
     labels: Indices
@@ -54,7 +47,7 @@ class _Rules(NamedTuple):
     kept: int
 
 
-class _Links(NamedTuple):
+class _Choices(NamedTuple):
     """The weight from one vertex to each cluster (0 between visits), and the others it may join."""
 
     weights: Floats
@@ -62,7 +55,7 @@ class _Links(NamedTuple):
 
 
 def finest_level(csr: Csr) -> Level:
-    """Return a graph with no isolated vertex as a level.
+    """Return a graph with no isolated vertex as a level whose volumes add up to 1.
 
     Each weight is taken relative to the typical weights at its ends. Under a narrow kernel the
     few densest points would otherwise hold nearly all the volume.
@@ -73,16 +66,10 @@ def finest_level(csr: Csr) -> Level:
     return Level(csr._replace(weights=csr.weights / degrees.sum()), degrees / degrees.sum())
 
 
-def merged(level: Level, pieces: Indices) -> Level:
-    """Return the level whose vertices are the `pieces`, which are numbered without gaps."""
-    volumes = _volumes(level, pieces)
-    return Level(contract(level.csr, pieces, len(volumes)), volumes)
-
-
-def tally(level: Level, labels: Indices) -> Clusters:
+def tally(level: Level, labels: Indices) -> Partition:
     """Measure each cluster of a partition."""
-    volumes, sizes = _volumes(level, labels), np.bincount(labels).astype(np.int32)
-    clusters = Clusters(labels.copy(), np.zeros_like(volumes), volumes, sizes)
+    volumes, sizes = level.volumes_of(labels), np.bincount(labels).astype(np.int32)
+    clusters = Partition(labels.copy(), np.zeros_like(volumes), volumes, sizes)
     _add_boundaries(level.csr, clusters)
     return clusters
 
@@ -102,16 +89,8 @@ def settle(
 def gather(level: Level, fences: Indices, cost: Cost, rng: np.random.Generator) -> Indices:
     """Start from single vertices, and group those with the same fence into pieces."""
     alone = np.arange(len(fences), dtype=np.int32)
-    return renumber(_sweep(level, alone, _Rules(cost, fences, 0), np.zeros(0), rng))
-
-
-def renumber(labels: np.ndarray) -> Indices:
-    """Close the gaps in a numbering."""
-    return np.unique(labels, return_inverse=True)[1].astype(np.int32)
-
-
-def _volumes(level: Level, labels: Indices) -> Floats:
-    return np.asarray(np.bincount(labels, level.volumes), np.float64)
+    renumber(pieces := _sweep(level, alone, _Rules(cost, fences, 0), np.zeros(0), rng))
+    return pieces
 
 
 def _sweep(
@@ -120,7 +99,7 @@ def _sweep(
     clusters, order = tally(level, labels), rng.permutation(len(labels)).astype(np.int32)
     if len(order) >> _NEARBY_BITS:
         order = order[np.argsort((order >> _NEARBY_BITS).astype(np.uint16), kind="stable")]
-    links = _Links(np.zeros_like(clusters.volumes), np.empty_like(clusters.sizes))
+    links = _Choices(np.zeros_like(clusters.volumes), np.empty_like(clusters.sizes))
     allowances = heat[:, None] * rng.standard_exponential((len(heat), len(order)))
     leaps = rng.integers(len(clusters.sizes), size=allowances.shape, dtype=np.int32)
     _move_all(level, clusters, rules, links, order, allowances, leaps)
@@ -130,9 +109,9 @@ def _sweep(
 @kernel
 def _move_all(
     level: Level,
-    clusters: Clusters,
+    clusters: Partition,
     rules: _Rules,
-    links: _Links,
+    links: _Choices,
     order: Indices,
     allowances: Floats,
     leaps: Indices,
@@ -160,7 +139,7 @@ def _move_all(
 
 @inline_kernel
 def _collect(
-    csr: Csr, labels: Indices, fences: Indices, v: int, links: _Links
+    csr: Csr, labels: Indices, fences: Indices, v: int, links: _Choices
 ) -> tuple[int, float]:
     """Fill `links` for v. Return the number of its choices, and the weight of all its edges."""
     count, degree = 0, 0.0
@@ -177,9 +156,9 @@ def _collect(
 
 @inline_kernel
 def _move(
-    clusters: Clusters,
+    clusters: Partition,
     cost: Cost,
-    links: _Links,
+    links: _Choices,
     count: int,
     v: int,
     volume: float,
@@ -226,7 +205,7 @@ def _price(cost: Cost, boundary: float, volume: float) -> float:
 
 
 @kernel
-def _add_prices(cost: Cost, clusters: Clusters) -> float:
+def _add_prices(cost: Cost, clusters: Partition) -> float:
     total = 0.0
     for cluster in range(len(clusters.sizes)):
         total += _price(cost, clusters.boundaries[cluster], clusters.volumes[cluster])
@@ -234,7 +213,7 @@ def _add_prices(cost: Cost, clusters: Clusters) -> float:
 
 
 @kernel
-def _add_boundaries(csr: Csr, clusters: Clusters) -> None:
+def _add_boundaries(csr: Csr, clusters: Partition) -> None:
     labels = clusters.labels
     for v in range(len(labels)):
         for entry in range(csr.indptr[v], csr.indptr[v + 1]):

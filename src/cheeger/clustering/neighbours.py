@@ -1,6 +1,7 @@
-"""From features to a graph of nearest neighbours."""
+"""Finding each point's nearest neighbours, and the points that are identical."""
 
-from typing import Any, NamedTuple, TypeAlias
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -9,7 +10,8 @@ from threadpoolctl import threadpool_limits
 
 from cheeger.core.errors import InputError
 from cheeger.core.rounding import power_of_two
-from cheeger.core.types import Csr, Floats, Indices, Mask
+from cheeger.core.run import Run
+from cheeger.core.types import Floats, Indices
 
 Points: TypeAlias = Any
 """One point a row, as a NumPy array or a SciPy CSR matrix."""
@@ -20,78 +22,83 @@ _MOST_FOR_TREES = 15  # features, up to which scikit-learn searches by a tree
 _EUCLIDEAN = ("euclidean", "l2", "minkowski", "sqeuclidean")
 _INDEXED_METRICS = (*_EUCLIDEAN, "cosine")
 _LINKS, _BUILD_BREADTH, _SEARCH_BREADTH = 16, 40, 24
+_REPRODUCIBLE_FAISS = (1, 16)  # earlier ones build the same index only on one thread
 _ROWS_AT_ONCE = 2048
 
 
-class Search(NamedTuple):
-    """How to find neighbours."""
+def nearest(
+    points: Points, queries: Points | None, count: int, metric: Any, run: Run
+) -> tuple[Floats, Indices]:
+    """Return the distances and rows of each query's nearest points, nearest first.
 
-    metric: Any
-    threads: int
+    Without queries, each point asks for the others. Large searches are approximate.
+    """
+    n, width = points.shape
+    asking = n if queries is None else queries.shape[0]
+    if asking * count > _MOST_NEIGHBOURS:
+        raise InputError(f"{count:,} neighbours for each of {asking:,} points are too many")
+    dense = not (sparse.issparse(points) or sparse.issparse(queries))
+    indexed = dense and metric in _INDEXED_METRICS and width > _MOST_FOR_TREES
+    search = _approximate if indexed and n * asking * width > _MOST_EXACT_WORK else _exact
+    # GNU OpenMP keeps a team for each thread that calls it, and a forked child waits for ever for
+    # the team of its parent. A new thread has none yet, and leaves none behind.
+    with ThreadPoolExecutor(1) as thread:
+        distances, rows = thread.submit(search, points, queries, count, metric, run).result()
+    return distances, rows.astype(np.int32)
 
-    @property
-    def precomputed(self) -> bool:
-        """Whether a point is given by its distances to the fitted ones."""
-        return bool(self.metric == "precomputed")
 
-    def nearest(self, points: Points, queries: Points | None, count: int) -> tuple[Floats, Indices]:
-        """Return the distances and rows of each query's nearest points, nearest first.
+def _exact(
+    points: Points, queries: Points | None, count: int, metric: Any, run: Run
+) -> tuple[Floats, Indices]:
+    unit, jobs = 1.0, run.threads if points.shape[0] > 5000 else 1
+    if metric in _EUCLIDEAN:
+        points, queries, unit = _standard(points, queries)
+    try:
+        with threadpool_limits(run.threads):
+            index = NearestNeighbors(metric=metric, n_jobs=jobs).fit(points)
+            distances, rows = index.kneighbors(queries, count)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"cannot search with metric {metric!r}: {error}") from error
+    if not np.isfinite(distances).all():
+        raise InputError(f"the metric {metric!r} leaves some distances undefined")
+    return distances.astype(np.float64) * (unit * unit if metric == "sqeuclidean" else unit), rows
 
-        Without queries, each point asks for the others. Large searches are approximate.
-        """
-        n, width = points.shape
-        asking = n if queries is None else queries.shape[0]
-        if asking * count > _MOST_NEIGHBOURS:
-            raise InputError(f"{count:,} neighbours for each of {asking:,} points are too many")
-        dense = not (sparse.issparse(points) or sparse.issparse(queries))
-        indexed = dense and self.metric in _INDEXED_METRICS and width > _MOST_FOR_TREES
-        with threadpool_limits(self.threads):
-            if indexed and n * asking * width > _MOST_EXACT_WORK:
-                return self._approximate(points, queries, count)
-            unit = 1.0
-            if self.metric in _EUCLIDEAN:
-                points, queries, unit = _standard(points, queries)
-            try:
-                index = NearestNeighbors(metric=self.metric, n_jobs=self.threads if n > 5000 else 1)
-                distances, rows = index.fit(points).kneighbors(queries, count)
-            except (TypeError, ValueError) as error:
-                raise InputError(f"cannot search with metric {self.metric!r}: {error}") from error
-        if not np.isfinite(distances).all():
-            raise InputError(f"the metric {self.metric!r} leaves some distances undefined")
-        unit *= unit if self.metric == "sqeuclidean" else 1
-        return distances.astype(np.float64) * unit, rows.astype(np.int32)
 
-    def _approximate(
-        self, points: Points, queries: Points | None, count: int
-    ) -> tuple[Floats, Indices]:
-        """Search a navigable small world (Malkov and Yashunin), which Faiss builds reproducibly."""
-        import faiss
+def _approximate(
+    points: Points, queries: Points | None, count: int, metric: Any, run: Run
+) -> tuple[Floats, Indices]:
+    """Search a navigable small world (Malkov and Yashunin), with Faiss."""
+    import faiss
 
-        faiss.omp_set_num_threads(self.threads)
-        cosine = self.metric == "cosine"
-        origin, unit = 0 if cosine else _origin(points), float(np.ptp(points, axis=0).max())
+    cosine = metric == "cosine"
+    origin, unit = _origin(points), float(np.ptp(points, axis=0).max())
+    # A row of zeros is at right angles to all others, so it takes an axis of its own.
+    own_axis = cosine and not all(r is None or r.any(axis=1).all() for r in (points, queries))
 
-        def single(rows: Points) -> Points:
-            scaled = np.subtract(rows, origin, out=np.empty(rows.shape, np.float32))
-            scaled /= unit
-            if cosine:
-                faiss.normalize_L2(scaled)
-            return scaled
+    def single(rows: Points) -> Points:
+        scaled = np.empty(rows.shape, np.float32)
+        if not cosine:
+            return np.divide(np.subtract(rows, origin, out=scaled), unit, out=scaled)
+        largest = np.maximum(rows.max(axis=1), -rows.min(axis=1))[:, None]
+        np.divide(rows, np.where(largest > 0, largest, 1), out=scaled)
+        faiss.normalize_L2(scaled)
+        return np.hstack([scaled, largest == 0]) if own_axis else scaled
 
-        index = faiss.IndexHNSWFlat(points.shape[1], _LINKS)
-        index.hnsw.efConstruction = _BUILD_BREADTH
-        index.hnsw.efSearch = max(_SEARCH_BREADTH, 2 * count)
-        index.add(asking := single(points))
-        asking, wanted = (asking, count + 1) if queries is None else (single(queries), count)
-        squares, rows = index.search(asking, wanted)
-        if (short := rows[:, -1] < 0).any():  # the index can strand a query in a tight clump
-            squares[short], rows[short] = index.storage.search(asking[short], wanted)
-        if queries is None:
-            others = np.argsort(rows == np.arange(len(rows))[:, None], kind="stable")[:, :count]
-            squares, rows = (np.take_along_axis(found, others, 1) for found in (squares, rows))
-        squares = squares.astype(np.float64).clip(0) * (0.5 if cosine else unit**2)
-        squared = cosine or self.metric == "sqeuclidean"
-        return squares if squared else np.sqrt(squares), rows.astype(np.int32)
+    index = faiss.IndexHNSWFlat(points.shape[1] + own_axis, _LINKS)
+    index.hnsw.efConstruction, index.hnsw.efSearch = _BUILD_BREADTH, max(_SEARCH_BREADTH, 2 * count)
+    version = faiss.FAISS_VERSION_MAJOR, faiss.FAISS_VERSION_MINOR
+    faiss.omp_set_num_threads(run.threads if version >= _REPRODUCIBLE_FAISS else 1)
+    index.add(asking := single(points))
+    faiss.omp_set_num_threads(run.threads)
+    asking, wanted = (asking, count + 1) if queries is None else (single(queries), count)
+    squares, rows = index.search(asking, wanted)
+    if (short := rows[:, -1] < 0).any():  # the index can strand a query in a tight clump
+        squares[short], rows[short] = index.storage.search(asking[short], wanted)
+    if queries is None:
+        others = np.argsort(rows == np.arange(len(rows))[:, None], kind="stable")[:, :count]
+        squares, rows = (np.take_along_axis(found, others, 1) for found in (squares, rows))
+    squares = squares.astype(np.float64).clip(0) * (0.5 if cosine else unit**2)
+    return squares if cosine or metric == "sqeuclidean" else np.sqrt(squares), rows
 
 
 def _standard(points: Points, queries: Points | None) -> tuple[Points, Points | None, float]:
@@ -125,7 +132,7 @@ def _origin(points: Points) -> Points:
     return sparse.csr_array(origin)
 
 
-def row_keys(points: Points) -> Any:
+def _row_keys(points: Points) -> Any:
     """Return for each point a key that only identical points share."""
     if not isinstance(points, np.ndarray):
         rows = sparse.csr_array(points, dtype=np.float64, copy=True)
@@ -146,7 +153,7 @@ def distinct_rows(points: Points) -> tuple[Indices, Indices]:
 
     Their order depends on the points alone, so shuffling the rows changes no result.
     """
-    keys = row_keys(points)
+    keys = _row_keys(points)
     order = keys.argsort(kind="stable").astype(np.int32)
     fresh = np.ones(len(order), np.bool_)
     for start in range(0, len(order), _ROWS_AT_ONCE):
@@ -155,26 +162,3 @@ def distinct_rows(points: Points) -> tuple[Indices, Indices]:
     repeats = np.empty_like(order)
     repeats[order] = fresh.cumsum() - 1
     return order[fresh], repeats
-
-
-def local_weights(distances: Floats) -> Floats:
-    """Weigh each point's neighbours from 1 down to 1/e², by the distance to its farthest."""
-    reach = distances[:, -1:]
-    return np.exp(-2 * np.divide(distances, reach, np.zeros_like(distances), where=reach > 0) ** 2)
-
-
-def repeats_apart(distances: Floats, rows: Indices, repeats: Floats) -> Mask:
-    """Mark the neighbours that a much repeated point has only for want of its own copies.
-
-    They are those for which it lies twice as far as their own farthest neighbour.
-    """
-    return (repeats > rows.shape[1])[:, None] & (distances > 2 * distances[rows, -1])
-
-
-def joined(rows: Indices, weights: Floats, add: bool) -> Csr:
-    """Join each point to its neighbours. Two that choose each other `add` their weights, or not."""
-    n, count = rows.shape
-    starts = np.arange(n + 1, dtype=np.int32) * count
-    chosen = sparse.csr_array((weights.ravel(), rows.ravel(), starts), (n, n)).sorted_indices()
-    both = (chosen + chosen.T if add else chosen.maximum(chosen.T)).tocsr()
-    return Csr(both.indptr.astype(np.int32), both.indices.astype(np.int32), both.data)

@@ -3,7 +3,6 @@
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from cheeger.clustering.powers import exponent, norms
 from cheeger.core.adjacency import from_pairs, to_pairs
@@ -12,6 +11,7 @@ from cheeger.core.graph import Graph
 from cheeger.core.text import printable
 from cheeger.core.types import Csr, Floats, Indices, Weight
 from cheeger.io.objects import GraphLike, as_graph
+from cheeger.io.values import VertexValues, numbers_by_vertex
 
 
 class Incidence(NamedTuple):
@@ -46,13 +46,13 @@ class Incidence(NamedTuple):
         return (leaving - entering).astype(np.float64, copy=False).reshape(shape)
 
 
-def p_seminorm(graph: GraphLike, x: ArrayLike, p: float, *, weight: Weight = True) -> float:
+def p_seminorm(graph: GraphLike, x: VertexValues, p: float, *, weight: Weight = True) -> float:
     """Return the graph p-seminorm (Σ wᵢⱼ|xᵢ − xⱼ|^p)^(1/p), with each edge counted once.
 
     Parameters
     ----------
     x
-        One number for each vertex, in the input's order, or a mapping from vertices to numbers.
+        One number for each vertex, in the input's order, or a mapping or Series by label.
     p
         At least 1. At 2 the result is √(xᵀLx).
 
@@ -72,7 +72,7 @@ def p_seminorm(graph: GraphLike, x: ArrayLike, p: float, *, weight: Weight = Tru
     return float(norms(edges.weights ** (1 / p) * edges.drops(_canonical(graph, x)), p))
 
 
-def p_laplacian(graph: GraphLike, x: ArrayLike, p: float, *, weight: Weight = True) -> Floats:
+def p_laplacian(graph: GraphLike, x: VertexValues, p: float, *, weight: Weight = True) -> Floats:
     """Return (Δₚx)ᵢ = Σⱼ wᵢⱼ|xᵢ − xⱼ|^(p−1) sign(xᵢ − xⱼ), in the input's order of vertices.
 
     It is the gradient of ``p_seminorm(graph, x, p)**p / p``, and takes the same arguments. At
@@ -98,18 +98,10 @@ def p_laplacian(graph: GraphLike, x: ArrayLike, p: float, *, weight: Weight = Tr
     return image[graph.rank]
 
 
-def _canonical(graph: Graph, x: ArrayLike) -> Floats:
-    try:
-        given = [x[label] for label in graph.labels] if hasattr(x, "keys") else x  # type: ignore[index]
-        values = np.asarray(given, np.float64)
-    except KeyError as error:
-        raise InputError(f"x has no value for vertex {printable(error)}") from None
-    except (TypeError, ValueError) as error:
-        raise InputError(f"x must hold numbers: {error}") from None
-    if values.shape != (graph.n_vertices,):
-        raise InputError(
-            f"x needs a number for each of {graph.n_vertices:,} vertices, not shape {values.shape}"
-        )
+def _canonical(graph: Graph, x: VertexValues) -> Floats:
+    if (values := numbers_by_vertex(graph, x, "x", absent=np.nan)).ndim > 1:
+        raise InputError(f"x needs one number for each vertex, not shape {values.shape}")
     if not (finite := np.isfinite(values)).all():
-        raise InputError(f"x is not finite at vertex {printable(graph.labels[finite.argmin()])}")
-    return values[graph.order]
+        vertex = printable(graph.canonical_labels[finite.argmin()])
+        raise InputError(f"x has no finite value for vertex {vertex}")
+    return values

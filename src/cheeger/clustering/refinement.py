@@ -8,124 +8,69 @@ up, the lowest eigenvectors offer one more answer.
 """
 
 import math
-from typing import NamedTuple, Self
 
 import numpy as np
 
-from cheeger.clustering.job import Job
-from cheeger.clustering.moves import (
-    Cost,
-    Level,
-    finest_level,
-    gather,
-    merged,
-    renumber,
-    settle,
-    tally,
-    total_cost,
-)
+from cheeger.clustering.annealing import Annealer, lift
+from cheeger.clustering.moves import Cost, finest_level, tally, total_cost
 from cheeger.core.adjacency import row_sums
 from cheeger.core.run import Run
-from cheeger.core.tasks import run_tasks
-from cheeger.core.types import Floats, Indices
+from cheeger.core.types import Csr, Floats, Indices
+from cheeger.cuts.coarsening import Level
 from cheeger.linalg.diffusion import RandomWalk
 from cheeger.linalg.eigen import lowest_eigenpairs
 
 _BASE_SIZE = 2000  # restarts run on a level of at most about this many vertices
-_GROWTH = 24  # a piece holds at most so many average vertices of the level below
-_PIECES = 4  # for each cluster, on the coarsest level
 _EVEN_RESTARTS, _OTHER_RESTARTS = 8, 3
 _LOOSE_PRICE = 2  # of entropy, in units of the cut
 _WORTH_UNEVENNESS = 0.8  # the cut must fall to this share
-_SWEEP_WORK, _SEARCH_WORK = 400_000, 60_000  # dense levels get fewer sweeps, and fewer restarts
 _LEAKY = 0.2  # above this mean conductance, a neighbourhood says little about its cluster
 _MOST_EIGENVECTORS, _ROUGH = 50, 1e-3
 _WALK_STEPS, _WALK_COLUMNS = 4, 32
 
 
-class _Ladder(NamedTuple):
-    """Ever coarser levels: ``pieces[i]`` maps the vertices of ``levels[i]`` to the next level's."""
-
-    levels: list[Level]
-    pieces: list[Indices]
-
-    @classmethod
-    def build(cls, level: Level, fences: Indices, size: int, job: Job) -> Self:
-        """Merge vertices with the same fence, until about `size` are left and never below k."""
-        ladder, resolution = cls([level], []), len(fences) / 24
-        while len(fences) > size and resolution > 0.1 and not job.run.expired:
-            ceiling = min(_GROWTH / len(fences), 0.5 / job.k)
-            pieces = gather(level, fences, Cost(1.0, square=resolution, ceiling=ceiling), job.rng)
-            count = int(pieces.max()) + 1
-            if count < job.k:
-                break
-            if count <= 0.85 * len(pieces):
-                level, fences = merged(level, pieces), _of_pieces(pieces, fences)
-                ladder.levels.append(level)
-                ladder.pieces.append(pieces)
-            elif count <= 2 * (fences.max() + 1):
-                break
-            resolution = min(resolution / 3, count / 6)
-        return ladder
-
-    def lift(self, labels: Indices, k: int) -> Indices:
-        """Carry a partition to the top level, where every one of k clusters gets a vertex."""
-        for pieces in self.pieces:
-            labels = _of_pieces(pieces, labels)
-        for lost in np.flatnonzero(np.bincount(labels, minlength=k) == 0):
-            labels[np.bincount(labels)[labels].argmax()] = lost
-        return labels
-
-    def descend(self, labels: Indices, cost: Cost, job: Job) -> Indices:
-        """Carry a partition down from the top level, improving it on each."""
-        for level, pieces in zip(self.levels[-2::-1], self.pieces[::-1], strict=True):
-            sweeps = min(20, _SWEEP_WORK // _work(level))
-            labels = _anneal(level, labels[pieces], cost, 0.15, sweeps, job)
-        return labels
-
-
-def refine(job: Job, labels: Indices) -> Indices:
+def refine(csr: Csr, labels: Indices, floor: float, rng: np.random.Generator, run: Run) -> Indices:
     """Return a better partition into the same number of clusters."""
-    fine = finest_level(job.csr)
-    size = max(min(_BASE_SIZE, job.n // 4), 30 * job.k, 200)
-    ladder = _Ladder.build(fine, np.zeros_like(labels), size, job)
-    if job.run.expired:
+    n, k, fine = len(labels), int(labels.max()) + 1, finest_level(csr)
+    annealer, size = Annealer(k, rng, run), max(min(_BASE_SIZE, n // 4), 30 * k, 200)
+    levels, pieces = annealer.coarsen(fine, np.zeros_like(labels), size)
+    if run.expired:
         return labels
-    found, cost = _compare_searches(ladder.levels[-1], ladder.lift(labels, job.k), job)
-    found = ladder.descend(found, cost, job)
-    if ladder.pieces and not job.run.expired:
-        found = _cycle(fine, found, None, cost, job)
+    start, edges = lift(pieces, labels, k), len(csr.indices) // 2
+    found, cost = _compare_searches(annealer, levels[-1], start, floor / n, edges)
+    found = annealer.uncoarsen(levels, pieces, found, cost)
+    if pieces and not run.expired:
+        found = annealer.cycle(fine, found, None, cost)
     best = min((found, labels), key=lambda choice: total_cost(fine, choice, cost))
-    clusters = merged(fine, best)
-    if _leaving(clusters) > _LEAKY and job.k <= _MOST_EIGENVECTORS:
+    clusters = fine.coarsened(best)
+    if _leaving(clusters) > _LEAKY and k <= _MOST_EIGENVECTORS:
         # Annealing finds such cuts even in a random graph, so it must be far likelier to stand.
-        rival = _spectral(fine, job)
-        if rival is not None and _information(merged(fine, rival)) > _information(clusters) / 2:
+        rival = _spectral(annealer, fine, floor)
+        if rival is not None and _information(fine.coarsened(rival)) > _information(clusters) / 2:
             best = rival
-    return _smooth(fine, best, job.run)
+    return _smooth(fine, best, run)
 
 
-def _compare_searches(level: Level, start: Indices, job: Job) -> tuple[Indices, Cost]:
+def _compare_searches(
+    annealer: Annealer, level: Level, start: Indices, floor: float, edges: int
+) -> tuple[Indices, Cost]:
     """Return the even, loose or sparse partition, with the cost that it minimises."""
-    floor = job.floor / job.n
-    modularity, conductance = Cost(1.0, square=1.0, floor=floor), Cost(0.0, 1 / job.k, floor=floor)
-    cost = _likelihood(_cut(level, _cycle(level, None, None, modularity, job)), job)
-    found = _search(level, [start], cost, _EVEN_RESTARTS, job)
-    sparse = _search(level, [start, found], conductance, _OTHER_RESTARTS, job)
+    k = annealer.k
+    modularity, conductance = Cost(1.0, square=1.0, floor=floor), Cost(0.0, 1 / k, floor=floor)
+    cost = _likelihood(_cut(level, annealer.cycle(level, None, None, modularity)), k, floor)
+    found = annealer.search(level, [start], cost, _EVEN_RESTARTS)
+    sparse = annealer.search(level, [start, found], conductance, _OTHER_RESTARTS)
 
     def loosened(labels: Indices, restarts: int) -> tuple[Indices, Cost]:
         cheaper = cost._replace(entropy=min(cost.entropy, _LOOSE_PRICE * _cut(level, labels)))
-        return _search(level, [sparse, labels], cheaper, restarts, job), cheaper
+        return annealer.search(level, [sparse, labels], cheaper, restarts), cheaper
 
-    if _cuts_much_less(level, loose := loosened(found, 0)[0], found, job):
+    # The loose cut must be well below the even one, and by three standard errors.
+    loose = loosened(found, 0)[0]
+    lower, higher = _cut(level, loose) * edges, _cut(level, found) * edges
+    if lower < min(_WORTH_UNEVENNESS * higher, higher - 3 * math.sqrt(lower + higher)):
         found, cost = loosened(loose, _OTHER_RESTARTS)
     return (sparse, conductance) if _cleaner(level, sparse, found) else (found, cost)
-
-
-def _cuts_much_less(level: Level, first: Indices, second: Indices, job: Job) -> bool:
-    """Say whether the first cut is well below the second, and by three standard errors."""
-    lower, higher = (_cut(level, labels) * len(job.csr.indices) / 2 for labels in (first, second))
-    return lower < min(_WORTH_UNEVENNESS * higher, higher - 3 * math.sqrt(lower + higher))
 
 
 def _cut(level: Level, labels: Indices) -> float:
@@ -133,28 +78,28 @@ def _cut(level: Level, labels: Indices) -> float:
     return float(tally(level, labels).boundaries.sum())
 
 
-def _likelihood(cut: float, job: Job) -> Cost:
+def _likelihood(cut: float, k: int, floor: float) -> Cost:
     """Return the negative log-likelihood, scaled, of a planted partition that cuts so much."""
     cut = max(cut, 1e-3)
-    contrast = max((1 - cut) * (job.k - 1) / cut, 1.05)
-    return Cost(cut=1.0, entropy=1 / math.log(contrast), floor=job.floor / job.n)
+    contrast = max((1 - cut) * (k - 1) / cut, 1.05)
+    return Cost(cut=1.0, entropy=1 / math.log(contrast), floor=floor)
 
 
-def _spectral(level: Level, job: Job) -> Indices | None:
+def _spectral(annealer: Annealer, level: Level, floor: float) -> Indices | None:
     """Return k-means on the lowest eigenvectors, annealed, unless it finds only outliers."""
     from sklearn.cluster import k_means
     from threadpoolctl import threadpool_limits
 
-    rows = lowest_eigenpairs(
-        level.csr, job.k - 1, level.volumes, tol=_ROUGH, threads=job.threads, run=job.run
-    ).vectors
-    if job.run.expired:
+    k, rng, run = annealer
+    rows = lowest_eigenpairs(level.csr, k - 1, level.volumes, tol=_ROUGH, run=run).vectors
+    if run.expired:
         return None
     with threadpool_limits(1):  # or the order of its sums would depend on the threads
-        labels = k_means(rows, job.k, n_init=3, random_state=job.rng.integers(2**31))[1]
-    if np.bincount(labels, minlength=job.k).min() < max(job.floor, 1):
+        labels = k_means(rows, k, n_init=3, random_state=rng.integers(2**31))[1]
+    if np.bincount(labels, minlength=k).min() < max(floor, 1):
         return None
-    return _anneal(level, labels, _likelihood(_cut(level, labels), job), 0.1, 5, job)
+    cost = _likelihood(_cut(level, labels), k, floor / len(labels))
+    return annealer.anneal(level, labels, cost, 0.1, 5)
 
 
 def _cleaner(level: Level, sparse: Indices, even: Indices) -> bool:
@@ -162,7 +107,7 @@ def _cleaner(level: Level, sparse: Indices, even: Indices) -> bool:
 
     For that, the odds of leaving a cluster must halve, and fall by more than exp(entropy)² does.
     """
-    first, second = merged(level, sparse), merged(level, even)
+    first, second = level.coarsened(sparse), level.coarsened(even)
     if _information(first) > _information(second):
         return True
     share = min(0.5, math.exp(2 * (_entropy(first.volumes) - _entropy(second.volumes))))
@@ -185,59 +130,6 @@ def _entropy(chances: Floats) -> float:
     return -float(chances[chances > 0] @ np.log(chances[chances > 0]))
 
 
-def _search(level: Level, starts: list[Indices], cost: Cost, restarts: int, job: Job) -> Indices:
-    """Improve `starts` and some fresh partitions, then cross the best with each of the others."""
-    job.run.report("refining")
-    restarts = min(restarts, 1 + restarts * _SEARCH_WORK // _work(level))
-    given: list[Indices | None] = [*starts, *[None] * restarts]
-
-    def attempt(task: tuple[Indices | None, np.random.Generator]) -> Indices:
-        start, rng = task
-        if job.run.expired:
-            return starts[-1]
-        return _cycle(level, start, None, cost, job._replace(rng=rng))
-
-    found = run_tasks(attempt, zip(given, job.rng.spawn(len(given)), strict=True), job.threads)
-    best, *others = sorted(found, key=lambda labels: total_cost(level, labels, cost))
-    for other in others:
-        if not job.run.expired and _overlay(best, other).max() >= job.k:
-            best = _cycle(level, best, other, cost, job)
-    return best
-
-
-def _cycle(
-    level: Level, labels: Indices | None, other: Indices | None, cost: Cost, job: Job
-) -> Indices:
-    """Coarsen within the given partitions, anneal the first or a random one, and come back down."""
-    fences = np.zeros(len(level.volumes), np.int32)
-    if labels is not None:
-        fences = labels if other is None else _overlay(labels, other)
-    ladder = _Ladder.build(level, fences, _PIECES * job.k, job)
-    top = ladder.levels[-1]
-    size = len(top.volumes)
-    if labels is None:
-        start = job.rng.permutation(np.arange(size, dtype=np.int32) % job.k)
-    else:
-        start = ladder.lift(labels, job.k)
-    sweeps = min(100, 1 + 2 * _SWEEP_WORK // _work(top))
-    tries = [start, *(_anneal(top, start, cost, warmth, sweeps, job) for warmth in (1, 0.5, 0.25))]
-    found = ladder.descend(min(tries, key=lambda t: total_cost(top, t, cost)), cost, job)
-    choices = [found] if labels is None else [labels, found]
-    return min(choices, key=lambda choice: total_cost(level, choice, cost))
-
-
-def _anneal(
-    level: Level, labels: Indices, cost: Cost, warmth: float, sweeps: int, job: Job
-) -> Indices:
-    """Cool over some sweeps to a tenth of the first temperature."""
-    if job.run.expired:
-        return labels
-    n = len(labels)
-    typical_change = level.csr.weights.sum() / n + (cost.entropy * job.k + 2 * cost.square) / n**2
-    cooling = warmth * typical_change * 0.1 ** (np.arange(sweeps) / max(sweeps, 1))
-    return settle(level, labels, cost, cooling, job.rng)
-
-
 def _smooth(level: Level, labels: Indices, run: Run) -> Indices:
     """Give each vertex the cluster that a short walk from it most often ends in."""
     if run.expired:
@@ -255,18 +147,3 @@ def _smooth(level: Level, labels: Indices, run: Run) -> Indices:
         smoothed[higher] = first + chances[higher].argmax(axis=1)
         highest = np.maximum(highest, chances.max(axis=1))
     return smoothed if len(np.unique(smoothed)) == k else labels
-
-
-def _work(level: Level) -> int:
-    return len(level.csr.indices) + 8 * len(level.volumes)
-
-
-def _overlay(first: Indices, second: Indices) -> Indices:
-    return renumber(first.astype(np.int64) << 32 | second)
-
-
-def _of_pieces(pieces: Indices, values: Indices) -> Indices:
-    """Give each piece the value of its last vertex."""
-    last = np.zeros(pieces.max() + 1, np.intp)
-    np.maximum.at(last, pieces, np.arange(len(pieces)))
-    return values[last]

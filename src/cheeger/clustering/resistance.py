@@ -1,6 +1,7 @@
 """The p-resistance of a pair of vertices, or of all pairs."""
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -8,11 +9,10 @@ from cheeger.clustering.convex import cheapest_flows
 from cheeger.clustering.flows import all_pairs, electrical_flow, pairs_work
 from cheeger.clustering.operators import Incidence
 from cheeger.clustering.powers import exponent, norms
+from cheeger.core.adjacency import components, induced
 from cheeger.core.errors import InputError
-from cheeger.core.graph import Graph
-from cheeger.core.tasks import run_tasks
-from cheeger.core.types import Floats, Indices, Label, Weight
-from cheeger.cuts.improve import region
+from cheeger.core.run import Run
+from cheeger.core.types import Csr, Floats, Indices, Label, Weight
 from cheeger.io.objects import GraphLike, as_graph
 
 MOST_PAIRS_WORK = 3e11
@@ -61,9 +61,9 @@ def p_resistance(
     S. Saito and M. Herbster, Multi-class graph clustering via approximated effective
     p-resistance, ICML 2023.
     """
-    p, graph = exponent(p), as_graph(graph, weight)
+    p, graph, run = exponent(p), as_graph(graph, weight), Run(threads=threads)
     if u is None and v is None:
-        return _matrix(graph, p, exact, threads)[np.ix_(graph.rank, graph.rank)]
+        return resistance_matrix(graph.csr, p, exact, run)[np.ix_(graph.rank, graph.rank)]
     if u is None or v is None:
         raise InputError("give both u and v, or neither for all pairs; pass p by name, as in p=3")
     ends, component = graph.vertices([u, v]), graph.components[1]
@@ -72,11 +72,55 @@ def p_resistance(
     if component[ends[0]] != component[ends[1]]:
         return math.inf
     members = np.flatnonzero(component == component[ends[0]]).astype(np.int32)
-    edges = Incidence.of(region(graph.csr, members).csr)
-    return float(_metrics(edges, members.searchsorted(ends)[None], p, exact)[0])
+    edges = Incidence.of(induced(graph.csr, members))
+    return float(_metrics(edges, members.searchsorted(ends)[None], p, exact, run)[0])
 
 
-def representable(values: Floats, p: float) -> Floats:
+def resistance_matrix(csr: Csr, p: float, exact: bool, run: Run) -> Floats:
+    """Return the metric, or its approximation, between every two vertices."""
+    n, (count, component) = len(csr.indptr) - 1, components(csr)
+    sizes = np.bincount(component, minlength=count)
+    entries = np.bincount(component, np.diff(csr.indptr), count)
+    work = sum(map(pairs_work, sizes.tolist(), (entries / 2).tolist()))
+    if n > _LARGEST_MATRIX or work > (_MOST_EXACT_WORK if exact else MOST_PAIRS_WORK):
+        raise InputError(
+            f"all pairs of {n:,} vertices and {len(csr.indices) // 2:,} edges would take too long; "
+            "give u and v" + (", or leave out exact" if exact else "")
+        )
+    matrix = np.full((n, n), math.inf)
+    for part in np.flatnonzero(sizes > 1):
+        members = np.flatnonzero(component == part).astype(np.int32)
+        edges = Incidence.of(induced(csr, members))
+        first, second = np.triu_indices(len(members), 1)
+        if exact:
+            step, pairs = 1 + _BATCH_ENTRIES // len(edges.low), np.column_stack([first, second])
+            batches = np.array_split(pairs, -(-len(pairs) // step))
+            values = np.concatenate(
+                run.map(partial(_metrics, edges, p=p, exact=True, run=run), batches)
+            )
+        else:
+            with np.errstate(all="ignore"):
+                values = _representable(all_pairs(edges, p, run)[first, second], p)
+        matrix[members[first], members[second]] = matrix[members[second], members[first]] = values
+    np.fill_diagonal(matrix, 0)
+    return matrix
+
+
+@np.errstate(all="ignore")
+def _metrics(edges: Incidence, pairs: Indices, p: float, exact: bool, run: Run) -> Floats:
+    q, unit = p / (p - 1), edges.weights.max()
+    scale = edges.weights ** (1 / p) / unit ** (1 / p)  # the weights' own ratios may underflow
+    edges = edges._replace(weights=np.maximum(edges.weights / unit, 1 / _RANGE))
+    supplies = np.zeros((len(pairs), edges.n))
+    np.put_along_axis(supplies, pairs, np.array([1.0, -1.0]), axis=1)
+    roots = norms(electrical_flow(edges, supplies, run) / scale, q)
+    if exact:
+        _representable(scale**p, p)
+        roots = np.minimum(roots, cheapest_flows(edges, supplies, p, run))
+    return _representable((roots / unit ** (1 / p)) ** q, p)
+
+
+def _representable(values: Floats, p: float) -> Floats:
     """Return the metric of some distinct pairs, unless floats cannot hold it."""
     if not ((values > 1 / _RANGE) & (values < _RANGE)).all():
         raise InputError(
@@ -84,44 +128,3 @@ def representable(values: Floats, p: float) -> Floats:
             "raise p, or bring the weights nearer to 1"
         )
     return values
-
-
-def _matrix(graph: Graph, p: float, exact: bool, threads: int | None) -> Floats:
-    n, (count, component) = graph.n_vertices, graph.components
-    sizes = np.bincount(component, minlength=count)
-    entries = np.bincount(component, np.diff(graph.csr.indptr), count)
-    work = sum(map(pairs_work, sizes.tolist(), (entries / 2).tolist()))
-    if n > _LARGEST_MATRIX or work > (_MOST_EXACT_WORK if exact else MOST_PAIRS_WORK):
-        raise InputError(
-            f"all pairs of {n:,} vertices and {graph.n_edges:,} edges would take too long; "
-            "give u and v" + (", or leave out exact" if exact else "")
-        )
-    matrix = np.full((n, n), math.inf)
-    for part in np.flatnonzero(sizes > 1):
-        members = np.flatnonzero(component == part).astype(np.int32)
-        edges = Incidence.of(region(graph.csr, members).csr)
-        first, second = np.triu_indices(len(members), 1)
-        if exact:
-            pairs = np.column_stack([first, second])
-            batches = np.array_split(
-                pairs, -(-len(pairs) // (_BATCH_ENTRIES // len(edges.low) + 1))
-            )
-            found = run_tasks(lambda batch, e=edges: _metrics(e, batch, p, True), batches, threads)  # type: ignore[misc]
-            values = np.concatenate(found)
-        else:
-            values = representable(all_pairs(edges, p, threads)[first, second], p)
-        matrix[members[first], members[second]] = matrix[members[second], members[first]] = values
-    np.fill_diagonal(matrix, 0)
-    return matrix
-
-
-def _metrics(edges: Incidence, pairs: Indices, p: float, exact: bool) -> Floats:
-    q, unit = p / (p - 1), edges.weights.max()
-    edges = edges._replace(weights=edges.weights / unit)
-    supplies = np.zeros((len(pairs), edges.n))
-    np.put_along_axis(supplies, pairs, np.array([1.0, -1.0]), axis=1)
-    roots = norms(electrical_flow(edges, supplies) / edges.weights ** (1 / p), q)
-    if exact:
-        roots = np.minimum(roots, cheapest_flows(edges, supplies, p))
-    with np.errstate(over="ignore"):
-        return representable((roots / unit ** (1 / p)) ** q, p)

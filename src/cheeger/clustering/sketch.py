@@ -10,15 +10,13 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from cheeger.clustering.job import Job
-from cheeger.clustering.operators import Incidence
-from cheeger.core.kernel import kernel, vector_kernel
-from cheeger.core.run import Pacer
-from cheeger.core.tasks import run_tasks
-from cheeger.core.types import Floats
-from cheeger.linalg import lanes
-from cheeger.linalg.lanes import WIDTH, load, store
+from cheeger.core.adjacency import to_pairs
+from cheeger.core.kernel import vector_kernel
+from cheeger.core.run import Pacer, Run
+from cheeger.core.types import Csr, Floats
+from cheeger.linalg.lanes import WIDTH
 from cheeger.linalg.solver import LaplacianSolver
+from cheeger.proofs.random_currents import random_currents
 
 _TOLERANCE = 1e-5  # the tails are so heavy that a few draws make up the norm of a column
 _FACTORS = 32  # so many gaps multiply without leaving the range of floats
@@ -37,61 +35,37 @@ def stable_noise(q: float, shape: tuple[int, ...], rng: np.random.Generator) -> 
     return noise.astype(np.float32, copy=False)
 
 
-def sketch(job: Job, p: float, columns: int) -> Floats:
-    """Return `columns` numbers for each vertex. Rows of different components do not compare."""
-    supplies = _supplies(job, p / (p - 1), columns)
-    solver = LaplacianSolver(job.csr, seed=int(job.rng.integers(2**31)), threads=job.threads)
-    return solver.solve(supplies, _TOLERANCE)
+def sketch(csr: Csr, p: float, columns: int, rng: np.random.Generator, run: Run) -> Floats:
+    """Return `columns` numbers for each vertex. Rows of different components do not compare.
 
-
-def _supplies(job: Job, q: float, columns: int) -> Floats:
-    """Return what leaves each vertex when each edge carries noise, times its weight^(1/q).
-
-    Drawing noise costs as much as solving, so on a large graph the panels share rows of it, each
-    from its own start. Within a column no two edges share a draw: their flows would cancel.
+    Drawing noise costs as much as solving, so on a large graph the columns share one table of it.
     """
-    edges = Incidence.of(job.csr)
-    edges = edges._replace(weights=edges.weights ** (1 / q))
-    m, parts, pacer = len(edges.low), lanes.panel_slices(columns), Pacer(job.run)
-    noise = np.empty((max(m, min(m * len(parts), _CHEAP_ROWS)), WIDTH))
+    q, (low, high, weights), pacer = p / (p - 1), to_pairs(csr), Pacer(run)
+    noise = np.empty((max(len(low), min(len(low) * -(-columns // WIDTH), _CHEAP_ROWS)), WIDTH))
     blocks = np.array_split(noise, 1 + len(noise) // _ROWS_AT_ONCE)
-    supplies = np.empty((job.n, columns))
 
     def draw(task: tuple[Floats, np.random.Generator]) -> None:
-        block, rng = task
+        block, stream = task
         pacer.spend(10 * block.size)
-        block[:] = stable_noise(q, block.shape, rng)
+        block[:] = stable_noise(q, block.shape, stream)
 
-    def fill(part: slice) -> None:
-        pacer.spend(WIDTH * m)
-        panel = np.zeros((job.n, WIDTH))
-        _inject(edges, noise, len(noise) * part.start // columns, panel)
-        supplies[:, part] = panel[:, : part.stop - part.start]
-
-    run_tasks(draw, zip(blocks, job.rng.spawn(len(blocks)), strict=True), job.threads)
-    run_tasks(fill, parts, job.threads)
-    return supplies
+    run.map(draw, zip(blocks, rng.spawn(len(blocks)), strict=True))
+    n, scales = len(csr.indptr) - 1, weights ** (1 / q)
+    supplies = random_currents(n, low, high, scales, columns, rng, run, noise)
+    del noise, blocks  # before the solve needs the memory
+    return LaplacianSolver(csr, run=run).solve(supplies, _TOLERANCE)
 
 
-def estimates(first: Floats, second: Floats, p: float, threads: int = 1) -> Floats:
+def estimates(first: Floats, second: Floats, p: float, run: Run) -> Floats:
     """Estimate the distance from each row of one sketch to each of another, on either side of it.
 
     The geometric mean of |stable noise|^q is exp(γ(1 − q)), with γ Euler's constant.
     """
     q, logarithms = p / (p - 1), np.empty((len(first), len(second)))
-    step = 1 + len(first) // threads
+    step = 1 + len(first) // run.threads
     parts = [slice(at, at + step) for at in range(0, len(first), step)]
-    run_tasks(lambda part: _log_gaps(first[part], second, logarithms[part]), parts, threads)
+    run.map(lambda part: _log_gaps(first[part], second, logarithms[part]), parts)
     return np.exp(q / first.shape[1] * logarithms - np.euler_gamma * (1 - q))
-
-
-@kernel
-def _inject(edges: Incidence, noise: Floats, row: int, panel: Floats) -> None:
-    for edge in range(len(edges.low)):
-        row = row + 1 if row + 1 < len(noise) else 0
-        flow = edges.weights[edge] * load(noise, row)
-        store(panel, edges.low[edge], load(panel, edges.low[edge]) + flow)
-        store(panel, edges.high[edge], load(panel, edges.high[edge]) - flow)
 
 
 @vector_kernel

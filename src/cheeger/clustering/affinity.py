@@ -1,0 +1,88 @@
+"""From features to a weighted graph of nearest neighbours."""
+
+import math
+from enum import StrEnum
+from numbers import Integral, Real
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from cheeger.clustering.neighbours import Points, nearest
+from cheeger.core.errors import InputError, one_of
+from cheeger.core.run import Run
+from cheeger.core.types import Csr, Floats
+
+
+class Affinity(StrEnum):
+    """Where the graph comes from."""
+
+    NEAREST_NEIGHBORS = "nearest_neighbors"
+    GAUSSIAN = "gaussian"
+    RBF = "rbf"
+    PRECOMPUTED = "precomputed"
+    DISTANCES = "precomputed_nearest_neighbors"
+
+
+class Similarity(NamedTuple):
+    """How points are joined to their neighbours, and how much each edge weighs."""
+
+    affinity: Affinity
+    neighbours: int | float
+    gamma: float
+    metric: Any
+
+    @classmethod
+    def checked(cls, affinity: object, neighbours: Any, gamma: object, metric: Any) -> Self:
+        """Take the user's options, if they are in range."""
+        most = math.inf if isinstance(neighbours, Integral) else 1
+        if not (isinstance(neighbours, Real) and 0 < float(neighbours) <= most):
+            raise InputError(
+                "n_neighbors must be a whole number of at least 1, or a share up to 1.0, "
+                f"not {neighbours!r}"
+            )
+        if not (isinstance(gamma, Real) and 0 <= float(gamma) < math.inf):
+            raise InputError(f"gamma must be a number of at least 0, not {gamma!r}")
+        kind = one_of(Affinity, affinity, "affinity")
+        metric = "precomputed" if kind is Affinity.DISTANCES else metric
+        return cls(kind, neighbours, float(gamma), metric)  # type: ignore[arg-type]
+
+    @property
+    def gaussian(self) -> bool:
+        """Whether one kernel weighs all the edges, and not each point's own scale."""
+        return self.affinity in (Affinity.GAUSSIAN, Affinity.RBF)
+
+    @property
+    def precomputed(self) -> bool:
+        """Whether a point is given by its distances to the fitted ones."""
+        return bool(self.metric == "precomputed")
+
+    def count(self, n: int) -> int:
+        """Return how many of n points each one is joined to."""
+        if self.affinity is Affinity.RBF:
+            return n
+        whole = isinstance(self.neighbours, Integral)
+        return min(n, int(self.neighbours) if whole else max(1, math.floor(self.neighbours * n)))
+
+    def graph(self, points: Points, repeats: Floats, run: Run) -> Csr:
+        """Return the graph on some distinct points, which each occur `repeats` times."""
+        n = points.shape[0]
+        if not (count := min(self.count(n), n - 1)):
+            return Csr(np.zeros(2, np.int32), np.zeros(0, np.int32), np.zeros(0))
+        distances, rows = nearest(points, None, count, self.metric, run)
+        with np.errstate(over="ignore"):
+            scaled = math.sqrt(self.gamma) * distances
+            weights = np.exp(-(scaled**2)) if self.gaussian else local_weights(distances)
+        # A much repeated point has some neighbours only for want of its own copies: those for which
+        # it lies twice as far as their own farthest neighbour.
+        weights[(repeats > count)[:, None] & (distances > 2 * distances[rows, -1])] = 0
+        starts = np.arange(n + 1, dtype=np.int32) * count
+        chosen = sparse.csr_array((weights.ravel(), rows.ravel(), starts), (n, n)).sorted_indices()
+        both = (chosen.maximum(chosen.T) if self.gaussian else chosen + chosen.T).tocsr()
+        return Csr(both.indptr.astype(np.int32), both.indices.astype(np.int32), both.data)
+
+
+def local_weights(distances: Floats) -> Floats:
+    """Weigh each point's neighbours from 1 down to 1/e², by the distance to its farthest."""
+    reach = distances[:, -1:]
+    return np.exp(-2 * np.divide(distances, reach, np.zeros_like(distances), where=reach > 0) ** 2)
