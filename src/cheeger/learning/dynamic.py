@@ -10,12 +10,13 @@ from cheeger.core.errors import InputError, whole_number
 from cheeger.core.graph import Graph
 from cheeger.core.result import Guarantee
 from cheeger.core.rounding import decimal_text
-from cheeger.core.run import Listener
+from cheeger.core.run import Listener, Run
 from cheeger.core.text import counted
 from cheeger.core.types import Label, Weight
 from cheeger.io.objects import GraphLike, as_graph
+from cheeger.learning.domain import Domain
 from cheeger.learning.propagation import propagate_on
-from cheeger.learning.regularised import Domain, Regulariser
+from cheeger.learning.regularised import Regulariser
 from cheeger.learning.results import Propagated, Smoothed
 from cheeger.learning.smoothing import smooth_on
 from cheeger.sparsifiers.dynamic.changing import ChangingGraph, checked_weight
@@ -77,7 +78,9 @@ class DynamicSparsifier:
 
     def _begin(self, upkeep: Upkeep) -> None:
         self._upkeep = upkeep
-        self._smoother, self._propagator = (Regulariser(upkeep.effort.threads) for _ in range(2))
+        self._smoother, self._propagator = (
+            Regulariser(Run(threads=upkeep.effort.threads)) for _ in range(2)
+        )
         self._graphs: dict[bool, tuple[tuple[int, int], Graph]] = {}
 
     def add_edge(self, u: Label, v: Label, weight: float = 1.0) -> None:
@@ -183,7 +186,7 @@ class DynamicSparsifier:
 
     def propagate(
         self,
-        labels: Mapping[Label, Label],
+        labels: Any,
         strength: float | None = None,
         *,
         method: str = "laplacian",

@@ -3,21 +3,30 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cheeger.core.result import Guarantee, Result, evidence
+from cheeger.core.adjacency import row_of_entries
+from cheeger.core.errors import InputError, UndecidedError
+from cheeger.core.graph import Graph
+from cheeger.core.result import Certified, Check, Guarantee, evidence
 from cheeger.core.rounding import decimal_text
+from cheeger.core.run import Run
 from cheeger.core.text import counted, printable
-from cheeger.core.types import Floats, Indices, Label
+from cheeger.core.types import Csr, Floats, Indices, Label
+from cheeger.learning.regularised import Regulariser
+from cheeger.learning.rescaling import reached_from
+from cheeger.proofs.stability import RegularisedSystem
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+NO_CLASS = -1
 _SHOWN = 8
 
 
@@ -28,8 +37,32 @@ class Spread(StrEnum):
     MINCUT = "mincut"
 
 
+def smoothing_system(
+    csr: Csr, places: Indices, given: Floats, strength: float
+) -> RegularisedSystem:
+    """Pose `smooth`, where vertex ``places[i]`` has row i of `given`, or NaN for no value."""
+    block = given if given.ndim == 2 else given[:, None]
+    y = np.full((len(csr.indptr) - 1, block.shape[1]), np.nan)
+    y[places] = block
+    y[missing := np.isnan(y).all(axis=1)] = 0
+    return RegularisedSystem(csr, ~missing, y, strength)
+
+
+def propagation_system(csr: Csr, given: Indices, count: int, strength: float) -> RegularisedSystem:
+    """Pose `propagate`, where each vertex is given one of `count` classes, or `NO_CLASS`."""
+    labelled, marks = given != NO_CLASS, given[:, None] == np.arange(count)
+    return RegularisedSystem(
+        csr, labelled, marks.astype(np.float64), strength * int(labelled.sum())
+    )
+
+
+def crossing_weight(csr: Csr, chosen: Indices) -> float:
+    """Return the weight of the edges between different classes."""
+    return float(csr.weights.sum(where=chosen[row_of_entries(csr)] != chosen[csr.indices])) / 2
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Learned(Result):
+class Learned(Certified):
     """An answer for each vertex, from a graph or from its sparsifier.
 
     Attributes
@@ -48,14 +81,41 @@ class Learned(Result):
     guarantee: Guarantee
     vertices: tuple[Label, ...]
 
+    @classmethod
+    def migrate(cls, record: dict[str, Any]) -> dict[str, Any]:
+        """Version 1 named no graph."""
+        return super().migrate(record) | {"fingerprint": ""}
+
     def _stability(self, what: str) -> list[str]:
         if not self.epsilon:
             return []
-        used = f"On a sparsifier with error at most {decimal_text(self.epsilon, 'up', 3)}"
         if self.bound is None:
-            return [f"{used} ({self.guarantee})."]
-        distance = decimal_text(self.bound, "up", 3)
-        return [f"{used}, {what} lie within {distance} of the full graph's ({self.guarantee})."]
+            return ["Solved on a sparsifier, with no bound on the distance from the full graph's."]
+        return [f"On a sparsifier, {what} {self._within()} the full graph's ({self.guarantee})."]
+
+    def _within(self) -> str:
+        distance = (
+            "an unknown distance" if self.bound is None else decimal_text(self.bound, "up", 3)
+        )
+        return f"lie within {distance} of"
+
+    def _order(self, graph: Graph, *blocks: Any) -> Indices:
+        """Return the row of each of the graph's vertices."""
+        places = graph.vertices(self.vertices)
+        if {len(places), len(set(places.tolist())), *map(len, blocks)} != {graph.n_vertices}:
+            raise InputError("the answer does not have one row for each vertex")
+        return places.argsort().astype(np.int32)
+
+    def _check_bound(self, system: RegularisedSystem, beta: Floats, run: Run) -> Iterator[Check]:
+        """Measure the distance on the full graph itself, so that no sparsifier need be trusted."""
+        if self.bound is None:
+            return
+        distance = float(system.error(beta).value)
+        if self.epsilon and not distance <= self.bound:
+            hint = Regulariser(run).solve(system, 1e-11)[0]
+            distance = min(distance, float(system.error_by_way_of(beta, hint).value))
+        detail = f"the distance is at most {decimal_text(distance, 'up', 3)}"
+        yield Check("bound", distance <= self.bound, detail)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -91,6 +151,26 @@ class Smoothed(Learned):
             lines.append(f"  and {len(self.vertices) - _SHOWN:,} more")
         return "\n".join(lines)
 
+    def statement(self) -> str:
+        """Return, in one sentence, the whole claim that `audit` checks."""
+        given = counted(int((~np.isnan(self._first(self.observed))).sum()), "vertex", "vertices")
+        return (
+            f"At the {given} given a value, the smoothed values {self._within()} "
+            f"the exact ones at strength {self.strength:g}."
+        )
+
+    def audit(self, graph: Graph, run: Run) -> Iterator[Check]:
+        """Bound the distance from the exact answer again."""
+        rows = self._order(graph, self.values, self.observed)
+        system = smoothing_system(
+            graph.csr, graph.vertices(self.vertices), self.observed, self.strength
+        )
+        beta = self.values[rows].reshape(system.y.shape)
+        reached = reached_from(system.observed, graph.csr) if self.strength else system.observed
+        defined = self.bound is None or (np.isnan(beta) != reached[:, None]).all()
+        yield Check("values", bool(defined), "a vertex has one if a given value reaches it")
+        yield from self._check_bound(system, np.where(reached[:, None], beta, 0), run)
+
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the first signal, as observed and as smoothed."""
         from cheeger.views.learning import plot_smoothed
@@ -110,8 +190,8 @@ class Propagated(Learned):
     ----------
     classes, scores
         The classes, and a row of scores for each of `vertices` with a column for each class.
-    chosen
-        For each of `vertices`, the place of its class in `classes`, or -1 if it has none.
+    given, chosen
+        For each of `vertices`, the place in `classes` of its label and of its class, or else -1.
     strength
         The λ that was used, or None for a minimum cut.
     cut
@@ -126,6 +206,7 @@ class Propagated(Learned):
     classes: tuple[Label, ...]
     scores: Floats
     chosen: Indices = evidence()
+    given: Indices | None = evidence(default=None)
 
     @cached_property
     def labels(self) -> dict[Label, Label | None]:
@@ -150,6 +231,35 @@ class Propagated(Learned):
         if len(sizes) > _SHOWN:
             lines.append(f"  and {len(sizes) - _SHOWN:,} more")
         return "\n".join(lines)
+
+    def statement(self) -> str:
+        """Return, in one sentence, the whole claim that `audit` checks."""
+        if self.cut is not None:
+            error = f", with a relative error of at most {self.epsilon:g}" if self.epsilon else ""
+            return f"The classes keep the given labels, and cut a weight of {self.cut:.6g}{error}."
+        return (
+            "Each vertex has the class of its highest score, and the labelled vertices' scores "
+            f"{self._within()} the exact ones at strength {self.strength}."
+        )
+
+    def audit(self, graph: Graph, run: Run) -> Iterator[Check]:
+        """Check the classes against the scores, and the scores or the cut against the graph."""
+        if self.given is None:
+            raise UndecidedError("this answer was stored without its given labels: propagate again")
+        rows, count = self._order(graph, self.given, self.chosen, self.scores), len(self.classes)
+        given, chosen, scores = self.given[rows], self.chosen[rows], self.scores[rows]
+        system = propagation_system(graph.csr, given, count, self.strength or 0.0)
+        # A sparsifier with an error of 1 or more may have fallen apart.
+        reached = reached_from(system.observed, graph.csr) if self.epsilon < 1 else chosen >= 0
+        fits = scores.shape[1:] == (count,) and (system.y.any(axis=1) == system.observed).all()
+        fits &= (self.cut is None) == (self.method is Spread.LAPLACIAN) == bool(self.strength)
+        fits &= np.array_equal(chosen, np.where(reached, scores.argmax(axis=1), NO_CLASS))
+        yield Check("classes", bool(fits), "each vertex has the class of its highest score")
+        if self.cut is not None:
+            cut, kept = crossing_weight(graph.csr, chosen), (chosen == given)[system.observed].all()
+            near = abs(self.cut - cut) <= (self.epsilon + 1e-9) * cut
+            yield Check("cut", bool(kept and near), f"the classes cut a weight of {cut:.6g}")
+        yield from self._check_bound(system, scores, run)
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the size of each class."""

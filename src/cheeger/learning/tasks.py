@@ -1,13 +1,13 @@
 """The learning tasks, on a graph, a sparsifier or a dynamic sparsifier."""
 
-from collections.abc import Mapping
-from typing import Any
-
-from cheeger.core.types import Label, Weight
+from cheeger.core.run import Run
+from cheeger.core.types import Weight
 from cheeger.io.objects import GraphLike, as_graph
+from cheeger.io.values import VertexValues
+from cheeger.learning.domain import INHERITED, Domain
 from cheeger.learning.dynamic import DynamicSparsifier
 from cheeger.learning.propagation import propagate_on
-from cheeger.learning.regularised import Domain, Regulariser
+from cheeger.learning.regularised import Regulariser
 from cheeger.learning.results import Propagated, Smoothed
 from cheeger.learning.smoothing import smooth_on
 from cheeger.sparsifiers.result import Sparsifier
@@ -15,7 +15,7 @@ from cheeger.sparsifiers.result import Sparsifier
 
 def smooth(
     graph: GraphLike,
-    y: Any,
+    y: VertexValues,
     strength: float = 1.0,
     *,
     tol: float = 1e-8,
@@ -30,8 +30,8 @@ def smooth(
         A graph; or a `Sparsifier` or `DynamicSparsifier`, for which `bound` says how far the answer
         can be from that on the full graph.
     y
-        A value or a row of values for each vertex, in the graph's order, or a mapping from vertices
-        to them. A vertex that the mapping leaves out takes its value from its neighbours.
+        A value or a row of values for each vertex, in the graph's order, or by label in a mapping,
+        Series or frame. A vertex that is left out, or has NaN, takes its value from its neighbours.
     strength
         λ.
     tol
@@ -50,12 +50,12 @@ def smooth(
     """
     if isinstance(graph, DynamicSparsifier):
         return graph.smooth(y, strength, tol=tol)
-    return smooth_on(_domain(graph, weight), y, strength, tol, Regulariser(threads))
+    return smooth_on(_domain(graph, weight), y, strength, tol, Regulariser(Run(threads=threads)))
 
 
 def propagate(
     graph: GraphLike,
-    labels: Mapping[Label, Label],
+    labels: VertexValues,
     strength: float | None = None,
     *,
     method: str = "laplacian",
@@ -73,7 +73,8 @@ def propagate(
     graph
         A graph, a `Sparsifier` or a `DynamicSparsifier`.
     labels
-        The classes of some vertices.
+        The classes of some vertices, in a mapping or Series by label; or an array in the graph's
+        order, with -1, None or NaN for no label.
     strength
         λ. By default it is small enough that every labelled vertex keeps its class.
     method
@@ -92,11 +93,14 @@ def propagate(
     """
     if isinstance(graph, DynamicSparsifier):
         return graph.propagate(labels, strength, method=method, tol=tol)
-    return propagate_on(_domain(graph, weight), labels, strength, method, tol, Regulariser(threads))
+    return propagate_on(
+        _domain(graph, weight), labels, strength, method, tol, Regulariser(Run(threads=threads))
+    )
 
 
 def _domain(source: GraphLike, weight: Weight) -> Domain:
-    sparse = isinstance(source, Sparsifier)
-    graph = source.graph if sparse else as_graph(source, weight)
-    domain = Domain(graph.csr, graph.labels, graph.rank, graph.vertex)
-    return domain._replace(epsilon=source.epsilon, guarantee=source.guarantee) if sparse else domain
+    graph = source.graph if isinstance(source, Sparsifier) else as_graph(source, weight)
+    domain = Domain(graph.csr, graph.labels, graph.rank, graph.vertex, notices=graph.notices)
+    if not isinstance(source, Sparsifier):
+        return domain._replace(fingerprint=graph.fingerprint)
+    return domain._replace(**{name: getattr(source, name) for name in INHERITED})
