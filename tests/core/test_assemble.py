@@ -1,3 +1,4 @@
+from collections import Counter
 from itertools import permutations
 
 import numpy as np
@@ -36,6 +37,15 @@ def test_one_unequal_pair_makes_the_whole_input_directed():
     assert "edge (1, 2) weighs 2 one way and 11 the other" in graph.notices[0]
 
 
+@given(ROWS, ROWS, st.booleans(), st.randoms())
+def test_the_edges_of_a_mixed_graph_add_to_its_arcs(arcs, edges, weighted, random):
+    rows = [(row, False) for row in arcs] + [(row, True) for row in edges]
+    random.shuffle(rows)
+    marks = np.array([mark for _, mark in rows], bool)
+    expected = Counter(merged(arcs, weighted)) + Counter(merged(edges, weighted, multigraph=True))
+    assert edges_of(build([row for row, _ in rows], weighted, multigraph=marks)) == expected
+
+
 def test_directions_that_agree_to_rounding_count_once():
     rows = [(0, 1, 0.1), (1, 0, float(np.float32(0.1)))]
     assert edges_of(build(rows)) == {("0", "1"): pytest.approx(0.1)}
@@ -60,7 +70,7 @@ def test_min_weight_applies_to_merged_edges():
     assert "Left out 1 edge lighter than 4." in graph.notices
 
 
-@pytest.mark.parametrize("weight", [-1, np.nan, np.inf, 1e151, 10**400, "x", None, [1, 2]])
+@pytest.mark.parametrize("weight", [np.nan, np.inf, 1e151, 10**400, "x", None, [1, 2]])
 def test_a_bad_weight_is_refused_with_its_edge(weight):
     with pytest.raises(InputError, match=r"edge \(2, 3\).*--unweighted"):
         assemble(range(5), [0, 2], [1, 3], np.array([1, weight], object))

@@ -40,6 +40,9 @@ FILES = [
     (MM + "coordinate pattern symmetric\n4 4 2\n2 1 5\n3 2 7\n", WEIGHTED),
     (MM + "array real symmetric\n4 4\n" + "\n".join("0500070000"), WEIGHTED),
     (MM + "array integer general\n4 4\n" + "\n".join("0500507007000000"), WEIGHTED),
+    (MM + "coordinate pattern general\n% 4 4 2\n2 1\n3 2\n", PATH),
+    (MM + "coordinate real symmetric\n%4 4 3\n1 1 0\n2 1 5\n3 2 7\n", WEIGHTED),
+    (MM + "coordinate real symmetric\n% 9 9 3\n4 4 2\n2 1 5\n3 2 7\n", WEIGHTED),
     ("4 2\n2\n1 3\n2\n\n", PATH),
     ("% a remark\n4 2 1\n2 5\n1 5 3 7\n2 7\n\n", WEIGHTED),
     ("4 2 10\n9 2\n% a remark\n9 1 3\n9 2\n9\n", PATH),
@@ -58,6 +61,8 @@ FILES = [
         '% a remark\n*vertices 4\n2 "2" 0.1 0.2\n*Arcs :1 "x"\n1 2 5 c Red\n*Edges\n2: 2 3 7\n',
         WEIGHTED,
     ),
+    ("Friends 2020\r\rby me\r*Vertices 4\r*Edges 2\r1 2\r2 3\r", PATH),
+    ("*Vertices 4\n*Edges\n1 2 2.5\n2 1 2.5\n2 3 1\n*Arcs\n2 3 6\n3 2 6\n", WEIGHTED),
     ("*Vertices 4\n*Arcslist\n1 2\n*Edgeslist\n3 -2\n4\n", PATH),
     ("*Vertices 4\n*Matrix\n0 5 0 0\n5 0 7 0\n0 7 0 0\n0 0 0 0\n", WEIGHTED),
     ("*Vertices 4 1\n*Matrix\n5 7 0\n", {("1", "2"): 5, ("1", "3"): 7}),
@@ -119,6 +124,59 @@ FILES = [
         '{"source": "1", "target": "2"}}, {"data": {"source": "2", "target": "3"}}]}}',
         PATH,
     ),
+    (
+        "graph [ node [ ID 2 id 1 ] node [ id 2 ID 1 ] Node [ Id 3 ] node [ id 4 ]"
+        ' edge [ source 1 target 2 Source "PubMed" ] edge [ Target 4 source 2 target 3 ] ]',
+        PATH,
+    ),
+    (
+        GRAPHML.format(
+            '<graph edgedefault="undirected">'
+            + "".join(
+                f'<node id="{key}"><data key="d6"><y:ShapeNode><y:NodeLabel/>'
+                f"<y:NodeLabel>{name}<y:LabelModel/>\n</y:NodeLabel></y:ShapeNode></data></node>"
+                for name, key in enumerate(["n0", "n1", "n2::n0", "n2"], 1)
+            )
+            + '<edge source="n0" target="n1"/><edge source="n1" target="n2::n0"/></graph>'
+        ),
+        PATH,
+    ),
+    (
+        GEXF.format(
+            'mode="dynamic"',
+            '<attributes class="edge" mode="dynamic"><attribute id="weight" title="Weight"/>'
+            "</attributes>",
+            '<edge source="1" target="2" weight="1"><attvalues><attvalue for="weight" value="5"/>'
+            '</attvalues></edge><edge source="2" target="3" weight="7"/>',
+        ),
+        WEIGHTED,
+    ),
+    (
+        '<gexf><graph defaultedgetype="directed"><nodes><node id="4"><nodes><node id="1"/>'
+        '<node id="2"/></nodes><edges><edge source="1" target="2"/><edge source="2" target="1"/>'
+        '</edges></node><node id="3"/></nodes><edges><edge source="2" target="3"/></edges>'
+        "</graph></gexf>",
+        PATH,
+    ),
+    (
+        '{"options": {"type": "undirected"}, "nodes": [{"key": "0", "attributes": {"label": "4"}},'
+        '{"key": "1", "attributes": {"label": "1", "id": "x"}}, {"key": "2", "attributes": '
+        '{"label": "2"}}, {"key": "3", "attributes": {"label": "3"}}], "edges": [{"key": "0", '
+        '"source": "1", "target": "2", "attributes": {"weight": 5, "source": "PubMed"}},'
+        '{"source": "2", "target": "3", "attributes": {"weight": 7}}]}',
+        WEIGHTED,
+    ),
+    (
+        '[{"data": {"id": "4", "source": "PubMed"}}, {"data": {"source": "1", "target": "2"}},'
+        '{"data": {"source": "2", "target": "3"}}, {"data": {"source": "2", "target": "3"}}]',
+        {("1", "2"): 1, ("2", "3"): 2},
+    ),
+    (
+        '{"graph": {"nodes": {"4": {}}, "edges": [{"source": "1", "target": "2", "metadata": '
+        '{"weight": 5}}, {"source": {"id": "2"}, "target": "3", "metadata": {"weight": 7}}]}}',
+        WEIGHTED,
+    ),
+    ('{"nodes": [{"id": 4}], "edges": [{"from": 1, "to": 2}, {"from": 2, "to": 3}]}', PATH),
 ]
 
 
@@ -166,12 +224,80 @@ def test_each_form_is_known_by_its_content(read, text, expected):
         ("a.g6", "\nIheA@GU\n", "line 2: graph6 for 10 vertices has 8 characters"),
         ("a.g6", "&B?o\n", "digraph6"),
         ("a.txt", "<!DOCTYPE html>\n<html lang=en>", "web page"),
+        ("a.hgr", "p hs 5 2\n1 2 3\n4 5\n", "'hs' does not list the edges"),
+        ("a.cnf", "p cnf 2 1\n1 2 0\n", "'cnf' does not list the edges"),
+        ("a.gml", "graph [ edge [ source 1 source 2 target 3 ] ]", "line 1: an edge"),
+        ("a.sif", "a pp b\nc d\n", "line 2: expected a name"),
+        ("a.mtx", "% 4 4 3\n2 1\n3 2\n", "cut short"),
+        ("a.mtx", MM + "array real symmetric\n2 2\n1\n-1\n1\n", "Laplacian"),
+        ("a.json", '{"nodes": [{"id": 1}], "adjacency": []}', "for each node"),
+        (
+            "a.json",
+            '{"nodes": [{"name": 1}, {"name": 0}], "edges": [{"source": 0, "target": 0}]}',
+            "names of the nodes or their positions",
+        ),
+        ("a.dot", '// x\n/* y * z */ strict digraph "a b" {\n a -> b;\n}', "Graphviz DOT"),
+        ("a.txt", "graph{a--b}", "Graphviz DOT"),
+        ("a.dl", "DL N=3\nformat = edgelist1\ndata:\n1 2\n", "UCINET DL"),
+        ("a.txt", "dl n 2\ndata:\n0 1\n1 0\n", "UCINET DL"),
+        ("a.m", "% x\nfunction mpc = case9\nmpc.version = '2';\n", "MATPOWER"),
+        ("a.mat", b"MATLAB 5.0 MAT-file, \xff\0", "MATLAB"),
         ("a.tar", "a" * 257 + "ustar\0", "tar archive"),
     ],
 )
 def test_faults_are_refused(read, name, text, message):
     with pytest.raises(InputError, match=f"{name}.*{message}"):
         read(text, name)
+
+
+def test_names_that_are_other_formats_keywords(read):
+    for text in ("graph a {}\na b {}\n", "dl n 5\nn b 2\n", "function mpc\nmpc b\n"):
+        assert read(text).n_edges == 2
+
+
+def test_the_advice_on_a_negative_weight_gives_the_graph(read):
+    text = MM + "coordinate real symmetric\n3 3 3\n2 1 5\n3 1 -1\n3 2 7\n"
+    with pytest.raises(InputError, match=r"line 4.*--min-weight 0") as refusal:
+        read(text)
+    assert "--unweighted" not in str(refusal.value)
+    assert edges_of(read(text, min_weight=0)) == WEIGHTED
+
+
+def test_sif(read):
+    for text in ("1 pp 2\n2 pd 1 3\n4\n", "2\tbinds to\t1\t3\r\n4\t\r\n"):
+        assert (edges_of(read(text, "a.sif")), read(text, "a.sif").n_vertices) == (PATH, 4)
+    assert read("a b\tpp\tc\n", format="sif").labels == ("a b", "c")
+
+
+def test_a_matrix_of_pairs_needs_no_banner(read):
+    graph = read("% 4 4 2\n2 1\n3 2\n", "a.mtx")
+    assert (graph.n_vertices, edges_of(graph), graph.notices) == (4, PATH, ())
+
+
+@pytest.mark.parametrize(
+    ("text", "directed"),
+    [
+        (MM + "coordinate pattern general\n2 2 1\n2 1\n", True),
+        (MM + "coordinate pattern general\n2 2 3\n2 1\n1 2\n1 1\n", False),
+        (MM + "coordinate pattern symmetric\n2 2 1\n2 1\n", False),
+        ("p sp 2 1\na 1 2 5\n", True),
+        ("p edge 2 1\ne 1 2\n", False),
+        ("*Vertices 2\n*Arcs\n1 2\n", True),
+        ("*Vertices 2\n*Arcs\n*Edges\n1 2\n", False),
+        ("*Vertices 2\n*Matrix\n0 1\n0 0\n", True),
+        ("*Vertices 2 1\n*Matrix\n1\n", False),
+    ],
+)
+def test_a_directed_file_gets_a_notice(read, text, directed):
+    for options in ({}, {"weight": None}, {"parallel": "max"}):
+        assert ("is directed" in "".join(read(text, **options).notices)) == directed
+
+
+@pytest.mark.parametrize("first", "ab")
+def test_a_mixed_graph_does_not_depend_on_the_order_of_its_vertices(read, first):
+    edges = '<edge source="a" target="b"/><edge source="b" target="a" directed="true"/>'
+    graph = read(GRAPHML.format(f'<graph><node id="{first}"/>{edges}</graph>'))
+    assert edges_of(graph) == {("a", "b"): 2}
 
 
 def test_a_weight_that_changes_over_time_is_refused(read):
@@ -198,18 +324,26 @@ WRITERS = {
     "gexf": nx.generate_gexf,
     "pajek": nx.generate_pajek,
     "json": lambda graph: [json.dumps(nx.node_link_data(graph, edges="links"))],
+    "adjacency": lambda graph: [json.dumps(nx.adjacency_data(graph))],
+    "cytoscape": lambda graph: [json.dumps(nx.cytoscape_data(graph))],
 }
 
 
 @given(graphs(max_size=6, weights=[UNIT, INTEGERS, REALS]), st.sampled_from(list(WRITERS)))
 def test_what_networkx_writes_is_read(read, graph, kind):
     graph = nx.relabel_nodes(graph, dict(enumerate(["007", "7", "NA", "a b", "<é>", "#"])))
-    if kind != "pajek":
-        graph = nx.MultiGraph(graph)
-        graph.add_edges_from(list(islice(graph.edges(data=True), 1)))
+    graph = nx.MultiGraph(graph)
+    graph.add_edges_from(list(islice(graph.edges(data=True), 1)))
     found = read("\n".join(WRITERS[kind](graph)))
     assert edges_of(found) == edges_of_networkx(graph)
     assert found.labels == tuple(graph)
+
+
+@pytest.mark.parametrize("kind", WRITERS)
+def test_a_directed_graph_from_networkx_gets_a_notice(read, kind):
+    found = read("\n".join(WRITERS[kind](nx.DiGraph(["12", "21", "23"]))))
+    assert edges_of(found) == PATH
+    assert "is directed" in found.notices[-1]
 
 
 def test_json_ids_that_were_tuples(read):

@@ -1,7 +1,9 @@
 import copy
 import subprocess
 import sys
+from fractions import Fraction
 from itertools import product
+from types import SimpleNamespace
 
 import networkx as nx
 import numpy as np
@@ -42,7 +44,8 @@ def test_every_kind_of_matrix_gives_the_same(graph):
     for matrix in [kind(dense) for kind in kinds] + [sparse.lil_array(dense), np.triu(dense)]:
         assert as_graph(matrix).fingerprint == as_graph(graph).fingerprint
         assert as_graph(matrix, None).fingerprint == as_graph(graph, None).fingerprint
-        assert as_graph(matrix).notices == ()
+        symmetric = not (sparse.csr_array(matrix) != sparse.csr_array(matrix).T).nnz
+        assert (as_graph(matrix).notices == ()) == symmetric
 
 
 def test_a_matrix_is_neither_changed_nor_shared():
@@ -64,8 +67,9 @@ def test_a_matrix_that_is_not_symmetric_is_directed():
 def test_every_small_pattern_of_entries_is_told_from_a_symmetric_one():
     for entries in product((0, 1), repeat=9):
         matrix = np.reshape(entries, (3, 3))
-        found = as_graph(sparse.csr_array(matrix)).to_scipy().toarray()
-        assert np.array_equal(found, matrix | matrix.T)
+        found = as_graph(sparse.csr_array(matrix))
+        assert np.array_equal(found.to_scipy().toarray(), matrix | matrix.T)
+        assert ("is directed" in "".join(found.notices)) == (matrix != matrix.T).any()
 
 
 @pytest.mark.parametrize("kind", [np.array, sparse.csr_array])
@@ -131,6 +135,78 @@ def test_igraph_and_networkit():
     gapped.removeNode(1)
     assert as_graph(gapped).labels == (0, 2, 3)
     assert edges_of(as_graph(gapped)) == {("0", "3"): 2.5}
+
+
+def test_an_igraph_attribute_with_gaps_gives_the_weights():
+    path = pytest.importorskip("igraph").Graph([(0, 1), (1, 2), (2, 3)])
+    path.es["flow"] = [5, 7, None]
+    assert edges_of(as_graph(path, "flow")) == {("0", "1"): 5, ("1", "2"): 7, ("2", "3"): 1}
+
+
+def test_every_directed_object_gets_one_notice():
+    igraph, networkit = pytest.importorskip("igraph"), pytest.importorskip("networkit")
+    arc = networkit.Graph(2, directed=True)
+    arc.addEdge(0, 1)
+    unequal = nx.DiGraph([(0, 1, {"weight": 2}), (1, 0, {"weight": 3})])
+    both = [(0, 1), (1, 0)]
+    for source in (nx.DiGraph(both), unequal, igraph.Graph(both, directed=True), arc):
+        for weight in (True, None):
+            assert "".join(as_graph(source, weight).notices).count("is directed") == 1
+
+
+class SageGraph:
+    """The part of SageMath's interface that is used."""
+
+    def __init__(self, edges, weighted=False, directed=False):
+        self.edge_iterator, self.vertex_iterator = edges.__iter__, "abcd".__iter__
+        self.weighted, self.is_directed = lambda: weighted, lambda: directed
+
+
+def test_sagemath(monkeypatch):
+    module = SimpleNamespace(GenericGraph=SageGraph)
+    monkeypatch.setitem(sys.modules, "sage.graphs.generic_graph", module)
+    edges = [("a", "b", Fraction(1, 2)), ("a", "b", 2), ("b", "c", None)]
+    exact = {("a", "b"): Fraction(5, 2), ("b", "c"): 1}
+    assert edges_of(as_graph(SageGraph(edges, weighted=True))) == exact
+    assert edges_of(as_graph(SageGraph(edges), "label")) == exact
+    plain = as_graph(SageGraph(edges))
+    assert (plain.labels, edges_of(plain)) == (tuple("abcd"), {("a", "b"): 2, ("b", "c"): 1})
+    assert "unused (label)" in plain.notices[0]
+    assert "is directed" in as_graph(SageGraph(edges[2:], directed=True)).notices[0]
+
+
+@pytest.mark.parametrize("kind", [sparse.csr_array, sparse.csc_array])
+def test_duplicate_entries_add_before_they_are_judged(kind):
+    matrix = kind(([2.0, -1.0], [1, 1], [0, 2, 2]), shape=(2, 2))
+    assert edges_of(as_graph(matrix)) == {("0", "1"): 1}
+    assert matrix.nnz == 2
+
+
+@pytest.mark.parametrize("laplacian", [nx.laplacian_matrix, nx.normalized_laplacian_matrix])
+def test_a_laplacian_is_refused_as_one(laplacian):
+    matrix = laplacian(nx.path_graph(5))
+    for source in (matrix, matrix.toarray()):
+        with pytest.raises(InputError, match="Laplacian") as refusal:
+            as_graph(source)
+        assert "--" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("names", "alike"),
+    [
+        (["TP53", "x", "tp53"], True),
+        (["Z\u00fcrich", "Zu\u0308rich"], True),
+        (["\u00c9a", "e\u0301A"], True),
+        (["Zurich", "Z\u00fcrich", "Bern"], False),
+        (["A", "B"], False),
+        (["a\0A", "b"], False),
+    ],
+)
+def test_names_that_look_alike_get_a_notice(names, alike):
+    for kind in (nx.Graph, nx.MultiGraph):
+        graph = as_graph(nx.path_graph(names, kind))
+        assert graph.labels == tuple(names)
+        assert ["differ only in case" in notice for notice in graph.notices] == [True] * alike
 
 
 @pytest.mark.parametrize("frame", FRAMES)

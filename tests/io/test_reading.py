@@ -74,7 +74,7 @@ def test_a_path_that_is_no_file_is_refused(folder, name):
 @pytest.mark.parametrize(
     "options",
     [
-        {"format": "xls"},
+        {"format": "doc"},
         {"encoding": "klingon"},
         {"encoding": "hex"},
         {"encoding": "utf-32"},
@@ -199,6 +199,21 @@ def test_public_files_give_their_counts(data):
         ("unequal-directions.txt", 2, [13]),
         ("parallel-edges.gml", 2, [2]),
         ("single-percent.mtx", 3, [1, 1]),
+        ("key-case.gml", 3, [1, 1]),
+        ("source-attribute.gml", 3, [1, 1]),
+        ("gephi-export.json", 3, [5, 7]),
+        ("dynamic-weight.gexf", 2, [5]),
+        ("titled.net", 3, [1, 1]),
+        ("mixed-ab.graphml", 2, [2]),
+        ("mixed-ba.graphml", 2, [2]),
+        ("nested-directed.gexf", 3, [1, 1]),
+        ("parallel-edges.net", 3, [1, 6]),
+        ("parallel-edges.cyjs", 2, [2]),
+        ("duplicate-entries.npz", 3, [1]),
+        ("path.sif", 4, [1, 1, 1]),
+        ("commented-size.mtx", 4, [1, 1, 1]),
+        ("adjacency.json", 3, [1, 1]),
+        ("flat-elements.json", 2, [1]),
     ],
 )
 def test_files_that_others_get_wrong(data, name, n_vertices, weights):

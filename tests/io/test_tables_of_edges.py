@@ -136,7 +136,7 @@ def test_two_readings_name_the_option_that_settles_them(read, text, option, sett
         ("# nothing\n\n", "no edges"),
         ("source,target\n", "no edges"),
         ("a b\nc\nd e\n", "line 2, column 2: a name is missing"),
-        ("a b 1\n\n# x\nb c 1\na c -1", "line 5: the weight -1.*--unweighted"),
+        ("a b 1\n\n# x\nb c 1\na c -1", "line 5: the weight -1.*--min-weight 0"),
         ("a b x\nb c 1\n", "line 1, column 3: 'x' is not a finite number"),
         ("a b NA\nc d 1\n", "line 1, column 3"),
         ("a b 1\nb c nan\n", "line 2, column 3: 'nan'"),

@@ -18,7 +18,7 @@ GraphFile = Annotated[
 
 _FORMATS = (
     "edgelist, csv, tsv, matrix, mtx, metis, dimacs, pajek, gml, graphml, gexf, graph6, sparse6, "
-    "json, parquet or npz. Default: by content and ending."
+    "json, sif, excel, parquet or npz. Default: by content and ending."
 )
 _MOST_NOTICES = 20  # of a stream of graphs
 

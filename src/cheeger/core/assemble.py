@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from fractions import Fraction
 from numbers import Integral
 from typing import Any
 
@@ -12,9 +13,9 @@ from cheeger.core.adjacency import row_of_entries
 from cheeger.core.errors import InputError, one_of
 from cheeger.core.graph import BigWeights, Graph
 from cheeger.core.kernel import kernel
-from cheeger.core.pairs import Merger, Pairs, Parallel, sorted_pairs, to_csr
+from cheeger.core.pairs import DIRECTED, Merger, Pairs, Parallel, sorted_pairs, to_csr
 from cheeger.core.text import counted, label_key, printable
-from cheeger.core.types import Csr, Floats, Indices, Label
+from cheeger.core.types import Csr, Floats, Indices, Label, Mask
 
 MAX_WEIGHT = 1e150  # the product of two weights is still a float
 _EXACT_IN_FLOATS = 2.0**52
@@ -26,8 +27,9 @@ def assemble(
     targets: ArrayLike,
     weights: ArrayLike | None = None,
     *,
-    multigraph: bool = False,
+    multigraph: bool | Mask = False,
     mirrored: bool = False,
+    directed: bool | None = None,
     parallel: str | None = None,
     min_weight: float | None = None,
     order: Indices | None = None,
@@ -45,10 +47,14 @@ def assemble(
     weights
         The weight of each row, or None for an unweighted input.
     multigraph
-        Whether the rows are the edges of an undirected multigraph, which always add.
+        Whether the rows are the edges of an undirected multigraph, which always add. A mixed
+        graph marks those rows, and they add to what its other rows come to.
     mirrored
         Whether the input lists an undirected edge both ways by nature, as a matrix does, so that
         this needs no notice.
+    directed
+        Whether the input says that it is directed, which gets a notice. If it doesn't say, a
+        `mirrored` input is directed unless it is symmetric.
     parallel
         A `Parallel` rule to use in place of the default ones.
     min_weight
@@ -71,18 +77,29 @@ def assemble(
         return _pair(labels[order[key >> 32]], labels[order[(key & 0xFFFFFFFF) >> 1]])
 
     if weights is not None:
-        weights = _checked(weights, describe_row)
+        weights = _checked(weights, describe_row, notices, from_file=bool(name))
         if zeros := len(weights) - int(np.count_nonzero(weights)):
             notices.append(f"Left out {counted(zeros, 'edge')} of weight 0.")
             kept = weights != 0
             tails, heads, weights = tails[kept], heads[kept], weights[kept]
-    pairs, merge = sorted_pairs(order, tails, heads, weights), Merger(describe_key, notices)
-    if rule is None and not multigraph and (mirrored or weights is not None):
-        same_way = Parallel.ONCE if weights is None else Parallel.SUM
-        pairs = merge.directions(merge.repeats(pairs, same_way, either_way=False), mirrored)
+            multigraph = multigraph[kept] if isinstance(multigraph, np.ndarray) else multigraph
+
+    def rows(chosen: Mask | slice) -> Pairs:
+        own = None if weights is None else weights[chosen]
+        return sorted_pairs(order, tails[chosen], heads[chosen], own)
+
+    merge, mixed = Merger(describe_key, notices), isinstance(multigraph, np.ndarray) and not rule
+    pairs = rows(np.logical_not(multigraph) if mixed else slice(None))
+    directed = mirrored and not pairs.symmetric() if directed is None else directed
+    if mixed:
+        pairs = merge.arcs(pairs, mirrored).joined(rows(np.asarray(multigraph)))
+    if rule or mixed or multigraph:
+        pairs = merge.repeats(pairs, rule or Parallel.SUM, either_way=True)
     else:
-        rule = rule or (Parallel.SUM if multigraph else Parallel.ONCE)
-        pairs = merge.repeats(pairs, rule, either_way=True)
+        pairs = merge.arcs(pairs, mirrored)
+    if directed and not any(notice.startswith(DIRECTED) for notice in notices):
+        once = "" if rule else ": a pair joined both ways counts once"
+        notices.append(f"{DIRECTED}. Dropped the directions{once}.")
     if min_weight is not None and (light := pairs.weights_or_ones() < min_weight).any():
         notices.append(f"Left out {counted(int(light.sum()), 'edge')} lighter than {min_weight:g}.")
         pairs = pairs.only(~light)
@@ -102,9 +119,9 @@ def canonical_order(labels: Sequence[Any]) -> Indices:
 
 
 def plain_weights(given: ArrayLike) -> Floats | None:
-    """Return the weights as floats if none is zero, wrong or too large to add; else None."""
+    """Return the weights as floats if none is zero, wrong, a fraction or too large to add."""
     try:
-        weights = np.array(given, np.float64)
+        weights = np.array(given).astype(np.float64, casting="same_kind", copy=False)
     except (TypeError, ValueError, OverflowError):
         return None
     bounded = weights.ndim == 1 and weights.max(initial=0) < _EXACT_IN_FLOATS
@@ -161,16 +178,25 @@ def _pair(first: Label, second: Label) -> str:
     return f"edge ({printable(first)}, {printable(second)})"
 
 
-def _checked(given: ArrayLike, describe_row: Callable[[int], str]) -> NDArray[Any]:
-    """Return the weights as floats, or as Python integers where floats would round their sums."""
+def _checked(
+    given: ArrayLike, describe_row: Callable[[int], str], notices: list[str], from_file: bool
+) -> NDArray[Any]:
+    """Return the weights as floats, or as integers and fractions where floats would round."""
     weights = as_floats(given)
     valid = (weights >= 0) & (weights <= MAX_WEIGHT)
     if not valid.all():
         row = int(valid.argmin())
-        raise InputError(
-            f"{describe_row(row)}: the weight {printable(np.asarray(given, object)[row])} is not a "
-            f"number from 0 to {MAX_WEIGHT:g}; --unweighted (weight=None) ignores weights"
+        problem = (
+            f"is not a number from 0 to {MAX_WEIGHT:g}; --unweighted (weight=None) ignores weights"
         )
+        if -np.inf < weights[row] < 0:
+            problem = "is negative; " + (
+                "--min-weight 0 (min_weight=0) leaves out such edges"
+                if from_file
+                else "a weight of 0 leaves an edge out"
+            )
+        value = str(np.asarray(given, object)[row]).removesuffix(".0")
+        raise InputError(f"{describe_row(row)}: the weight {printable(value)} {problem}")
     if weights.sum() < _EXACT_IN_FLOATS or (np.rint(weights) != weights).any():
         return weights
     values = np.asarray(given, object)
@@ -195,6 +221,11 @@ def _float_or_nan(value: Any) -> float:
 def _build(
     labels: tuple[Label, ...], order: Indices, pairs: Pairs, notices: tuple[str, ...], name: str
 ) -> Graph:
+    given = pairs.weights
+    if given is not None and given.dtype == object and Fraction in set(map(type, given)):
+        weights = np.array([w if w % 1 else int(w) for w in given], object)
+        plain = not (weights % 1).any() and weights.sum() < _EXACT_IN_FLOATS  # as 1/2 + 1/2 is
+        pairs = pairs._replace(weights=weights.astype(np.float64) if plain else weights)
     if pairs.weights is None or pairs.weights.dtype != object:
         return Graph(labels, order, *to_csr(len(labels), pairs), None, notices, name)
     exact = np.append(0, pairs.weights)  # the adjacency is built on positions in this

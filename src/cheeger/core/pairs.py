@@ -16,6 +16,9 @@ from cheeger.core.tasks import run_tasks
 from cheeger.core.text import counted
 from cheeger.core.types import Csr, Floats, Indices, Integers, Mask
 
+DIRECTED = "The input is directed"
+"""The start of the one notice on directions that were merged."""
+
 _SAME_WEIGHT = 1e-6  # relative: two directions may have been rounded to single precision
 _ROWS_A_TASK = 1 << 16  # so that temporary arrays stay in the cache
 _WORTH_BUCKETS = 1 << 20
@@ -46,6 +49,19 @@ class Pairs(NamedTuple):
     def weights_or_ones(self) -> NDArray[Any]:
         """Return the weight of each row."""
         return np.ones(len(self.keys)) if self.weights is None else self.weights
+
+    def joined(self, other: "Pairs") -> "Pairs":
+        """Return the rows of both."""
+        keys = np.concatenate([self.keys, other.keys])
+        by_key = keys.argsort(kind="stable")
+        weights = np.concatenate([self.weights_or_ones(), other.weights_or_ones()])
+        return Pairs(keys[by_key], weights[by_key])
+
+    def symmetric(self) -> bool:
+        """Say whether each pair, loops apart, is listed in both directions."""
+        arcs = self.keys[_firsts(self.keys, either_way=False)]
+        loops = np.count_nonzero(arcs >> 32 == (arcs & 0xFFFFFFFF) >> 1)
+        return bool(2 * np.count_nonzero(_firsts(arcs, either_way=True)) == len(arcs) + loops)
 
 
 def sorted_pairs(
@@ -159,6 +175,13 @@ class Merger(NamedTuple):
     describe: Callable[[int], str]
     notices: list[str]
 
+    def arcs(self, pairs: Pairs, mirrored: bool) -> Pairs:
+        """Merge rows whose order of ends may be a direction, by the default rules."""
+        if pairs.weights is None and not mirrored:
+            return self.repeats(pairs, Parallel.ONCE, either_way=True)
+        same_way = Parallel.ONCE if pairs.weights is None else Parallel.SUM
+        return self._directions(self.repeats(pairs, same_way, either_way=False), mirrored)
+
     def repeats(self, pairs: Pairs, rule: Parallel, either_way: bool) -> Pairs:
         """Merge the rows of the same pair: in the same direction only, or `either_way`."""
         firsts = _firsts(pairs.keys, either_way)
@@ -194,7 +217,7 @@ class Merger(NamedTuple):
         weights[shared[starts]] = merged
         return Pairs(pairs.keys, weights).only(firsts)
 
-    def directions(self, pairs: Pairs, mirrored: bool) -> Pairs:
+    def _directions(self, pairs: Pairs, mirrored: bool) -> Pairs:
         """Merge the two directions of each pair: as one if all such pairs agree, else by adding.
 
         If the input is `mirrored` by nature, agreeing needs no notice.
@@ -208,7 +231,7 @@ class Merger(NamedTuple):
             if (differ := _differ(one_way, other_way)).any():
                 at = differ.argmax()
                 self.notices.append(
-                    f"The input is directed: {self.describe(pairs.keys[back[at]])} weighs "
+                    f"{DIRECTED}: {self.describe(pairs.keys[back[at]])} weighs "
                     f"{float(one_way[at]):.15g} one way and {float(other_way[at]):.15g} the other. "
                     "Added both directions of each pair."
                 )

@@ -1,8 +1,10 @@
 """What every reader finds in its input, and the step from there to a `Graph`."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +14,7 @@ from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.text import counted
 from cheeger.core.types import Indices, Label, Mask
+from cheeger.io.messages import excerpt
 from cheeger.io.options import Options
 
 
@@ -31,8 +34,9 @@ class Edges:
     sources: ArrayLike
     targets: ArrayLike
     weights: Any = None
-    multigraph: bool = False
+    multigraph: bool | Mask = False
     matrix: bool = False
+    directed: bool | None = None
     order: Indices | None = None
     locate: Callable[[int], str] | None = None
     notices: list[str] = field(default_factory=list)
@@ -46,6 +50,11 @@ class Edges:
         labels = list(map(str, range(first, first + count)))
         return cls(labels, sources, targets, order=np.arange(count, dtype=np.int32), **fields)
 
+    def declare(self, arcs: Mask) -> None:
+        """Say which rows are directed. The others are the edges of an undirected multigraph."""
+        self.directed = bool(arcs.any())
+        self.multigraph = ~arcs if self.directed and not arcs.all() else not self.directed
+
     def graph(self, options: Options, name: str = "") -> Graph:
         """Apply the options on weights and repeats, and build the graph."""
         edges = self._prepared(options)
@@ -56,6 +65,7 @@ class Edges:
             edges.weights,
             multigraph=edges.multigraph,
             mirrored=edges.matrix,
+            directed=edges.directed,
             parallel=options.parallel,
             min_weight=options.min_weight,
             order=edges.order,
@@ -64,7 +74,10 @@ class Edges:
         )
         if options.min_weight is not None and not options.weight:
             graph = graph.unweighted()
-        return replace(graph, notices=(*edges.notices, *graph.notices)) if edges.notices else graph
+        before, after = edges.notices, alike_names(graph.labels)
+        return (
+            replace(graph, notices=(*before, *graph.notices, *after)) if before or after else graph
+        )
 
     def _prepared(self, options: Options) -> "Edges":
         if options.weight_name is not None and "weight" not in self.details:
@@ -74,6 +87,8 @@ class Edges:
         if not options.needs_weights:
             edges = self.only(np.asarray(self.weights) != 0) if self.matrix else self
             return replace(edges, weights=None)
+        if self.matrix:
+            self._refuse_laplacian()
         if options.min_weight is not None:
             weights = as_floats(self.weights)
             if (negative := (weights < 0) & np.isfinite(weights)).any():
@@ -81,16 +96,52 @@ class Edges:
                 return replace(self.only(~negative), notices=[*self.notices, notice])
         return self
 
+    def _refuse_laplacian(self) -> None:
+        weights = as_floats(self.weights)
+        if (weights < 0).any():
+            diagonal = np.equal(self.sources, self.targets)
+            if (
+                diagonal.any()
+                and (weights[diagonal] >= 0).all()
+                and (weights[~diagonal] <= 0).all()
+            ):
+                raise InputError(
+                    "this looks like a Laplacian, with no positive entry off its diagonal; "
+                    "the adjacency matrix is those entries negated, with 0 on the diagonal"
+                )
+
     def only(self, kept: Mask) -> "Edges":
         """Return the marked rows."""
         locate = self.locate
-        weights = self.weights
+        weights, mixed = self.weights, self.multigraph
+        weights = weights if isinstance(weights, np.ndarray) else np.fromiter(weights, object)
         return replace(
             self,
             sources=np.asarray(self.sources)[kept],
             targets=np.asarray(self.targets)[kept],
-            weights=(weights if isinstance(weights, np.ndarray) else np.array(weights, object))[
-                kept
-            ],
+            weights=weights[kept],
+            multigraph=mixed[kept] if isinstance(mixed, np.ndarray) else mixed,
             locate=locate and (lambda row: locate(int(np.flatnonzero(kept)[row]))),
         )
+
+
+def alike_names(labels: Sequence[Any]) -> list[str]:
+    """Return a notice if some names differ only in case, or in how their accents are composed."""
+    with suppress(TypeError):  # labels that are not text
+        whole = "\0".join(labels)  # folding them together is several times faster
+        folded = normalize("NFD", whole).casefold()
+        if folded == whole or (whole.isascii() and whole.upper() == whole):
+            return []
+        forms = folded.split("\0")
+        if len(forms) == len(labels) and (count := len(forms) - len(set(forms))):
+            first: dict[str, str] = {}
+            pairs = (
+                (first.setdefault(form, name), name)
+                for form, name in zip(forms, labels, strict=True)
+            )
+            example = " and ".join(map(excerpt, next(pair for pair in pairs if pair[0] != pair[1])))
+            return [
+                f"Kept apart names that differ only in case or in how an accent is encoded, "
+                f"such as {example} ({count:,} in all)."
+            ]
+    return []

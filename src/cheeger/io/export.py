@@ -34,8 +34,12 @@ class Export:
 
     @cached_property
     def edges(self) -> tuple[Indices, Indices, NDArray[Any]]:
-        """Each edge and loop once: both ends as positions in `names`, and the weight."""
-        return self.graph.edge_arrays()
+        """Each edge and loop once: both ends as positions in `names`, and the weight.
+
+        No format holds fractions, so they come as the nearest floats.
+        """
+        sources, targets, weights = self.graph.edge_arrays()
+        return sources, targets, weights if self.graph.integral else weights.astype(np.float64)
 
     def table(self, names: Sequence[str]) -> dict[str, NDArray[Any]]:
         """Return the columns of a list of edges, with `names` for the vertices.

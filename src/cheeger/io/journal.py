@@ -4,13 +4,12 @@ A run always writes its output afresh and in order, taking from the journal what
 can repeat, wherever the last run was cut off. SQLite makes each entry whole or absent.
 """
 
-import glob
 import hashlib
 import os
 import sqlite3
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -22,6 +21,7 @@ from cheeger.io.versioned import StoredFormat
 _Item = TypeVar("_Item")
 
 JOURNAL_FORMAT = StoredFormat("cheeger-journal", 1)
+_PRIVATE = 0o600  # a journal holds what the output will, whoever may read that
 
 
 class Journal:
@@ -80,6 +80,10 @@ def journal_of(output: str | os.PathLike[str] | None, settings: object) -> Itera
         yield Journal(None, settings)
         return
     path = Path(f"{os.fspath(output)}.resume")
+    with suppress(OSError):  # SQLite meets the same obstacle, and names it
+        path.touch(_PRIVATE)
+        for existing in filter(Path.is_file, (path, Path(f"{path}-wal"))):  # and SQLite's log
+            existing.chmod(_PRIVATE)
     try:
         with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as database:
             database.execute("PRAGMA locking_mode = EXCLUSIVE")
@@ -89,10 +93,10 @@ def journal_of(output: str | os.PathLike[str] | None, settings: object) -> Itera
                 "CREATE TABLE IF NOT EXISTS tasks (key BLOB PRIMARY KEY, outcome BLOB)"
             )
             journal = Journal(database, settings)
-            _remove_drafts(Path(output).resolve())
             try:
                 yield journal
             except BaseException:
+                journal.keep = True  # should the disk fail the next line too
                 journal.keep = database.execute("SELECT 1 FROM tasks").fetchone() is not None
                 raise
             finally:
@@ -100,16 +104,12 @@ def journal_of(output: str | os.PathLike[str] | None, settings: object) -> Itera
                     database.close()
                     path.unlink()
     except sqlite3.Error as error:
-        advice = {
-            "SQLITE_BUSY": f"another run is writing {output}",
-            "SQLITE_CANTOPEN": f"cannot write {output}: its folder is missing or read-only",
-            "SQLITE_FULL": f"cannot write {output}: the disk is full",
-        }
         damaged = f"cannot resume from {path} ({error}); remove it to start afresh"
-        raise InputError(advice.get(getattr(error, "sqlite_errorname", ""), damaged)) from error
-
-
-def _remove_drafts(output: Path) -> None:
-    """Remove what `atomic_write` left in killed runs. None is alive, as we hold the journal."""
-    for draft in output.parent.glob(f".{glob.escape(output.name)}.{'[0-9a-f]' * 8}.part"):
-        draft.unlink(missing_ok=True)
+        advice = {
+            sqlite3.SQLITE_BUSY: f"another run is writing {output}",
+            sqlite3.SQLITE_CANTOPEN: f"cannot write {output}: its folder is missing or read-only",
+            sqlite3.SQLITE_CORRUPT: damaged,
+            sqlite3.SQLITE_NOTADB: damaged,
+        }
+        sound = f"cannot write {path} ({error}); if the disk is full, make room and run again"
+        raise InputError(advice.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, sound)) from error

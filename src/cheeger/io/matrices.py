@@ -39,7 +39,7 @@ def matrix_edges(matrix: Any, labels: Sequence[Label] | None = None) -> Edges:
         rows, columns = np.nonzero(matrix != 0)
         values = matrix[rows, columns]
     else:
-        entries = matrix.tocsr().tocoo()
+        entries = _summed(matrix.tocsr()).tocoo()
         kept = entries.data != 0
         rows, columns, values = entries.row[kept], entries.col[kept], entries.data[kept]
     return Edges(
@@ -64,6 +64,14 @@ def _check(matrix: Any) -> None:
     check_vertices(matrix.shape[0])
 
 
+def _summed(rows: Any) -> Any:
+    """Add the entries that a sparse matrix holds for one place, as SciPy means them."""
+    if not rows.has_canonical_format:
+        rows = rows.copy()
+        rows.sum_duplicates()
+    return rows
+
+
 def _plain_rows(matrix: Any, weighted: bool) -> Csr | None:
     """Copy a matrix by rows, unless some entry needs a closer look."""
     if isinstance(matrix, np.ndarray):
@@ -72,10 +80,7 @@ def _plain_rows(matrix: Any, weighted: bool) -> Csr | None:
         indices = np.broadcast_to(np.arange(len(matrix), dtype=np.int32), matrix.shape)[present]
         values = matrix[present]
     else:
-        rows = matrix.T if matrix.format == "csc" else matrix.tocsr()  # the same, if symmetric
-        if not rows.has_canonical_format:
-            rows = rows.copy()
-            rows.sum_duplicates()
+        rows = _summed(matrix.T if matrix.format == "csc" else matrix.tocsr())  # equal if symmetric
         indptr, indices, values = rows.indptr, rows.indices[: rows.nnz], rows.data[: rows.nnz]
     weights = plain_weights(values if weighted else values != 0)
     if weights is None:

@@ -3,7 +3,9 @@
 import os
 import sys
 from collections.abc import Callable
+from fractions import Fraction
 from itertools import accumulate, chain
+from numbers import Rational
 from operator import methodcaller
 from typing import Any, TypeAlias
 
@@ -12,8 +14,9 @@ import numpy as np
 from cheeger.core.assemble import as_floats, from_neighbours, plain_weights
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
+from cheeger.core.text import printable
 from cheeger.core.types import Csr, Weight
-from cheeger.io.edges import Edges
+from cheeger.io.edges import Edges, alike_names
 from cheeger.io.matrices import matrix_edges, matrix_graph
 from cheeger.io.options import Options
 from cheeger.io.roles import attribute_weights, weight_attribute
@@ -30,8 +33,8 @@ def as_graph(source: GraphLike, weight: Weight = True) -> Graph:
     Parameters
     ----------
     source
-        A `Graph`; a path; a NetworkX, igraph or NetworKit graph; a SciPy sparse or NumPy adjacency
-        matrix; or a pandas, Polars or Arrow table with one edge a row.
+        A `Graph`; a path; a NetworkX, igraph, NetworKit or SageMath graph; a SciPy sparse or NumPy
+        adjacency matrix; or a pandas, Polars or Arrow table with one edge a row.
     weight
         True for the weights that `source` has, the name of an attribute or column, or None to
         ignore weights.
@@ -55,8 +58,8 @@ def as_graph(source: GraphLike, weight: Weight = True) -> Graph:
         if isinstance(source, getattr(sys.modules.get(module), kind, ())):
             return convert(source, Options(weight=weight))
     raise InputError(
-        f"cannot take a {type(source).__name__} as a graph: give a path, a NetworkX, igraph or "
-        "NetworKit graph, an adjacency matrix or a data frame of edges"
+        f"cannot take a {type(source).__name__} as a graph: give a path, a NetworkX, igraph, "
+        "NetworKit or SageMath graph, an adjacency matrix or a data frame of edges"
     )
 
 
@@ -83,13 +86,18 @@ def _from_networkx(graph: Any, options: Options) -> Graph:
         plain = np.ones(len(targets)) if weights is None else plain_weights(weights)
         if plain is not None:
             built = from_neighbours(labels, Csr(indptr, targets, plain))
+            notices += alike_names(labels)
             return built.noting(*notices) if notices else built
     sources = np.repeat(np.arange(len(labels)), np.diff(indptr))
     if multigraph:
         sources, targets = sources.repeat(bundles), targets.repeat(bundles)
     kept = directed | (sources <= targets)
     values = None if weights is None else np.fromiter(weights, object)[kept]
-    edges = Edges(labels, sources[kept], targets[kept], values, not directed, notices=notices)
+    return _graph(Edges(labels, sources[kept], targets[kept], values, notices=notices), directed)
+
+
+def _graph(edges: Edges, directed: bool) -> Graph:
+    edges.directed, edges.multigraph = directed, not directed
     return edges.graph(Options())
 
 
@@ -108,10 +116,23 @@ def _from_igraph(graph: Any, options: Options) -> Graph:
         key = weight_attribute(graph.es.attributes(), options.weight_name, notices)
         weights = None if key is None else graph.es[key]
         if weights is not None and None in weights:
-            records = [{} if weight is None else {key: weight} for weight in weights]
-            _, weights = attribute_weights(records, None, notices)
-    edges = Edges(labels, ends[::2], ends[1::2], weights, not graph.is_directed(), notices=notices)
-    return edges.graph(Options())
+            notices.append(f"Gave weight 1 to the edges that have no {printable(key)}.")
+            weights = [1 if weight is None else weight for weight in weights]
+    edges = Edges(labels, ends[::2], ends[1::2], weights, notices=notices)
+    return _graph(edges, graph.is_directed())
+
+
+def _from_sage(graph: Any, options: Options) -> Graph:
+    """Take the labels of the edges as weights if the graph says that they are, or as attributes."""
+    position = {vertex: at for at, vertex in enumerate(graph.vertex_iterator())}
+    rows, name = list(graph.edge_iterator()), "weight" if graph.weighted() else "label"
+    edges = Edges(list(position), *([position[row[end]] for row in rows] for end in (0, 1)))
+    if options.weight and rows:
+        labels = (label for _, _, label in rows)
+        records = [x if isinstance(x, dict) else {} if x is None else {name: x} for x in labels]
+        if weights := attribute_weights(records, options.weight_name, edges.notices)[1]:
+            edges.weights = [Fraction(str(w)) if isinstance(w, Rational) else w for w in weights]
+    return _graph(edges, graph.is_directed())
 
 
 def _from_networkit(graph: Any, options: Options) -> Graph:
@@ -120,8 +141,9 @@ def _from_networkit(graph: Any, options: Options) -> Graph:
     position = np.zeros(graph.upperNodeIdBound(), np.int32)
     position[nodes] = np.arange(len(nodes))
     sources, targets = position[rows[:, :2].astype(np.intp)].T
-    weights = rows[:, 2] if graph.isWeighted() else None
-    return Edges(nodes.tolist(), sources, targets, weights, not graph.isDirected()).graph(options)
+    weights, directed = rows[:, 2] if graph.isWeighted() else None, graph.isDirected()
+    edges = Edges(nodes.tolist(), sources, targets, weights, not directed, directed=directed)
+    return edges.graph(options)
 
 
 def _from_array(array: Any, options: Options) -> Graph:
@@ -150,6 +172,7 @@ _KINDS: tuple[tuple[str, str, Callable[[Any, Options], Graph]], ...] = (
     ("scipy.sparse", "spmatrix", matrix_graph),
     ("igraph", "Graph", _from_igraph),
     ("networkit", "Graph", _from_networkit),
+    ("sage.graphs.generic_graph", "GenericGraph", _from_sage),
     ("pandas", "DataFrame", _from_frame),
     ("polars", "DataFrame", _from_frame),
     ("pyarrow", "Table", _from_frame),

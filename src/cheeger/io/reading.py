@@ -47,7 +47,8 @@ def read(
         A path, ``-`` for standard input, or an open file.
     format
         ``edgelist``, ``csv``, ``tsv``, ``matrix``, ``mtx``, ``metis``, ``dimacs``, ``pajek``,
-        ``gml``, ``graphml``, ``gexf``, ``graph6``, ``sparse6``, ``json``, ``parquet`` or ``npz``.
+        ``gml``, ``graphml``, ``gexf``, ``graph6``, ``sparse6``, ``json``, ``sif``, ``excel``,
+        ``parquet`` or ``npz``.
     source, target
         The columns that hold the ends of the edges, by name or by number from 1.
     weight

@@ -6,7 +6,7 @@ from types import ModuleType
 from typing import NamedTuple
 
 from cheeger.core.errors import InputError
-from cheeger.io.source import Source
+from cheeger.io.source import WORKBOOK_START, Source
 
 
 class Format(NamedTuple):
@@ -25,36 +25,38 @@ class Format(NamedTuple):
 
 
 def _below_comments(marks: bytes, pattern: bytes) -> bytes:
-    return rb"(?i)(?:\s|[" + marks + rb"][^\r\n]*+)*+" + pattern
+    return rb"(?i)\s*(?:[" + marks + rb"][^\r\n]*[\r\n]\s*)*" + pattern
 
 
 def _xml(root: bytes) -> bytes:
-    return rb"(?s)\s*+(?=<)(?:.*?<(?:\w+:)?" + root + rb"[\s>]|.*?<!DOCTYPE\s+" + root + b")"
+    return rb"(?s)\s*(?=<)(?:.*?<(?:\w+:)?" + root + rb"[\s>]|.*?<!DOCTYPE\s+" + root + b")"
 
 
+_GML = rb'(?:[a-z]\w*\s+(?:"[^"]*"|[\d.]+)\s+){0,50}graph\s*\[\s*(?:\w+\s|\]|#)'
+_TITLED_PAJEK = rb"|(?s:.){0,2000}?[\r\n][ \t]{0,80}\*vertices\s+\d"
 _TABLE = Format("table", "table", ())
 FORMATS = (
     Format("parquet", "parquet", (".parquet", ".pq"), rb"PAR1\x15"),
+    Format("excel", "table", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), WORKBOOK_START),
     Format("npz", "npz", (".npz",), rb"PK\x03\x04"),
-    Format("mtx", "mtx", (".mtx", ".mm"), rb"(?i)\s*+%++ ?MatrixMarket"),
+    Format("mtx", "mtx", (".mtx", ".mm"), rb"(?i)\s*%+ ?MatrixMarket"),
     Format("graphml", "graphml", (".graphml",), _xml(b"graphml")),
     Format("gexf", "gexf", (".gexf",), _xml(b"gexf")),
-    Format("json", "nodelink", (".json", ".cyjs"), rb'\s*+\{\s*+"[^"]*+"\s*+:'),
-    Format("pajek", "pajek", (".paj",), _below_comments(b"%#", rb"\*(?:vertices\s+\d|network\b)")),
+    Format("json", "nodelink", (".json", ".cyjs"), rb'\s*(?:\[\s*)?\{\s*"[^"]*"\s*:'),
     Format(
         "dimacs",
         "dimacs",
         (".col", ".clq", ".dimacs"),
         _below_comments(b"c", rb"p[ \t]+[a-z]\w+[ \t]+\d+[ \t]+\d"),
     ),
+    Format("gml", "gml", (".gml",), _below_comments(b"#", _GML)),
     Format(
-        "gml",
-        "gml",
-        (".gml",),
-        _below_comments(
-            b"#", rb'(?:\w++\s++(?:"[^"]*+"|[\d.]++)\s++)*+graph\s*+\[\s*+(?:\w++\s|\]|#)'
-        ),
+        "pajek",
+        "pajek",
+        (".paj",),
+        _below_comments(b"%#", rb"\*(?:vertices\s+\d|network\b)") + _TITLED_PAJEK,
     ),
+    Format("sif", "sif", (".sif",)),
     Format("metis", "metis", (".graph", ".metis", ".mgraph", ".chaco")),
     Format("graph6", "graph6", (".g6", ".graph6")),
     Format("sparse6", "graph6", (".s6", ".sparse6")),
@@ -67,8 +69,20 @@ _ALIASES = {"matrixmarket": "mtx", "nodelink": "json", "net": "pajek", "adjacenc
 _UNREADABLE = {
     rb"(?s).{257}ustar": "this is a tar archive; unpack it first",
     rb"\x28\xb5\x2f\xfd": "this is compressed with zstd; decompress it first",
-    rb"(?s)PK\x03\x04.*(?:\[Content_Types\]|opendocument)": "this is a workbook; save it as CSV",
-    rb"(?i)\s*+<(?:!DOCTYPE html|html)": "this is a web page, and not a graph",
+    rb"(?i)\s*<(?:!DOCTYPE html|html)": "this is a web page, and not a graph",
+    rb"""(?i)\s*(?:(?:(?:#|//)[^\r\n]*[\r\n]|/\*[^*]*(?:\*+[^*/][^*]*)*\*+/)\s*)*"""
+    rb"""(?:strict\s+)?(?:di)?graph\s*(?:(?:"[^"]*"|\b\w+)\s*)?\{(?![}'])""": (
+        "this is Graphviz DOT, which is not read; Graphviz's gv2gml converts it to GML"
+    ),
+    rb"(?is)\s*dl[\s,]+(?:(?:n[rcm]?|format)\s*=|n\b.{0,10000}?\sdata\s*:)": (
+        "this is UCINET DL, which is not read; export it as a Pajek network"
+    ),
+    _below_comments(b"%", rb"function\s+(?:mpc\s*=|\[\s*baseMVA)"): (
+        "this is a MATPOWER case, which is not read; save its branches as a table of edges"
+    ),
+    rb"MATLAB \d\.\d MAT-file|\x89HDF\r\n|\x93NUMPY": (
+        "this is a MATLAB, HDF5 or NumPy file, which is not read; load its matrix in Python"
+    ),
     rb"version https://git-lfs": "this is a Git LFS pointer, and not the graph itself",
 }
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from cheeger.core.errors import InputError
 from cheeger.io.edges import Edges
 from cheeger.io.limits import check_vertices
+from cheeger.io.messages import excerpt
 from cheeger.io.options import Options
 from cheeger.io.source import Source
 from cheeger.io.text import numbers
@@ -12,6 +13,7 @@ from cheeger.io.text.cells import Document
 from cheeger.io.text.rows import split
 
 _MOST_FIELDS = 6  # a source target lowest capacity cost
+_LISTS_OF_PAIRS = ("edge", "edges", "col", "tw", "td", "tdp", "tww", "vc", "ds", "cep")
 
 
 def read(source: Source, options: Options) -> Iterator[Edges]:
@@ -31,6 +33,11 @@ def read(source: Source, options: Options) -> Iterator[Edges]:
     rows = rows.without(unused)
     lettered = rows.starting_with(b"eEaA")
     skip = int(lettered.any())  # PACE files list bare pairs
+    if len(rows) and not skip and problem[1] not in _LISTS_OF_PAIRS:
+        raise InputError(
+            f"the DIMACS problem {excerpt(problem[1])} does not list the edges of a graph; "
+            "its lines may be sets or clauses"
+        )
     if skip and not lettered.all():
         raise InputError(f"{rows.where(int(lettered.argmin()))}: expected an 'e' or 'a' line")
     if len(rows) < declared:
@@ -41,6 +48,7 @@ def read(source: Source, options: Options) -> Iterator[Edges]:
     rows.require_width(skip + 2, _MOST_FIELDS, "two vertices, and perhaps a weight")
     ends = numbers.vertex_numbers(rows.cells([skip, skip + 1]), n)
     edges = Edges.numbered(n, 1, ends[::2], ends[1::2], locate=rows.where)
+    edges.directed = bool(rows.starting_with(b"aA").any())
     weight = skip + (3 if problem[1] == "min" else 2)
     if options.needs_weights and (rows.widths > weight).any():
         edges.weights = numbers.weights(rows.cells([weight]), options.decimal)

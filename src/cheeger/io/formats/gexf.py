@@ -7,15 +7,17 @@ import numpy as np
 
 from cheeger.io.edges import Edges
 from cheeger.io.export import Export
-from cheeger.io.formats.markup import Element, elements, escaped, type_of
+from cheeger.io.formats.markup import elements, escaped, type_of
 from cheeger.io.formats.records import Records
 from cheeger.io.options import Options
 from cheeger.io.source import Source
 
+_DYNAMIC_WEIGHT = "\0"  # no title can be this; it overrides the weight in the edge's own tag
+
 
 def read(source: Source, options: Options) -> Iterator[Edges]:
     """Read the graph of a file."""
-    titles: dict[str, str] = {}
+    titles = {"weight": _DYNAMIC_WEIGHT}
     defaults: dict[str, str] = {}
     records = Records(source.name)
     for element in elements(source):
@@ -28,27 +30,30 @@ def read(source: Source, options: Options) -> Iterator[Edges]:
             parent.values[tag] = "".join(text)
         elif tag == "attribute" and parent.attributes.get("class") == "edge":
             key = attributes.get("id", "")
-            titles[key] = attributes.get("title", key)
-            defaults |= {titles[key]: values["default"]} if "default" in values else {}
+            title, dynamic = (
+                attributes.get("title", key),
+                parent.attributes.get("mode") == "dynamic",
+            )
+            is_weight = "weight" in (key.lower(), title.lower() if dynamic else "")
+            titles[key] = _DYNAMIC_WEIGHT if is_weight else title
+            if "default" in values:
+                defaults["weight" if is_weight else title] = values["default"]
         elif tag == "attvalue" and owner.tag == "edge":
             key = attributes.get("for", attributes.get("id", ""))
             _set_value(owner.values, titles.get(key, key), attributes.get("value", ""))
         elif tag == "node":
             records.add_vertex(attributes.get("id"), attributes.get("label"), line)
         elif tag == "edge":
-            own = {
-                key: attributes[key] for key in ("source", "target", "weight") if key in attributes
-            }
-            records.add_edge(defaults | values | own, _is_directed(element, owner), line)
+            if (weight := values.pop(_DYNAMIC_WEIGHT, attributes.get("weight"))) is not None:
+                values["weight"] = weight
+            directed = attributes.get("type", element.inherited("defaultedgetype")) == "directed"
+            ends = attributes.get("source"), attributes.get("target")
+            records.add_edge(ends, defaults | values, directed, line)
 
 
 def _set_value(values: dict[str, Any], title: str, value: str) -> None:
     """Keep a value. One that changes over time is no number, and so is refused as a weight."""
     values[title] = value if values.get(title, value) == value else "that changes over time"
-
-
-def _is_directed(edge: Element, graph: Element) -> bool:
-    return edge.attributes.get("type", graph.attributes.get("defaultedgetype")) == "directed"
 
 
 def write(file: BinaryIO, export: Export) -> None:

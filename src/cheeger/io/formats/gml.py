@@ -13,10 +13,10 @@ from cheeger.io.options import Options
 from cheeger.io.source import Source
 from cheeger.io.text.cells import Document
 
-_GAP = r"(?:\s|#[^\r\n]*+)*+"
+_GAP = r"\s*(?:#[^\r\n]*(?![^\r\n])\s*)*"
 _ITEM = re.compile(
-    rf"{_GAP}(?:(?P<close>\])|(?P<end>\Z)|(?P<key>[^\W\d][\w.-]*+){_GAP}"
-    r'(?:(?P<open>\[)|"(?P<string>[^"]*+)"|(?P<word>[^\s\[\]"]++))|(?P<wrong>))'
+    rf"{_GAP}(?:(?P<close>\])|(?P<end>\Z)|(?P<key>[^\W\d][\w.-]*)(?![\w.-]){_GAP}"
+    r'(?:(?P<open>\[)|"(?P<string>[^"]*)"|(?P<word>[^\s\[\]"#][^\s\[\]"]*))|(?P<wrong>))'
 )
 _REFERENCE = re.compile(r"&(?:#[0-9]{1,7}|#x[0-9a-fA-F]{1,6}|\w{1,32});")
 
@@ -26,15 +26,24 @@ def read(source: Source, options: Options) -> Iterator[Edges]:
     records = Records(source.name)
     for path, values, line in _lists(Document(source.read(), source.name).decode(), source.name):
         if path == ["graph", "node"]:
-            records.add_vertex(values.get("id"), values.get("label", values.get("name")), line)
+            label = _take(values, "label") or _take(values, "name")
+            records.add_vertex(_take(values, "id"), label, line)
         elif path == ["graph", "edge"]:
+            ends = _take(values, "source"), _take(values, "target")
             values.pop("id", None)
             values.pop("key", None)
-            records.add_edge(values, False, line)
+            records.add_edge(ends, values, False, line)
         elif path == ["graph"]:
-            records.directed = [values.get("directed", "0") != "0"] * len(records.directed)
+            records.directed = [_take(values, "directed") not in (None, "0")] * len(records.places)
             yield records.edges(options)
             records = Records(source.name)
+
+
+def _take(values: dict[str, Any], key: str) -> Any:
+    """Remove and return a value. Keys have case, so another case counts only for want of this."""
+    if key not in values:
+        key = next((other for other in values if other.lower() == key), key)
+    return values.pop(key, None)
 
 
 def _lists(text: str, name: str) -> Iterator[tuple[list[str], dict[str, Any], int]]:
@@ -45,8 +54,10 @@ def _lists(text: str, name: str) -> Iterator[tuple[list[str], dict[str, Any], in
     for item in _ITEM.finditer(text):
         kind = item.lastgroup
         if kind in ("word", "string"):
-            value = item[kind]
-            open_lists[-1][0][item["key"].lower()] = _unescaped(value) if "&" in value else value
+            key, value, values = item["key"], item[kind], open_lists[-1][0]
+            value = _unescaped(value) if "&" in value else value
+            # A repeated key makes a list, which is no id, end or weight.
+            values[key] = value if values.get(key, value) == value else ("repeated", key)
             continue
         line, counted_to = line + text.count("\n", counted_to, item.end()), item.end()
         if kind == "open" and len(path) < MAX_DEPTH:

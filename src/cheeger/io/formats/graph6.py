@@ -11,7 +11,6 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cheeger.core.assemble import assemble
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.kernel import kernel
@@ -21,6 +20,7 @@ from cheeger.io.export import Export
 from cheeger.io.limits import MAX_LINE_BYTES, check_vertices
 from cheeger.io.options import Options
 from cheeger.io.source import Source
+from cheeger.io.source import numbered_lines as source_lines
 from cheeger.io.text.cells import Bytes
 
 _BIAS = 63  # a character is its 6 bits plus this
@@ -38,21 +38,8 @@ class _Line(NamedTuple):
 
 def numbered_lines(source: Source) -> Iterator[tuple[int, bytes]]:
     """Yield each line that is not empty, with its number, as soon as it has arrived."""
-    number, pending = 0, bytearray()
-    for chunk in source.chunks():
-        *lines, rest = chunk.split(b"\n")
-        if lines:
-            lines[0] = bytes(pending) + lines[0]
-            pending.clear()
-        pending += rest
-        for line in lines:
-            number += 1
-            if text := _bare(line):
-                yield number, text
-        if len(pending) > MAX_LINE_BYTES:
-            raise InputError(f"line {number + 1} is longer than {MAX_LINE_BYTES:,} bytes")
-    if text := _bare(bytes(pending)):
-        yield number + 1, text
+    lines = ((number, _bare(line)) for number, line in source_lines(source.chunks()))
+    return ((number, text) for number, text in lines if text)
 
 
 def _bare(line: bytes) -> bytes:
@@ -66,20 +53,16 @@ def line_graphs(lines: Sequence[bytes], name: str = "") -> list[Graph | InputErr
     >>> line_graphs([b"Bw", b"B!"])
     [<Graph with 3 vertices and 3 edges>, InputError('this is not graph6 or sparse6')]
     """
-    found: list[Any] = []
+    found: list[Any] = [None] * len(lines)
     dense: dict[int, _Line] = {}
     for at, line in enumerate(lines):
         try:
-            parts = _parts(line)
+            if (parts := _parts(line)).sparse:
+                found[at] = _sparse_edges(parts).graph(Options(), name)
+            else:
+                dense[at] = parts
         except InputError as error:
-            found.append(error)
-            continue
-        if parts.sparse:
-            labels, order = _labels(parts.n), np.arange(parts.n, dtype=np.int32)
-            found.append(assemble(labels, *_ends(parts), multigraph=True, order=order, name=name))
-        else:
-            dense[at] = parts
-            found.append(None)
+            found[at] = error
     for at, graph in zip(dense, _dense_graphs(list(dense.values()), name), strict=True):
         found[at] = graph
     return found
@@ -164,17 +147,20 @@ def write(file: BinaryIO, export: Export) -> None:
 
 
 def _edges(line: bytes) -> Edges:
-    parts = _parts(line)
-    low, high = _ends(parts) if parts.sparse else line_graph(line).edge_arrays()[:2]
-    return Edges.numbered(parts.n, 0, low, high, multigraph=True)
+    if (parts := _parts(line)).sparse:
+        return _sparse_edges(parts)
+    return Edges.numbered(parts.n, 0, *line_graph(line).edge_arrays()[:2])
 
 
-def _ends(line: _Line) -> tuple[Indices, Indices]:
+def _sparse_edges(line: _Line) -> Edges:
     """Return the edges of a sparse6 line, which may hold loops and parallel edges."""
-    width = (line.n - 1).bit_length() if line.n else 0
-    low, high = np.empty((2, 6 * len(line.body) // (width + 1)), np.int32)
-    count = _sparse_edges(np.frombuffer(line.body, np.uint8), line.n, width, low, high)
-    return low[:count], high[:count]
+    n, body, _ = line
+    check_vertices(n, len(body))
+    width = (n - 1).bit_length() if n else 0
+    low, high = np.empty((2, 6 * len(body) // (width + 1)), np.int32)
+    count = _sparse_ends(np.frombuffer(body, np.uint8), n, width, low, high)
+    order = np.arange(n, dtype=np.int32)
+    return Edges(_labels(n), low[:count], high[:count], multigraph=True, order=order)
 
 
 def _labels(n: int) -> tuple[str, ...]:
@@ -197,9 +183,7 @@ def _parts(line: bytes) -> _Line:
     n, body, sparse = 0, match[5], bool(match[1])
     for character in match[2] or match[3] or match[4]:
         n = n << 6 | character - _BIAS
-    if sparse:
-        check_vertices(n, len(line))
-    elif len(body) != _body_length(n):
+    if not sparse and len(body) != _body_length(n):
         raise InputError(
             f"graph6 for {n:,} vertices has {_body_length(n):,} characters of edges, "
             f"and this line has {len(body):,}"
@@ -254,7 +238,7 @@ def _dense_rows(characters: Bytes, sizes: Integers) -> tuple[Indices, Indices, I
 
 
 @kernel
-def _sparse_edges(characters: Bytes, n: int, width: int, low: Indices, high: Indices) -> int:
+def _sparse_ends(characters: Bytes, n: int, width: int, low: Indices, high: Indices) -> int:
     """List the edges. Each item is a bit that steps v on, then a vertex to jump to or to join."""
     count = v = buffer = held = 0
     for character in characters:

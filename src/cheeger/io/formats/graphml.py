@@ -13,7 +13,7 @@ from cheeger.io.formats.records import Records
 from cheeger.io.options import Options
 from cheeger.io.source import Source
 
-_LABELS = ("name", "label", "Label")
+_LABELS = ("name", "label", "Label", "NodeLabel")
 
 
 def read(source: Source, options: Options) -> Iterator[Edges]:
@@ -29,6 +29,8 @@ def read(source: Source, options: Options) -> Iterator[Edges]:
             key = attributes.get("key", tag)
             if value := "".join(text):
                 parent.values[names.get(key, key)] = value
+        elif tag == "NodeLabel":
+            _label_node(element)
         elif tag == "key":
             key = attributes.get("id", "")
             names[key] = attributes.get("attr.name", key)
@@ -38,8 +40,10 @@ def read(source: Source, options: Options) -> Iterator[Edges]:
             label = next(filter(None, map(values.get, _LABELS)), None)
             records.add_vertex(attributes.get("id"), label, line)
         elif tag == "edge":
-            ends = {end: attributes.get(end) for end in ("source", "target")}
-            records.add_edge(defaults | values | ends, _is_directed(element, parent), line)
+            default = "true" if element.inherited("edgedefault") == "directed" else "false"
+            directed = attributes.get("directed", default) in ("true", "1")
+            ends = attributes.get("source"), attributes.get("target")
+            records.add_edge(ends, defaults | values, directed, line)
         elif tag == "hyperedge":
             raise InputError(f"{records.where(line)}: hyperedges are not supported")
         elif tag == "graph" and parent.parent is None:
@@ -47,10 +51,12 @@ def read(source: Source, options: Options) -> Iterator[Edges]:
             records = Records(source.name)
 
 
-def _is_directed(edge: Element, graph: Element) -> bool:
-    if "directed" in edge.attributes:
-        return edge.attributes["directed"] in ("true", "1")
-    return graph.attributes.get("edgedefault") == "directed"
+def _label_node(drawn: Element) -> None:
+    """Give a node the first label that yEd draws on it, which stands deep in its data."""
+    node = drawn
+    while node.parent is not None and node.tag != "node":
+        node = node.parent
+    node.values[drawn.tag] = node.values.get(drawn.tag) or "".join(drawn.text).strip()
 
 
 def write(file: BinaryIO, export: Export) -> None:

@@ -27,6 +27,13 @@ class Element(NamedTuple):
     text: list[str]
     values: dict[str, Any]
 
+    def inherited(self, attribute: str) -> str | None:
+        """Return an attribute of the nearest element around this one that has it."""
+        around = self.parent
+        while around is not None and attribute not in around.attributes:
+            around = around.parent
+        return None if around is None else around.attributes[attribute]
+
 
 def elements(source: Source) -> Iterator[Element]:
     """Yield each element as it closes, so that no tree is ever held."""
@@ -46,7 +53,7 @@ def elements(source: Source) -> Iterator[Element]:
         )
 
     def text(piece: str) -> None:
-        if stack[-1].tag in ("data", "default"):
+        if stack[-1].tag in ("data", "default", "NodeLabel"):
             stack[-1].text.append(piece)
 
     def declaration(*_: Any) -> None:

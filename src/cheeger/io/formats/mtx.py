@@ -27,7 +27,7 @@ _BANNER = re.compile(
 class _Banner(NamedTuple):
     form: str = "coordinate"
     field: str = "pattern"
-    symmetry: str = "general"
+    symmetry: str = "symmetric"
 
 
 def read(source: Source, options: Options) -> Iterator[Edges]:
@@ -35,15 +35,15 @@ def read(source: Source, options: Options) -> Iterator[Edges]:
     document = Document(source.read(), source.name)
     rows = split(document)
     banner = _banner(rows)
-    rows = rows.without(rows.starting_with(b"%"))
-    n, entries = _sizes(rows, banner)
-    body = rows[1:]
+    size_line, body = _size_line(rows, banner)
+    n, entries = _sizes(size_line, banner)
     if len(body) != entries:
         raise InputError(
             f"the header declares {entries:,} entries, and there are {len(body):,}"
             + ("; the file may be cut short" if len(body) < entries else "")
         )
     edges = Edges.numbered(n, first_name(document), [], [], matrix=True, locate=body.where)
+    edges.directed = None if banner.symmetry == "general" else False
     indices = 2 if banner.form == "coordinate" else 0
     values = {"pattern": 0, "complex": 2}.get(banner.field, 1)
     if not values and entries and body.widths[0] == 3:
@@ -74,10 +74,30 @@ def _banner(rows: Rows) -> _Banner:
     return _Banner(*match.groups("general"))
 
 
+def _size_line(rows: Rows, banner: _Banner) -> tuple[Rows, Rows]:
+    """Return the row of sizes and those of the entries.
+
+    Network Repository puts the sizes in the last comment, which counts if the next row won't do.
+    """
+    comments = rows.starting_with(b"%")
+    data, above = rows.without(comments), rows[: int(np.append(comments, False).argmin())][-1:]
+    first = _counts(data)
+    if banner.form == "coordinate" and len(commented := _counts(above)) == 3:
+        sound = len(first) == 3 and first[0] == first[1] and first[2] == len(data) - 1
+        if not sound and (len(first) != 3 or commented[2] == len(data)):
+            return above, data
+    return data[:1], data[1:]
+
+
+def _counts(rows: Rows) -> list[int]:
+    """Return the whole numbers that make up the first row, which may be a comment."""
+    return numbers.counts(" ".join(rows.texts(0)).lstrip("%").split() if len(rows) else []) or []
+
+
 def _sizes(rows: Rows, banner: _Banner) -> tuple[int, int]:
     """Return the number of vertices and of entries."""
-    sizes = numbers.counts(rows.texts(0)) if len(rows) else None
-    if sizes is None or len(sizes) != (3 if banner.form == "coordinate" else 2):
+    sizes = _counts(rows)
+    if len(sizes) != (3 if banner.form == "coordinate" else 2):
         start = f"{rows.where(0)}: " if len(rows) else ""
         raise InputError(f"{start}expected the numbers of rows, columns and entries")
     n = sizes[0]

@@ -55,8 +55,9 @@ def read(source: Source, options: Options) -> Iterator[Edges]:
 
 
 def _sections(rows: Rows) -> Iterator[_Section]:
+    """Yield the sections. What stands above the first is a title."""
     heads = np.flatnonzero(rows.starting_with(b"*")).tolist()
-    if len(rows) and heads[:1] != [0]:
+    if len(rows) and not heads:
         raise InputError(f"{rows.where(0)}: expected a Pajek section, such as *Vertices")
     for head, end in zip(heads, [*heads[1:], len(rows)], strict=False):
         keyword, *arguments = rows.texts(head)
@@ -79,6 +80,11 @@ def _network(sections: list[_Section], options: Options) -> Edges:
     edges = Edges.numbered(sizes[0], 1, sources, targets)
     edges.locate = lambda row: vertices.rows.fields.document.where(starts[row])
     edges.matrix = all(section.keyword == "*matrix" for section in others)
+    if not edges.matrix:
+        arcs = [not section.keyword.startswith("*edges") for section in others]
+        edges.declare(np.repeat(arcs, [len(part.sources) for part in parts]))
+    elif len(sizes) > 1:  # a matrix from one mode to the other has no mirror image
+        edges.directed = False
     if any(part.weights is not None for part in parts):
         weights = [np.ones(len(p.sources)) if p.weights is None else p.weights for p in parts]
         edges.weights = np.concatenate(weights)

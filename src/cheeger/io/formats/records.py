@@ -14,7 +14,7 @@ from cheeger.io.options import Options
 from cheeger.io.roles import attribute_weights
 from cheeger.io.text.numbers import exact_number
 
-_SERIAL_ID = re.compile(r"n?\d+")
+_SERIAL_ID = re.compile(r"n?\d+(?:::n\d+)*")  # yEd nests them: n0::n1
 
 
 @dataclass
@@ -34,6 +34,7 @@ class Records:
     labels: dict[str, str | None] = field(default_factory=dict)
     ends: list[str] = field(default_factory=list)
     attributes: list[dict[str, Any]] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
     directed: list[bool] = field(default_factory=list)
     places: list[int] = field(default_factory=list)
 
@@ -45,9 +46,10 @@ class Records:
             raise InputError(f"{self.where(place)}: two vertices have the id {excerpt(key)}")
         self.labels[key] = label if isinstance(label, str) else None
 
-    def add_edge(self, attributes: dict[str, Any], directed: bool, place: int) -> None:
-        """Declare an edge, whose `attributes` lose their ``source`` and ``target``."""
-        ends = attributes.pop("source", None), attributes.pop("target", None)
+    def add_edge(
+        self, ends: tuple[Any, Any], attributes: dict[str, Any], directed: bool, place: int
+    ) -> None:
+        """Declare an edge."""
         if not (isinstance(ends[0], str) and isinstance(ends[1], str)):
             raise InputError(f"{self.where(place)}: an edge lacks its source or its target")
         self.ends += ends
@@ -60,8 +62,8 @@ class Records:
         return f"{self.name}, {self.unit} {place}"
 
     def edges(self, options: Options, multigraph: bool = True) -> Edges:
-        """Return what was gathered. Parallel undirected edges add, if `multigraph`."""
-        notices: list[str] = []
+        """Return what was gathered. Parallel undirected edges add, unless it is no `multigraph`."""
+        notices = self.notices
         ids = dict.fromkeys([*self.labels, *self.ends])
         if undeclared := len(ids) - len(self.labels):
             notices.append(
@@ -76,11 +78,8 @@ class Records:
             if values is not None:
                 edges.weights = [exact_number(v) if isinstance(v, str) else v for v in values]
                 edges.details["weight"] = key
-        undirected = ~np.array(self.directed, np.bool_)
-        edges.multigraph = multigraph and bool(undirected.all())
-        if multigraph and undirected.any() and not undirected.all():
-            ends[undirected] = np.sort(ends[undirected])  # now repeats, which add, and not mirrors
-            edges.weights = np.ones(len(ends)) if edges.weights is None else edges.weights
+        edges.declare(np.array(self.directed, np.bool_))
+        edges.multigraph = multigraph and edges.multigraph
         return edges
 
     def _names(self, ids: list[str], notices: list[str]) -> list[str]:
