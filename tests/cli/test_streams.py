@@ -11,6 +11,7 @@ import networkx as nx
 import pyarrow.parquet as pq
 import pytest
 
+import cheeger
 from tests.oracles import expansion as oracle
 
 GRAPHS = [graph for graph in nx.graph_atlas_g() if 4 <= len(graph) <= 5]
@@ -116,3 +117,34 @@ def test_reading_options_apply_to_each_line(cli, stream):
     stream.write_text("Cw\nC~\n")  # a triangle beside a lone vertex, and a clique
     run = cli("constant", stream, "--json", "--largest-component")
     assert [json.loads(line)["upper"] for line in run.out.splitlines()] == [2, 2]
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("rows.csv", ["--measure", "conductance"]),
+        ("rows.parquet", ["--at-least", "1", "--keep-all"]),
+        ("rows.jsonl", ["--at-least", "1/2", "--terminals", "0,1,2"]),
+        ("rows.tsv", ["--terminals", "0,1,2"]),
+    ],
+)
+def test_the_rows_of_a_stream_can_be_verified(cli, stream, name, options):
+    stream.write_text("\n".join(LINES[:12]))
+    rows = stream.with_name(name)
+    cli("constant", stream, "-o", rows, *options)
+    assert cli("verify", stream, rows).status == 0
+    assert cheeger.verify(stream, rows)
+    assert cli("verify", stream, rows, "--time-limit", 0).status == 3
+    stream.write_text("\n".join(LINES[12:24]))
+    assert cli("verify", stream, rows).status == 1
+
+
+def test_a_row_with_a_false_bound_is_named(cli, stream):
+    stream.write_text("C~\nCh\n")  # the second is a path, whose end has the value 1 and half 1/2
+    rows = stream.with_name("rows.jsonl")
+    cli("constant", stream, "-o", rows)
+    first, second = map(json.loads, rows.read_text().splitlines())
+    second |= {"cut": ["0"], "lower": 1, "upper": 1, "lower_fraction": "1", "upper_fraction": "1"}
+    rows.write_text(f"{json.dumps(first)}\n{json.dumps(second)}\n")
+    run = cli("verify", stream, rows)
+    assert (run.status, "row 2: a cut has the value 1/2" in run.out) == (1, True)

@@ -5,7 +5,7 @@ from itertools import count, islice
 
 import networkx as nx
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cheeger
@@ -94,3 +94,28 @@ def test_a_cluster_shares_the_subtrees_of_one_search(client, monkeypatch):
     result = cheeger.constant(graph, client=client, time_limit=None)
     assert sent
     assert result.lower == result.upper == cheeger.constant(graph).upper
+
+
+def test_a_weighted_neighbour_does_not_move_the_threshold():
+    graph, neighbour = nx.from_graph6_bytes(b"MPOOK??@WsGWoGIG?"), nx.path_graph(14)
+    nx.set_edge_attributes(neighbour, 0.5, "weight")
+    *_, found = cheeger.constants([neighbour, neighbour, graph], at_least=5 / 7)
+    assert found.lower <= Fraction(5, 7)
+    assert found.holds is cheeger.at_least(graph, 5 / 7).holds is False
+
+
+@settings(max_examples=25)
+@given(
+    graphs=st.lists(strategies.graphs(min_size=5, max_size=6), min_size=4, max_size=8),
+    measure=st.sampled_from(["edge", "conductance"]),
+    nudge=st.sampled_from([-1e-16, 0, 1e-16, 0.1]),
+)
+def test_no_answer_depends_on_the_rest_of_a_mixed_batch(graphs, measure, nudge):
+    graphs = [each for graph in graphs for each in (graph, nx.Graph(list(graph.edges)) or graph)]
+    graphs = [graph for graph in graphs if len(graph) > 1]
+    threshold = Fraction(oracle.constant(graphs[-1], measure)) + Fraction(nudge)
+    for graph, found in zip(
+        graphs, cheeger.constants(graphs, measure, at_least=threshold), strict=True
+    ):
+        assert found.lower <= oracle.constant(graph, measure) <= found.upper
+        assert found.holds is cheeger.at_least(graph, threshold, measure).holds

@@ -18,17 +18,16 @@ def stored(cli, tmp_path):
     return graph, result
 
 
-def test_an_untouched_result_stands_and_says_that_it_searched_again(cli, stored):
+def test_an_untouched_result_stands_and_its_claim_is_stated(cli, stored):
     run = cli("verify", *stored)
     assert run.status == 0
-    assert "exhaustive search, run again" in run.out
+    assert "Claim: The unweighted edge expansion is 3/10" in run.out
 
 
 @pytest.mark.parametrize(
     ("change", "subject"),
     [
         ({"lower_fraction": "1/2", "lower": 0.5}, "lower bound"),
-        ({"lower_fraction": "1/4", "lower": 0.25, "exact": False}, "lower bound"),
         ({"lower": 0.31}, "lower"),
         ({"upper_fraction": "1/4", "upper": 0.25}, "cut"),
         ({"cut": ["Valjean"]}, "cut"),

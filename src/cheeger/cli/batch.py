@@ -13,14 +13,14 @@ import typer
 
 from cheeger.cli.incoming import Incoming
 from cheeger.cli.output import Output, Status, note, status_line, stop_printing
-from cheeger.cli.rows import Form, Job
-from cheeger.cli.searching import ProgressLine
+from cheeger.cli.rows import Form, LineTask
 from cheeger.core.errors import InputError
 from cheeger.core.run import Run
 from cheeger.core.text import counted
-from cheeger.expansion.batches.answers import Question
+from cheeger.expansion.batches.answers import BatchQuestion
 from cheeger.expansion.batches.blocks import effort
-from cheeger.expansion.batches.stream import Batches, stopping
+from cheeger.expansion.batches.stream import Batches, shared_with_tasks
+from cheeger.expansion.questions import Question
 from cheeger.io.journal import Journal, journal_of
 from cheeger.io.sink import created
 from cheeger.io.source import ending_of
@@ -37,35 +37,24 @@ Sink = Callable[[list[Any]], object]
 
 
 def run_batch(
-    incoming: Incoming,
-    question: Question,
-    keep_all: bool,
-    output: Output,
-    threads: int | None,
-    client: Any,
+    incoming: Incoming, run: Run, asked: BatchQuestion, keep_all: bool, output: Output
 ) -> NoReturn:
     """Answer for every line, and exit."""
     if output.plot is not None:
         raise InputError("--plot draws one result, and a stream has many")
+    question = asked.question
     path, filtering = output.output, question.threshold is not None and not keep_all
     stored = [] if path is None else [_form_of(path)]
     unasked = [] if stored else [Form.GRAPH if filtering else Form.WORDS]
     printed = [Form.JSON] if output.as_json else unasked
-    job = Job(question, incoming.reading, filtering, (*stored, *printed))
-    job.reading.options()
+    task = LineTask(asked, incoming.reading, filtering, (*stored, *printed))
+    task.reading.options()
     tally, failure = Counter[str](), None
-    with journal_of(path, job) as journal, ExitStack() as stack:
-        sinks = [stack.enter_context(_opened(path, job))] if path else []
+    with journal_of(path, task) as journal, ExitStack() as stack:
+        sinks = [stack.enter_context(_opened(path, task))] if path else []
+        sinks.append(partial(_print, storing=path is not None))
         try:
-            _pump(
-                incoming,
-                job,
-                journal,
-                [*sinks, partial(_print, storing=bool(sinks))],
-                tally,
-                threads,
-                client,
-            )
+            _pump(incoming, task, journal, sinks, tally, run)
         except (KeyboardInterrupt, InputError) as error:
             if not tally:
                 raise
@@ -82,25 +71,23 @@ def run_batch(
 
 def _pump(
     incoming: Incoming,
-    job: Job,
+    task: LineTask,
     journal: Journal,
     sinks: list[Sink],
     tally: Counter[str],
-    threads: int | None,
-    client: Any,
+    run: Run,
 ) -> None:
-    watch = Run(None, ProgressLine())
-    with stopping(client) as stop:
+    with shared_with_tasks(run) as stream:
         for burst in incoming.bursts():
-            batches = Batches(burst, _effort_of, remote=client is not None)
-            for outcome in journal.map(partial(job.run, stop), batches, threads, client):
+            batches = Batches(burst, _effort_of, remote=run.client is not None)
+            for outcome in journal.map(partial(task, stream), batches, run.threads, run.client):
                 done = json.loads(outcome)
                 for sink, entries in zip(sinks, done["outputs"], strict=False):
                     sink(entries)
                 for problem in done["problems"]:
                     note(f"{incoming.name}, {problem}")
                 tally.update(done["tally"])
-                watch.report(counted(tally.total(), "graph"))
+                run.report(counted(tally.total(), "graph"))
             batches.raise_failure()
 
 
@@ -118,16 +105,17 @@ def _form_of(path: Path) -> Form:
 
 
 @contextmanager
-def _opened(path: Path, job: Job) -> Iterator[Sink]:
-    if job.forms[0] is not Form.ROW:
+def _opened(path: Path, task: LineTask) -> Iterator[Sink]:
+    if task.forms[0] is not Form.ROW:
         with created(path) as file:
             yield lambda lines: file.write("\n".join([*lines, ""]).encode())
         return
-    with table_writer(path, job.columns) as writer:
+    with table_writer(path, task.columns) as writer:
         held: list[Any] = []
+        question = list(task.question_cells.values())
 
         def add(rows: list[Any]) -> None:
-            held.extend(rows)
+            held.extend(row + question for row in rows)
             if len(held) >= _ROWS_HELD:  # small row groups would make Parquet slow
                 full, held[:] = held[:], []
                 writer.append(full)

@@ -16,7 +16,7 @@ from cheeger.cli.inputs import Reading
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.run import Run
-from cheeger.expansion.batches.answers import Answer, Question, answer_all
+from cheeger.expansion.batches.answers import Answer, BatchQuestion, answer_all
 from cheeger.expansion.results import Constant
 from cheeger.io.formats.graph6 import line_graphs
 from cheeger.io.reading import read
@@ -43,10 +43,10 @@ class Form(Enum):
 
 
 @dataclass(frozen=True)
-class Job:
+class LineTask:
     """What to ask of each line, and in which forms to give the answers."""
 
-    question: Question
+    asked: BatchQuestion
     reading: Reading
     filtering: bool
     forms: tuple[Form, ...]
@@ -55,10 +55,27 @@ class Job:
     def columns(self) -> dict[str, type | None]:
         """The names and types of a row's fields."""
         columns = {"line": int, "graph6": str, "cut": str, **_SHARED_COLUMNS}
-        deciding = self.question.threshold is not None
-        return {name: kind for name, kind in columns.items() if deciding or name != "holds"}
+        if self.asked.question.threshold is None:
+            del columns["holds"]
+        return columns | dict.fromkeys(self.question_cells, str)
 
-    def run(self, stop: Run | None, lines: list[tuple[int, bytes]]) -> bytes:
+    @property
+    def question_cells(self) -> dict[str, str]:
+        """The last cells of every row, which say what it is an answer to."""
+        question = self.asked.question
+        cells = {
+            "measure": question.measure,
+            "terminals": question.terminals and " ".join(map(str, question.terminals)),
+            "threshold_fraction": question.threshold,
+        }
+        return {name: str(cell) for name, cell in cells.items() if cell is not None}
+
+    def __repr__(self) -> str:
+        """Return the text by which version 1 of the journal knows this task."""
+        given = f"reading={self.reading!r}, filtering={self.filtering!r}, forms={self.forms!r}"
+        return f"Job(question={self.asked!r}, {given})"
+
+    def __call__(self, stream: Run | None, lines: list[tuple[int, bytes]]) -> bytes:
         """Return JSON with the ``outputs`` in each form, the ``problems`` and a ``tally``."""
         graphs = line_graphs([line for _, line in lines])
         if self.reading != Reading(format=self.reading.format, encoding=self.reading.encoding):
@@ -67,7 +84,7 @@ class Job:
                 for graph, (_, line) in zip(graphs, lines, strict=True)
             ]
         kept, problems, tally = [], [], Counter[str]()
-        answers = answer_all(graphs, self.question, stop)
+        answers = answer_all(graphs, self.asked, stream)
         for (number, line), answer in zip(lines, answers, strict=True):
             if isinstance(answer, InputError):
                 verdict = "bad"
@@ -83,11 +100,16 @@ class Job:
         return json.dumps({"outputs": outputs, "problems": problems, "tally": tally}).encode()
 
     def _with_options(self, line: bytes) -> Graph | InputError:
-        options: dict[str, Any] = self.reading.options() | {"format": "graph6", "encoding": None}
         try:
-            return self.reading.trimmed(read(BytesIO(line), **options))
+            return graph_of_line(self.reading, line)
         except InputError as error:
             return error
+
+
+def graph_of_line(reading: Reading, line: bytes) -> Graph:
+    """Read one line of a stream, with the user's options."""
+    options: dict[str, Any] = reading.options() | {"format": "graph6", "encoding": None}
+    return reading.trimmed(read(BytesIO(line), **options))
 
 
 @lru_cache(maxsize=4096)

@@ -18,7 +18,7 @@ from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.text import counted
 from cheeger.core.types import Floats, Integers, Mask
-from cheeger.expansion.batches.blocks import Block
+from cheeger.expansion.batches.blocks import GraphBlock
 from cheeger.io.atomic import atomic_write
 from cheeger.io.formats.graph6 import line_graph
 from cheeger.io.versioned import StoredFormat
@@ -120,7 +120,7 @@ class Dataset:
 
     def matrices(self) -> Mask:
         """Return the adjacency matrices of graphs of one size."""
-        csr, n = Block.of_graphs(list(self.graphs())).csr, int(self["n"][0])
+        csr, n = GraphBlock.of_graphs(list(self.graphs())).csr, int(self["n"][0])
         if len(csr.indptr) - 1 != len(self) * n:
             raise InputError("the dataset is damaged: a graph is not of its stated size")
         rows = np.zeros((len(self) * n, n), np.bool_)

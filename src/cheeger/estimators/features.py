@@ -93,7 +93,7 @@ class GraphSample(NamedTuple):
 
 def samples(data: Dataset, kind: ModelKind) -> Iterator[tuple[Integers, GraphSample]]:
     """Yield a dataset in parts, each with the numbers of its rows."""
-    from cheeger.expansion.batches.blocks import Block
+    from cheeger.expansion.batches.blocks import GraphBlock
 
     if kind is not ModelKind.GRAPH and (data["family"] != "regular").any():
         raise InputError(f"a {kind} model is for regular graphs only; use the kind graph")
@@ -106,7 +106,7 @@ def samples(data: Dataset, kind: ModelKind) -> Iterator[tuple[Integers, GraphSam
                 continue
             matrices = data[rows].matrices()
             values, vectors = np.linalg.eigh(matrices.sum(axis=2)[:, None] * np.eye(n) - matrices)
-            csr = Block.of_matrices(matrices).csr
+            csr = GraphBlock.of_matrices(matrices).csr
             yield rows, GraphSample.of_eigenpairs(csr, values[:, 1:], vectors[:, :, 1:])
 
 

@@ -17,14 +17,14 @@ import pyarrow as pa
 
 from cheeger.core.errors import InputError, one_of, whole_number
 from cheeger.core.run import Listener, Run
-from cheeger.core.tasks import thread_count
 from cheeger.core.text import counted
 from cheeger.core.types import Integers, Mask
 from cheeger.estimators.datasets import SCHEMA, Dataset, SeenSpectra, write_parts
 from cheeger.estimators.families import Family, draw
-from cheeger.expansion.batches.answers import Question, search_one
-from cheeger.expansion.batches.blocks import Block, effort, solve_block
-from cheeger.expansion.batches.stream import stopping
+from cheeger.expansion.batches.answers import BatchQuestion, search_one
+from cheeger.expansion.batches.blocks import GraphBlock, effort, solve_block
+from cheeger.expansion.batches.stream import open_stream, shared_with_tasks
+from cheeger.expansion.questions import Question
 from cheeger.io.formats.graph6 import encode
 from cheeger.io.journal import Journal, journal_of
 from cheeger.io.objects import as_graph
@@ -80,8 +80,10 @@ def dataset(
     >>> cubic, sorted(cubic["constant"].tolist())
     (<Dataset of 5 graphs on 8 vertices>, [0.5, 1.0, 1.0, 1.0, 1.0])
     """
-    recipe = Recipe.checked(sizes, count, degrees, family, time_limit, seed)
-    labeller = Labeller(recipe, threads, progress, client)
+    recipe = Recipe.checked(sizes, count, degrees, family)
+    labeller = Labeller(
+        recipe, *open_stream(Question(), time_limit, progress, seed, threads, client)
+    )
     if path is None:
         parts = labeller.parts(Journal(None, None))
         return Dataset(pa.concat_tables([part.table for part in parts]).combine_chunks())
@@ -96,12 +98,9 @@ class Recipe:
     counts: dict[int, int]
     degrees: dict[int, tuple[int, ...]]
     family: Family
-    question: Question
 
     @classmethod
-    def checked(
-        cls, sizes: Any, count: Any, degrees: Any, family: str, time_limit: float | None, seed: int
-    ) -> Recipe:
+    def checked(cls, sizes: Any, count: Any, degrees: Any, family: str) -> Recipe:
         """Return the recipe that the arguments of `dataset` give, or say what is impossible."""
         kind, sizes = one_of(Family, family, "family"), _numbers(sizes, "a size", 2)
         wanted = None if degrees is None else _numbers(degrees, "a degree", 1)
@@ -121,7 +120,7 @@ class Recipe:
             )
         each = count if isinstance(count, Mapping) else dict.fromkeys(sizes, count)
         counts = {n: whole_number(each.get(n), f"the count at size {n}", 1) for n in sizes}
-        return cls(counts, allowed, kind, Question.checked("edge", None, None, time_limit, seed))
+        return cls(counts, allowed, kind)
 
 
 def _numbers(given: Any, name: str, least: int) -> list[int]:
@@ -153,11 +152,8 @@ class Labeller:
         By size: the graphs in the dataset so far, and those left out for want of time.
     """
 
-    def __init__(
-        self, recipe: Recipe, threads: int | None, progress: Listener, client: Any
-    ) -> None:
-        self._recipe, self._threads, self._client = recipe, thread_count(threads), client
-        self._watch = Run(None, progress)
+    def __init__(self, recipe: Recipe, run: Run, asked: BatchQuestion) -> None:
+        self._recipe, self._run, self._asked = recipe, run, asked
         self.kept: Counter[int] = Counter()
         self.unproved: Counter[int] = Counter()
         self._drawn: Counter[int] = Counter()
@@ -165,7 +161,7 @@ class Labeller:
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Write the dataset, keeping finished work beside it until it is whole."""
-        with journal_of(path, (self._recipe.family, self._recipe.question)) as journal:
+        with journal_of(path, (self._recipe.family, self._asked)) as journal:
             write_parts(self.parts(journal), path)
         if journal.recalled:
             _log.info("Resumed %s from an earlier run.", counted(journal.recalled, "task"))
@@ -173,10 +169,10 @@ class Labeller:
     def parts(self, journal: Journal) -> Iterator[Dataset]:
         """Yield the dataset piece by piece."""
         recipe, seen = self._recipe, SeenSpectra()
-        with stopping(self._client) as stop:
-            task = partial(_label, recipe.family, recipe.question, stop)
+        with shared_with_tasks(self._run) as stream:
+            task = partial(_label, recipe.family, self._asked, stream)
             while lots := [lot for n in recipe.counts for lot in self._next_lots(n)]:
-                outcomes = journal.map(task, lots, self._threads, self._client)
+                outcomes = journal.map(task, lots, self._run.threads, self._run.client)
                 for lot, outcome in zip(lots, outcomes, strict=True):
                     yield self._accept(lot, pa.ipc.open_stream(outcome).read_all(), seen)
         if self.unproved.total():
@@ -208,22 +204,23 @@ class Labeller:
         new = drawn[np.flatnonzero(seen.admit(drawn))[: self._missing(n)]]
         self.kept[n] += len(new)
         self._barren[n] = 0 if len(new) or unproved else self._barren[n] + lot.draws
-        self._watch.report(f"{self.kept.total():,} of {sum(self._recipe.counts.values()):,} graphs")
+        self._run.report(f"{self.kept.total():,} of {sum(self._recipe.counts.values()):,} graphs")
         return new
 
 
-def _label(family: Family, question: Question, stop: Run | None, lot: _Lot) -> bytes:
+def _label(family: Family, asked: BatchQuestion, stream: Run | None, lot: _Lot) -> bytes:
     """Draw a lot, and return its connected graphs with proved constants, in Arrow's stream form."""
     n = lot.n
     # Degrees take turns in a shuffled order, so that a short run is a fair sample of them too.
-    turns = np.random.default_rng([question.seed, n]).permutation(lot.degrees)
+    turns = np.random.default_rng([asked.seed, n]).permutation(lot.degrees)
     degrees = turns[(lot.first + np.arange(lot.draws)) % len(turns)]
-    matrices = draw(family, n, degrees, np.random.default_rng([question.seed, n, lot.first + 1]))
-    block = Block.of_matrices(matrices)
-    proved, boundaries, _, sides = solve_block(block, False, question.seed)
+    matrices = draw(family, n, degrees, np.random.default_rng([asked.seed, n, lot.first + 1]))
+    block = GraphBlock.of_matrices(matrices)
+    aims = np.zeros((lot.draws, 2), np.int64)
+    proved, boundaries, _, sides = solve_block(block, block.suitable(), False, asked.seed, aims)
     sides, connected = sides.reshape(-1, n), block.connected()
     for index in np.flatnonzero(connected & ~proved):
-        result = search_one(as_graph(matrices[index].astype(np.float64)), question, stop)
+        result = search_one(as_graph(matrices[index].astype(np.float64)), asked, stream)
         proved[index], boundaries[index] = result.exact, result.boundary
         sides[index] = [vertex in result.cut for vertex in range(n)]
     table = _rows(family, degrees[proved], matrices[proved], boundaries[proved], sides[proved])

@@ -11,7 +11,9 @@ from cheeger.core.graph import Graph
 from cheeger.core.result import Certified, Check, Result
 from cheeger.core.run import Listener, Run
 from cheeger.core.types import Weight
+from cheeger.io.formats.graph6 import line_graph
 from cheeger.io.objects import GraphLike, as_graph
+from cheeger.report import batches
 from cheeger.report.stored import MISFITS, read_record, restore
 
 
@@ -114,6 +116,11 @@ def verify(
     <Verdict: valid>
     """
     with Run(time_limit, progress, threads=threads) as run:
+        if isinstance(result, str | os.PathLike) and batches.holds_rows(result):
+            if not isinstance(graph, str | os.PathLike):
+                raise InputError("rows are checked against the file of graphs that they came from")
+            rows = batches.audit_rows(graph, result, lambda g: as_graph(line_graph(g), weight), run)
+            return Verdict.reach(batches.STATEMENT, rows, run)
         graph, restated = as_graph(graph, weight), list[Check]()
         if isinstance(result, str | os.PathLike):
             record = read_record(result)

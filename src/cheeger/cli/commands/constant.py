@@ -59,12 +59,13 @@ def command(
     incoming, chosen = Incoming(file, reading), terminal_names(terminals)
     if not profile and incoming.is_stream(stream, output.output):
         from cheeger.cli.batch import run_batch
-        from cheeger.expansion.batches.answers import Question
+        from cheeger.expansion.batches.stream import open_stream
+        from cheeger.expansion.questions import Question
 
-        limit, seed = searching.time_limit, searching.seed
-        question = Question.checked(measure or "edge", at_least, chosen, limit, seed)
-        with connected(scheduler) as client:
-            run_batch(incoming, question, keep_all, output, searching.threads, client)
+        question = Question.of(measure or "edge", chosen, at_least)
+        with connected(scheduler) as client, searching.options() as options:
+            options |= {"time_limit": searching.time_limit, "client": client}
+            run_batch(incoming, *open_stream(question, **options), keep_all, output)
     output.require_json()
     graph = incoming.graph()
     if chosen is None and graph.n_edges and (count := graph.components[0]) > 1:

@@ -42,6 +42,8 @@ def command(
     """
     from cheeger.estimators.datasets import describe
     from cheeger.estimators.labelling import Labeller, Recipe
+    from cheeger.expansion.batches.stream import open_stream
+    from cheeger.expansion.questions import Question
 
     require_writable([output], ())
     require_ending(output, ".parquet", "a dataset")
@@ -51,9 +53,9 @@ def command(
     each = counts[0] if len(counts) == 1 else dict(zip(chosen, counts, strict=True))
     wanted = None if degrees is None else whole_numbers(degrees, "--degrees")
     with searching.options() as options:
-        recipe = Recipe.checked(chosen, each, wanted, family, options["time_limit"], searching.seed)
+        recipe = Recipe.checked(chosen, each, wanted, family)
         with connected(scheduler) as client:
-            labeller = Labeller(recipe, searching.threads, options["progress"], client)
+            labeller = Labeller(recipe, *open_stream(Question(), **options, client=client))
             try:
                 labeller.write(output)
             except KeyboardInterrupt:

@@ -1,6 +1,7 @@
 """``cheeger verify``."""
 
 import math
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -25,14 +26,19 @@ def command(
     Exits with 0 if every claim stands, with 1 if one does not, and with 3 if time ran out. Read
     the graph with the same options as when the result was made.
     """
-    from cheeger.report.verification import verify
+    from cheeger.cli.rows import graph_of_line
+    from cheeger.core.run import Run
+    from cheeger.report.batches import STATEMENT, audit_rows, holds_rows
+    from cheeger.report.verification import Verdict, verify
 
+    if file.lower().endswith(".json") and result.suffix.lower() not in (".json", ""):
+        raise InputError("the graph comes first, and then the result")
     with Searching(time_limit, threads=threads).options() as options:
         del options["seed"]
-        try:
+        if holds_rows(result):
+            with Run(**options) as run:
+                rows = audit_rows(file, result, partial(graph_of_line, reading), run)
+                verdict = Verdict.reach(STATEMENT, rows, run)
+        else:
             verdict = verify(reading.graph(file), result, **options)
-        except InputError as error:
-            if file.lower().endswith(".json") and result.suffix.lower() != ".json":
-                raise InputError(f"{error}. The graph comes first, and then the result") from None
-            raise
     Output(as_json=as_json).finish(verdict, Status.of(verdict.valid))

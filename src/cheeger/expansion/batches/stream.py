@@ -10,11 +10,12 @@ from typing import Any, Generic, TypeVar
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.run import Listener, Run
-from cheeger.core.tasks import task_map, thread_count
+from cheeger.core.tasks import task_map
 from cheeger.core.text import counted
 from cheeger.core.types import Label, Number, Weight
-from cheeger.expansion.batches.answers import Question, answer_all
+from cheeger.expansion.batches.answers import BatchQuestion, answer_all
 from cheeger.expansion.batches.blocks import effort
+from cheeger.expansion.questions import Question
 from cheeger.expansion.results import Constant
 from cheeger.io.formats.graph6 import line_graph
 from cheeger.io.objects import GraphLike, as_graph
@@ -70,8 +71,9 @@ def constants(
     >>> [bool(answer) for answer in cheeger.constants([b"C~", b"Ch"], at_least=1)]
     [True, False]
     """
-    question = Question.checked(measure, at_least, terminals, time_limit, seed)
-    thread_count(threads)
+    run, asked = open_stream(
+        Question.of(measure, terminals, at_least), time_limit, progress, seed, threads, client
+    )
     if isinstance(graphs, str | os.PathLike):
         graphs = read_all(graphs, weight=weight, on_error=on_error)
     elif not isinstance(graphs, Iterable) or hasattr(graphs, "adj") or hasattr(graphs, "nnz"):
@@ -80,10 +82,9 @@ def constants(
     batches = Batches(loaded, _effort_of, remote=client is not None)
 
     def results() -> Iterator[Constant]:
-        watch = Run(None, progress)
-        with stopping(client) as stop:
-            task = partial(answer_all, question=question, stop=stop)
-            answers = chain.from_iterable(task_map(task, batches, threads, client))
+        with shared_with_tasks(run) as stream:
+            task = partial(answer_all, asked=asked, stream=stream)
+            answers = chain.from_iterable(task_map(task, batches, run.threads, client))
             for number, answer in enumerate(answers, 1):
                 if not isinstance(answer, InputError):
                     yield answer.result()
@@ -91,11 +92,19 @@ def constants(
                     raise InputError(f"graph {number:,}: {answer}")
                 else:
                     on_error(InputError(f"graph {number:,}: {answer}"))
-                if watch.watched and (number < 100 or number % 100 == 0):
-                    watch.report(counted(number, "graph"))
+                if run.watched and (number < 100 or number % 100 == 0):
+                    run.report(counted(number, "graph"))
         batches.raise_failure()
 
     return results()
+
+
+def open_stream(
+    question: Question, time_limit: float | None, *options: Any, **named: Any
+) -> tuple[Run, BatchQuestion]:
+    """Return the run of a stream, and what it asks. The time limit is for each graph alone."""
+    run = Run(time_limit, *options, **named).unlimited()
+    return run, BatchQuestion(question, time_limit, run.seed)
 
 
 class Batches(Generic[_Item]):
@@ -132,13 +141,13 @@ class Batches(Generic[_Item]):
 
 
 @contextmanager
-def stopping(client: Any) -> Iterator[Run | None]:
-    """Give tasks on threads a budget that ends with the block, so that none outlives its stream."""
-    stop = Run()
+def shared_with_tasks(run: Run) -> Iterator[Run | None]:
+    """Give tasks on threads a run that ends with the block, so that none outlives its stream."""
+    stream = run.share()
     try:
-        yield stop if client is None else None
+        yield stream if run.client is None else None
     finally:
-        stop.interrupt()
+        stream.interrupt()
 
 
 def _is_blank(item: object) -> bool:
