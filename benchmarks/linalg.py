@@ -208,13 +208,16 @@ def from_networkx(data):
 
 
 def bounds(data):
-    from cheeger.linalg.bounds import spectral_gap_bound
+    from cheeger.core.run import Run
+    from cheeger.linalg.hints import HINTS
+    from cheeger.proofs.second_eigenvalue import second_eigenvalue_bound
 
     def row(name):
         source = FAMILIES[name]() if name in FAMILIES else named_graph(data, name)
         graph = cheeger.as_graph(source).largest_component()
         value = cheeger.fiedler(graph).value
-        seconds, (bound, guarantee) = timed(spectral_gap_bound, graph.csr, None, value)
+        problem = graph.csr, np.ones(graph.n_vertices)
+        seconds, (bound, guarantee) = timed(second_eigenvalue_bound, *problem, value, HINTS, Run())
         return [
             name,
             graph.n_edges,
@@ -249,5 +252,16 @@ def resistances(data):
     print_table(header, map(row, ("email", "facebook_combined", "PGPgiantcompo", "as-22july06")))
 
 
+def limits(data):
+    def row(side, count):
+        graph = cheeger.as_graph(grid(side))
+        whole, limited = (timed(cheeger.spectrum, graph, count, time_limit=t)[0] for t in (None, 1))
+        return [side**2, count, whole, limited]
+
+    cheeger.spectrum(grid(40), 40)  # load the kernels
+    header = ["vertices of a grid", "eigenvalues", "seconds", "with a limit of 1 s"]
+    print_table(header, [row(70, 100), row(70, 200), row(50, 2499)])
+
+
 if __name__ == "__main__":
-    run_tables(__doc__, solve, fiedler, from_networkx, bounds, resistances)
+    run_tables(__doc__, solve, fiedler, from_networkx, bounds, resistances, limits)

@@ -4,11 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cheeger import ConvergenceError, as_graph
+from cheeger import InputError, as_graph
 from cheeger.core.run import Run
-from cheeger.linalg import davidson, eigen
+from cheeger.linalg import davidson, eigen, householder
 from cheeger.linalg.eigen import lowest_eigenpairs
-from cheeger.linalg.laplacian import apply_laplacian, dense_laplacian
+from cheeger.linalg.laplacian import apply_laplacian
+from cheeger.proofs.definite import dense_laplacian
 from tests.oracles.linalg import FAMILIES, family, gap_is_at_least
 from tests.strategies import graphs
 
@@ -33,7 +34,7 @@ def assert_eigenpairs(csr, masses, pairs):
 def test_eigenvalues_match_lapack(name, count, either_preconditioner):
     csr = family(name)
     masses = np.random.default_rng(0).uniform(1, 2, len(csr.indptr) - 1) ** (count > 1)
-    pairs = lowest_eigenpairs(csr, count, masses)
+    pairs = lowest_eigenpairs(csr, count, masses, run=Run())
     expected = np.linalg.eigvalsh(dense_laplacian(csr) / np.sqrt(np.outer(masses, masses)))
     np.testing.assert_allclose(pairs.values, expected[1 : count + 1], rtol=1e-7, atol=1e-11)
     assert_eigenpairs(csr, masses, pairs)
@@ -41,7 +42,7 @@ def test_eigenvalues_match_lapack(name, count, either_preconditioner):
 
 def test_every_copy_of_a_repeated_eigenvalue_is_found(either_preconditioner):
     csr = as_graph(nx.hypercube_graph(9)).csr
-    np.testing.assert_allclose(lowest_eigenpairs(csr, 11).values, [2] * 9 + [4] * 2)
+    np.testing.assert_allclose(lowest_eigenpairs(csr, 11, run=Run()).values, [2] * 9 + [4] * 2)
 
 
 @pytest.mark.parametrize("name", ["grid", "expander"])
@@ -53,7 +54,7 @@ def test_terminals_give_the_spectrum_of_the_schur_complement(
     matrix = dense_laplacian(csr)
     inner = np.linalg.solve(matrix[~held][:, ~held], matrix[~held][:, held])
     expected = np.linalg.eigvalsh(matrix[held][:, held] - matrix[held][:, ~held] @ inner)[1:4]
-    pairs = lowest_eigenpairs(csr, 3, held.astype(float))
+    pairs = lowest_eigenpairs(csr, 3, held.astype(float), run=Run())
     np.testing.assert_allclose(pairs.values, expected)
     assert_eigenpairs(csr, held, pairs)
 
@@ -65,7 +66,7 @@ def test_the_second_eigenvalue_has_eight_digits_at_any_weights(graph, count, den
     with pytest.MonkeyPatch.context() as patch:
         if not dense:
             patch.setattr(eigen, "_dense", lambda *_: None)
-        values = lowest_eigenpairs(csr, count, masses).values
+        values = lowest_eigenpairs(csr, count, masses, run=Run()).values
     assert len(values) == min(count, np.count_nonzero(masses) - 1)
     assert gap_is_at_least(csr, masses, values[0] * (1 - 1e-8))
     assert not gap_is_at_least(csr, masses, values[0] * (1 + 1e-8) + 1e-300)
@@ -76,18 +77,52 @@ def test_the_second_eigenvalue_has_eight_digits_at_any_weights(graph, count, den
 def test_a_faint_link_hides_neither_eigenvalue(size, link, either_preconditioner):
     graph = nx.barbell_graph(size, 0)
     graph.edges[size - 1, size]["weight"] = link
-    values = lowest_eigenpairs(as_graph(graph).csr, 2).values
+    values = lowest_eigenpairs(as_graph(graph).csr, 2, run=Run()).values
     np.testing.assert_allclose(values, [2 * link / size, size], rtol=1e-5)
 
 
-def test_a_spent_budget_gives_the_best_so_far_or_raises():
+def test_a_spent_budget_gives_the_best_so_far():
     csr = as_graph(nx.grid_2d_graph(130, 130)).csr
     values, vectors, converged = lowest_eigenpairs(csr, 2, run=Run(0))
     assert not converged
     assert (values >= 2 - 2 * np.cos(np.pi / 130)).all()
     np.testing.assert_allclose(np.linalg.norm(vectors, axis=0), 1)
-    with Run(0), pytest.raises(ConvergenceError):
-        lowest_eigenpairs(csr, 2)
+
+
+@pytest.mark.parametrize("count", [40, 2000])
+def test_a_spent_budget_stops_a_search_for_many(count):
+    values, vectors, converged = lowest_eigenpairs(
+        as_graph(nx.cycle_graph(2100)).csr, count, run=Run(0)
+    )
+    assert not converged
+    assert vectors.shape == (2100, count)
+    assert (values >= 2 - 2 * np.cos(2 * np.pi / 2100)).all()
+
+
+def test_too_many_eigenvectors_are_refused():
+    with pytest.raises(InputError, match="at most 12,500"):
+        lowest_eigenpairs(as_graph(nx.empty_graph(20_000)).csr, 13_000, run=Run())
+
+
+def test_an_eigenvalue_may_repeat_across_blocks(monkeypatch):
+    monkeypatch.setattr(davidson, "_WIDEST_BLOCK", 4)
+    csr = as_graph(nx.hypercube_graph(9)).csr
+    pairs = lowest_eigenpairs(csr, 14, run=Run())
+    np.testing.assert_allclose(pairs.values, [2] * 9 + [4] * 5)
+    assert_eigenpairs(csr, np.ones(512), pairs)
+
+
+@given(graphs(min_size=2), st.integers(1, 5), st.integers(1, 9))
+def test_the_reduction_in_steps_agrees_with_lapack(graph, panel, count):
+    matrix, count = dense_laplacian(as_graph(graph).csr), min(count, len(graph))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(householder, "_ONE_CALL", 0)
+        patch.setattr(householder, "_PANEL", panel)
+        values, vectors = householder.least_dense_eigenpairs(matrix.copy(), count, Run())
+    error = 1e-12 * matrix.max()
+    np.testing.assert_allclose(values, np.linalg.eigvalsh(matrix)[:count], atol=error)
+    np.testing.assert_allclose(matrix @ vectors, vectors * values, atol=error)
+    np.testing.assert_allclose(vectors.T @ vectors, np.eye(count), atol=1e-12)
 
 
 @pytest.mark.parametrize("tol", [1e-2, 1e-6])
@@ -95,5 +130,5 @@ def test_a_weakly_tied_vertex_does_not_hide_a_lower_smooth_eigenvector(tol):
     n = 30_000
     graph = nx.path_graph(n)
     graph.add_edge(n // 2, n, weight=1e-6)
-    values = lowest_eigenpairs(as_graph(graph).csr, 1, tol=tol).values
+    values = lowest_eigenpairs(as_graph(graph).csr, 1, tol=tol, run=Run()).values
     np.testing.assert_allclose(values, 2 - 2 * np.cos(np.pi / n), rtol=1e-3)

@@ -6,11 +6,13 @@ import pytest
 
 from cheeger import as_graph
 from cheeger.core.adjacency import induced
-from cheeger.core.run import Pacer
-from cheeger.linalg import elimination, locality, system
+from cheeger.core.run import Pacer, Run
+from cheeger.linalg import locality, system
+from cheeger.linalg.approximate_cholesky import approximate_cholesky
 from cheeger.linalg.eigen import lowest_eigenpairs
-from cheeger.linalg.laplacian import apply_laplacian, dense_laplacian
+from cheeger.linalg.laplacian import apply_laplacian
 from cheeger.linalg.solver import LaplacianSolver
+from cheeger.proofs.definite import dense_laplacian
 from tests.oracles.linalg import family
 
 
@@ -31,7 +33,7 @@ def test_a_renumbered_solve_is_right_at_any_thread_count(name):
     csr = shuffled(name)
     n = len(csr.indptr) - 1
     shift, b = 1.0 * (np.arange(n) == 7), apply_laplacian(csr, np.arange(n))
-    one, three = (LaplacianSolver(csr, shift, threads=threads) for threads in (1, 3))
+    one, three = (LaplacianSolver(csr, shift, run=Run(threads=threads)) for threads in (1, 3))
     x = one.solve(b, 1e-10)
     assert np.array_equal(x, three.solve(b, 1e-10))
     np.testing.assert_allclose(apply_laplacian(csr, x) + shift * x, b, atol=1e-3)
@@ -42,7 +44,7 @@ def test_a_renumbered_solve_is_right_at_any_thread_count(name):
 @pytest.mark.parametrize("name", ["weighted grid", "pieces"])
 def test_renumbered_eigenvectors_are_right_at_any_thread_count(name):
     csr = shuffled(name)
-    one, three = (lowest_eigenpairs(csr, 4, threads=threads) for threads in (1, 3))
+    one, three = (lowest_eigenpairs(csr, 4, run=Run(threads=threads)) for threads in (1, 3))
     assert np.array_equal(one.vectors, three.vectors)
     matrix = dense_laplacian(csr)
     np.testing.assert_allclose(one.values, np.linalg.eigvalsh(matrix)[1:5], atol=1e-11)
@@ -53,7 +55,7 @@ def test_the_approximate_factor_is_right_on_average():
     csr, shift = as_graph(nx.wheel_graph(7)).csr, np.arange(7) / 7
     mean = np.zeros((7, 7))
     for seed in range(500):
-        factor = elimination.approximate_cholesky(csr, shift, seed, Pacer())
+        factor = approximate_cholesky(csr, shift, Pacer(Run(seed=seed)))
         for step, (start, stop) in enumerate(zip(factor.starts, factor.starts[1:], strict=False)):
             column = 1.0 * (np.arange(7) == factor.order[step])
             column[factor.heirs[start:stop]] = -factor.shares[start:stop]

@@ -1,11 +1,25 @@
 import json
+from dataclasses import replace
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
-from cheeger import InputError, as_graph, fiedler, resistance, solve
+from cheeger import (
+    CheegerError,
+    InputError,
+    as_graph,
+    fiedler,
+    load,
+    read,
+    resistance,
+    solve,
+    verify,
+)
+from cheeger.core.result import Guarantee
 from cheeger.linalg import Solver, spectra, spectrum
 
 
@@ -34,6 +48,84 @@ def test_arrays_follow_the_order_of_the_input(shuffled):
 def test_values_may_be_given_by_label():
     x = solve(nx.path_graph("cab"), {"b": 1}, shift={"c": 1})
     np.testing.assert_allclose(x, [1, 2, 3])
+    b, shift = (pd.Series(values, index=list("abc")) for values in ([0, 1, 0], [0, 0, 1]))
+    np.testing.assert_allclose(solve(nx.path_graph("cab"), b, shift=shift), x)
+    block = Solver(nx.path_graph("cab"), shift).solve(pd.DataFrame({"one": b, "two": 2 * b}))
+    np.testing.assert_allclose(block, np.outer(x, [1, 2]))
+
+
+@pytest.mark.parametrize("normalized", [False, True])
+@pytest.mark.parametrize("weight", [True, None])
+def test_an_edited_result_fails(shuffled, normalized, weight):
+    options = {"normalized": normalized, "weight": weight}
+    one, many = fiedler(shuffled, bound=True, **options), spectrum(shuffled, **options)
+    both = {"normalized": not normalized, "weighted": not weight, "labels": one.labels[::-1]}
+    of_one = {"value": 1.01 * one.value, "vector": one.vector[1:], "upper": one.lower}
+    of_many = {"values": many.values[::-1], "vectors": many.vectors[:, [0] * 6]}
+    for result, edits in ((one, of_one | {"lower": one.upper}), (many, of_many)):
+        assert verify(shuffled, result)
+        for name, value in (both | edits).items():
+            assert not verify(shuffled, replace(result, **{name: value})), name
+    for guarantee in Guarantee:
+        third = {"value": many.values[1], "vector": many.vectors[:, 1], "upper": 99.0}
+        false = replace(one, lower=0.999 * many.values[1], guarantee=guarantee, **third)
+        assert not verify(shuffled, false)
+
+
+def test_a_probable_bound_is_verified(monkeypatch):
+    monkeypatch.setattr("cheeger.proofs.second_eigenvalue.LARGEST_DENSE", 0)
+    graph = nx.random_regular_graph(5, 100, seed=1)
+    result = fiedler(graph, bound=True)
+    assert (result.guarantee, result.lower > 1.19) == ("probable", True)
+    assert verify(graph, result)
+    assert not verify(graph, replace(result, guarantee=Guarantee.PROVED))
+
+
+@pytest.mark.parametrize("kind", ["fiedler", "spectrum"])
+def test_a_file_that_names_no_graph_is_checked_on_the_one_given(kind):
+    folder = Path(__file__).parents[1] / "released" / "1"
+    for path in folder.glob(f"results/*.{kind}.json"):
+        assert verify(read(folder / f"graphs/{path.name.partition('.')[0]}.csv"), path)
+    assert not verify(nx.path_graph(9), load(folder / f"results/barbell.{kind}.json"))
+
+
+def test_results_carry_the_notices_of_their_graph():
+    graph = as_graph(nx.path_graph(3)).noting("Something was merged.")
+    assert fiedler(graph).notices == spectrum(graph).notices == graph.notices
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("n", [6, 250])
+@pytest.mark.parametrize(
+    ("most", "one"),
+    [
+        (1, 1e-300),
+        (1, 5e-324),
+        (1e150, 1e-300),
+        (1e-300, 1),
+        *((w, w) for w in (5e-324, 1e-300, 1e150)),
+    ],
+)
+def test_extreme_weights_give_an_answer_or_a_clear_error(n, most, one):
+    graph = nx.path_graph(n)
+    nx.set_edge_attributes(graph, most, "weight")
+    graph.edges[2, 3]["weight"] = one
+    weights = np.array([weight for *_, weight in graph.edges(data="weight")])
+    calls = [
+        lambda: verify(graph, fiedler(graph, bound=True)),
+        lambda: verify(graph, fiedler(graph, bound=True, normalized=True)),
+        lambda: verify(graph, spectrum(graph, 3, normalized=True)),
+        lambda: np.allclose(
+            -np.diff(solve(graph, {0: one, n - 1: -one})).sum(), sum(one / weights)
+        ),
+        lambda: one < 1e-300 or np.allclose(resistance(graph) * weights, 1),
+        lambda: one < 1e-300 or np.allclose(resistance(graph, sketch=64) * weights, 1, atol=0.9),
+    ]
+    for number, call in enumerate(calls):
+        try:
+            assert call(), number
+        except CheegerError:
+            assert most != one or one < 1e-300, number
 
 
 @pytest.mark.parametrize("normalized", [False, True])
@@ -64,7 +156,7 @@ def test_an_isolated_vertex_disconnects(normalized):
 
 def test_out_of_time_still_gives_a_true_interval():
     result = fiedler(nx.grid_2d_graph(130, 130), bound=True, time_limit=0)
-    assert not result.converged
+    assert (result.converged, result.timed_out) == (False, True)
     assert result.lower <= 2 - 2 * np.cos(np.pi / 130) <= result.upper
     assert "before it converged" in str(result)
 
@@ -91,8 +183,8 @@ def test_all_edges_come_in_the_order_of_edge_arrays(shuffled):
     ("call", "message"),
     [
         (lambda graph: solve(graph, [1, 2]), "one row for each of 3"),
-        (lambda graph: solve(graph, ["a", "b", "c"]), "real numbers"),
-        (lambda graph: solve(graph, [1j, 0, 0]), "real numbers"),
+        (lambda graph: solve(graph, ["a", "b", "c"]), "real number"),
+        (lambda graph: solve(graph, [1j, 0, 0]), "real number"),
         (lambda graph: solve(graph, {7: 1}), "no vertex 7"),
         (lambda graph: solve(graph, [1, 0, 0], shift=-1), "shift must be"),
         (lambda graph: resistance(graph, (0, 1)), "list of pairs"),

@@ -7,17 +7,19 @@ from hypothesis import given
 
 from cheeger import as_graph
 from cheeger.core.adjacency import components, to_pairs
+from cheeger.core.run import Run
 from cheeger.linalg import resistances
-from cheeger.linalg.laplacian import dense_laplacian
+from cheeger.linalg.hints import HINTS
 from cheeger.linalg.resistances import exact_resistances, sketched_resistances
+from cheeger.proofs.definite import dense_laplacian
 from cheeger.proofs.random_currents import sketch_factors
 from tests.oracles.linalg import FAMILIES, exact_solve, family
 from tests.strategies import graphs
 
 METHODS = {
-    "dense": {"_DENSE_ADVANTAGE": 1e9},
-    "sparse": {"_LARGEST_DENSE": 0, "_ORDERING_COST": 0, "_INVERSION_COST": 1e-9},
-    "solves": {"_LARGEST_DENSE": 0, "_ORDERING_COST": 1e9},
+    "dense": {"_DENSE_COST": 1e-9},
+    "sparse": {"LARGEST_DENSE": 0, "_ORDERING_COST": 0, "_SOLVE_COST": 1e9},
+    "solves": {"LARGEST_DENSE": 0, "_ORDERING_COST": 1e9},
 }
 
 
@@ -25,7 +27,7 @@ def resistances_by(method, csr, pairs):
     with pytest.MonkeyPatch.context() as patch:
         for name, value in METHODS[method].items():
             patch.setattr(resistances, name, value)
-        return exact_resistances(csr, pairs)
+        return exact_resistances(csr, pairs, run=Run())
 
 
 @given(graph=graphs(max_size=6))
@@ -55,14 +57,38 @@ def test_edges_match_the_pseudoinverse(name):
 @pytest.mark.parametrize("name", ["weighted grid", "power law", "pieces"])
 def test_a_sketch_has_the_stated_error(name):
     csr = family(name)
-    ratios = exact_resistances(csr) / sketched_resistances(csr, columns=300)
+    ratios = exact_resistances(csr, run=Run()) / sketched_resistances(csr, columns=300, run=Run())
     least, most = sketch_factors(300, len(ratios))
     assert 0.5 < least < ratios.min() < ratios.max() < most < 2.2
     assert np.std(1 / ratios) == pytest.approx(np.sqrt(2 / 300), rel=0.15)
 
 
+@pytest.mark.parametrize(
+    "make", [nx.star_graph, nx.wheel_graph, lambda n: nx.complete_bipartite_graph(3, n)]
+)
+def test_a_hub_takes_linear_work(make):
+    csr = as_graph(make(20_000)).csr
+    assert HINTS.ordering(csr, 1000 * len(csr.indices), Run()) is not None
+    assert exact_resistances(csr, run=Run()).sum() == pytest.approx(len(csr.indptr) - 2)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_an_ordering_with_hubs_counts_its_columns_exactly(seed):
+    graph, random = nx.gnm_random_graph(700, 300 + 150 * seed, seed), np.random.default_rng(seed)
+    for hub in range(4):
+        graph.add_edges_from((hub, v) for v in random.integers(4, 700, 500).tolist())
+    order, starts, _ = HINTS.ordering(as_graph(graph).csr, np.inf, Run())
+    left = dense_laplacian(as_graph(graph).csr) != 0
+    for v, column in zip(order, np.diff(starts), strict=True):
+        left[:, v] = False
+        assert column == left[v].sum()
+        left[left[v]] |= left[v]
+
+
 def test_a_sketch_depends_on_its_seed_alone():
     csr = as_graph(nx.cycle_graph(300)).csr
-    one, two = (sketched_resistances(csr, columns=20, threads=threads) for threads in (1, 2))
+    one, two = (
+        sketched_resistances(csr, columns=20, run=Run(threads=threads)) for threads in (1, 2)
+    )
     assert np.array_equal(one, two)
-    assert not np.array_equal(one, sketched_resistances(csr, columns=20, seed=None))
+    assert not np.array_equal(one, sketched_resistances(csr, columns=20, run=Run(seed=1)))

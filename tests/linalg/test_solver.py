@@ -8,9 +8,11 @@ from cheeger import ConvergenceError, InputError, as_graph
 from cheeger.core.errors import OutOfTimeError
 from cheeger.core.run import Pacer, Run
 from cheeger.linalg import solver as solver_module
-from cheeger.linalg.laplacian import apply_laplacian, dense_laplacian
+from cheeger.linalg.conjugate_gradients import refined
+from cheeger.linalg.laplacian import apply_laplacian
 from cheeger.linalg.solver import LaplacianSolver
-from cheeger.linalg.system import Kind, System
+from cheeger.linalg.system import Preconditioning, System
+from cheeger.proofs.definite import dense_laplacian
 from tests.oracles.linalg import FAMILIES, exact_solve, family, weighted
 from tests.strategies import graphs
 
@@ -42,9 +44,9 @@ def test_small_systems_match_exact_arithmetic(graph, shifted, dense):
     b, shift = noise(n), 0.25 * (np.random.default_rng(1).random(n) < shifted)
     with pytest.MonkeyPatch.context() as patch:
         if not dense:
-            patch.setattr(solver_module, "_ALWAYS_DENSE", 0)
-            patch.setattr(solver_module, "_NEVER_DENSE", 0)
-        x = LaplacianSolver(csr, shift).solve(b, 1e-12)
+            patch.setattr(solver_module, "ALWAYS_DENSE", 0)
+            patch.setattr(solver_module, "LARGEST_DENSE", 0)
+        x = LaplacianSolver(csr, shift, run=Run()).solve(b, 1e-12)
     expected = exact_solve(csr, b, shift).astype(float)
     assert np.linalg.norm(x - expected) <= 1e-6 * np.linalg.norm(expected)
 
@@ -58,7 +60,7 @@ def test_blocks_and_vectors_meet_the_tolerance(name, shifted):
     b[:, 4] = 0
     matrix = dense_laplacian(csr) + np.diag(shift)
     expected = np.linalg.pinv(matrix, 1e-12, hermitian=True) @ b
-    x = LaplacianSolver(csr, shift).solve(b, 1e-9)
+    x = LaplacianSolver(csr, shift, run=Run()).solve(b, 1e-9)
     assert (
         np.linalg.norm(matrix @ (x - expected), axis=0) <= 2e-9 * np.linalg.norm(b, axis=0)
     ).all()
@@ -72,34 +74,34 @@ def test_weights_of_any_range_keep_their_accuracy(n, decades):
     b = np.zeros(n)
     b[[0, -1]] = -1, 1
     expected = np.cumsum([0] + [1 / weight for *_, weight in path.edges(data="weight")])
-    x = LaplacianSolver(as_graph(path).csr).solve(b)
+    x = LaplacianSolver(as_graph(path).csr, run=Run()).solve(b)
     np.testing.assert_allclose(x - x[0], expected, atol=1e-8 * expected[-1])
 
 
 @pytest.mark.parametrize("size", [1e-250, 1e250])
 def test_the_size_of_b_does_not_matter(size):
-    solver, b = LaplacianSolver(family("expander")), noise(500)
+    solver, b = LaplacianSolver(family("expander"), run=Run()), noise(500)
     np.testing.assert_allclose(solver.solve(b * size) / size, solver.solve(b), atol=1e-7)
 
 
 def test_a_constant_right_hand_side_gives_zero():
-    assert np.abs(LaplacianSolver(family("grid")).solve(np.full(500, 0.1))).max() < 1e-25
+    assert np.abs(LaplacianSolver(family("grid"), run=Run()).solve(np.full(500, 0.1))).max() < 1e-25
 
 
 def test_the_thread_count_changes_nothing():
     csr, b = as_graph(nx.grid_2d_graph(60, 60)).csr, noise(3600, 40)
-    one, three = (LaplacianSolver(csr, threads=threads).solve(b) for threads in (1, 3))
+    one, three = (LaplacianSolver(csr, run=Run(threads=threads)).solve(b) for threads in (1, 3))
     assert np.array_equal(one, three)
 
 
 def test_an_expander_is_never_factored(factorings):
-    LaplacianSolver(family("expander")).solve(noise(500))
+    LaplacianSolver(family("expander"), run=Run()).solve(noise(500))
     assert not factorings
 
 
 def test_one_factor_serves_later_solves_and_a_slightly_changed_matrix(factorings):
     csr, b = family("weighted grid"), noise(500)
-    solver = LaplacianSolver(csr)
+    solver = LaplacianSolver(csr, run=Run())
     x = solver.solve(b)
     np.testing.assert_allclose(solver.solve(b, 1e-6, start=x), x, atol=1e-12)
     changed = csr._replace(weights=csr.weights * 1.5)
@@ -109,7 +111,7 @@ def test_one_factor_serves_later_solves_and_a_slightly_changed_matrix(factorings
 
 @pytest.mark.parametrize("name", ["path", "expander", "pieces"])
 def test_an_update_to_any_matrix_is_still_right(name):
-    solver, csr = LaplacianSolver(family("weighted grid")), family(name)
+    solver, csr = LaplacianSolver(family("weighted grid"), run=Run()), family(name)
     solver.solve(noise(500))
     b = apply_laplacian(csr, noise(len(csr.indptr) - 1))
     np.testing.assert_allclose(apply_laplacian(csr, solver.updated(csr).solve(b)), b, atol=1e-6)
@@ -118,32 +120,41 @@ def test_an_update_to_any_matrix_is_still_right(name):
 def test_the_approximate_factor_is_exact_on_a_tree():
     csr = as_graph(weighted(nx.random_labeled_tree(200, seed=0), 2)).csr
     shift, b, x = np.linspace(0, 1, 200), noise(200), np.empty(200)
-    System(csr, shift).cholesky(0, Pacer()).apply(b, x, np.empty(1))
+    System(csr, shift, Run()).cholesky(Pacer(Run())).apply(b, x, np.empty(1))
     np.testing.assert_allclose(apply_laplacian(csr, x) + shift * x, b, atol=1e-12)
 
 
 def test_a_solve_that_does_not_converge_raises(monkeypatch):
-    monkeypatch.setitem(solver_module._PATIENCE, Kind.CHOLESKY, 2)
+    monkeypatch.setitem(solver_module._PATIENCE, Preconditioning.CHOLESKY, 2)
     with pytest.raises(ConvergenceError, match="tolerance 1e-08"):
-        LaplacianSolver(family("weighted grid")).solve(noise(500))
+        LaplacianSolver(family("weighted grid"), run=Run()).solve(noise(500))
 
 
 def test_a_solution_beyond_floats_raises():
     with pytest.raises(ConvergenceError):
-        LaplacianSolver(family("path")).solve(np.linspace(-1e307, 1e307, 500))
+        LaplacianSolver(family("path"), run=Run()).solve(np.linspace(-1e307, 1e307, 500))
 
 
 def test_a_spent_budget_stops_a_long_solve_but_not_a_short_one():
-    csr = as_graph(nx.grid_2d_graph(130, 130)).csr
-    with Run(0):
-        assert LaplacianSolver(family("grid")).solve(noise(500)).any()
-        with pytest.raises(OutOfTimeError):
-            LaplacianSolver(csr).solve(noise(130**2, 16))
+    assert LaplacianSolver(family("grid"), run=Run(0)).solve(noise(500)).any()
+    solver = LaplacianSolver(as_graph(nx.grid_2d_graph(130, 130)).csr, run=Run(0))
+    with pytest.raises(OutOfTimeError):
+        solver.solve(noise(130**2, 16))
+    solver.run = Run()
+    assert solver.solve(noise(130**2, 16)).any()
 
 
 def test_many_short_solves_add_up_against_the_budget():
-    with Run(0), pytest.raises(OutOfTimeError):
-        LaplacianSolver(as_graph(nx.path_graph(3000)).csr).solve(noise(3000, 2000))
+    with pytest.raises(OutOfTimeError):
+        LaplacianSolver(as_graph(nx.path_graph(3000)).csr, run=Run(0)).solve(noise(3000, 2000))
+
+
+def test_a_near_start_is_refined_or_given_up():
+    csr, shift, b = family("expander"), np.ones(500), noise(500, 2)
+    x = np.linalg.solve(dense_laplacian(csr) + np.eye(500), b)
+    np.testing.assert_allclose(refined(csr, shift, b, x + 0.01 * b, 1e-10), x, atol=1e-9)
+    assert refined(family("path"), 1e-9 * shift, b, x, 1e-10) is None
+    assert refined(csr, shift, b * np.nan, x, 1e-10) is None
 
 
 @pytest.mark.parametrize(
@@ -157,4 +168,4 @@ def test_many_short_solves_add_up_against_the_budget():
 )
 def test_bad_arguments_are_named(options, message):
     with pytest.raises(InputError, match=message):
-        LaplacianSolver(family("path")).solve(**options)
+        LaplacianSolver(family("path"), run=Run()).solve(**options)

@@ -17,12 +17,15 @@ from cheeger.core.rounding import EPSILON
 from cheeger.core.run import Pacer
 from cheeger.core.types import Floats, Mask
 from cheeger.linalg import lanes
-from cheeger.linalg.gradients import Iteration
+from cheeger.linalg.conjugate_gradients import ConjugateGradients
 from cheeger.linalg.subspace import Subspace
-from cheeger.linalg.system import Kind, System, reciprocal
+from cheeger.linalg.system import Preconditioning, System, reciprocal
 
 _STEPS_BETWEEN_REFRESHES = 100
 _MOST_JACOBI_STEPS, _MOST_STEPS = 4000, 10_000
+
+# A step costs the square of the block's width, and each later block must avoid the earlier ones.
+_WIDEST_BLOCK = 32
 
 # Eigenvalues further apart than this drown each other in rounding, so they are found in turn.
 _WIDEST_RANGE = 1e6
@@ -34,30 +37,30 @@ _STIFFEST = 1e24  # past this, the rounding of x is no longer small beside xᵀL
 
 
 class Davidson:
-    """A search for `count` eigenvectors. Its block is as wide, so it finds repeated eigenvalues."""
+    """A search that turns the rows of `vectors` into eigenvectors, a block at a time.
 
-    def __init__(self, system: System, masses: Floats, count: int, seed: int, pacer: Pacer) -> None:
-        self._system, self._masses, self._seed, self._pacer = system, masses, seed, pacer
+    A block is found whole, so each eigenvalue comes as often as it repeats.
+    """
+
+    def __init__(self, system: System, masses: Floats, vectors: Floats) -> None:
+        self._system, self._masses, self._pacer = system, masses, Pacer(system.run)
         self._preconditioner = system.jacobi()
         self._found = 0
-        self.vectors, self._residuals = (np.empty((count, system.n)) for _ in range(2))
+        self.vectors, self._residuals = vectors, np.empty_like(vectors[:_WIDEST_BLOCK])
 
-    def run(self, tol: float) -> None:
+    def converge(self, tol: float) -> None:
         """Improve `vectors` until each residual Lx − λMx is about `tol` of λMx.
 
         Both are measured in the norm of the preconditioner.
         """
-        random = np.random.default_rng(self._seed)
+        random = self._system.run.random()
         while self._found < len(self.vectors):
-            rest = self.vectors[self._found :]
+            rest = self.vectors[self._found : self._found + _WIDEST_BLOCK]
             # Noise of this size gives each eigenvector an equal share of the start.
             rest[:] = random.standard_normal(rest.shape) * np.sqrt(reciprocal(self._masses))
-            if self._preconditioner.kind is Kind.JACOBI:
+            if self._preconditioner.kind is Preconditioning.JACOBI:
                 self._choose_preconditioner(random.standard_normal((self._system.n, 1)), rest[0])
-            try:
-                settled = rest[: self._settle(rest, tol)]
-            except np.linalg.LinAlgError:  # the weights span too much, and something overflowed
-                raise out_of_reach("eigenvectors", tol) from None
+            settled = rest[: self._settle(rest, tol)]
             settled /= np.sqrt(settled**2 @ self._masses)[:, None]
             self._found += len(settled)
 
@@ -68,11 +71,13 @@ class Davidson:
         eigenvector of a lower eigenvalue shows in the residual.
         """
         if self._system.work >= _SMALL:
-            trial = Iteration(self._system, self._preconditioner, _TRIAL_STEPS, self._pacer)
+            trial = ConjugateGradients(
+                self._system, self._preconditioner, _TRIAL_STEPS, self._pacer
+            )
             if (solution := trial.solve(noise, None, _TRIAL_TOLERANCE)) is not None:
                 start[:] = solution[:, 0]
                 return
-        self._preconditioner = self._system.cholesky(self._seed, self._pacer)
+        self._preconditioner = self._system.cholesky(self._pacer)
 
     def _settle(self, x: Floats, tol: float) -> int:
         """Turn the first rows of `x` into the next eigenvectors, and say how many."""
@@ -95,10 +100,10 @@ class Davidson:
                 break
             residuals = self._residuals[:count]
             stiffness = basis.residuals(1 / inverses[:count], mix[:, :count], x, residuals)
-            if self._preconditioner.kind is Kind.JACOBI and (
+            if self._preconditioner.kind is Preconditioning.JACOBI and (
                 stiffness[0] > _STIFF or step >= _MOST_JACOBI_STEPS
             ):
-                self._preconditioner = self._system.cholesky(self._seed, self._pacer)
+                self._preconditioner = self._system.cholesky(self._pacer)
             size, unsettled = basis.size, self._expand(basis, residuals, stiffness, tol)
             if not unsettled.any():
                 return count
@@ -117,7 +122,7 @@ class Davidson:
             self._preconditioner.apply(panel, correction, energy)
             errors += energy.ravel().tolist()
         noise = (50 * EPSILON) ** 2 * np.minimum(stiffness + stiffness[0], _STIFFEST)
-        wanted = tol**2 / (stiffness if self._preconditioner.kind is Kind.JACOBI else 1)
+        wanted = tol**2 / (stiffness if self._preconditioner.kind is Preconditioning.JACOBI else 1)
         unsettled = ~(np.array(errors[:count]) <= wanted + noise)
         if added := int(np.count_nonzero(unsettled)):
             if added < count:

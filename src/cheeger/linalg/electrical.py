@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from typing import TypeAlias
+from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from cheeger.core.errors import InputError, whole_number
 from cheeger.core.graph import Graph
+from cheeger.core.run import Run
 from cheeger.core.types import Floats, Indices, Label, Weight
 from cheeger.io.objects import GraphLike, as_graph
-from cheeger.linalg.laplacian import as_block
+from cheeger.io.values import VertexValues, numbers_by_vertex
 from cheeger.linalg.resistances import exact_resistances, sketched_resistances
 from cheeger.linalg.solver import LaplacianSolver
 from cheeger.proofs.random_currents import sketch_factors as sketch_factors
-
-VertexValues: TypeAlias = ArrayLike | Mapping[Label, float]
-"""An array in the order of `Graph.labels`, or a mapping in which missing vertices have 0."""
 
 
 class Solver:
@@ -46,15 +42,16 @@ class Solver:
         threads: int | None = None,
     ) -> None:
         self.graph = graph = as_graph(graph, weight)
-        shifts = None if shift is None else _canonical(graph, shift, "shift", or_number=True)
-        self._solver = LaplacianSolver(graph.csr, shifts, seed=seed, threads=threads)
+        if shift is not None and not np.isscalar(shift) and getattr(shift, "ndim", 1) > 0:
+            shift = numbers_by_vertex(graph, shift, "shift")
+        self._solver = LaplacianSolver(graph.csr, shift, run=Run(seed=seed, threads=threads))
 
     def solve(
         self, b: VertexValues, tol: float = 1e-8, start: VertexValues | None = None
     ) -> Floats:
         """Solve for `b` as `solve` does, beginning at `start` if it is given."""
-        guess = None if start is None else _canonical(self.graph, start, "start")
-        x = self._solver.solve(_canonical(self.graph, b, "b"), tol, guess)
+        guess = None if start is None else numbers_by_vertex(self.graph, start, "start")
+        x = self._solver.solve(numbers_by_vertex(self.graph, b, "b"), tol, guess)
         return x.take(self.graph.rank, axis=0)
 
 
@@ -76,7 +73,8 @@ def solve(
     Parameters
     ----------
     b
-        A vector or an (n, k) block in the order of `Graph.labels`, or a mapping from some vertices.
+        A vector or an (n, k) block in the order of `Graph.labels`; or, by label, a mapping, Series
+        or data frame, in which missing vertices have 0.
     tol
         The largest ‖residual‖ / ‖b‖ for each column. Where weights differ so widely that no vector
         of floats has so small a residual, it bounds ‖error‖ / ‖x‖ instead.
@@ -132,16 +130,16 @@ def resistance(
     ----------
     D. Spielman and N. Srivastava, Graph sparsification by effective resistances, STOC 2008.
     """
-    graph, seed = as_graph(graph, weight), whole_number(seed, "seed")
+    graph, run = as_graph(graph, weight), Run(seed=seed, threads=threads)
     if pairs is None:
         sources, targets, _ = graph.edge_arrays()
         ends = graph.rank[sources], graph.rank[targets]
     else:
         ends = _ends(graph, pairs)
     if sketch is None:
-        return exact_resistances(graph.csr, ends, seed=seed, threads=threads)
+        return exact_resistances(graph.csr, ends, run=run)
     columns = whole_number(sketch, "sketch", least=2)
-    return sketched_resistances(graph.csr, ends, columns, seed=seed, threads=threads)
+    return sketched_resistances(graph.csr, ends, columns, run=run)
 
 
 def _ends(graph: Graph, pairs: Iterable[tuple[Label, Label]]) -> tuple[Indices, Indices]:
@@ -156,22 +154,3 @@ def _ends(graph: Graph, pairs: Iterable[tuple[Label, Label]]) -> tuple[Indices, 
     except TypeError:
         raise InputError("pairs must be a list of pairs of vertices, such as [(u, v)]") from None
     return ends[0::2], ends[1::2]
-
-
-def _canonical(graph: Graph, values: VertexValues, name: str, or_number: bool = False) -> Floats:
-    """Return the user's values as an array in canonical order."""
-    n, given = graph.n_vertices, values
-    if hasattr(given, "toarray"):
-        given = given.toarray()
-    given = list(given.values()) if isinstance(given, Mapping) else given
-    try:
-        array = np.asarray(given).astype(np.float64, casting="same_kind", copy=False)
-    except (TypeError, ValueError):
-        raise InputError(f"{name} must hold real numbers") from None
-    if isinstance(values, Mapping):
-        placed = np.zeros((n, *array.shape[1:]))
-        placed[graph.vertices(values)] = array
-        return placed
-    if or_number and array.ndim == 0:
-        return np.full(n, array)
-    return as_block(array, n, name).take(graph.order, axis=0).reshape(array.shape)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from cheeger.core.run import Pacer, Run
+from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats
 from cheeger.proofs.hints import Hints, Ordering
 
@@ -11,9 +11,9 @@ class _Adviser:
     def ordering(
         self, csr: Csr, most_products: float, run: Run, most_dense: int = 0
     ) -> Ordering | None:
-        from cheeger.linalg.ordering import minimum_degree
+        from cheeger.linalg.minimum_degree import minimum_degree
 
-        return minimum_degree(csr, most_products, Pacer(run), most_dense)
+        return minimum_degree(csr, most_products, run, most_dense)
 
     def solver(self, csr: Csr, shift: Floats | None, run: Run) -> Callable[[Floats, float], Floats]:
         from cheeger.linalg.solver import LaplacianSolver

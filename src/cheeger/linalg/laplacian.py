@@ -4,6 +4,7 @@ import numpy as np
 
 from cheeger.core.errors import InputError
 from cheeger.core.kernel import kernel
+from cheeger.core.rounding import power_of_two
 from cheeger.core.types import Csr, Floats
 from cheeger.linalg import lanes
 from cheeger.linalg.lanes import load, store, zero
@@ -17,6 +18,18 @@ def apply_laplacian(csr: Csr, x: Floats) -> Floats:
     for panel, image in lanes.by_panels(block.T, product.T):
         multiply(csr, no_shift, panel, image, lanes.one_row(panel), 0, len(panel))
     return product.reshape(np.shape(x))
+
+
+def magnified(csr: Csr, largest: float = 0.0) -> tuple[Csr, float]:
+    """Return the graph in a unit in which its squares do not underflow, and that exact unit.
+
+    The unit is 1 unless every weight, and `largest`, is tiny.
+    """
+    largest = max(largest, csr.weights.max(initial=0))
+    if not 0 < largest < 1e-30:
+        return csr, 1.0
+    unit = power_of_two(largest)
+    return csr._replace(weights=csr.weights / unit), unit
 
 
 def compact(csr: Csr) -> Csr:

@@ -31,13 +31,6 @@ def local_order(csr: Csr) -> Indices | None:
     return order
 
 
-def renumbered(csr: Csr, order: Indices) -> Csr:
-    """Rename ``order[i]`` to i. The rows are not sorted."""
-    renamed = Csr(np.zeros_like(csr.indptr), np.empty_like(csr.indices), np.empty_like(csr.weights))
-    _copy_rows(csr, order, inverse_of(order), renamed)
-    return renamed
-
-
 def inverse_of(order: Indices) -> Indices:
     """Return the place of each vertex in `order`."""
     place = np.empty_like(order)
@@ -59,14 +52,3 @@ def _search(csr: Csr, seen: Mask, order: Indices) -> None:
             if not seen[u]:
                 seen[u], order[tail] = True, u
                 tail += 1
-
-
-@kernel
-def _copy_rows(csr: Csr, order: Indices, place: Indices, renamed: Csr) -> None:
-    for v in range(len(order)):
-        renamed.indptr[v + 1] = renamed.indptr[v] + csr.indptr[order[v] + 1] - csr.indptr[order[v]]
-    for v in range(len(order)):
-        offset = renamed.indptr[place[v]] - csr.indptr[v]
-        for entry in range(csr.indptr[v], csr.indptr[v + 1]):
-            renamed.indices[offset + entry] = place[csr.indices[entry]]
-            renamed.weights[offset + entry] = csr.weights[entry]

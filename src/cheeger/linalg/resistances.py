@@ -8,40 +8,39 @@ from typing import TypeAlias
 import numpy as np
 
 from cheeger.core.adjacency import components, from_pairs, to_pairs
-from cheeger.core.errors import whole_number
-from cheeger.core.kernel import kernel, vector_kernel
 from cheeger.core.rounding import EPSILON
-from cheeger.core.run import Pacer
-from cheeger.core.tasks import run_tasks
+from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices, Mask
 from cheeger.linalg.lanes import WIDTH
-from cheeger.linalg.ordering import minimum_degree
+from cheeger.linalg.laplacian import magnified
+from cheeger.linalg.minimum_degree import minimum_degree
 from cheeger.linalg.selected_inversion import selected_inverse
 from cheeger.linalg.solver import LaplacianSolver
 from cheeger.linalg.system import System
+from cheeger.proofs.definite import LARGEST_DENSE
+from cheeger.proofs.random_currents import mean_squared_gaps, random_currents
 
 Pairs: TypeAlias = tuple[Indices, Indices]
 """The first and the second vertex of each pair."""
 
-_LARGEST_DENSE = 4000
 _ACCURACY = 1e-9
 _BLOCK_ENTRIES = 1 << 24
 
-# In about nanoseconds: for each entry of the graph, a solve and an ordering; for each product that
-# a sparse factor takes, factoring and inverting. A dense inverse takes n³ over its advantage.
-_SOLVE_COST, _ORDERING_COST, _INVERSION_COST, _DENSE_ADVANTAGE = 30, 300, 3, 12
+# In products of a sparse factor: what a solve and an ordering cost for each entry of the graph, and
+# what a dense inverse costs for each unit of n³.
+_SOLVE_COST, _ORDERING_COST, _DENSE_COST = 10, 100, 1 / 36
 
 
-def exact_resistances(
-    csr: Csr, pairs: Pairs | None = None, *, seed: int = 0, threads: int | None = None
-) -> Floats:
+@np.errstate(all="ignore")
+def exact_resistances(csr: Csr, pairs: Pairs | None = None, *, run: Run | None = None) -> Floats:
     """Return the resistance of each pair, or of each edge in the order of `to_pairs`.
 
     It is infinite between components. The values are good to about nine digits, and are no bounds.
     """
     first, second, resistances, todo = _sort_out(csr, pairs)
-    n, left = len(csr.indptr) - 1, np.flatnonzero(todo)
-    system, solver = System(csr, np.zeros(n)), LaplacianSolver(csr, seed=seed, threads=threads)
+    n, left, (csr, unit) = len(csr.indptr) - 1, np.flatnonzero(todo), magnified(csr)
+    run = run or Run()
+    system, solver = System(csr, np.zeros(n), run), LaplacianSolver(csr, run=run)
     if len(left) and (inverse := _inverse(system, solver, first[left], second[left])):
         own, shared = inverse
         ends = own[first[left]] + own[second[left]]
@@ -56,43 +55,33 @@ def exact_resistances(
         currents[first[chosen], column], currents[second[chosen], column] = 1, -1
         potentials = solver.solve(currents, _ACCURACY)
         resistances[chosen] = potentials[first[chosen], column] - potentials[second[chosen], column]
-    return resistances
+    return resistances / unit
 
 
+@np.errstate(all="ignore")
 def sketched_resistances(
     csr: Csr,
     pairs: Pairs | None = None,
     columns: int = 128,
     *,
     tol: float = 1e-6,
-    seed: int | None = 0,
-    threads: int | None = None,
+    run: Run,
 ) -> Floats:
     """Estimate the resistance of each pair, or of each edge, from `columns` solves.
 
     Apart from the solves' error `tol`, each estimate is the true value times χ²/columns, with
-    `columns` degrees of freedom. `sketch_factors` bounds that ratio; for a `probable` guarantee
-    pass ``seed=None``, which draws fresh random numbers.
-
-    References
-    ----------
-    D. Spielman and N. Srivastava, Graph sparsification by effective resistances, STOC 2008.
+    `columns` degrees of freedom. `sketch_factors` bounds that ratio.
     """
     first, second, resistances, todo = _sort_out(csr, pairs)
-    n, (low, high, weights) = len(csr.indptr) - 1, to_pairs(csr)
-    solver, roots = LaplacianSolver(csr, seed=seed or 0, threads=threads), np.sqrt(weights)
-    streams = np.random.default_rng(seed).spawn(whole_number(columns, "columns", least=1))
-
-    def random_currents(random: np.random.Generator) -> Floats:
-        currents = np.zeros(n)
-        _inject(low, high, roots, random.standard_normal(len(low)), currents)
-        return currents
-
+    n, (csr, unit) = len(csr.indptr) - 1, magnified(csr)
+    low, high, weights = to_pairs(csr)
+    solver, roots, random = LaplacianSolver(csr, run=run), np.sqrt(weights), run.random()
     sums = np.zeros(len(first))
     for batch in _batches(columns, n):
-        currents = np.array(run_tasks(random_currents, streams[batch], threads))
-        _add_squared_gaps(solver.solve(currents.T, tol), first, second, sums)
-    return np.where(todo, sums / columns, resistances)
+        width = len(range(columns)[batch])
+        potentials = solver.solve(random_currents(n, low, high, roots, width, random, run), tol)
+        sums += width * mean_squared_gaps(potentials, first, second)
+    return np.where(todo, sums / columns / unit, resistances)
 
 
 def _sort_out(csr: Csr, pairs: Pairs | None) -> tuple[Indices, Indices, Floats, Mask]:
@@ -119,13 +108,11 @@ def _inverse(
     """
     n, vertices = system.n, np.union1d(first, second)
     solving = _SOLVE_COST * system.work * min(len(first), len(vertices))
-    inverting = n**3 / _DENSE_ADVANTAGE if n <= _LARGEST_DENSE else math.inf
+    inverting = _DENSE_COST * n**3 if n <= LARGEST_DENSE else math.inf
     if min(solving, inverting) > _ORDERING_COST * system.work:
-        pattern, pacer = _with_pairs(system.csr, first, second), Pacer()
-        if ordering := minimum_degree(pattern, min(solving, inverting) / _INVERSION_COST, pacer):
-            return selected_inverse(
-                pattern, system.grounded_diagonal(), ordering, first, second, pacer.run
-            )
+        pattern, run = _with_pairs(system.csr, first, second), system.run
+        if order := minimum_degree(pattern, min(solving, inverting), run):
+            return selected_inverse(pattern, system.grounded_diagonal(), order, first, second, run)
     if inverting < solving:
         inverse = system.grounded_inverse()
         return inverse.diagonal(), (inverse[first, second] + inverse[second, first]) / 2
@@ -152,20 +139,3 @@ def _with_pairs(csr: Csr, first: Indices, second: Indices) -> Csr:
     high = np.concatenate([high, np.maximum(first, second)])
     kept = np.unique(low.astype(np.int64) * n + high, return_index=True)[1]
     return from_pairs(n, low[kept], high[kept], np.append(weights, np.zeros(len(first)))[kept])
-
-
-@kernel
-def _inject(low: Indices, high: Indices, roots: Floats, noise: Floats, currents: Floats) -> None:
-    for edge in range(len(low)):
-        currents[low[edge]] += roots[edge] * noise[edge]
-        currents[high[edge]] -= roots[edge] * noise[edge]
-
-
-@vector_kernel
-def _add_squared_gaps(potentials: Floats, first: Indices, second: Indices, sums: Floats) -> None:
-    for pair in range(len(sums)):
-        u, v, total = first[pair], second[pair], 0.0
-        for column in range(potentials.shape[1]):
-            gap = potentials[u, column] - potentials[v, column]
-            total += gap * gap
-        sums[pair] += total

@@ -2,31 +2,34 @@
 
 from __future__ import annotations
 
+import sys
 from itertools import zip_longest
 from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.core.errors import InputError, out_of_reach, whole_number
+from cheeger.core.errors import InputError, out_of_reach
 from cheeger.core.run import Pacer, Run
-from cheeger.core.tasks import run_tasks, thread_count
 from cheeger.core.types import Csr, Floats, Indices
 from cheeger.linalg import lanes
-from cheeger.linalg.gradients import Iteration
-from cheeger.linalg.laplacian import as_block
+from cheeger.linalg.conjugate_gradients import ConjugateGradients
+from cheeger.linalg.laplacian import as_block, magnified
 from cheeger.linalg.locality import local_order
-from cheeger.linalg.system import Kind, Preconditioner, System
-
-_ALWAYS_DENSE, _NEVER_DENSE = 150, 2500
+from cheeger.linalg.system import Preconditioner, Preconditioning, System
+from cheeger.proofs.definite import ALWAYS_DENSE, LARGEST_DENSE
 
 # What the approximate factor costs, in Jacobi steps: to make, and to solve with.
 _FACTORING, _FACTORED_SOLVE = 100, 100
 
-_PATIENCE = {Kind.DENSE: 8, Kind.BORROWED: 100, Kind.CHOLESKY: 3000}
+_PATIENCE = {
+    Preconditioning.DENSE: 8,
+    Preconditioning.BORROWED: 100,
+    Preconditioning.CHOLESKY: 3000,
+}
 
 
-class _Method(NamedTuple):
+class _Setup(NamedTuple):
     """A preconditioner, and the system that it is for: ours, renumbered if there is an `order`."""
 
     system: System
@@ -38,7 +41,8 @@ class LaplacianSolver:
     """Solves with L + diag(shift), by its pseudoinverse on components that have no shift.
 
     It starts with the cheapest preconditioner that may do, and keeps a better one once it has
-    needed it. The answers do not depend on `threads`.
+    needed it. The answers do not depend on the threads. A solver that outlives its `run` may
+    be given another.
     """
 
     def __init__(
@@ -51,11 +55,11 @@ class LaplacianSolver:
         threads: int | None = None,
     ) -> None:
         self.run = run = run or Run(seed=seed, threads=threads)
-        seed, threads = run.seed, run.threads
         self._n = n = len(csr.indptr) - 1
-        self._seed, self._threads = whole_number(seed, "seed"), thread_count(threads)
-        system = System(csr, per_vertex(0.0 if shift is None else shift, n, "shift"), threads)
-        self._method = _Method(system, None, system.jacobi())
+        shift = per_vertex(0.0 if shift is None else shift, n, "shift")
+        csr, self._unit = magnified(csr, shift.max(initial=0))
+        system = System(csr, shift / self._unit, run)
+        self._setup = _Setup(system, None, system.jacobi())
         self._credit = float(_FACTORING)  # Jacobi steps still to waste before factoring pays
 
     def solve(self, b: Floats, tol: float = 1e-8, start: Floats | None = None) -> Floats:
@@ -67,19 +71,23 @@ class LaplacianSolver:
         Raises
         ------
         ConvergenceError
-            If that accuracy is out of reach; as `OutOfTimeError`, if an enclosing budget ends.
+            If that accuracy is out of reach; as `OutOfTimeError`, if the run ends.
         """
         tol, block = tolerance(tol), as_block(b, self._n, "b")
         guess = None if start is None else as_block(start, self._n, "start")
         if guess is not None and guess.shape != block.shape:
             raise InputError(f"start has shape {guess.shape}, but b has {block.shape}")
+        if self._unit != 1:
+            if self._unit * sys.float_info.max < np.abs(block).max(initial=0) < np.inf:
+                raise out_of_reach("solve", tol)
+            block = block / self._unit
         solution, pacer = np.empty(block.shape), Pacer(self.run)
         pending = lanes.panel_slices(block.shape[1]) if block.size else []
-        method = self._first_choice(block.shape[1])
+        setup = self._first_choice(block.shape[1])
 
         def attempt(part: slice) -> int | None:
-            iteration = Iteration(method.system, method.preconditioner, patience, pacer)
-            rows = slice(None) if method.order is None else method.order
+            iteration = ConjugateGradients(setup.system, setup.preconditioner, patience, pacer)
+            rows = slice(None) if setup.order is None else setup.order
             x = iteration.solve(
                 block[rows, part], None if guess is None else guess[rows, part], tol
             )
@@ -89,45 +97,51 @@ class LaplacianSolver:
             return iteration.steps
 
         while pending:
-            kind = method.preconditioner.kind
+            kind, setup.system.run = setup.preconditioner.kind, self.run
             patience = _PATIENCE.get(kind, _FACTORED_SOLVE + max(self._credit, 0) / len(pending))
             # One panel tries a doubtful preconditioner before the others spend time on it.
-            trial = 1 if kind in (Kind.JACOBI, Kind.BORROWED) else len(pending)
-            steps = run_tasks(attempt, pending[:trial], self._threads)
+            trial = (
+                1 if kind in (Preconditioning.JACOBI, Preconditioning.BORROWED) else len(pending)
+            )
+            steps = self.run.map(attempt, pending[:trial])
             if None not in steps:
-                steps += run_tasks(attempt, pending[trial:], self._threads)
+                steps += self.run.map(attempt, pending[trial:])
             self._credit -= sum(max(0, taken - _FACTORED_SOLVE) for taken in steps if taken)
             pending = [part for part, taken in zip_longest(pending, steps) if taken is None]
-            if pending and kind is Kind.CHOLESKY:
+            if pending and kind is Preconditioning.CHOLESKY:
                 raise out_of_reach("solve", tol)
             if pending:
-                self._method = method = self._factored(method, pacer)
+                self._setup = setup = self._factored(setup, pacer)
         return solution.reshape(np.shape(b))
 
     def updated(self, csr: Csr, shift: Floats | None = None) -> LaplacianSolver:
         """Return a solver for a slightly changed matrix, which uses our factor while that works."""
         solver = LaplacianSolver(csr, shift, run=self.run)
-        (old, order, preconditioner), new = self._method, solver._method.system
-        if preconditioner.kind is not Kind.JACOBI and old.n == new.n > _ALWAYS_DENSE:
+        (old, order, preconditioner), new = self._setup, solver._setup.system
+        if preconditioner.kind is not Preconditioning.JACOBI and old.n == new.n > ALWAYS_DENSE:
             new = new if order is None else new.renumbered(order)
             if all(
                 map(np.array_equal, (old.floating, old.component), (new.floating, new.component))
             ):
-                solver._method = _Method(new, order, preconditioner._replace(kind=Kind.BORROWED))
+                solver._setup = _Setup(
+                    new, order, preconditioner._replace(kind=Preconditioning.BORROWED)
+                )
         return solver
 
-    def _first_choice(self, columns: int) -> _Method:
-        system, n = self._method.system, self._n
-        pays = n <= _NEVER_DENSE and n**3 <= 40 * columns * system.work
-        if self._method.preconditioner.kind is Kind.JACOBI and (0 < n <= _ALWAYS_DENSE or pays):
-            self._method = self._method._replace(preconditioner=system.dense())
-        return self._method
+    def _first_choice(self, columns: int) -> _Setup:
+        system, n = self._setup.system, self._n
+        pays = n <= LARGEST_DENSE and n**3 <= 40 * columns * system.work
+        if self._setup.preconditioner.kind is Preconditioning.JACOBI and (
+            0 < n <= ALWAYS_DENSE or pays
+        ):
+            self._setup = self._setup._replace(preconditioner=system.dense())
+        return self._setup
 
-    def _factored(self, method: _Method, pacer: Pacer) -> _Method:
-        system, order, _ = method
+    def _factored(self, setup: _Setup, pacer: Pacer) -> _Setup:
+        system, order, _ = setup
         if order is None and (order := local_order(system.csr)) is not None:
             system = system.renumbered(order)
-        return _Method(system, order, system.cholesky(self._seed, pacer))
+        return _Setup(system, order, system.cholesky(pacer))
 
 
 def per_vertex(values: Floats | float, n: int, name: str) -> Floats:

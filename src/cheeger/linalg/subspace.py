@@ -80,9 +80,10 @@ class Subspace:
             return stiffness
 
         stiffness = system.sum_over_parts(some_columns)
-        for residual in residuals if len(found) else ():
-            system.centre(residual)
-            residual -= masses * (found @ residual @ found)
+        if len(found):
+            for residual in residuals:
+                system.centre(residual)
+            residuals -= masses * (residuals @ found.T @ found)
         return stiffness
 
     def _combine(self, weights: Floats, x: Floats, images: Floats, first: int, stop: int) -> Floats:
@@ -94,11 +95,12 @@ class Subspace:
 
     def _measure(self, first: int, stop: int) -> None:
         system, new = self._system, slice(first, stop)
-        for row in self.vectors[new]:
-            system.centre(row, self._shares)
-            # What is taken out may dwarf what is left, and so may the rounding of one pass.
-            for _ in range(2 if len(self._found) else 0):
-                row -= self._found @ (self._masses * row) @ self._found
+        block, found = self.vectors[new], self._found
+        # What is taken out may dwarf what is left, and so may the rounding of one pass.
+        for turn in range(3 if len(found) else 1):
+            if turn:
+                block -= (self._masses * block) @ found.T @ found
+            for row in block:
                 system.centre(row, self._shares)
         for panel, image in lanes.by_panels(self.vectors[new], self.images[new]):
             system.multiply(panel, image)

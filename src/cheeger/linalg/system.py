@@ -4,27 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from enum import Enum, auto
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.core.adjacency import components, row_sums
-from cheeger.core.kernel import kernel
-from cheeger.core.run import Pacer
-from cheeger.core.tasks import run_tasks
+from cheeger.core.adjacency import components, induced, row_sums
+from cheeger.core.kernel import kernel, vector_kernel
+from cheeger.core.run import Pacer, Run
 from cheeger.core.types import Csr, Floats, Indices
 from cheeger.linalg import lanes
-from cheeger.linalg.elimination import approximate_cholesky, substitute
+from cheeger.linalg.approximate_cholesky import approximate_cholesky, substitute
 from cheeger.linalg.lanes import load, store, zero
-from cheeger.linalg.laplacian import compact, dense_laplacian, multiply
-from cheeger.linalg.locality import renumbered
+from cheeger.linalg.laplacian import compact, multiply
+from cheeger.proofs.definite import dense_laplacian
 
 _WORK_OF_A_PART = 600_000
 
 
-class Kind(Enum):
+class Preconditioning(Enum):
     """How a preconditioner was made."""
 
     JACOBI = auto()
@@ -39,15 +38,15 @@ class Preconditioner(NamedTuple):
     ``apply(r, z, energy)`` sets z to Tr and `energy` to rᵀz, for a vector or a panel.
     """
 
-    kind: Kind
+    kind: Preconditioning
     apply: Callable[[Floats, Floats, Floats], None]
 
 
 class System:
     """L + diag(shift). A component *floats* if it has no shift: constants on it map to zero."""
 
-    def __init__(self, csr: Csr, shift: Floats, threads: int | None = 1) -> None:
-        self.csr, self.shift, self.n, self._threads = csr, shift, len(shift), threads
+    def __init__(self, csr: Csr, shift: Floats, run: Run) -> None:
+        self.csr, self.shift, self.n, self.run = csr, shift, len(shift), run
         self._compact = compact(csr)
         self.work = len(csr.indices) + 4 * self.n
         if shift.all():
@@ -59,7 +58,7 @@ class System:
 
     def renumbered(self, order: Indices) -> System:
         """Return the same system with ``order[i]`` renamed to i."""
-        return System(renumbered(self.csr, order), self.shift[order], self._threads)
+        return System(induced(self.csr, order), self.shift[order], self.run)
 
     @cached_property
     def _parts(self) -> list[tuple[int, int]]:
@@ -72,7 +71,7 @@ class System:
         """Add up ``task(first, stop)`` over ranges of vertices that no thread count changes."""
         if self.work < 2 * _WORK_OF_A_PART:
             return task(0, self.n)
-        return reduce(np.add, run_tasks(lambda part: task(*part), self._parts, self._threads))
+        return reduce(np.add, self.run.map(lambda part: task(*part), self._parts))
 
     def multiply(self, x: Floats, image: Floats) -> Floats:
         """Set `image` to the matrix times a vector or panel, and return xᵀ·image."""
@@ -110,7 +109,7 @@ class System:
     def jacobi(self) -> Preconditioner:
         """Invert the diagonal alone, which is enough on an expander."""
         inverse = reciprocal(self.diagonal)
-        return Preconditioner(Kind.JACOBI, lambda r, z, energy: _scale(inverse, r, z, energy))
+        return Preconditioner(Preconditioning.JACOBI, partial(divide_by_diagonal, inverse))
 
     def dense(self) -> Preconditioner:
         """Invert the whole matrix."""
@@ -120,17 +119,17 @@ class System:
             np.matmul(inverse, r, out=z)
             energy[0] = np.einsum("v...,v...->...", r, z)
 
-        return Preconditioner(Kind.DENSE, apply)
+        return Preconditioner(Preconditioning.DENSE, apply)
 
-    def cholesky(self, seed: int, pacer: Pacer) -> Preconditioner:
+    def cholesky(self, pacer: Pacer) -> Preconditioner:
         """Factor the matrix approximately, which works on every graph."""
-        factor = approximate_cholesky(self.csr, self.shift, seed, pacer)
+        factor = approximate_cholesky(self.csr, self.shift, pacer)
 
         def apply(r: Floats, z: Floats, energy: Floats) -> None:
             z[:] = r
             substitute(factor, z, energy)
 
-        return Preconditioner(Kind.CHOLESKY, apply)
+        return Preconditioner(Preconditioning.CHOLESKY, apply)
 
     def grounded_diagonal(self) -> Floats:
         """Return the diagonal, with each floating component tied down at its heaviest vertex.
@@ -155,7 +154,8 @@ class System:
 
 def reciprocal(values: Floats) -> Floats:
     """Return 1 / values where they are positive, and 0 elsewhere."""
-    return np.divide(1, values, out=np.zeros(values.shape), where=values > 0)
+    with np.errstate(over="ignore"):
+        return np.divide(1, values, out=np.zeros(values.shape), where=values > 0)
 
 
 @kernel
@@ -171,8 +171,9 @@ def _centre(component: Indices, shares: Floats, x: Floats, means: Floats) -> Non
         store(x, v, load(x, v) - load(means, load(component, v)))
 
 
-@kernel
-def _scale(inverse: Floats, r: Floats, z: Floats, energy: Floats) -> None:
+@vector_kernel
+def divide_by_diagonal(inverse: Floats, r: Floats, z: Floats, energy: Floats) -> None:
+    """Apply Jacobi's preconditioner, given the `inverse` of the diagonal."""
     total = zero(r)
     for v in range(len(r)):
         scaled = load(inverse, v) * load(r, v)

@@ -17,7 +17,7 @@ from cheeger.core.adjacency import components, induced, row_sums, to_pairs
 from cheeger.core.errors import OutOfTimeError
 from cheeger.core.kernel import kernel
 from cheeger.core.result import Guarantee
-from cheeger.core.rounding import EPSILON, UNDERFLOW
+from cheeger.core.rounding import EPSILON, TINY, UNDERFLOW
 from cheeger.core.run import Pacer, Run
 from cheeger.core.types import Csr, Floats
 from cheeger.proofs.bound import Bound, Certificate
@@ -102,7 +102,7 @@ def rayleigh_bound(csr: Csr, masses: Floats, x: Floats) -> float:
         mean_part = moment * (moment / masses.sum())  # the moment's own square may underflow
         variance = squares - mean_part - 4 * (len(x) + 4) * EPSILON * squares - UNDERFLOW
         ratio = (energy + UNDERFLOW * max(1.0, weights.max(initial=0))) / variance
-    return math.nextafter(ratio, math.inf) if variance > 0 and ratio >= 0 else math.inf
+    return max(float(ratio), TINY) if variance > 0 and ratio >= 0 else math.inf
 
 
 def _part_with_mass(csr: Csr, masses: Floats) -> tuple[Csr, Floats] | None:

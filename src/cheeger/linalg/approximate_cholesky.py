@@ -67,7 +67,7 @@ class _Sweep(NamedTuple):
     draws: Floats
 
 
-def approximate_cholesky(csr: Csr, shift: Floats, seed: int, pacer: Pacer) -> Factor:
+def approximate_cholesky(csr: Csr, shift: Floats, pacer: Pacer) -> Factor:
     """Eliminate every vertex, in sweeps that each take those of at most the median degree."""
     n, entries = len(shift), len(csr.indices)
     links = np.empty(2 * entries, np.int32)
@@ -84,7 +84,7 @@ def approximate_cholesky(csr: Csr, shift: Floats, seed: int, pacer: Pacer) -> Fa
         np.empty(room, np.int32),
         np.empty(room),
     )
-    draws = np.random.default_rng(seed).random(n)
+    draws = pacer.run.random().random(n)
     step = 0
     while step < n:
         degrees = rest.degrees[factor.order[step :: 1 + (n - step) // 1000]]
