@@ -195,7 +195,7 @@ def test_the_bound_on_vertices_from_edges_holds(problem):
 
 
 def test_a_long_search_climbs_a_ladder_of_true_bounds(monkeypatch):
-    monkeypatch.setattr("cheeger.expansion.exact._LADDER_FROM", 0)
+    monkeypatch.setattr("cheeger.expansion.exact._LESSER_FROM", 0)
     graph, seen = nx.random_regular_graph(6, 56, seed=0), []
     result = cheeger.constant(graph, progress=seen.append, time_limit=None)
     assert any(0 < progress.lower < result.lower for progress in seen)

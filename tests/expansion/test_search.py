@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 
 import cheeger
 from cheeger.core.run import Run
+from cheeger.expansion.exact import tree_of
 from cheeger.expansion.search import subtrees
 from cheeger.expansion.search.fincke_pohst import FinckePohstTree
 from cheeger.expansion.search.tree import ThresholdSearch
-from cheeger.proofs.exhaustive import Exhaustive, NearEigenspace, tree_of
 from cheeger.proofs.expansion import pose
-from tests.expansion.checking import checked
 from tests.oracles import expansion as oracle
+from tests.oracles.profiles import ANY_WEIGHTS
 from tests.strategies import graphs, problems
 
 
@@ -36,14 +36,19 @@ def test_a_search_meets_every_cut_below_its_bound(measure, case, tables):
     assert not search.finished or met >= set(np.flatnonzero(ratios < bound * (1 - 1e-9)))
 
 
+def finds_a_set_below(bound, problem, tree=tree_of):
+    sides = ThresholdSearch(tree(problem, bound), bound).run(Run())
+    values = (problem.value(problem.lighter_side(side)) for side in sides)
+    return any(value is not None and value < bound for value in values)
+
+
 @pytest.mark.parametrize("measure", ["edge", "conductance", "vertex"])
-@given(case=problems(max_size=8, connected=True))
-def test_the_check_passes_the_constant_and_nothing_above(measure, case):
+@given(case=problems(max_size=8, connected=True, weights=ANY_WEIGHTS))
+def test_a_search_finds_the_constant_from_a_hair_above(measure, case):
     graph, terminals = case
     problem = pose(cheeger.as_graph(graph), measure, terminals)
     truth = oracle.constant(graph, measure, terminals)
-    assert checked(Exhaustive(truth), problem) == truth
-    assert checked(Exhaustive(truth * (1 + Fraction(1, 10**40))), problem) == 0
+    assert finds_a_set_below(truth * (1 + Fraction(1, 10**40)), problem)
 
 
 @pytest.mark.parametrize("measure", ["edge", "conductance", "vertex"])
@@ -54,8 +59,8 @@ def test_work_shared_among_many_small_tasks(monkeypatch, measure, density):
     graph = nx.compose(nx.gnp_random_graph(17, density, seed=5), nx.cycle_graph(17))
     problem = pose(cheeger.as_graph(graph), measure)
     truth = Fraction(oracle.all_ratios(graph, measure).min()).limit_denominator(1000)
-    assert checked(Exhaustive(truth), problem) == truth
-    assert checked(Exhaustive(truth + Fraction(1, 10**6)), problem) == 0
+    assert not finds_a_set_below(truth, problem)
+    assert finds_a_set_below(truth + Fraction(1, 10**6), problem)
 
 
 @given(graphs(min_size=7, max_size=12, connected=True))
@@ -84,9 +89,10 @@ def test_the_ellipsoid_holds_every_cut_below_its_bound(graph):
 def test_the_search_near_the_eigenspace_is_sharp(graph, measure):
     graph = nx.convert_node_labels_to_integers(graph)
     problem = pose(cheeger.as_graph(graph), measure)
+    tree = FinckePohstTree if FinckePohstTree.suits(problem) else tree_of
     truth = Fraction(oracle.all_ratios(graph, measure).min()).limit_denominator(1000)
-    assert checked(NearEigenspace(truth), problem) == truth
-    assert checked(NearEigenspace(truth + Fraction(1, 10**9)), problem) == 0
+    assert not finds_a_set_below(truth, problem, tree)
+    assert finds_a_set_below(truth + Fraction(1, 10**9), problem, tree)
 
 
 def test_a_rooks_graph_has_the_constant_of_lindseys_theorem(monkeypatch):

@@ -9,8 +9,8 @@ import numpy as np
 from cheeger.core.types import Mask
 from cheeger.expansion.exact import ExactSearch
 from cheeger.expansion.interval import Interval
-from cheeger.expansion.search.tree import MAX_VERTICES as MAX_EXHAUSTIVE
 from cheeger.proofs.connectivity import Connectivity
+from cheeger.proofs.exhaustive import MAX_VERTICES as MAX_EXHAUSTIVE
 from cheeger.proofs.expansion import ExpansionProblem
 from cheeger.proofs.semidefinite import MAX_VERTICES as MAX_SEMIDEFINITE
 from cheeger.proofs.semidefinite import Semidefinite

@@ -1,87 +1,89 @@
-"""The bound that an exhaustive search proves. It has no short form, so checking searches again."""
+"""The bounds that exhaustive searches prove. They have no short form, so a check searches too."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 
-from cheeger.core.rounding import TINY
+import numpy as np
+
 from cheeger.core.run import Run
-from cheeger.expansion.search.edges import EdgeTree
-from cheeger.expansion.search.tree import MAX_VERTICES, SearchTree, ThresholdSearch
-from cheeger.expansion.search.vertices import VertexTree
+from cheeger.core.types import Mask
 from cheeger.proofs.bound import Bound
-from cheeger.proofs.expansion import Problem
+from cheeger.proofs.expansion import ExpansionProblem
 from cheeger.proofs.hints import Hints
 from cheeger.proofs.lower_bound import LowerBound
 from cheeger.proofs.measures import Measure
 
-_LIFT = 2.0**64  # takes every subnormal number, exactly, to a normal one
-
-
-def on_trust(claim: "Exhaustive", problem: Problem) -> Bound:
-    """Return the bound of a claim that a tuned search has just established, without checking it.
-
-    This is the one exception to the rule that a bound is what a check returns: the check is a
-    second search, which costs more than the first. Call it only for a search that has run to its
-    end in this process, on this problem; never for a claim that was stored or passed in.
-    """
-    return Bound(problem.sharpen(claim.bound))
+MAX_VERTICES = 2000
+"""A search keeps tables with a row and a column for each vertex, so it takes no more."""
+MAX_EIGENSPACE_VERTICES = 256
 
 
 @dataclass(frozen=True)
 class Exhaustive(LowerBound):
     """The claim that a search through all sets finds none below `bound`."""
 
-    kind = "exhaustive"
+    kind, argument = "exhaustive", "exhaustive search"
     measures = tuple(Measure)
 
     bound: Fraction
 
-    @property
-    def argument(self) -> str:
-        """The argument in a few words."""
-        return "exhaustive search"
-
-    def _bound(self, problem: Problem, hints: Hints, run: Run, /) -> Fraction:
-        """Return `bound` if the search, run again, finds no set below it; else 0."""
-        searchable = problem.graph.n_vertices <= MAX_VERTICES
-        if not searchable or not 0 < self.bound <= (problem.value(problem.best_vertex()) or 0):
-            return Fraction(0)
-        search = ThresholdSearch(self._tree(problem), self.bound)
-        for side in search.run(Run()):
-            value = problem.value(problem.lighter_side(side))
-            if value is not None and value < self.bound:
-                return Fraction(0)
-        return self.bound if search.finished else Fraction(0)
-
-    def _tree(self, problem: Problem) -> SearchTree:
-        return tree_of(problem, self.bound)
+    def _bound(self, problem: ExpansionProblem, hints: Hints, run: Run, /) -> Fraction:
+        near = isinstance(self, NearEigenspace)
+        holds = self.bound > 0 and confirms(problem, {None: self.bound}, run, near)
+        return self.bound if holds else Fraction(0)
 
 
 @dataclass(frozen=True)
 class NearEigenspace(Exhaustive):
     """The same claim, from the search that visits only the cuts near the second eigenspace."""
 
-    kind = "eigenspace"
-
-    @property
-    def argument(self) -> str:
-        """The argument in a few words."""
-        return "exhaustive search near the second eigenspace"
-
-    def _tree(self, problem: Problem) -> SearchTree:
-        from cheeger.expansion.search.fincke_pohst import FinckePohstTree
-
-        suits = FinckePohstTree.suits(problem)
-        return FinckePohstTree(problem, self.bound) if suits else super()._tree(problem)
+    kind, argument = "eigenspace", "exhaustive search near the second eigenspace"
 
 
-def tree_of(problem: Problem, ceiling: Fraction, by_count: bool = False) -> SearchTree:
-    """Return the tree to search for ratios of up to `ceiling`."""
+def on_trust(claim: Exhaustive, problem: ExpansionProblem) -> Bound:
+    """Return the bound of a claim that a tuned search has just established, without checking it.
+
+    This is the one exception to the rule that a bound is what a check returns: the check is a
+    second search, which costs more than the first. Call it only for a search that has run to its
+    end in this process, on this problem; never for a claim that was stored or passed in.
+    """
+    return claim.as_bound(problem, claim.bound)
+
+
+def confirms(
+    problem: ExpansionProblem,
+    claims: Mapping[int | None, Fraction],
+    run: Run,
+    near_eigenspace: bool = False,
+) -> bool:
+    """Say whether no set is below the positive ratio that is claimed for its number of terminals.
+
+    A set's ratio is its cost over the lesser of its mass and that of the rest. The key None stands
+    for every number, and must be the only one. `near_eigenspace` bears only on the speed.
+    """
+    from cheeger.proofs.search import fincke_pohst, integers, neighbours, russian_doll
+
+    if not claims:
+        return True
+    n, massless = len(problem.counted), np.count_nonzero(problem.counted & (problem.masses == 0))
+    if n > MAX_VERTICES or any((size or 1) <= massless for size in claims):
+        return False  # isolated vertices have no volume, and split off at a ratio of 0
     if problem.by_vertex:
-        return VertexTree(problem)
-    graph = problem.graph
-    if problem.measure is Measure.CONDUCTANCE and (graph.csr.weights < TINY).any():
-        # A ratio times a subnormal volume would round coarsely, and conductance ignores scale.
-        csr = graph.csr._replace(weights=_LIFT * graph.csr.weights)
-        problem = replace(problem, graph=replace(graph, csr=csr, loops=_LIFT * graph.loops))
-    return EdgeTree(problem, ceiling, by_count)
+        return not any(neighbours.search(problem, claims[size], size).finds(run) for size in claims)
+    graph = integers.IntegerGraph(problem, max(claims.values()), by_count=None not in claims)
+    alike = graph.symmetric and (graph.steps == 1).all() and n <= MAX_EIGENSPACE_VERTICES
+    suffixes = russian_doll.RussianDoll(graph)
+    for size, ratio in claims.items():
+        credits, limits = graph.restate(ratio, size)
+        below = partial(_is_below, problem, ratio)
+        near = near_eigenspace and alike and fincke_pohst.search(graph.weights, limits, below)
+        if near.finds(run) if near else suffixes.finds(credits, limits, below, run):
+            return False
+    return True
+
+
+def _is_below(problem: ExpansionProblem, ratio: Fraction, side: Mask) -> bool:
+    mass = problem.mass(side)
+    return problem.cost(side) < ratio * min(mass, problem.total_mass - mass)

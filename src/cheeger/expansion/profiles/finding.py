@@ -2,25 +2,28 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
 from cheeger.core.graph import Graph
-from cheeger.core.rounding import round_down
+from cheeger.core.result import circumstances
 from cheeger.core.run import Listener, Run
 from cheeger.core.types import Indices, Label, Mask, Weight
 from cheeger.cuts.growth import order_through
+from cheeger.expansion.exact import tree_of
 from cheeger.expansion.interval import Interval, goal_below
-from cheeger.expansion.profiles.problem import ProfileProblem, Quantity
+from cheeger.expansion.profiles.prefixes import measure_prefixes, pose_profile
 from cheeger.expansion.profiles.result import SizeProfile
-from cheeger.expansion.search.tree import MAX_VERTICES, SearchTree, ThresholdSearch
+from cheeger.expansion.search.tree import SearchTree, ThresholdSearch
 from cheeger.expansion.strategy import first_cut, narrow
 from cheeger.io.objects import GraphLike, as_graph
 from cheeger.linalg.hints import HINTS
+from cheeger.proofs.bound import Bound
 from cheeger.proofs.connectivity import Connectivity
-from cheeger.proofs.exhaustive import tree_of
-from cheeger.proofs.lower_bound import LowerBound
+from cheeger.proofs.exhaustive import MAX_VERTICES, Exhaustive, on_trust
+from cheeger.proofs.profiles import ProfileProblem
 from cheeger.proofs.sizes import BoundBySize, SizeBound
 
 _SMALL = 128  # vertices: the exhaustive search goes first
@@ -59,130 +62,133 @@ def size_profile(
     Internet Mathematics 6 (2009).
     """
     with Run(time_limit, progress, seed, threads) as run:
-        graph = as_graph(graph, weight)
-        scale = ProfileProblem.of(graph, measure, terminals)
-        search = _ProfileSearch(scale, run)
-        n = scale.problem.graph.n_vertices
-        if n <= _SMALL:
-            search.settle_sizes(_BRIEF_WORK)
-        if not search.searched.all():
-            search.apply_scalable_methods()
-            if n <= MAX_VERTICES:
-                search.settle_sizes(math.inf if n <= _MEDIUM else _BRIEF_WORK)
-        return search.conclude(graph)
+        return find_profile(as_graph(graph, weight), measure, terminals, run)
+
+
+def find_profile(
+    graph: Graph, measure: str, terminals: Iterable[Label] | None, run: Run
+) -> SizeProfile:
+    """Do the work of `size_profile`."""
+    profile = pose_profile(graph, measure, terminals)
+    search, n = _ProfileSearch(profile, run), profile.problem.graph.n_vertices
+    if n <= _SMALL:
+        search.settle_sizes(_BRIEF_WORK)
+    if len(search.searched) < len(profile.sizes):
+        search.apply_scalable_methods()
+        if n <= MAX_VERTICES:
+            search.settle_sizes(math.inf if n <= _MEDIUM else _BRIEF_WORK)
+    return search.conclude(graph)
 
 
 class _ProfileSearch:
     """The best sets and bounds so far."""
 
-    def __init__(self, scale: ProfileProblem, run: Run) -> None:
-        self._scale, self._seed, self._run = scale, run.seed, run
-        problem, count = scale.problem, len(scale.sizes)
+    def __init__(self, profile: ProfileProblem, run: Run) -> None:
+        self._profile, self._problem, self._run = profile, profile.problem, run
+        problem, count = profile.problem, len(profile.sizes)
+        self._counts = problem.counted.astype(np.float64)
         self._orders: dict[int, Indices] = {}
         self._sources, self._lengths = np.zeros(count, np.int32), np.zeros(count, np.int32)
         self._upper = np.full(count, np.inf)
-        self._for_constant: LowerBound = Connectivity()
-        self._by_size: list[BoundBySize] = []
-        self._lower = scale.floor(Fraction(0), [])
+        self._constant = Interval(problem, first_cut(problem), run.share(quiet=True))
+        self._constant.offer_certificate(Connectivity())
+        self._by_size: list[tuple[BoundBySize, SizeBound]] = []
         self._tree: SearchTree | None = None
-        self.searched = np.zeros(count, np.bool_)
-        self._offer(np.argsort(problem.graph.degrees, kind="stable").astype(np.int32))
-        self._grow_from(first_cut(problem))
+        self.searched: dict[int, Bound] = {}
+        # The lightest terminals alone are the lighter side, so every size has a finite value.
+        self._offer(np.lexsort((problem.graph.degrees, ~problem.counted)).astype(np.int32))
+        self._grow_from(self._constant.side)
 
     def settle_sizes(self, most_work: float) -> None:
         """Search each size exhaustively, smallest first, until one takes over `most_work`."""
-        run = self._run
-        for size in self._scale.sizes[~self.searched].tolist():
-            run.report(f"size {size} of {len(self.searched)}")
-            if run.expired or not self._settle(size, most_work):
+        for size in range(len(self.searched) + 1, len(self._upper) + 1):
+            self._run.report(f"size {size} of {len(self._upper)}")
+            if self._run.expired or not self._settle(size, most_work):
                 return
 
     def apply_scalable_methods(self) -> None:
         """Take sets and bounds from the constant, eigenvectors, routing and bisections."""
-        problem, run = self._scale.problem, self._run
-        interval = Interval(problem, first_cut(problem), run.share(0.3, quiet=True))
-        narrow(interval, exhaust=False)
-        assert interval.certificate is not None
-        self._for_constant = interval.certificate
-        self._grow_from(interval.side)
+        problem, run = self._problem, self._run
+        self._constant = self._constant.fork(run.share(0.3, quiet=True))
+        narrow(self._constant, exhaust=False)
+        self._grow_from(self._constant.side)
         self._offer_pockets(run.share(0.2))
         self._restart(run.share(0.4))
-        connected = problem.graph.components[0] == 1
-        by_size = self._bound_by_size(run) if connected and not problem.by_vertex else []
-        self._lower = np.maximum(self._lower, self._scale.floor(interval.lower, by_size))
+        if problem.graph.components[0] == 1 and not problem.by_vertex:
+            self._bound_by_size(run)
 
     def conclude(self, graph: Graph) -> SizeProfile:
         """Freeze the profile, keeping only as much of each order as some size uses."""
-        problem = self._scale.problem
+        problem, proof = self._problem, self._constant.proof
+        assert proof is not None
+        bounds = self._profile.bounds(proof[1], self._by_size, self.searched)
         used, sources = np.unique(self._sources, return_inverse=True)
         orders = (self._orders[key][: self._lengths[self._sources == key].max()] for key in used)
-        return SizeProfile(
+        result = SizeProfile(
+            **circumstances(self._run, graph.notices),
             fingerprint=graph.fingerprint,
-            interrupted=self._run.interrupted,
-            measure=self._scale.quantity,
+            measure=self._profile.quantity,
             terminals=problem.terminals_in(graph),
-            lower=self._lower,
+            weighted=graph.weighted and not problem.by_vertex,
+            lower=np.array([bound.value for bound in bounds]),
             upper=self._upper,
             orders=tuple(tuple(problem.graph.labels_of(order)) for order in orders),
             sources=sources.astype(np.int32),
             lengths=self._lengths,
-            searched=self.searched,
-            for_constant=self._for_constant,
-            by_size=tuple(self._by_size),
+            searched=self._profile.sizes <= len(self.searched),
+            for_constant=proof[0],
+            by_size=tuple(certificate for certificate, _ in self._by_size),
         )
+        return replace(result, timed_out=False) if result.exact else result
 
     def _offer(self, order: Indices, insist: bool = False) -> None:
         """Keep the prefixes of `order` that are the best so far; on insisting, all of it too."""
-        sizes, values = self._scale.along(order)
+        sizes, values = measure_prefixes(self._profile, order)
         ends = np.flatnonzero((sizes >= 1) & (sizes <= len(self._upper)))
         ends = ends[values[ends] < self._upper[sizes[ends] - 1]]
         ends = ends[np.argsort(-values[ends], kind="stable")]  # the best of a size is written last
         ends = np.append(ends, len(order) - 1) if insist else ends
         key, places = max(self._orders, default=0) + 1, sizes[ends] - 1
-        self._upper[places], self._sources[places], self._lengths[places] = (
-            values[ends],
-            key,
-            ends + 1,
-        )
-        self._orders[key] = order
+        self._upper[places], self._lengths[places] = values[ends], ends + 1
+        self._sources[places], self._orders[key] = key, order
         self._orders = {int(kept): self._orders[kept] for kept in np.unique(self._sources)}
 
     def _grow_from(self, side: Mask) -> None:
-        order = order_through(self._scale.problem.csr, side)
+        order = order_through(self._problem.csr, side)
         self._offer(order)
         self._offer(order[::-1].copy())
 
     def _settle(self, size: int, most_work: float) -> bool:
-        scale, index = self._scale, size - 1
-        best = np.zeros(len(scale.problem.counted), np.bool_)
-        best[self._orders[self._sources[index]][: self._lengths[index]]] = True
-        goal = goal_below(scale.problem, least := scale.ratio(best))
+        problem, best = self._problem, np.zeros(len(self._counts), np.bool_)
+        best[self._orders[self._sources[size - 1]][: self._lengths[size - 1]]] = True
+        goal = goal_below(problem, least := self._ratio(best))
         if goal > 0:
             search = ThresholdSearch(self._tree or self._build_tree(), goal, size)
             for found in search.run(self._run, most_work):
-                side = found if scale.size_of(found) == size else ~found
-                if (ratio := scale.ratio(side)) < least:
+                side = found if self._counts[found].sum() == size else ~found
+                if (ratio := self._ratio(side)) < least:
                     best, least = side, ratio
-                    search.lower_to(goal := goal_below(scale.problem, least))
+                    search.lower_to(goal := goal_below(problem, least))
             self._grow_from(best)
             self._offer(np.flatnonzero(best).astype(np.int32), insist=True)
             if not search.finished:
                 return False
-        self._lower[index] = max(self._lower[index], round_down(scale.from_ratio(goal, size)))
-        self.searched[index] = True
+        self.searched[size] = on_trust(Exhaustive(goal), problem)
         return True
 
+    def _ratio(self, side: Mask) -> Fraction:
+        return self._problem.value(self._problem.lighter_side(side)) or Fraction(0)
+
     def _build_tree(self) -> SearchTree:
-        scale = self._scale
-        ratios = self._upper / scale.sizes if scale.quantity is Quantity.CUT else self._upper
-        self._tree = tree_of(scale.problem, Fraction(ratios.max()), by_count=True)
+        uppers = enumerate(self._upper.tolist(), 1)
+        ceiling = max(Fraction(upper) / self._profile.per_ratio(size) for size, upper in uppers)
+        self._tree = tree_of(self._problem, ceiling, by_count=True)
         return self._tree
 
     def _offer_pockets(self, run: Run) -> None:
         from cheeger.cuts.pockets import pockets
 
-        problem = self._scale.problem
-        for order in () if run.expired else pockets(problem.csr, problem.masses):
+        for order in () if run.expired else pockets(self._problem.csr, self._problem.masses):
             if not run.expired:
                 self._offer(order)
 
@@ -190,35 +196,26 @@ class _ProfileSearch:
         """Grow in turn from multilevel cuts of varied balance, and from single vertices."""
         from cheeger.cuts.multilevel import multilevel_cut
 
-        problem, counts = self._scale.problem, self._scale.counts
-        random = np.random.default_rng(self._seed)
-        restarts = np.clip(
-            _GROWTH_WORK // (len(problem.csr.indices) + len(counts)), 4, _MOST_RESTARTS
-        )
+        csr, counts, random = self._problem.csr, self._counts, run.random()
+        restarts = np.clip(_GROWTH_WORK // (len(csr.indices) + len(counts)), 4, _MOST_RESTARTS)
         for share in np.resize([0.49, 0.2, 0, 0.49, 0.05, 0], restarts):
             run.report("growing sets")
-            started = run.elapsed
             side: Mask | None = np.arange(len(counts)) == random.integers(len(counts))
             if share and not run.expired:
-                side = multilevel_cut(problem.csr, counts, random, share * counts.sum(), None, run)
+                side = multilevel_cut(csr, counts, random, share * counts.sum(), None, run)
             if side is None or run.expired:
                 return
             self._grow_from(side)
-            if run.remaining < run.elapsed - started:
-                return
 
-    def _bound_by_size(self, run: Run) -> list[SizeBound]:
+    def _bound_by_size(self, run: Run) -> None:
         from cheeger.expansion.approximation.routing import route_all_pairs
         from cheeger.expansion.approximation.spectral import find_spectral
 
-        csr, counts, bounds = self._scale.problem.csr, self._scale.counts, []
+        csr, counts, found = self._problem.csr, self._counts, self._by_size
         run.report("bounding each size")
         if not run.expired and (routing := route_all_pairs(csr, counts, run.share(0.4))):
-            self._by_size.append(routing)
-            bounds.append(routing.by_size(csr, counts, HINTS, run.unlimited()))
+            found.append((routing, routing.by_size(csr, counts, HINTS, run.unlimited())))
         if not run.expired:
             spectral, bound = find_spectral(csr, counts, run.share(0.8))
-            if bound.half > max((other.half / 2 for other in bounds), default=0):
-                self._by_size.append(spectral)
-                bounds.append(bound)
-        return bounds
+            if bound.half > max((other.half / 2 for _, other in found), default=0):
+                found.append((spectral, bound))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -13,17 +12,16 @@ from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.records import to_plain
 from cheeger.core.result import Certified, Check, Guarantee, evidence
-from cheeger.core.rounding import decimal_text, round_down
+from cheeger.core.rounding import decimal_text
 from cheeger.core.run import Run
 from cheeger.core.text import counted, listed
 from cheeger.core.types import Floats, Indices, Label, Mask
-from cheeger.expansion.interval import TOLERANCE, goal_below
-from cheeger.expansion.profiles.problem import ProfileProblem, Quantity
+from cheeger.expansion.interval import TOLERANCE
+from cheeger.expansion.profiles.prefixes import measure_prefixes, pose_profile
 from cheeger.expansion.results import MEASURE_NAMES
-from cheeger.expansion.search.tree import MAX_VERTICES, ThresholdSearch
 from cheeger.linalg.hints import HINTS
-from cheeger.proofs.exhaustive import tree_of
 from cheeger.proofs.lower_bound import LowerBound
+from cheeger.proofs.profiles import ProfileProblem, Quantity
 from cheeger.proofs.sizes import BoundBySize
 
 if TYPE_CHECKING:
@@ -48,6 +46,8 @@ class SizeProfile(Certified):
 
     Attributes
     ----------
+    weighted
+        Whether any weight other than 1 played a part. None if it was stored without this.
     lower, upper
         For sizes 1, 2, ..., rounded outward.
     orders, sources, lengths
@@ -62,6 +62,7 @@ class SizeProfile(Certified):
 
     measure: Quantity
     terminals: frozenset[Label] | None
+    weighted: bool | None = None
     lower: Floats
     upper: Floats
     orders: tuple[tuple[Label, ...], ...] = evidence()
@@ -126,9 +127,21 @@ class SizeProfile(Certified):
         lines = [f"The {self.headline()}; lower bounds are {self.guarantee}."]
         lines.append(f"{'size':>7}  {self.name:<20}  best set found")
         lines += [f"{e.size:>7}  {_span(e):<20}  {listed(e.cut, 6)}" for e in self.landmarks()]
-        if self.measure is Quantity.CUT and self.terminals is None:
+        if self.terminals is not None:
+            lines.append(f"A size counts only the terminals: {listed(self.terminals)}.")
+        elif self.measure is Quantity.CUT:
             lines.append(f"The bisection width is {_span(self.bisection)}.")
         return "\n".join(lines)
+
+    def statement(self) -> str:
+        """Return the whole claim in one sentence."""
+        weights = {True: "weighted ", False: "unweighted ", None: ""}[self.weighted]
+        members = "vertices" if self.terminals is None else f"terminals ({listed(self.terminals)})"
+        return (
+            f"The least {weights}{self.name} of a set of 1 to {len(self):,} {members} is within "
+            f"the stated bounds, which meet at {counted(int(self._met(slice(None)).sum()), 'size')}"
+            f"; at size {len(self):,} it is {_span(self.bisection)} ({self.guarantee})."
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """Return the profile as JSON data, with the sets of the sizes that it prints."""
@@ -142,51 +155,40 @@ class SizeProfile(Certified):
 
     def audit(self, graph: Graph, run: Run) -> Iterator[Check]:
         """Measure every set again, and check every bound."""
-        scale = ProfileProblem.of(graph, self.measure, self.terminals)
-        problem = scale.problem
+        profile = pose_profile(graph, self.measure, self.terminals)
+        problem, counts = profile.problem, profile.problem.counted.astype(np.float64)
         columns = (self.lower, self.upper, self.sources, self.lengths, self.searched)
-        if any(column.shape != scale.sizes.shape for column in columns):
+        if any(column.shape != profile.sizes.shape for column in columns):
             raise InputError("the profile does not have one entry for each size")
-        yield Check("sets", self._sets_stand(scale), "each has its size and its stated value")
-        by_size = [each.by_size(problem.csr, scale.counts, HINTS, run) for each in self.by_size]
-        constant = Fraction(self.for_constant.check(problem, HINTS, run).value)
-        bounds = scale.floor(constant, [] if problem.by_vertex else by_size)
-        for size in scale.sizes[self.searched].tolist():
-            side = problem.graph.mask(self[size].cut)
-            proved = _search_again(scale, side, size, self.lower[size - 1])
-            bounds[size - 1] = max(bounds[size - 1], proved)
-        detail = f"{counted(int(self.searched.sum()), 'size')} searched again, the rest certified"
-        yield Check("lower bounds", bool((self.lower <= bounds).all()), detail)
+        if self.weighted not in (None, weighted := graph.weighted and not problem.by_vertex):
+            yield Check("weighted", False, f"weights play {'a' if weighted else 'no'} part")
+        if not self._sets_stand(profile) or not (self.lower <= self.upper).all():
+            yield Check("sets", False, "one has another size, or a value outside its bounds")
+            return
+        yield Check("sets", True, "each has its size, and a value within its bounds")
+        by_size = [(each, each.by_size(problem.csr, counts, HINTS, run)) for each in self.by_size]
+        sizes = profile.sizes[self.searched & (self.lower > 0)].tolist()
+        searched = profile.search({size: self.lower[size - 1] for size in sizes}, run)
+        bounds = profile.bounds(self.for_constant.check(problem, HINTS, run), by_size, searched)
+        stand = len(searched) == len(sizes) and (self.lower <= [b.value for b in bounds]).all()
+        detail = f"{counted(len(sizes), 'size')} by a separate search, the rest by certificates"
+        yield Check("lower bounds", bool(stand), detail)
 
-    def _sets_stand(self, scale: ProfileProblem) -> bool:
+    def _sets_stand(self, profile: ProfileProblem) -> bool:
         stand = np.zeros(len(self), np.bool_)
         for source, labels in enumerate(self.orders):
-            order, mine = scale.problem.graph.vertices(labels), self.sources == source
+            order, mine = profile.problem.graph.vertices(labels), self.sources == source
             ends = self.lengths[mine] - 1
             if len(np.unique(order)) < len(order) or not ((ends >= 0) & (ends < len(order))).all():
                 return False
-            sizes, values = scale.along(order)
-            valued = np.isclose(values[ends], self.upper[mine], rtol=1e-12, atol=0)
-            stand[mine] = (sizes[ends] == scale.sizes[mine]) & valued
-        return bool(stand.all())
+            sizes, values = measure_prefixes(profile, order)
+            valued = values[ends] * (1 - 4 * profile.slack) <= self.upper[mine]
+            stand[mine] = (sizes[ends] == profile.sizes[mine]) & valued
+        return bool(stand.all() and np.isfinite(self.upper).all())
 
     def _met(self, index: int | slice) -> Any:
         proved = self.searched[index] | (self.guarantee is Guarantee.PROVED)
         return proved & (self.lower[index] >= self.upper[index] * (1 - float(TOLERANCE)))
-
-
-def _search_again(scale: ProfileProblem, side: Mask, size: int, stated: float) -> float:
-    """Return the bound that an exhaustive search proves at one size, or 0 if it beats `side`."""
-    # With real weights, a slightly better set may have turned up after the bound was proved.
-    ratio, claim = scale.ratio(side), Fraction(stated) / scale.from_ratio(Fraction(1), size)
-    goal = max(goal_below(scale.problem, ratio), min(claim, ratio))
-    if goal == 0 or len(side) > MAX_VERTICES:
-        return 0.0
-    search = ThresholdSearch(tree_of(scale.problem, goal, by_count=True), goal, size)
-    beaten = any(scale.ratio(found) < goal for found in search.run(Run()))
-    return round_down(
-        scale.from_ratio(Fraction(0) if beaten or not search.finished else goal, size)
-    )
 
 
 def _span(entry: Entry) -> str:

@@ -1,6 +1,7 @@
 """The search for a cut below a given ratio, for edge expansion and conductance."""
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cheeger.core.kernel import kernel
-from cheeger.core.rounding import EPSILON, round_up
+from cheeger.core.rounding import EPSILON, TINY, round_up
 from cheeger.core.run import Run
 from cheeger.core.types import Indices, Mask
 from cheeger.core.widening import wide
@@ -24,9 +25,12 @@ from cheeger.expansion.search.scaling import ScaledGraph, scale_graph
 from cheeger.expansion.search.subtrees import Prefixes
 from cheeger.expansion.search.suffixes import SuffixTable
 from cheeger.expansion.search.tree import SearchTree, Task
-from cheeger.proofs.expansion import Problem
+from cheeger.proofs.expansion import ExpansionProblem
+from cheeger.proofs.measures import Measure
 
 ANY_SIZE = -1
+
+_LIFT = 2.0**64  # takes every subnormal number, exactly, to a normal one
 
 
 class CutLimits(NamedTuple):
@@ -44,8 +48,14 @@ class CutLimits(NamedTuple):
 class EdgeTree(SearchTree):
     """All the cuts of a graph, to be searched for ratios of up to `ceiling`."""
 
-    def __init__(self, problem: Problem, ceiling: Fraction, by_count: bool = False) -> None:
-        self.problem = problem
+    def __init__(
+        self, problem: ExpansionProblem, ceiling: Fraction, by_count: bool = False
+    ) -> None:
+        graph = problem.graph
+        if problem.measure is Measure.CONDUCTANCE and (graph.csr.weights < TINY).any():
+            # A ratio times a subnormal volume would round coarsely, and conductance ignores scale.
+            csr = graph.csr._replace(weights=_LIFT * graph.csr.weights)
+            problem = replace(problem, graph=replace(graph, csr=csr, loops=_LIFT * graph.loops))
         self._scaled, self._grain = scale_graph(problem, by_count)
         reach = round_up(ceiling / self._grain) * float(self._scaled.masses.sum())
         self._ordered = order_graph(self._scaled.csr, self._scaled.steps, reach)
@@ -163,6 +173,3 @@ def weight_and_mass(scaled: ScaledGraph, side: Mask) -> tuple[float, float]:
         else:
             outside += scaled.masses[v]
     return weight, min(inside, outside)
-
-
-aim, hunt = cut_limits, find_cut

@@ -20,10 +20,9 @@ from cheeger.expansion.search.ordering import OrderedGraph
 from cheeger.expansion.search.scaling import ScaledGraph
 from cheeger.expansion.search.subtrees import FREE, INSIDE, OUTSIDE, Prefixes
 from cheeger.expansion.search.tree import Task
-from cheeger.proofs.expansion import Problem
+from cheeger.proofs.exhaustive import MAX_EIGENSPACE_VERTICES
+from cheeger.proofs.expansion import ExpansionProblem
 from cheeger.proofs.measures import Measure
-
-MAX_VERTICES = 256
 
 _NODES_A_UNIT = 4  # of work
 _SAMPLES = 300  # at each level, to predict the work
@@ -45,7 +44,7 @@ class Ellipsoid(NamedTuple):
 class FinckePohstTree(EdgeTree):
     """All the cuts of a graph that `suits`, with a node ruled out once it leaves the ellipsoid."""
 
-    def __init__(self, problem: Problem, ceiling: Fraction) -> None:
+    def __init__(self, problem: ExpansionProblem, ceiling: Fraction) -> None:
         super().__init__(problem, ceiling)
         laplacian = _rounded_laplacian(self._ordered)
         n, scale = len(laplacian), np.abs(laplacian).sum(axis=1).max() + 1
@@ -59,9 +58,9 @@ class FinckePohstTree(EdgeTree):
         self._margin = 1.01 * mismatch + 16 * (n + 4) * EPSILON * size
 
     @staticmethod
-    def suits(problem: Problem) -> bool:
+    def suits(problem: ExpansionProblem) -> bool:
         """Say whether the graph is small, and every vertex has exactly the same mass."""
-        masses, small = problem.masses, problem.graph.n_vertices <= MAX_VERTICES
+        masses, small = problem.masses, problem.graph.n_vertices <= MAX_EIGENSPACE_VERTICES
         exact = problem.measure is Measure.EDGE or (problem.integral and masses[0] < 2**17)
         return small and not problem.by_vertex and bool(exact and (masses == masses[0]).all())
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cheeger.core.types import Csr, Floats, Indices
-from cheeger.proofs.expansion import Problem
+from cheeger.proofs.expansion import ExpansionProblem
 from cheeger.proofs.measures import Measure
 
 _EXACT = 2**52  # a product of two totals below this is computed without rounding
@@ -37,7 +37,7 @@ class ScaledGraph(NamedTuple):
     whole: bool
 
 
-def scale_graph(problem: Problem, by_count: bool = False) -> tuple[ScaledGraph, Fraction]:
+def scale_graph(problem: ExpansionProblem, by_count: bool = False) -> tuple[ScaledGraph, Fraction]:
     """Return a problem's scaled, and the factor by which its ratios are the true ones.
 
     With `by_count`, the size of a set is its number of terminals, whatever their masses.
@@ -60,14 +60,14 @@ def _is_small(csr: Csr, masses: Floats) -> bool:
     return float(csr.weights.sum()) * float(masses.sum()) < _EXACT
 
 
-def _divide_by_grain(problem: Problem) -> tuple[Csr, Floats, Fraction] | None:
+def _divide_by_grain(problem: ExpansionProblem) -> tuple[Csr, Floats, Fraction] | None:
     """Divide the weights by their greatest common divisor, if that leaves small integers."""
     graph = problem.graph
     values, place = np.unique(
         np.concatenate(graph.big or (graph.csr.weights, graph.loops)), return_inverse=True
     )
     exact = [Fraction(value) for value in values.tolist()]
-    denominator = max(value.denominator for value in exact)  # all are powers of two
+    denominator = math.lcm(*(value.denominator for value in exact))
     grain = Fraction(math.gcd(*(int(value * denominator) for value in exact)), denominator)
     if not 0 < exact[-1] < grain * _EXACT:
         return None

@@ -1,13 +1,13 @@
 """Sharing a search among workers so that its course never depends on how many there are."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cheeger.core.run import Run
-from cheeger.core.tasks import cluster_threads, task_map
+from cheeger.core.tasks import task_map
 
 OUTSIDE, INSIDE, FREE = 0, 1, 2
 
@@ -18,17 +18,10 @@ TASK_WORK = 50_000
 """The work in one task on a thread. A unit is about one node, or a tenth of a microsecond."""
 
 _REMOTE_TASK_WORK = 2_000_000
+_PATIENCE = 1.0  # seconds: a busy cluster delays a search by no more than this in a round
 _TASKS = 64  # in a round, at most
 
 _Finding = TypeVar("_Finding")
-
-
-class Workers(NamedTuple):
-    """Where tasks run, and the budget that stops them."""
-
-    run: Run
-    threads: int | None = None
-    client: Any = None
 
 
 def run_round(
@@ -43,8 +36,6 @@ def run_round(
     hears of another's findings until the round is over.
     """
     client = run.client if allowance >= 2 * _REMOTE_TASK_WORK else None
-    if client is not None and not cluster_threads(client):  # never wait past the time limit
-        client = None
     each = min(allowance, TASK_WORK if client is None else _REMOTE_TASK_WORK)
     count = min(allowance // each, _TASKS, len(prefixes))
     if count == 1:
@@ -54,7 +45,7 @@ def run_round(
     prefixes = prefixes[np.argsort((prefixes == FREE).sum(axis=1), kind="stable")]
     hands = [prefixes[first::count].copy() for first in range(count)]
     findings, total = [], 0
-    outcomes = task_map(task, [(hand, each) for hand in hands], run.threads, client)
+    outcomes = task_map(task, [(hand, each) for hand in hands], run.threads, client, _PATIENCE)
     for index, (finding, left, work) in enumerate(outcomes):
         hands[index] = left
         findings.append(finding)

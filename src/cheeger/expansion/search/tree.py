@@ -9,18 +9,12 @@ from typing import TypeAlias
 from cheeger.core.run import Run
 from cheeger.core.types import Mask
 from cheeger.expansion.search.subtrees import Prefixes, run_round
-from cheeger.proofs.expansion import Problem
-
-MAX_VERTICES = 2000
-"""The search keeps tables with a row and a column for each vertex, so it takes no more."""
 
 Task: TypeAlias = Callable[[tuple[Prefixes, int]], tuple[Mask | None, Prefixes, int]]
 
 
 class SearchTree(ABC):
     """All the sets of a problem, with a way to rule out many at once."""
-
-    problem: Problem
 
     @abstractmethod
     def root(self) -> Prefixes:

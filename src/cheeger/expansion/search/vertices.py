@@ -15,7 +15,7 @@ from cheeger.core.kernel import kernel
 from cheeger.core.types import Csr, Indices, Mask
 from cheeger.expansion.search.subtrees import FREE, INSIDE, OUTSIDE, Prefixes
 from cheeger.expansion.search.tree import SearchTree, Task
-from cheeger.proofs.expansion import Problem
+from cheeger.proofs.expansion import ExpansionProblem
 
 _NEIGHBOUR, _BARRED = 3, 4  # as FREE and OUTSIDE, but next to the set
 
@@ -31,7 +31,7 @@ class _NeighbourLimits(NamedTuple):
 class VertexTree(SearchTree):
     """All the sets of a graph, measured by their outside neighbours."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: ExpansionProblem) -> None:
         self.problem = problem
 
     def root(self) -> Prefixes:

@@ -1,5 +1,0 @@
-"""Moved to `scaling`."""
-
-from cheeger.expansion.search.scaling import ScaledGraph
-
-Weighing = ScaledGraph

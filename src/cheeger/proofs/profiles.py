@@ -1,0 +1,108 @@
+"""Lower bounds on the sets of each size, from a search, a certificate or the degrees."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from cheeger.core.adjacency import row_sums
+from cheeger.core.rounding import EPSILON, TINY, round_down
+from cheeger.core.run import Run
+from cheeger.core.types import Floats, Indices
+from cheeger.proofs.bound import Bound, weakest
+from cheeger.proofs.exhaustive import confirms
+from cheeger.proofs.expansion import ExpansionProblem
+from cheeger.proofs.sizes import BoundBySize, SizeBound
+
+
+class Quantity(StrEnum):
+    """What to minimise at each size: the weight of the cut, or one of the three ratios."""
+
+    CUT = "cut"
+    EDGE = "edge"
+    CONDUCTANCE = "conductance"
+    VERTEX = "vertex"
+
+
+@dataclass(frozen=True, eq=False)
+class ProfileProblem:
+    """A quantity on the sets of 1, 2, ... terminals, up to half of them."""
+
+    problem: ExpansionProblem
+    quantity: Quantity
+
+    @cached_property
+    def sizes(self) -> Indices:
+        """The sizes."""
+        return np.arange(1, np.count_nonzero(self.problem.counted) // 2 + 1, dtype=np.int32)
+
+    @cached_property
+    def slack(self) -> float:
+        """A relative error that covers any sum of weights: 0 where they add exactly."""
+        problem = self.problem
+        if problem.by_vertex or (problem.integral and problem.graph.big is None):
+            return 0.0
+        return (len(problem.csr.indices) + len(problem.counted) + 8) * EPSILON
+
+    def per_ratio(self, size: int) -> int:
+        """Return the quantity of a set of this size whose ratio is 1."""
+        return size if self.quantity is Quantity.CUT else 1
+
+    def search(self, claims: Mapping[int, float], run: Run) -> dict[int, Bound]:
+        """Return bounds on the ratio at some sizes, if a search confirms every claimed quantity."""
+        ratios = {
+            size: self.problem.sharpen(Fraction(claim) / self.per_ratio(size))
+            for size, claim in claims.items()
+        }
+        holds = confirms(self.problem, {s: r for s, r in ratios.items() if r > 0}, run)
+        return {size: Bound(ratio) for size, ratio in ratios.items() if holds}
+
+    def bounds(
+        self,
+        constant: Bound,
+        by_size: Sequence[tuple[BoundBySize, SizeBound]],
+        searched: Mapping[int, Bound],
+    ) -> list[Bound]:
+        """Bound the quantity at each size, given bounds on the constant, on cuts and on ratios."""
+        trust = weakest([constant, *(Bound(0.0, each.guarantee) for each, _ in by_size)])
+        values = self._without_search(Fraction(constant.value), [bound for _, bound in by_size])
+        bounds = [Bound(value, trust) for value in values.tolist()]
+        for size, ratio in searched.items():
+            bounds[size - 1] = Bound(round_down(ratio.value * self.per_ratio(size)))
+        return bounds
+
+    def _without_search(self, constant: Fraction, by_size: list[SizeBound]) -> Floats:
+        problem, sizes, slack = self.problem, self.sizes.astype(np.float64), self.slack
+        # Twice the weight of a clique of each size, with the heaviest edges.
+        inside = sizes * (sizes - 1) * problem.csr.weights.max(initial=0) * (1 + 4 * EPSILON)
+        costs, shares = np.zeros(len(sizes)), sizes / np.count_nonzero(problem.counted)
+        if problem.counted.all() and not problem.by_vertex:
+            costs = np.sort(row_sums(problem.csr))[: len(sizes)].cumsum() * (1 - 2 * slack) - inside
+        for half, extra in [] if problem.by_vertex else by_size:
+            costs = np.maximum(costs, (float(half) + float(extra) * (1 - 2 * shares)) * sizes)
+        if self.quantity is not Quantity.CONDUCTANCE:
+            costs = np.maximum(costs, round_down(constant) * sizes)
+        costs = np.where(costs < TINY, 0, costs) * (1 - slack - 16 * EPSILON)
+        costs, masses = np.ceil(costs) if problem.integral else costs, sizes
+        if self.quantity is Quantity.CUT:
+            return costs
+        if self.quantity is Quantity.CONDUCTANCE:
+            heaviest = np.sort(problem.masses)[::-1].cumsum()[: len(sizes)]
+            masses = np.minimum(heaviest, problem.masses.sum() / 2)
+            if problem.counted.all():  # a volume is cut + inside, and c / (c + inside) grows with c
+                loops = 2 * np.sort(problem.graph.loops)[::-1].cumsum()[: len(sizes)]
+                masses = np.minimum(masses, costs + inside + loops)
+            masses = masses * (1 + slack)
+        return np.maximum(divided(costs, masses, toward=0.0), round_down(constant))
+
+
+def divided(tops: Floats, bottoms: Floats, toward: float) -> Floats:
+    """Divide, and move one float toward a limit unless the quotient is whole. x / 0 is 0."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        quotients = np.divide(tops, bottoms, out=np.zeros(len(tops)), where=bottoms > 0)
+        whole = (quotients % 1 == 0) & (bottoms % 1 == 0) & (quotients * bottoms == tops)
+    exact = (whole & (tops < 2**53)) | (tops == 0)
+    return np.where(exact, quotients, np.nextafter(quotients, toward))

@@ -1,0 +1,113 @@
+"""A claim about cuts, restated in 64-bit integers so that no counterexample is lost."""
+
+import math
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from cheeger.core.adjacency import row_of_entries
+from cheeger.core.kernel import kernel
+from cheeger.core.types import Integers
+from cheeger.proofs.expansion import ExpansionProblem
+from cheeger.proofs.measures import Measure
+
+INFINITE = 2**60
+LEVEL, SIZE, COST = -1, -2, -3
+"""The end of a node's row. Before it stand each decided vertex's side (1 for inside the set),
+and each free vertex's running sum."""
+
+_RANGE = 2**55  # all weights and credits together: a few such sums stay far below INFINITE
+_MOST_STEPS = 512  # more make a size tell a mass better, and every node slower
+
+
+class IntegerGraph:
+    """A graph for ratios of up to `ceiling`, with weights that are capped, scaled and rounded down.
+
+    Attributes
+    ----------
+    weights
+        The adjacency matrix. If most pairs have one weight, it is taken from every pair.
+    steps
+        What each vertex adds to a set's size: about its mass in some unit, or else 1 `by_count`.
+    symmetric
+        Whether masses are exactly proportional to steps, so that no set needs credits.
+    """
+
+    def __init__(self, problem: ExpansionProblem, ceiling: Fraction, by_count: bool) -> None:
+        csr, n = problem.csr, len(problem.counted)
+        edges, loops, self._unit = _exact_weights(problem)
+        rows, degrees = row_of_entries(csr), np.zeros(n, object)
+        np.add.at(degrees, rows, edges)
+        steps = masses = problem.counted.astype(np.int64).astype(object)
+        if problem.measure is Measure.CONDUCTANCE:
+            masses, self._unit = masses * (degrees + 2 * loops), Fraction(1)
+            if not by_count:
+                steps = masses // max(math.gcd(*masses), 1)
+                if steps.sum() > (most := max(_MOST_STEPS, 4 * n)):
+                    steps = (2 * most * masses + masses.sum()) // (2 * masses.sum())
+        self._masses, self.steps = masses, steps.astype(np.int64)
+        self.symmetric = bool((masses * steps.sum() == steps * masses.sum()).all())
+        # Inner edges count twice in a set's degrees, so its cut has the parity of their sum.
+        self._parities = [c for c in (0, 1) if not ((degrees - c * steps) % 2).any()]
+
+        reach = 1 + math.floor(
+            ceiling / self._unit * masses.sum()
+        )  # above every cut that is sought
+        edges = np.minimum(edges, np.array(reach, object))
+        total = edges.sum() + reach
+        self._up, self._down = max(_RANGE // total, 1), -(-total // _RANGE)
+        self.weights = np.zeros((n, n), np.int64)
+        self.weights[rows, csr.indices] = self._scaled(edges)
+        values, counts = np.unique(self.weights[rows, csr.indices], return_counts=True)
+        dense = (steps == 1).all() and 2 * counts.max(initial=0) > n * (n - 1)
+        self._common = int(values[counts.argmax()]) if dense else 0
+        self.weights -= self._common * (1 - np.eye(n, dtype=np.int64))
+
+    def restate(self, ratio: Fraction, size: int | None) -> tuple[Integers, Integers]:
+        """Return credits and limits for the cuts below `ratio`, with a side of `size` or any.
+
+        Each such cut has a side S for which cut − credits(S) and cut − credits(the rest) are both
+        at most ``limits[size of S]``. If the graph is `symmetric`, both of its sides are such.
+        """
+        top, bottom = (ratio / self._unit).as_integer_ratio()
+        total = int(self.steps.sum())
+        sizes = np.arange(total + 1 if self.symmetric else total // 2 + 1).astype(object)
+        smaller = np.minimum(sizes, total - sizes)
+        if self.symmetric:  # the greatest whole cut below ratio · mass
+            cuts = (top * (self._masses.sum() // total) * smaller - 1) // bottom
+            for parity in self._parities[:1]:
+                cuts -= (cuts - parity * sizes) % 2
+            credits, limits = 0 * self._masses, self._scaled(cuts)
+        else:  # cut − ratio · mass is a negative multiple of 1 / bottom
+            credits = -(self._scaled(-top * self._masses) // bottom)
+            limits = 0 * sizes + self._scaled(-1) // bottom
+        limits -= self._common * sizes * (total - sizes)
+        if size is not None:
+            limits = np.where(smaller == size, limits, -INFINITE)
+        return credits.astype(np.int64), limits.astype(np.int64)
+
+    def _scaled(self, values: Any) -> Any:
+        return values * self._up // self._down
+
+
+def _exact_weights(problem: ExpansionProblem) -> tuple[Any, Any, Fraction]:
+    """Return the weights of the edges and the loops as Python integers, and their unit."""
+    edges, loops = problem.graph.big or (problem.csr.weights, problem.graph.loops)
+    values, places = np.unique(np.concatenate([edges, loops]), return_inverse=True)
+    ratios = [value.as_integer_ratio() for value in values.tolist()]
+    denominator = math.lcm(*{bottom for _, bottom in ratios})
+    whole = np.array([top * (denominator // bottom) for top, bottom in ratios], object)
+    divisor = math.gcd(*whole) or 1
+    whole = (whole // divisor)[places]
+    return whole[: len(edges)], whole[len(edges) :], Fraction(divisor, denominator)
+
+
+@kernel
+def decide(node: Integers, child: Integers, side: int, row: Integers, step: int, cost: int) -> None:
+    """Write the child with the next vertex on `side`. Its `row` is added outside, taken inside."""
+    level = node[LEVEL]
+    for v in range(len(row)):
+        child[v] = node[v] - row[v] if side else node[v] + row[v]
+    child[level], child[LEVEL] = side, level + 1
+    child[SIZE], child[COST] = node[SIZE] + side * step, node[COST] + cost
