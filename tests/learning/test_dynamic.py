@@ -17,9 +17,8 @@ import cheeger
 from cheeger import DynamicSparsifier, InputError
 from cheeger.linalg import system
 from cheeger.linalg.solver import LaplacianSolver
-from cheeger.sparsifiers import dense
-from cheeger.sparsifiers.dynamic import storage, upkeep
-from cheeger.sparsifiers.dynamic.ledger import Ledger
+from cheeger.proofs import sparsifier
+from cheeger.sparsifiers.dynamic import storage
 from tests.oracles import sparsifiers as oracle
 
 PICK = st.integers(0, 10**6)
@@ -133,7 +132,7 @@ TestHostile.settings = settings(max_examples=12, stateful_step_count=14)
 @pytest.mark.parametrize("largest_factored", [0, 3000])
 @pytest.mark.parametrize("sign", [1, -1])
 def test_the_worst_deletions_one_by_one_never_pass_the_error(sign, largest_factored, monkeypatch):
-    monkeypatch.setattr(dense, "MAX_VERTICES", largest_factored)
+    monkeypatch.setattr(sparsifier, "LARGEST_FACTORED", largest_factored)
     sparse = DynamicSparsifier(nx.complete_graph(50), 0.6)
     for _ in range(40 if largest_factored else 6):
         sparse.remove_edge(*worst_edges(sparse, 1, sign)[0])
@@ -315,16 +314,16 @@ def test_a_stored_sample_is_proved_and_not_trusted(tmp_path):
                 DynamicSparsifier.load(path)
 
 
-def test_a_stored_sample_is_not_tested_by_the_numbers_that_drew_it(tmp_path, monkeypatch):
-    path, starts, real = tmp_path / "state.npz", [], np.random.default_rng
-    monkeypatch.setattr(
-        upkeep, "Ledger", lambda *given: starts.append(given[-1].random()) or Ledger(*given)
-    )
-    for n in (20, 21, 20):
-        DynamicSparsifier(nx.complete_graph(n)).save(path)
-        del starts[-1]
-        DynamicSparsifier.load(path)
-    assert starts[0] == starts[2] not in (starts[1], real(0).random())
+def test_the_notices_of_the_first_graph_are_kept():
+    sparse = DynamicSparsifier(cheeger.as_graph(nx.path_graph(3)).noting("Merged something."))
+    sparse.rebuild()
+    assert sparse.notices == sparse.graph.notices == ("Merged something.",)
+
+
+def test_a_build_with_no_time_keeps_every_edge_and_says_so():
+    sparse = DynamicSparsifier(nx.complete_graph(30), time_limit=0)
+    assert (sparse.timed_out, sparse.epsilon, sparse.graph.n_edges) == (True, 0, 435)
+    assert not DynamicSparsifier(nx.complete_graph(30), time_limit=None).timed_out
 
 
 def test_a_flipped_bit_is_refused_or_harmless(tmp_path):

@@ -1,9 +1,9 @@
 import pytest
 
-from cheeger.sparsifiers import dense
+from cheeger.proofs import sparsifier
 
 
 @pytest.fixture
 def unfactored(monkeypatch):
     """Treat every piece as too large to factor."""
-    monkeypatch.setattr(dense, "MAX_VERTICES", 0)
+    monkeypatch.setattr(sparsifier, "LARGEST_FACTORED", 0)

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import cheeger
 from cheeger import InputError, sparsify, verify
+from cheeger.proofs import sparsifier
 from tests.oracles import sparsifiers as oracle
 from tests.strategies import graphs
 
@@ -174,7 +175,42 @@ def test_every_edge_is_kept_when_all_are_needed(graph, method):
 def test_with_no_time_every_edge_is_kept_and_that_is_said(options):
     result = sparsify(nx.complete_graph(80), time_limit=0, **options)
     assert (result.n_edges, result.epsilon, result.timed_out) == (3160, 0, True)
-    assert "Time ran out" in str(result)
+    assert str(result).count("Time ran out") == 1
+
+
+def test_the_result_states_its_claim_and_its_notices():
+    graph = cheeger.as_graph(nx.complete_graph(40)).noting("Merged something.")
+    result = sparsify(graph, 0.7, faults=2, kind="cut")
+    assert result.notices == ("Merged something.",)
+    assert str(result).count("Merged something.") == 1
+    assert result.statement() == (
+        f"On {result.n_edges} of 780 edges, every cut has a relative error of at most 0.7, "
+        "even if any 2 edges should fail (proved)."
+    )
+
+
+@settings(max_examples=30)
+@given(
+    st.lists(st.sampled_from([5e-324, 1e-300, 1e-285, 1e-160, 1, 1e134, 1e150]), min_size=3),
+    st.sampled_from(
+        [{}, {"faults": 1, "fault_type": "vertex"}, {"edges": 330}, {"method": "spanner"}]
+    ),
+    st.sampled_from([0, 3000]),
+)
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_weights_of_any_range_give_a_result_that_verifies(scales, options, largest_factored):
+    side = np.arange(30) // 18
+    matrix = np.array(scales)[side[:, None] + side]
+    for v, scale in enumerate(scales[3:9]):
+        matrix[v, v + 9] = matrix[v + 9, v] = scale
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sparsifier, "LARGEST_FACTORED", largest_factored)
+        try:
+            result = sparsify(matrix, time_limit=None, **options or {"epsilon": 0.8})
+        except InputError:
+            assert "edges" in options
+        else:
+            assert verify(matrix, result)
 
 
 def test_an_interrupt_keeps_the_pieces_that_were_finished():
@@ -231,6 +267,10 @@ def test_bad_arguments_are_named(options, message):
     [
         lambda record: record.update(epsilon=0.3),
         lambda record: record.update(epsilon=0.3) or record["certificate"].update(errors=[0.3]),
+        lambda record: record.update(epsilon=0),
+        lambda record: record.update(full_edges=2000),
+        lambda record: record["full_degrees"].__setitem__(0, 3),
+        lambda record: record.update(faults=-1),
         lambda record: record.update(faults=30),
         lambda record: record.update(faults=5, fault_type="vertex"),
         lambda record: record["graph"]["weights"].__setitem__(0, 1e4),
@@ -239,7 +279,7 @@ def test_bad_arguments_are_named(options, message):
         lambda record: record["certificate"].update(exact=[10**9]),
         lambda record: record["certificate"].update(vertices=[[-1]]),
         lambda record: record["certificate"].update(vertices=[], errors=[]),
-        lambda record: record["certificate"].update(errors=["nan"]),
+        lambda record: record["certificate"].update(errors=[-1]),
     ],
 )
 def test_a_forged_result_does_not_verify(forge, tmp_path):

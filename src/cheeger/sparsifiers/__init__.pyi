@@ -1,4 +1,4 @@
 from .result import Sparsifier as Sparsifier
-from .skeletons import alpha_mst as alpha_mst
-from .skeletons import spanner as spanner
+from .spanners import alpha_mst as alpha_mst
+from .spanners import spanner as spanner
 from .sparsification import sparsify as sparsify

@@ -8,17 +8,38 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cheeger.core.edges import EdgeList
 from cheeger.core.kernel import inline_kernel, kernel
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices, Integers, Mask
-from cheeger.sparsifiers.edges import EdgeList
+from cheeger.proofs.faults import Faults
 
 _WORK_BETWEEN_LOOKS = 5_000_000
+_EDGES_A_THREAD = 100_000  # fewer are sorted before a thread has started
 
 
-def disjoint_spanners(edges: EdgeList, stretch: int, count: int, rng: np.random.Generator) -> Mask:
+def spanning_bundle(
+    edges: EdgeList, stretch: int, paths: int, faults: Faults, rng: np.random.Generator, run: Run
+) -> Mask:
+    """Mark edges that leave each other one `paths` disjoint paths within the `stretch`."""
+    stretch, paths = min(stretch, 2 * edges.n.bit_length() + 1), min(paths, edges.n)
+    if faults.of_vertices:
+        return greedy_paths(edges, stretch, paths, run)
+    return disjoint_spanners(edges, stretch, paths, rng, run)
+
+
+def heavy_bundle(edges: EdgeList, paths: int, faults: Faults, run: Run) -> Mask:
+    """Mark edges that leave each other one `paths` disjoint paths, of any number of edges."""
+    if faults.of_vertices:
+        return greedy_paths(edges, edges.n, min(paths, edges.n), run)
+    return disjoint_forests(edges, paths, run)
+
+
+def disjoint_spanners(
+    edges: EdgeList, stretch: int, count: int, rng: np.random.Generator, run: Run
+) -> Mask:
     """Peel off `count` spanners of Baswana and Sen, one after another."""
-    kept, run, phases = np.zeros(edges.size, np.bool_), Run(), (stretch + 1) // 2
+    kept, phases = np.zeros(edges.size, np.bool_), (stretch + 1) // 2
     # Rows list their edges shortest first, and hold the edges' numbers in place of weights.
     csr = edges.weighing(np.arange(edges.size, dtype=np.float64)).csr()
     chance = max(edges.n, 1) ** (-1 / phases)
@@ -30,13 +51,13 @@ def disjoint_spanners(edges: EdgeList, stretch: int, count: int, rng: np.random.
             if run.expired:
                 return np.ones(edges.size, np.bool_)
             sampled = rng.random(edges.n) < (chance if phase < phases else 0)
-            clusters = _Clusters(cluster, sampled, cluster.copy(), np.full(edges.n, -1, np.int32))
+            clusters = _Phase(cluster, sampled, cluster.copy(), np.full(edges.n, -1, np.int32))
             _regroup(csr, clusters, undecided, kept)
             cluster = clusters.after
     return kept
 
 
-class _Clusters(NamedTuple):
+class _Phase(NamedTuple):
     before: Indices
     sampled: Mask
     after: Indices
@@ -44,7 +65,7 @@ class _Clusters(NamedTuple):
 
 
 @kernel
-def _regroup(csr: Csr, clusters: _Clusters, undecided: Mask, kept: Mask) -> None:
+def _regroup(csr: Csr, clusters: _Phase, undecided: Mask, kept: Mask) -> None:
     """Run one phase. No edge from a vertex to its centre is longer than its undecided edges."""
     before, sampled, after, reached_by = clusters
     for v in range(len(before)):
@@ -63,9 +84,9 @@ def _regroup(csr: Csr, clusters: _Clusters, undecided: Mask, kept: Mask) -> None
             undecided[edge] = False
 
 
-def disjoint_forests(edges: EdgeList, count: int) -> Mask:
+def disjoint_forests(edges: EdgeList, count: int, run: Run) -> Mask:
     """Peel off `count` spanning forests, each the shortest of what is left."""
-    kept, run = np.zeros(edges.size, np.bool_), Run()
+    kept = np.zeros(edges.size, np.bool_)
     for _ in range(count):
         if kept.all() or run.expired:
             return np.ones(edges.size, np.bool_)
@@ -84,7 +105,7 @@ def _grow_forest(edges: EdgeList, parent: Indices, kept: Mask) -> None:
             kept[edge], u = above == u, above
 
 
-class _Search(NamedTuple):
+class _PathSearch(NamedTuple):
     """The subgraph so far, and the state of a search from both ends of an edge."""
 
     starts: Indices
@@ -97,14 +118,14 @@ class _Search(NamedTuple):
     counter: Integers  # of searches
 
 
-def greedy_paths(edges: EdgeList, hops: int, count: int) -> Mask:
+def greedy_paths(edges: EdgeList, hops: int, count: int, run: Run) -> Mask:
     """Keep an edge unless `count` paths with no inner vertex in common already join its ends.
 
     The paths have at most `hops` edges, and are found one by one (Dinitz and Robelle).
     """
     n, degrees = edges.n, edges.counts()
     starts = (degrees.cumsum() - degrees).astype(np.int32)
-    search = _Search(
+    search = _PathSearch(
         starts,
         starts.copy(),
         np.empty(2 * edges.size, np.int32),
@@ -114,14 +135,16 @@ def greedy_paths(edges: EdgeList, hops: int, count: int) -> Mask:
         np.empty((2, n), np.int32),
         np.zeros(1, np.int64),
     )
-    kept, run, done = np.ones(edges.size, np.bool_), Run(), 0
+    kept, done = np.ones(edges.size, np.bool_), 0
     while done < edges.size and not run.expired:
         done = _scan(edges, search, hops, count, done, kept)
     return kept
 
 
 @kernel
-def _scan(edges: EdgeList, search: _Search, hops: int, count: int, first: int, kept: Mask) -> int:
+def _scan(
+    edges: EdgeList, search: _PathSearch, hops: int, count: int, first: int, kept: Mask
+) -> int:
     work, edge = 0, first
     while edge < len(kept) and work < _WORK_BETWEEN_LOOKS:
         u, v = edges.low[edge], edges.high[edge]
@@ -142,8 +165,11 @@ def _scan(edges: EdgeList, search: _Search, hops: int, count: int, first: int, k
 
 
 @inline_kernel
-def _ban_a_path(search: _Search, u: int, v: int, hops: int, edge: int) -> tuple[bool, int]:
-    """Grow a ball around each end in turn until they meet, and ban the path's inner vertices."""
+def _ban_a_path(search: _PathSearch, u: int, v: int, hops: int, edge: int) -> tuple[bool, int]:
+    """Grow a ball around each end in turn until they meet, and ban the path's inner vertices.
+
+    The search in `core.adjacency` would read the whole subgraph for each edge.
+    """
     starts, ends, neighbours, marks, banned, parent, queues, counter = search
     counter[0] += 2
     marks[u], marks[v], queues[0, 0], queues[1, 0] = counter[0], counter[0] + 1, u, v
@@ -170,7 +196,19 @@ def _ban_a_path(search: _Search, u: int, v: int, hops: int, edge: int) -> tuple[
     return False, work
 
 
-def shortest_first(lengths: Floats, rng: np.random.Generator) -> Integers:
-    """Order edges by length, with ties at random so that no vertex becomes a hub."""
+def shortest_first(lengths: Floats, rng: np.random.Generator, run: Run) -> Integers:
+    """Order edges by length, with ties at random so that no vertex becomes a hub.
+
+    Each thread sorts one range of lengths, so the order does not depend on their number.
+    """
     shuffled = rng.permutation(len(lengths))
-    return shuffled[lengths[shuffled].argsort(kind="stable")]
+    keys, parts = lengths[shuffled], min(run.threads, len(lengths) // _EDGES_A_THREAD)
+    if parts <= 1:
+        return shuffled[keys.argsort(kind="stable")]
+    limits = [-np.inf, *np.sort(keys[: 100 * parts])[100::100], np.inf]
+
+    def sort(part: int) -> Integers:
+        chosen = np.flatnonzero((keys > limits[part]) & (keys <= limits[part + 1]))
+        return shuffled[chosen[keys[chosen].argsort(kind="stable")]]
+
+    return np.concatenate(run.map(sort, range(parts)))

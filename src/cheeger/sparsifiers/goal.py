@@ -1,51 +1,28 @@
-"""What a sparsifier is asked to be, and how its construction stops when time is up."""
+"""What a sparsifier is asked to be."""
 
 import math
 from enum import StrEnum
 from numbers import Real
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from cheeger.core.errors import InputError, one_of, whole_number
 from cheeger.core.rounding import as_written, round_down
-from cheeger.core.run import Run
+from cheeger.proofs.faults import Faults
+from cheeger.proofs.faults import FaultType as FaultType
 
 
-class FaultType(StrEnum):
-    """What may fail."""
-
-    EDGE = "edge"
-    VERTEX = "vertex"
-
-
-class Kind(StrEnum):
+class SparsifierKind(StrEnum):
     """What is kept within the error: every Laplacian quadratic form, or every cut."""
 
     SPECTRAL = "spectral"
     CUT = "cut"
 
 
-class Method(StrEnum):
+class SamplingMethod(StrEnum):
     """How the edges are chosen."""
 
     LEVERAGE = "leverage"
     SPANNER = "spanner"
-
-
-class Faults(NamedTuple):
-    """Any `most` edges, or vertices, may fail together."""
-
-    most: int = 0
-    type: FaultType = FaultType.EDGE
-
-    @classmethod
-    def checked(cls, faults: object, fault_type: object) -> Self:
-        """Read a user's arguments."""
-        return cls(whole_number(faults, "faults"), one_of(FaultType, fault_type, "fault_type"))
-
-    @property
-    def of_vertices(self) -> bool:
-        """Whether some vertex may fail."""
-        return self.most > 0 and self.type is FaultType.VERTEX
 
 
 class Goal(NamedTuple):
@@ -54,8 +31,8 @@ class Goal(NamedTuple):
     epsilon: float | None
     edges: int | None
     faults: Faults
-    kind: Kind = Kind.SPECTRAL
-    method: Method = Method.LEVERAGE
+    kind: SparsifierKind = SparsifierKind.SPECTRAL
+    method: SamplingMethod = SamplingMethod.LEVERAGE
     paths: int | None = None
     rounds: int | None = None
 
@@ -70,10 +47,10 @@ def checked_goal(
     rounds: object = None,
 ) -> Goal:
     """Read a user's arguments. With no target at all, the error is one half."""
-    chosen = one_of(Method, method, "method")
+    chosen = one_of(SamplingMethod, method, "method")
     if sum(target is not None for target in (epsilon, edges, paths)) > 1:
         raise InputError("give only one of epsilon, edges and paths")
-    if chosen is not Method.SPANNER and (paths is not None or rounds is not None):
+    if chosen is not SamplingMethod.SPANNER and (paths is not None or rounds is not None):
         raise InputError("paths and rounds belong to the spanner method")
     error = None
     if edges is None and paths is None:
@@ -84,7 +61,7 @@ def checked_goal(
         error,
         None if edges is None else whole_number(edges, "edges"),
         faults,
-        one_of(Kind, kind, "kind"),
+        one_of(SparsifierKind, kind, "kind"),
         chosen,
         None if paths is None else whole_number(paths, "paths", least=1),
         None if rounds is None else whole_number(rounds, "rounds", least=1),
@@ -96,13 +73,3 @@ def number_from(least: float, value: object, name: str) -> float:
     if not (isinstance(value, Real) and least <= float(value) < math.inf):
         raise InputError(f"{name} must be a number of at least {least:g}, not {value!r}")
     return float(value)
-
-
-class TimeUpError(Exception):
-    """The enclosing budget has no room for the next step. Whatever is unproved stays exact."""
-
-
-def allow(seconds: float = 0.0) -> None:
-    """Go on only if the enclosing budget has room for a step that may take `seconds`."""
-    if Run().remaining <= seconds:
-        raise TimeUpError

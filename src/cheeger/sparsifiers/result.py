@@ -6,14 +6,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from cheeger.core.graph import Graph
 from cheeger.core.result import Certified, Check, Guarantee, evidence
 from cheeger.core.rounding import decimal_text
 from cheeger.core.run import Run
 from cheeger.core.text import counted
 from cheeger.core.types import Indices
-from cheeger.sparsifiers.certificate import Claim, PieceErrors
-from cheeger.sparsifiers.goal import Faults, FaultType, Kind, Method
+from cheeger.linalg.blas import algebra_threads
+from cheeger.linalg.hints import HINTS
+from cheeger.proofs.faults import Faults, FaultType
+from cheeger.proofs.sparsifier import PieceErrors
+from cheeger.sparsifiers.goal import SamplingMethod, SparsifierKind
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,6 +27,8 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Sparsifier(Certified):
     """A reweighted subgraph that stands in for a graph, whichever few of its parts fail.
+
+    If it is `timed_out`, the edges not yet dealt with were all kept.
 
     Attributes
     ----------
@@ -33,8 +40,6 @@ class Sparsifier(Certified):
         As given to `sparsify`.
     full_edges
         The number of edges of the full graph.
-    timed_out
-        Whether time ran out, so that the edges not yet dealt with were all kept.
     graph
         The sparsifier, on all the vertices, with the loops as they were.
     """
@@ -45,10 +50,9 @@ class Sparsifier(Certified):
     guarantee: Guarantee
     faults: int
     fault_type: FaultType
-    kind: Kind
-    method: Method
+    kind: SparsifierKind
+    method: SamplingMethod
     full_edges: int
-    timed_out: bool
     graph: Graph
     certificate: PieceErrors = evidence()
     full_degrees: Indices = evidence()
@@ -65,35 +69,43 @@ class Sparsifier(Certified):
         edges = f"{self.n_edges:,} of {counted(self.full_edges, 'edge')}"
         return f"{edges}, error at most {decimal_text(self.epsilon, 'up', 3)}"
 
+    def statement(self) -> str:
+        """Return the whole claim in one sentence."""
+        return f"On {self.n_edges:,} of {counted(self.full_edges, 'edge')}, every {self._claim()}"
+
     def describe(self) -> str:
         """Return the answer in a few sentences."""
-        stopped = "Interrupted" if self.interrupted else "Time ran out"
         if self.epsilon == 0:
-            reason = "No sparser graph was found that is proved to meet the request."
-            if self.timed_out:
-                reason = f"{stopped} before a sparser graph was proved."
-            return f"Kept every edge ({self.n_edges:,}), so there is no error.\n{reason}"
-        what = "cut" if self.kind is Kind.CUT else "cut and Laplacian quadratic form"
-        faults = f", even if any {counted(self.faults, *_NOUNS[self.fault_type])} should fail"
+            lines = [f"Kept every edge ({self.n_edges:,}), so there is no error."]
+            if not self.timed_out:
+                lines.append("No sparser graph was found that is proved to meet the request.")
+            return "\n".join(lines)
         lines = [
             f"Kept {self.n_edges:,} of {counted(self.full_edges, 'edge')} "
             f"({100 * self.n_edges / max(self.full_edges, 1):.3g}%), with new weights.",
-            f"Every {what} has a relative error of at most {decimal_text(self.epsilon, 'up', 3)}"
-            f"{faults if self.faults else ''} ({self.guarantee}).",
+            f"Every {self._claim()}",
         ]
         if self.epsilon >= 1:
             lines.append("An error of 1 or more lets a cut vanish: keep more edges.")
-        if self.timed_out:
-            lines.append(f"{stopped}: with more time, fewer edges may do.")
         return "\n".join(lines)
+
+    def _claim(self) -> str:
+        what = "cut" if self.kind is SparsifierKind.CUT else "cut and Laplacian quadratic form"
+        faults = f", even if any {counted(self.faults, *_NOUNS[self.fault_type])} should fail"
+        return (
+            f"{what} has a relative error of at most {decimal_text(self.epsilon, 'up', 3)}"
+            f"{faults if self.faults else ''} ({self.guarantee})."
+        )
 
     def audit(self, graph: Graph, run: Run) -> Iterator[Check]:
         """Prove the error afresh."""
         faults = Faults.checked(self.faults, self.fault_type)
-        epsilon, guarantee = self.certificate.check(Claim(graph, self.graph, faults))
+        with algebra_threads(run):
+            epsilon, guarantee = self.certificate.check((graph, self.graph, faults), HINTS, run)
         yield Check(
             "edges",
-            self.full_edges == graph.n_edges,
+            self.full_edges == graph.n_edges
+            and np.array_equal(self.full_degrees, np.diff(graph.csr.indptr)),
             f"it keeps {self.n_edges:,} of the graph's {counted(graph.n_edges, 'edge')}",
         )
         yield Check(
@@ -112,8 +124,7 @@ class Sparsifier(Certified):
         """Draw how many edges each vertex keeps, against how many it had."""
         from cheeger.views.sparsifiers import plot_kept
 
-        indptr = self.graph.csr.indptr
-        return plot_kept(self.full_degrees, indptr[1:] - indptr[:-1], self.headline(), ax)
+        return plot_kept(self.full_degrees, np.diff(self.graph.csr.indptr), self.headline(), ax)
 
 
 _NOUNS = {FaultType.EDGE: ("edge", "edges"), FaultType.VERTEX: ("vertex", "vertices")}

@@ -1,14 +1,53 @@
 """Drawing a sample by leverage, so that every vertex keeps its share of edges and its degree."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from cheeger.core.assemble import assemble
+from cheeger.core.edges import EdgeList
+from cheeger.core.graph import Graph
 from cheeger.core.kernel import kernel
 from cheeger.core.types import Floats, Mask
-from cheeger.sparsifiers.edges import EdgeList, Sample
-from cheeger.sparsifiers.goal import allow
+from cheeger.proofs.faults import Sample
 
 _CANDIDATES = 4  # for each edge that is kept: enough to even out the vertices
 _SCALINGS = 12
+_LIGHTEST, _HEAVIEST = 1e-290, 1e135  # a multiple of any other weight may be out of range
+
+
+def scalable(edges: EdgeList) -> Mask:
+    """Mark the edges that a sample may drop or reweigh."""
+    return (edges.weights > _LIGHTEST) & (edges.weights < _HEAVIEST)
+
+
+def reweighted(graph: Graph, sample: Sample) -> Graph:
+    """Return the graph that a `sample` of all its edges makes, with its loops and notices."""
+    if (sample.ratios == 1).all():
+        return graph
+    sparse = replace(graph, csr=sample.kept().csr(), big=None)
+    if graph.big is None and sparse.degrees.sum() < 2**52:
+        return sparse
+    # Integers this large are held exactly, and an unchanged edge or loop stays so.
+    sources, targets, weights = graph.edge_arrays()
+    weights, changed = weights.astype(object), np.flatnonzero(sample.ratios != 1)
+    weights[changed] = sample.edges.weights[changed] * sample.ratios[changed]
+    kept = weights != 0
+    sparse = assemble(graph.labels, sources[kept], targets[kept], weights[kept], name=graph.name)
+    return replace(sparse, notices=graph.notices)
+
+
+def local_leverage(edges: EdgeList) -> Floats:
+    """Return each edge's weight over the degree at each end, added: most of its leverage."""
+    leverage = np.empty(edges.size)
+    _over_degrees(edges, edges.degrees(), leverage)
+    return leverage
+
+
+@kernel
+def _over_degrees(edges: EdgeList, degrees: Floats, leverage: Floats) -> None:
+    for edge, weight in enumerate(edges.weights):
+        leverage[edge] = weight / degrees[edges.low[edge]] + weight / degrees[edges.high[edge]]
 
 
 def chances(leverage: Floats, rate: float) -> Floats:
@@ -44,7 +83,6 @@ def rate_at(leverage: Floats, variance: float) -> float:
 
 def draw(edges: EdgeList, chance: Floats, rng: np.random.Generator) -> Sample:
     """Keep each edge with about its chance, and weigh the kept ones to restore the degrees."""
-    allow(edges.size * 2e-8)
     chosen = np.flatnonzero(rng.random(edges.size) < _CANDIDATES * chance)
     chosen = rng.permutation(chosen)
     candidates = edges.weighing(np.maximum(chance, 1 / _CANDIDATES)).only(chosen)

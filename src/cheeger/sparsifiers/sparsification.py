@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
-from typing import Any, NamedTuple
+from contextlib import suppress
 
 import numpy as np
 
-from cheeger.core.errors import whole_number
+from cheeger.core.edges import EdgeList
+from cheeger.core.errors import OutOfTimeError
+from cheeger.core.graph import Graph
+from cheeger.core.result import circumstances
 from cheeger.core.run import Listener, Run
-from cheeger.core.tasks import thread_count
 from cheeger.core.types import Weight
 from cheeger.io.objects import GraphLike, as_graph
-from cheeger.sparsifiers import search
-from cheeger.sparsifiers.certificate import PieceErrors, all_ratios, overall
-from cheeger.sparsifiers.edges import EdgeList, Proved, reweighted
-from cheeger.sparsifiers.goal import Faults, Goal, Method, TimeUpError, checked_goal
-from cheeger.sparsifiers.quartering import by_spanners
+from cheeger.linalg.blas import algebra_threads
+from cheeger.proofs.faults import Faults, Sample
+from cheeger.proofs.sparsifier import PieceErrors, largest
+from cheeger.sparsifiers.goal import Goal, SamplingMethod, checked_goal
+from cheeger.sparsifiers.leverage_sampling import within_error, within_size
 from cheeger.sparsifiers.result import Sparsifier
-
-_SECONDS_AN_EDGE = 2e-8  # kept back from the search, to assemble the answer
+from cheeger.sparsifiers.sampling import reweighted
+from cheeger.sparsifiers.screening import ProvedSample
+from cheeger.sparsifiers.spanner_sampling import by_spanners
 
 
 def sparsify(
@@ -81,70 +81,53 @@ def sparsify(
     goal = checked_goal(
         epsilon, edges, Faults.checked(faults, fault_type), kind, method, paths, rounds
     )
-    rng, full = np.random.default_rng(whole_number(seed, "seed")), as_graph(graph, weight)
-    with Run(time_limit, progress) as run, algebra_threads(threads):
-        fingerprint, listed = full.fingerprint, EdgeList.of(full)
-        searching = max(0.0, run.remaining - _SECONDS_AN_EDGE * listed.size)
-        with run.share(1, searching) as share:
-            pieces, timed_out = select(listed, goal, rng, share)
-        ratios = all_ratios(listed, pieces)
-        reached, guarantee = overall(pieces)
-        return Sparsifier(
-            epsilon=reached,
-            guarantee=guarantee,
-            faults=goal.faults.most,
-            fault_type=goal.faults.type,
-            kind=goal.kind,
-            method=goal.method,
-            full_edges=full.n_edges,
-            timed_out=timed_out,
-            graph=reweighted(full, listed, ratios),
-            certificate=PieceErrors.of(ratios, pieces),
-            full_degrees=np.diff(full.csr.indptr),
-            fingerprint=fingerprint,
-            interrupted=run.interrupted,
-        )
+    full = as_graph(graph, weight)
+    with Run(time_limit, progress, seed, threads) as run:
+        return find_sparsifier(full, goal, run)
 
 
-class Selection(NamedTuple):
-    """The pieces that were sampled and proved, and whether time ran out before the rest were."""
+def find_sparsifier(graph: Graph, goal: Goal, run: Run) -> Sparsifier:
+    """Sample and prove as much of a graph as there is time for."""
+    fingerprint, edges = graph.fingerprint, EdgeList.of(graph.csr)
+    pieces = sample_pieces(edges, goal, run.random(), run)
+    ratios, outside = np.ones(edges.size), np.full(edges.size, bool(pieces))
+    for piece, own, _ in pieces:
+        ratios[piece.places], outside[piece.places] = own, False
+    bound = largest([proved.bound for proved in pieces])
+    return Sparsifier(
+        epsilon=float(bound.value),
+        guarantee=bound.guarantee,
+        faults=goal.faults.most,
+        fault_type=goal.faults.type,
+        kind=goal.kind,
+        method=goal.method,
+        full_edges=graph.n_edges,
+        graph=reweighted(graph, Sample(edges, ratios)),
+        certificate=PieceErrors(
+            np.flatnonzero(outside[ratios > 0]),
+            tuple(proved.piece.vertices for proved in pieces),
+            tuple(float(proved.bound.value) for proved in pieces),
+        ),
+        full_degrees=np.diff(graph.csr.indptr),
+        fingerprint=fingerprint,
+        **circumstances(run, graph.notices),
+    )
 
-    pieces: list[Proved]
-    timed_out: bool
 
-
-def select(edges: EdgeList, goal: Goal, rng: np.random.Generator, run: Run) -> Selection:
-    """Sample a graph toward a goal, inside ``with budget``."""
-    pieces: list[Proved] = []
+def sample_pieces(
+    edges: EdgeList, goal: Goal, rng: np.random.Generator, run: Run
+) -> list[ProvedSample]:
+    """Return the best proved sample of each piece that the time allows. Other edges stay exact."""
     if not edges.size or goal.epsilon == 0 or (goal.edges or 0) >= edges.size:
-        return Selection(pieces, False)
-    if goal.method is Method.SPANNER:
-        found = by_spanners(edges, goal, rng, run)
+        return []
+    if goal.method is SamplingMethod.SPANNER:
+        improvements = by_spanners(edges, goal, rng, run)
     elif goal.epsilon is not None:
-        found = search.within_error(edges, goal.epsilon, goal.faults, rng, run)
+        improvements = within_error(edges, goal.epsilon, goal.faults, rng, run)
     else:
-        found = search.within_size(edges, goal.edges or 0, goal.faults, rng, run)
-    try:
-        for proved in found:
-            pieces.append(proved)
-    except TimeUpError:
-        return Selection(pieces, True)
-    return Selection(pieces, False)
-
-
-@contextmanager
-def algebra_threads(threads: int | None) -> Iterator[None]:
-    """Hold dense linear algebra to the threads that the user asked for."""
-    if threads is None:
-        yield
-    else:
-        with _controller().limit(limits=thread_count(threads)):
-            yield
-
-
-@cache
-def _controller() -> Any:
-    import scipy.linalg  # noqa: F401  (so that its library is among those found)
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
+        improvements = within_size(edges, goal.edges or 0, goal.faults, rng, run)
+    by_first_edge = {}
+    with suppress(OutOfTimeError), algebra_threads(run):
+        for proved in improvements:
+            by_first_edge[proved.piece.places[0]] = proved
+    return list(by_first_edge.values())

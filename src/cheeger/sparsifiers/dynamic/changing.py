@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from cheeger.core.assemble import MAX_WEIGHT, assemble
+from cheeger.core.edges import EdgeList
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.text import printable
 from cheeger.core.types import Csr, Floats, Indices, Integers, Label
-from cheeger.sparsifiers.edges import EdgeList
 
 NO_PIECE = -1
 _MOST_EDITS = 4  # past this, building the adjacency afresh is quicker than editing it
@@ -32,7 +32,7 @@ def checked_weight(weight: float) -> float:
     raise InputError(f"the weight {printable(weight)} is not a number from 0 to {MAX_WEIGHT:g}")
 
 
-class Vertices:
+class VertexSlots:
     """Labels in the order of their arrival, each in a numbered slot. Slots are used again."""
 
     def __init__(self, labels: Sequence[Label], slots: Indices) -> None:
@@ -95,12 +95,12 @@ class ChangingGraph:
     ratios, owners
         For each of them, its weight in the sparsifier over its own, and its piece or `NO_PIECE`.
     lost_edges, lost_vertices
-        By piece, the base edges and the slots deleted since its certificate was last charged.
+        By piece, the base edges and the slots deleted since they were last charged to its budget.
     changes
         A count that grows whenever the graph or the sparsifier changes.
     """
 
-    def __init__(self, vertices: Vertices, base: EdgeList, loops: Floats) -> None:
+    def __init__(self, vertices: VertexSlots, base: EdgeList, loops: Floats) -> None:
         self.vertices, self.base = vertices, base
         self.loops = {int(slot): float(loops[slot]) for slot in np.flatnonzero(loops)}
         self.ratios, self.owners = np.ones(base.size), np.full(base.size, NO_PIECE, np.int32)
@@ -120,7 +120,7 @@ class ChangingGraph:
     @classmethod
     def of(cls, graph: Graph) -> ChangingGraph:
         """Start from a graph, with the slots in canonical order."""
-        return cls(Vertices(graph.labels, graph.rank), EdgeList.of(graph), graph.loops)
+        return cls(VertexSlots(graph.labels, graph.rank), EdgeList.of(graph.csr), graph.loops)
 
     def weight(self, u: int, v: int) -> float:
         """Return the weight between two slots: 0 if there is no edge."""

@@ -9,30 +9,29 @@ from typing import Any
 import numpy as np
 
 from cheeger.core.assemble import MAX_WEIGHT
+from cheeger.core.edges import EdgeList
 from cheeger.core.errors import InputError
 from cheeger.core.records import plain_label
-from cheeger.core.types import Label
+from cheeger.core.types import Floats, Indices, Label
 from cheeger.io.atomic import atomic_write
 from cheeger.io.versioned import StoredFormat
-from cheeger.sparsifiers.dynamic.changing import ChangingGraph, Vertices
-from cheeger.sparsifiers.dynamic.upkeep import Effort, Upkeep
-from cheeger.sparsifiers.edges import EdgeList
-from cheeger.sparsifiers.goal import Faults, checked_goal, number_from
+from cheeger.proofs.faults import Faults
+from cheeger.sparsifiers.dynamic.changing import ChangingGraph, VertexSlots
+from cheeger.sparsifiers.goal import Goal, checked_goal, number_from
 
 DYNAMIC_FORMAT = StoredFormat("cheeger-dynamic-sparsifier", 1)
 
 _DAMAGE = zipfile.BadZipFile, ValueError, KeyError, TypeError, EOFError, MemoryError, RuntimeError
 
 
-def save_state(upkeep: Upkeep, path: str | os.PathLike[str]) -> None:
-    """Store a settled sparsifier atomically."""
-    graph, goal = upkeep.graph, upkeep.goal
+def save_state(graph: ChangingGraph, goal: Goal, path: str | os.PathLike[str]) -> None:
+    """Store atomically a sparsifier that has no deletion left to charge."""
     labels, slots = graph.vertices.listed()
     used, alive = np.sort(slots), graph.base.weights > 0
     base, added = graph.base.only(alive), graph.added()
     header = DYNAMIC_FORMAT.header | {
         "labels": list(map(_stored_label, labels)),
-        "epsilon": upkeep.epsilon,
+        "epsilon": goal.epsilon,
         "faults": goal.faults.most,
         "fault_type": goal.faults.type,
         "kind": goal.kind,
@@ -55,8 +54,8 @@ def save_state(upkeep: Upkeep, path: str | os.PathLike[str]) -> None:
         )
 
 
-def load_state(path: str | os.PathLike[str], effort: Effort) -> Upkeep:
-    """Open what `save_state` stored, and prove its error afresh."""
+def load_state(path: str | os.PathLike[str]) -> tuple[ChangingGraph, Goal, Indices, Floats]:
+    """Return what `save_state` stored, with each edge's piece and ratio: these are unproved."""
     try:
         with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
             zipped = zipfile.ZipFile(file)
@@ -66,9 +65,9 @@ def load_state(path: str | os.PathLike[str], effort: Effort) -> Upkeep:
                 raise ValueError("a checksum is wrong")
             header = json.loads(archive["header"].tobytes())
             DYNAMIC_FORMAT.require(header, path)
-            upkeep = _restored(header, archive, effort)
-            owners = _column(archive, "owners", np.int32, upkeep.graph.base.size)
-            ratios = _column(archive, "ratios", np.float64, upkeep.graph.base.size)
+            graph, goal = _restored(header, archive)
+            owners = _column(archive, "owners", np.int32, graph.base.size)
+            ratios = _column(archive, "ratios", np.float64, graph.base.size)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from error
     except _DAMAGE as error:
@@ -77,11 +76,10 @@ def load_state(path: str | os.PathLike[str], effort: Effort) -> Upkeep:
         raise InputError(
             f"{path} is damaged, or not a {DYNAMIC_FORMAT.name} file: {error}"
         ) from error
-    upkeep.adopt(owners, ratios)
-    return upkeep
+    return graph, goal, owners, ratios
 
 
-def _restored(header: dict[str, Any], archive: Any, effort: Effort) -> Upkeep:
+def _restored(header: dict[str, Any], archive: Any) -> tuple[ChangingGraph, Goal]:
     labels = list(map(_loaded_label, header["labels"]))
     slots = _column(archive, "slots", np.int32, n := len(labels))
     if len(set(labels)) < n or not np.array_equal(np.sort(slots), np.arange(n)):
@@ -89,14 +87,14 @@ def _restored(header: dict[str, Any], archive: Any, effort: Effort) -> Upkeep:
     base, added = _edges(archive, "", n), _edges(archive, "added_", n)
     if not (np.diff(base.low.astype(np.int64) << 32 | base.high) > 0).all():
         raise ValueError("its edges are out of order")
-    graph = ChangingGraph(Vertices(labels, slots), base, _column(archive, "loops", np.float64, n))
+    graph = ChangingGraph(
+        VertexSlots(labels, slots), base, _column(archive, "loops", np.float64, n)
+    )
     for u, v, weight in zip(*(column.tolist() for column in added[1:]), strict=True):
         graph.put(u, v, weight)
     faults = Faults.checked(header["faults"], header["fault_type"])
     goal = checked_goal(None, None, faults, header["kind"], header["method"])
-    return Upkeep(
-        graph, goal._replace(epsilon=number_from(0, header["epsilon"], "epsilon")), effort
-    )
+    return graph, goal._replace(epsilon=number_from(0, header["epsilon"], "epsilon"))
 
 
 def _edges(archive: Any, prefix: str, n: int) -> EdgeList:

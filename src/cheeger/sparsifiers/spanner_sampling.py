@@ -7,48 +7,48 @@ from itertools import islice
 
 import numpy as np
 
+from cheeger.core.edges import EdgeList
 from cheeger.core.errors import InputError
 from cheeger.core.run import Run
 from cheeger.core.types import Floats
-from cheeger.sparsifiers.bundles import shortest_first
-from cheeger.sparsifiers.certificate import overall
-from cheeger.sparsifiers.edges import EdgeList, Piece, Proved, Sample
-from cheeger.sparsifiers.goal import Goal, Kind, allow
+from cheeger.proofs.faults import Sample
+from cheeger.proofs.sparsifier import Piece
+from cheeger.sparsifiers.bundles import heavy_bundle, shortest_first, spanning_bundle
+from cheeger.sparsifiers.goal import Goal, SparsifierKind
 from cheeger.sparsifiers.pieces import divided
-from cheeger.sparsifiers.proof import Prover, estimated_ratios, ever_less_error
-from cheeger.sparsifiers.skeletons import heavy_bundle, spanning_bundle
-from cheeger.sparsifiers.sketch import local_leverage
+from cheeger.sparsifiers.sampling import local_leverage, scalable
+from cheeger.sparsifiers.screening import ProvedSample, ScreenedCheck, estimated_ratios
 
 _MOST_ROUNDS = 16
 
 
-class Quartering:
+class SpannerSamples:
     """The samples of one graph, for each t and each number of rounds."""
 
-    def __init__(self, edges: EdgeList, goal: Goal, rng: np.random.Generator) -> None:
-        self.edges, self._goal = edges, goal
-        allow(edges.size * 2e-7)
-        self._order, self._seed = shortest_first(-edges.weights, rng), int(rng.integers(2**62))
+    def __init__(self, edges: EdgeList, goal: Goal, rng: np.random.Generator, run: Run) -> None:
+        run.require_time()
+        self.edges, self._goal, self._run = edges, goal, run
+        self._order, self._seed = shortest_first(-edges.weights, rng, run), int(rng.integers(2**62))
 
     def rounds(self, paths: int) -> Iterator[Floats]:
         """Yield every edge's ratio after each round, as long as a round drops an edge."""
-        edges, faults, order = self.edges, self._goal.faults, self._order
+        edges, faults, order, run = self.edges, self._goal.faults, self._order, self._run
         rng, ratios = np.random.default_rng([self._seed, paths]), np.ones(edges.size)
-        stretch = 2 * max(1, (edges.n - 1).bit_length()) - 1
+        stretch, count = 2 * max(1, (edges.n - 1).bit_length()) - 1, faults.most + paths
         for _ in range(_MOST_ROUNDS):
-            if self._goal.kind is Kind.CUT:
-                kept = heavy_bundle(edges.only(order), faults.most + paths, faults)
+            if self._goal.kind is SparsifierKind.CUT:
+                kept = heavy_bundle(edges.only(order), count, faults, run)
             else:
-                kept = spanning_bundle(edges.only(order), stretch, faults.most + paths, faults, rng)
-            allow()
-            kept |= ~edges.scalable()[order]
+                kept = spanning_bundle(edges.only(order), stretch, count, faults, rng, run)
+            run.require_time()
+            kept |= ~scalable(edges)[order]
             if kept.all():
                 return
             ratios = ratios.copy()
             ratios[order[~kept]] *= 4 * (rng.random(np.count_nonzero(~kept)) < 1 / 4)
             yield ratios
             order = np.flatnonzero(ratios)
-            order = order[shortest_first(-(edges.weights[order] * ratios[order]), rng)]
+            order = order[shortest_first(-(edges.weights[order] * ratios[order]), rng, run)]
 
     def final(self, paths: int) -> Floats:
         """Return the ratios after the rounds asked for, or else while a round halves the edges."""
@@ -70,28 +70,28 @@ class Quartering:
 
 def by_spanners(
     edges: EdgeList, goal: Goal, rng: np.random.Generator, run: Run
-) -> Iterator[Proved]:
+) -> Iterator[ProvedSample]:
     """Yield the proved pieces of the sample that the goal's t gives, or of the best t for it."""
-    samples = Quartering(edges, goal, rng)
+    samples = SpannerSamples(edges, goal, rng, run)
     if goal.paths is not None:
-        yield from _proved(edges, samples.final(goal.paths), goal, rng)
+        yield from _proved(edges, samples.final(goal.paths), goal, rng, run)
     elif goal.epsilon is not None:
         paths = 1
         while True:  # a large enough t keeps every edge, with no error
             run.report(f"trying {paths} paths")
-            pieces = _proved(edges, samples.final(paths), goal, rng)
-            if overall(pieces)[0] <= goal.epsilon:
+            pieces = _proved(edges, samples.final(paths), goal, rng, run)
+            if _error(pieces) <= goal.epsilon:
                 yield from pieces
                 return
             paths = max(paths + 1, paths * 3 // 2)
     else:
         run.report("searching for the most paths that fit")
         fitting = fitting_samples(samples, goal.edges or 0, goal.rounds)
-        tries = [_proved(edges, ratios, goal, rng) for ratios in fitting]
-        yield from min(tries, key=lambda pieces: overall(pieces)[0])
+        tries = [_proved(edges, ratios, goal, rng, run) for ratios in fitting]
+        yield from min(tries, key=_error)
 
 
-def fitting_samples(samples: Quartering, most: int, rounds: int | None) -> Iterator[Floats]:
+def fitting_samples(samples: SpannerSamples, most: int, rounds: int | None) -> Iterator[Floats]:
     """Yield the sample of the largest t that fits in the fewest rounds, and that in one more."""
     if (first := samples.fitting(1, most, rounds)) is None:
         raise InputError(f"the spanner method cannot come down to {most:,} edges on this graph")
@@ -107,20 +107,29 @@ def fitting_samples(samples: Quartering, most: int, rounds: int | None) -> Itera
         yield best
 
 
-def _proved(edges: EdgeList, ratios: Floats, goal: Goal, rng: np.random.Generator) -> list[Proved]:
+def _error(pieces: list[ProvedSample]) -> float:
+    return max((float(proved.bound.value) for proved in pieces), default=0.0)
+
+
+def _proved(
+    edges: EdgeList, ratios: Floats, goal: Goal, rng: np.random.Generator, run: Run
+) -> list[ProvedSample]:
     """Prove what can be proved of a sample. Past the goal's error, an estimate settles it."""
     changed = ratios != 1
     if not changed.any():
         return []
     # An unchanged edge helps the proof, unless losing it would cost more than it gives.
-    helpful = local_leverage(edges, edges.degrees()) * goal.faults.most <= 0.5
+    helpful = local_leverage(edges) * goal.faults.most <= 0.5
     pool, pieces = Piece.whole(edges).take(changed | helpful), []
     for piece in divided(pool, pool.edges.components()[1], least=1):
         sample = Sample(piece.edges, ratios[piece.places])
         if sample.size < piece.edges.size:  # else new weights would add error for nothing
-            least, greatest = estimated_ratios(sample, rng)
-            estimate, error = max(1 - least, greatest - 1), sample.edgewise_error()
-            if goal.epsilon is None or estimate < goal.epsilon:
-                error = min(ever_less_error(Prover(sample, rng), goal.faults, estimate))
-            pieces.append(Proved(piece, sample.ratios, error))
+            extremes = estimated_ratios(sample, rng, run)
+            estimate = max(1 - extremes[0], extremes[1] - 1)
+            if goal.epsilon is not None and estimate >= goal.epsilon:
+                estimate = np.inf
+            bounds = ScreenedCheck(sample, rng, run, extremes).ever_less_error(
+                goal.faults, estimate
+            )
+            pieces.append(ProvedSample(piece, sample.ratios, min(bounds)))
     return pieces

@@ -2,25 +2,25 @@
 
 import numpy as np
 
+from cheeger.core.edges import EdgeList
 from cheeger.core.kernel import kernel
+from cheeger.core.run import Run
 from cheeger.core.types import Csr, Indices
-from cheeger.sparsifiers.edges import EdgeList
-from cheeger.sparsifiers.goal import allow
 
 _SWEEPS = 3
 _LEAVING_A_VERTEX = 1.0  # these edges are all kept, beside ten or so a vertex within the group
 
 
-def loose_groups(edges: EdgeList) -> Indices:
+def loose_groups(edges: EdgeList, run: Run) -> Indices:
     """Number groups of vertices so that each is left by at most about one edge a vertex."""
-    allow(edges.size * 4e-8)
+    run.require_time()
     csr, group = edges.csr(), np.arange(edges.n, dtype=np.int32)
     order = np.random.default_rng(0).permutation(group)
     for _ in range(_SWEEPS):
         _join_majority(csr, order, group, np.zeros(edges.n, np.int32))
     del csr
     while True:
-        allow(edges.size * 2e-8)
+        run.require_time()
         merged = _merge_crowded(edges, group)
         if merged is None:
             return group

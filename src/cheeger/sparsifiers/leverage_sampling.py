@@ -1,20 +1,24 @@
-"""The leverage method: the sparsest proved sample within an error, or the best within a size."""
+"""The leverage method: the sparsest proved sample within an error, or the best within a size.
+
+Each search yields every improvement of a piece at once, so that none is lost if time runs out.
+"""
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
+from cheeger.core.edges import EdgeList
 from cheeger.core.errors import InputError
 from cheeger.core.run import Run
+from cheeger.proofs.definite import ALWAYS_DENSE
+from cheeger.proofs.faults import Faults, Sample
+from cheeger.proofs.sparsifier import is_factored
 from cheeger.sparsifiers.bundles import disjoint_forests, shortest_first
-from cheeger.sparsifiers.edges import EdgeList, Proved, Sample
-from cheeger.sparsifiers.goal import Faults, TimeUpError
-from cheeger.sparsifiers.pieces import SMALL, Limits, Scored, scored_pieces
-from cheeger.sparsifiers.proof import Prover, coarse, estimated_ratios, ever_less_error, is_factored
+from cheeger.sparsifiers.pieces import PieceLimits, ScoredPiece, scored_pieces
 from cheeger.sparsifiers.sampling import chances, draw, rate_at, rate_for
+from cheeger.sparsifiers.screening import ProvedSample, ScreenedCheck, coarse, estimated_ratios
 
 _ATTEMPTS = 14
 _CERTAIN = 1e30  # a leverage that any rate keeps
@@ -22,23 +26,12 @@ _CERTAIN = 1e30  # a leverage that any rate keeps
 
 def within_error(
     edges: EdgeList, epsilon: float, faults: Faults, rng: np.random.Generator, run: Run
-) -> Iterator[Proved]:
+) -> Iterator[ProvedSample]:
     """Yield a sample of each piece that can do without some edges at the error `epsilon`."""
-    variance = _first_variance(epsilon, faults)
-    for scored in scored_pieces(edges, Limits.under(faults, variance), rng):
+    limits = PieceLimits.under(faults, _first_variance(epsilon, faults))
+    for scored in scored_pieces(edges, limits, rng, run):
         run.report(f"sampling a piece of {scored.piece.edges.n:,} vertices")
-        yield from _last(_ever_sparser(scored, variance, epsilon, faults, rng))
-
-
-def _last(improvements: Iterable[Proved]) -> Iterator[Proved]:
-    """Yield the last improvement, if there is one, even when time runs out before the next."""
-    last: deque[Proved] = deque(maxlen=1)
-    try:
-        last.extend(improvements)
-    except TimeUpError:
-        yield from last
-        raise
-    yield from last
+        yield from _ever_sparser(scored, epsilon, faults, rng, run)
 
 
 def _first_variance(epsilon: float, faults: Faults) -> float:
@@ -47,54 +40,57 @@ def _first_variance(epsilon: float, faults: Faults) -> float:
 
 
 def _ever_sparser(
-    scored: Scored, variance: float, epsilon: float, faults: Faults, rng: np.random.Generator
-) -> Iterator[Proved]:
+    scored: ScoredPiece, epsilon: float, faults: Faults, rng: np.random.Generator, run: Run
+) -> Iterator[ProvedSample]:
     """Steer the variance toward the most that `epsilon` allows, and yield each improvement."""
-    piece, leverage = scored
+    (piece, leverage), variance = scored, _first_variance(epsilon, faults)
     edges, size = piece.edges, piece.edges.size
     # A probable proof needs room, and is too slow to repeat for a small gain.
     aim, content, patience = (0.985, 0.95, 3) if is_factored(edges) else (0.93, 0.8, 1)
-    patience *= 2 if edges.n <= SMALL else 1
+    patience *= 2 if edges.n <= ALWAYS_DENSE else 1
     for attempt in range(_ATTEMPTS):
         chance = chances(leverage, rate_at(leverage, variance))
         if chance.sum() > edges.size - 0.5:
             return
-        sample, estimate = _centred(draw(edges, chance, rng), rng)
-        tightness = estimate / (aim * epsilon)
+        run.require_time()
+        test, estimate = _centred(draw(edges, chance, rng), rng, run)
+        tightness, sample = estimate / (aim * epsilon), test.sample
         if tightness <= 1 and sample.size < size:
-            prover = Prover(sample, rng)
-            strain = prover.strain(epsilon, faults)
-            tightness = max(tightness, coarse(strain**0.5) if strain < np.inf else 1.03)
-            if strain <= 1:
+            bound, cost = test.check(epsilon, faults)
+            tightness = max(tightness, coarse(cost**0.5) if cost < np.inf else 1.03)
+            if bound:
                 size = sample.size
-                yield Proved(piece, sample.ratios, epsilon)
+                yield ProvedSample(piece, sample.ratios, bound)
                 if tightness >= content:
                     return
-                if tightness < 0.8 and edges.n <= SMALL:
-                    for error in ever_less_error(prover, faults, estimate, epsilon):
-                        yield Proved(piece, sample.ratios, error)
+                if tightness < 0.8 and edges.n <= ALWAYS_DENSE:
+                    for bound in test.ever_less_error(faults, estimate, epsilon):
+                        yield ProvedSample(piece, sample.ratios, bound)
         if attempt >= patience and size < edges.size:
             return
         variance /= min(max((tightness / 0.98) ** 2, 0.5), 2.0)
 
 
-def _centred(sample: Sample, rng: np.random.Generator) -> tuple[Sample, float]:
+def _centred(sample: Sample, rng: np.random.Generator, run: Run) -> tuple[ScreenedCheck, float]:
     """Scale a sample so that it errs as much above as below, and estimate that error."""
-    least, greatest = map(coarse, estimated_ratios(sample, rng))
-    if least < 0.01:
-        return sample, 1.0
-    np.multiply(sample.ratios, 2 / (least + greatest), out=sample.ratios)
-    return sample, (greatest - least) / (greatest + least)
+    ratios = estimated_ratios(sample, rng, run)
+    if ratios[0] < 0.01:
+        return ScreenedCheck(sample, rng, run, ratios), 1.0
+    least, greatest = map(coarse, ratios)
+    np.multiply(sample.ratios, scale := 2 / (least + greatest), out=sample.ratios)
+    test = ScreenedCheck(sample, rng, run, (scale * ratios[0], scale * ratios[1]))
+    return test, (greatest - least) / (greatest + least)
 
 
 def within_size(
     edges: EdgeList, most: int, faults: Faults, rng: np.random.Generator, run: Run
-) -> Iterator[Proved]:
+) -> Iterator[ProvedSample]:
     """Yield samples that leave at most `most` edges in all, each with the least error proved."""
-    pieces, room = _pieces_with_room(edges, most, faults, rng)
+    pieces, room = _pieces_with_room(edges, most, faults, rng, run)
     leverage = np.concatenate([scored.leverage for scored in pieces])
     wanted = float(room)
     while True:
+        run.require_time()
         rate = rate_for(leverage, wanted)
         samples = [draw(piece.edges, chances(scores, rate), rng) for piece, scores in pieces]
         if (excess := sum(sample.size for sample in samples) - room) <= 0:
@@ -103,25 +99,25 @@ def within_size(
     for (piece, _), drawn in zip(pieces, samples, strict=True):
         if drawn.size < piece.edges.size:
             run.report(f"proving a piece of {piece.edges.n:,} vertices")
-            sample, estimate = _centred(drawn, rng)
-            errors = ever_less_error(Prover(sample, rng), faults, estimate)
-            yield from _last(Proved(piece, sample.ratios, error) for error in errors)
+            test, estimate = _centred(drawn, rng, run)
+            for bound in test.ever_less_error(faults, estimate):
+                yield ProvedSample(piece, drawn.ratios, bound)
 
 
 def _pieces_with_room(
-    edges: EdgeList, most: int, faults: Faults, rng: np.random.Generator
-) -> tuple[list[Scored], int]:
+    edges: EdgeList, most: int, faults: Faults, rng: np.random.Generator, run: Run
+) -> tuple[list[ScoredPiece], int]:
     """Find pieces, and the edges that they may keep, setting fewer edges aside if they must."""
-    for limits in (Limits.under(faults), Limits.under(Faults()), Limits(np.inf)):
-        pieces = list(scored_pieces(edges, limits, rng))
+    for limits in (PieceLimits.under(faults), PieceLimits.under(Faults()), PieceLimits(np.inf)):
+        pieces = list(scored_pieces(edges, limits, rng, run))
         room = most - edges.size + sum(scored.piece.edges.size for scored in pieces)
         forest = sum(scored.piece.edges.n - 1 for scored in pieces)
         if pieces and room >= 3 * forest:
             return pieces, room
     if pieces and room >= forest:
         for piece, leverage in pieces:  # so sparse a sample would fall apart without a tree
-            order = shortest_first(-piece.edges.weights, rng)
-            leverage[order[disjoint_forests(piece.edges.only(order), 1)]] = _CERTAIN
+            order = shortest_first(-piece.edges.weights, rng, run)
+            leverage[order[disjoint_forests(piece.edges.only(order), 1, run)]] = _CERTAIN
         return pieces, room
     raise InputError(
         f"{most:,} edges are too few to hold this graph together; ask for at least "

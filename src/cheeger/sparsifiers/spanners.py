@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
-from cheeger.core.errors import whole_number
+from cheeger.core.edges import EdgeList
 from cheeger.core.graph import Graph
 from cheeger.core.run import Listener, Run
-from cheeger.core.tasks import thread_count
-from cheeger.core.types import Floats, Mask, Weight
+from cheeger.core.types import Floats, Integers, Weight
 from cheeger.io.objects import GraphLike, as_graph
-from cheeger.sparsifiers import bundles
-from cheeger.sparsifiers.edges import EdgeList, reweighted
-from cheeger.sparsifiers.goal import Faults, number_from
+from cheeger.proofs.faults import Faults, Sample
+from cheeger.sparsifiers.bundles import heavy_bundle, shortest_first, spanning_bundle
+from cheeger.sparsifiers.goal import number_from
+from cheeger.sparsifiers.sampling import reweighted
 
 
 def spanner(
@@ -51,15 +50,13 @@ def spanner(
     True
     """
     hops, failing = int(number_from(1, stretch, "stretch")), Faults.checked(faults, fault_type)
-    full, rng = as_graph(graph, weight), np.random.default_rng(whole_number(seed, "seed"))
-    thread_count(threads)
-
-    def choose(edges: EdgeList) -> Mask:
-        order = bundles.shortest_first(edges.weights * (1 if weights_are_lengths else -1), rng)
-        marked = spanning_bundle(edges.only(order), hops, failing.most + 1, failing, rng)
-        return _unsorted(marked, order)
-
-    return _subgraph(full, choose, Run(time_limit, progress))
+    full = as_graph(graph, weight)
+    with Run(time_limit, progress, seed, threads) as run:
+        run.report("choosing edges")
+        edges, rng = EdgeList.of(full.csr), run.random()
+        order = shortest_first(edges.weights * (1 if weights_are_lengths else -1), rng, run)
+        kept = spanning_bundle(edges.only(order), hops, failing.most + 1, failing, rng, run)
+        return _subgraph(full, edges, order[kept], run)
 
 
 def alpha_mst(
@@ -93,31 +90,13 @@ def alpha_mst(
     297
     """
     ratio, failing = number_from(1, alpha, "alpha"), Faults.checked(faults, fault_type)
-    full, rng = as_graph(graph, weight), np.random.default_rng(whole_number(seed, "seed"))
-    thread_count(threads)
-
-    def choose(edges: EdgeList) -> Mask:
-        order = bundles.shortest_first(_lightness(edges.weights, ratio), rng)
-        return _unsorted(heavy_bundle(edges.only(order), failing.most + 1, failing), order)
-
-    return _subgraph(full, choose, Run(time_limit, progress))
-
-
-def spanning_bundle(
-    edges: EdgeList, stretch: int, paths: int, faults: Faults, rng: np.random.Generator
-) -> Mask:
-    """Mark edges, listed shortest first, that leave each other one `paths` disjoint short paths."""
-    stretch, paths = min(stretch, 2 * edges.n.bit_length() + 1), min(paths, edges.n)
-    if faults.of_vertices:
-        return bundles.greedy_paths(edges, stretch, paths)
-    return bundles.disjoint_spanners(edges, stretch, paths, rng)
-
-
-def heavy_bundle(edges: EdgeList, paths: int, faults: Faults) -> Mask:
-    """Mark edges, listed heaviest first, that leave each other one `paths` disjoint heavy paths."""
-    if faults.of_vertices:
-        return bundles.greedy_paths(edges, edges.n, min(paths, edges.n))
-    return bundles.disjoint_forests(edges, paths)
+    full = as_graph(graph, weight)
+    with Run(time_limit, progress, seed, threads) as run:
+        run.report("choosing edges")
+        edges = EdgeList.of(full.csr)
+        order = shortest_first(_lightness(edges.weights, ratio), run.random(), run)
+        kept = heavy_bundle(edges.only(order), failing.most + 1, failing, run)
+        return _subgraph(full, edges, order[kept], run)
 
 
 def _lightness(weights: Floats, alpha: float) -> Floats:
@@ -128,17 +107,11 @@ def _lightness(weights: Floats, alpha: float) -> Floats:
     return np.floor(-np.log(weights) / (math.log(alpha) - 1e-9)).astype(np.int16)
 
 
-def _unsorted(marked: Mask, order: np.ndarray) -> Mask:
-    kept = np.empty_like(marked)
-    kept[order] = marked
-    return kept
-
-
-def _subgraph(full: Graph, choose: Callable[[EdgeList], Mask], run: Run) -> Graph:
-    with run:
-        run.report("choosing edges")
-        edges = EdgeList.of(full)
-        subgraph = reweighted(full, edges, choose(edges).astype(np.float64))
-        if run.expired:
-            return subgraph.noting("Stopped early, and kept every edge not yet ruled out.")
+def _subgraph(full: Graph, edges: EdgeList, kept: Integers, run: Run) -> Graph:
+    ratios = np.zeros(edges.size)
+    ratios[kept] = 1
+    subgraph = reweighted(full, Sample(edges, ratios))
+    if not run.timed_out:
         return subgraph
+    cause = "It was interrupted" if run.interrupted else "Time ran out"
+    return subgraph.noting(f"Stopped early, and kept every edge not yet ruled out. {cause}.")

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cheeger import InputError, alpha_mst, spanner
+from cheeger import InputError, alpha_mst, as_graph, spanner
+from cheeger.sparsifiers import bundles
 from tests.oracles import sparsifiers as oracle
 from tests.strategies import graphs
 
@@ -53,7 +54,26 @@ def test_the_plain_alpha_mst_is_the_maximum_spanning_tree():
 def test_with_no_time_every_edge_stays(function, fault_type):
     result = function(nx.complete_graph(20), faults=1, fault_type=fault_type, time_limit=0)
     assert result.n_edges == 190
-    assert "Stopped early" in result.notices[-1]
+    assert "Time ran out" in result.notices[-1]
+
+
+@pytest.mark.parametrize("function", [spanner, alpha_mst])
+@pytest.mark.parametrize("weight", [1, 2**60 + 1])
+def test_the_notices_of_the_input_are_kept(function, weight):
+    graph = nx.complete_graph(20)
+    nx.set_edge_attributes(graph, weight, "weight")
+    result = function(as_graph(graph).noting("Merged something."))
+    assert (result.n_edges < 190, result.notices) == (True, ("Merged something.",))
+
+
+@pytest.mark.parametrize("function", [spanner, alpha_mst])
+@pytest.mark.parametrize("decades", [0, 2])
+def test_threads_share_the_sorting_and_change_nothing(function, decades, monkeypatch):
+    monkeypatch.setattr(bundles, "_EDGES_A_THREAD", 100)
+    graph, tasks, real = oracle.dense_graph(50, decades=decades), [], bundles.Run.map
+    monkeypatch.setattr(bundles.Run, "map", lambda *given: tasks.append(given[2]) or real(*given))
+    assert len({function(graph, 3, threads=threads).fingerprint for threads in (1, 2, 3)}) == 1
+    assert list(map(len, tasks)) == [2, 3]
 
 
 @pytest.mark.parametrize("function", [spanner, alpha_mst])
