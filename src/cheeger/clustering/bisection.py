@@ -6,10 +6,9 @@ import numpy as np
 
 from cheeger.clustering.components import split_blindly
 from cheeger.clustering.descent import local_minimum
-from cheeger.core.adjacency import components, induced, row_sums
+from cheeger.core.adjacency import components, induced, induced_with_boundary, row_sums
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices
-from cheeger.cuts.improve import region
 from cheeger.cuts.sweep import prefix_cuts
 from cheeger.linalg.eigen import lowest_eigenpairs
 
@@ -48,7 +47,7 @@ def bisect(
 def _best_split(
     csr: Csr, members: Indices, masses: Floats, floor: float, p: float, run: Run
 ) -> _Bisection:
-    csr, outside = region(csr, members)
+    csr, outside = induced_with_boundary(csr, members)
     order = np.argsort(_scores(csr, masses, floor, p, run), kind="stable").astype(np.int32)
     cuts, sizes = prefix_cuts(csr, order)[:-1], np.arange(1, len(order))
 
