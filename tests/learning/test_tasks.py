@@ -100,6 +100,7 @@ def test_stored_answers_verify_until_they_are_edited(stand_in, tmp_path):
         assert verify(matrix, tmp_path / "answer.json")
         result = load(tmp_path / "answer.json")
         edits = [{"vertices": result.vertices[:-1]}, {"bound": -1.0}]
+        edits += [] if result.epsilon else [{"weighted": False}]
         for name in ("values", "observed", "scores", "chosen", "given"):
             edits += (
                 [{name: np.array(getattr(result, name))[shuffle]}] if hasattr(result, name) else []
@@ -242,3 +243,10 @@ def test_an_answer_stored_without_its_labels_says_so():
     graph = nx.path_graph(4)
     with pytest.raises(UndecidedError, match="stored without its given labels"):
         verify(graph, replace(propagate(graph, {0: "a"}), given=None))
+
+
+def test_an_answer_is_checked_with_the_weights_that_it_used():
+    graph, y = nx.karate_club_graph(), np.arange(34)
+    assert "every weight taken as 1" in verify(graph, smooth(graph, y, weight=None)).statement
+    assert verify(graph, smooth(graph, y, weight=None))
+    assert not verify(nx.path_graph(34), smooth(graph, y))

@@ -16,8 +16,8 @@ from cheeger.core.adjacency import components
 from cheeger.core.errors import InputError, OutOfTimeError
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices
+from cheeger.proofs.definite import ALWAYS_DENSE
 
-_LARGEST_FOR_PAIRS = 200
 _SAMPLE, _MEDOID_SAMPLE = 1000, 128
 _COLUMNS = 64
 _SKETCH_ENTRIES = 1 << 25
@@ -38,7 +38,7 @@ class DistanceMethod(StrEnum):
 def _choose(method: DistanceMethod, p: float, n: int, m: int) -> DistanceMethod:
     """Settle on a method for n vertices and m edges, or say why there is none."""
     if method is DistanceMethod.AUTO:
-        method = DistanceMethod.PAIRS if n <= _LARGEST_FOR_PAIRS or p < 2 else DistanceMethod.SKETCH
+        method = DistanceMethod.PAIRS if n <= ALWAYS_DENSE or p < 2 else DistanceMethod.SKETCH
     if method is DistanceMethod.SKETCH and p < 2:
         raise InputError(f"the sketch needs p of at least 2, not {p:g}")
     if method is DistanceMethod.PAIRS and pairs_work(n, m) > MOST_PAIRS_WORK:

@@ -23,7 +23,8 @@ ACCURACY = 1e-6
 
 _AIM = 1e-9
 _STAGE_STEPS, _LAST_STEPS = 12, 150
-# Larger than the solver's dense size: `_eliminate` also survives the wide weights of a large p.
+# Each system is solved once. Up to here, `_eliminate` is several times faster than the general
+# solver on the wide conductances of a large p.
 _LARGEST_ELIMINATED = 400
 
 

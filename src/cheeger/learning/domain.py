@@ -9,7 +9,7 @@ from cheeger.core.result import Guarantee
 from cheeger.core.types import Csr, Indices, Label
 
 INHERITED = ("epsilon", "guarantee", "fingerprint", "timed_out", "interrupted", "notices")
-"""What an answer takes over from its graph or sparsifier."""
+"""What an answer takes over from a sparsifier."""
 
 
 class Domain(NamedTuple):
@@ -28,6 +28,7 @@ class Domain(NamedTuple):
     timed_out: bool = False
     interrupted: bool = False
     notices: tuple[str, ...] = ()
+    weighted: bool = True
 
     @property
     def n(self) -> int:
@@ -36,7 +37,8 @@ class Domain(NamedTuple):
 
     def fields(self) -> dict[str, Any]:
         """Return what every answer says of its graph."""
-        return {name: getattr(self, name) for name in INHERITED} | {"vertices": self.labels}
+        fields = {name: getattr(self, name) for name in (*INHERITED, "weighted")}
+        return fields | {"vertices": self.labels}
 
     def listing(self) -> Any:
         """Return what `cheeger.io.values` needs of a `Graph`, numbered in the order of `labels`."""

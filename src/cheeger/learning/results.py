@@ -74,17 +74,19 @@ class Learned(Certified):
         The error of the sparsifier, 0 on a plain graph, and how certain it and `bound` are.
     vertices
         The labels of the vertices, in the order of the answer's rows.
+    weighted
+        False if every weight was 1, or was taken as 1.
+    fingerprint
+        Empty unless a sparsifier brought one: hashing a graph can take as long as solving in it,
+        and the check needs no hash.
     """
 
     bound: float | None
     epsilon: float
     guarantee: Guarantee
     vertices: tuple[Label, ...]
-
-    @classmethod
-    def migrate(cls, record: dict[str, Any]) -> dict[str, Any]:
-        """Version 1 named no graph."""
-        return super().migrate(record) | {"fingerprint": ""}
+    weighted: bool = True
+    fingerprint: str = ""
 
     def _stability(self, what: str) -> list[str]:
         if not self.epsilon:
@@ -98,6 +100,9 @@ class Learned(Certified):
             "an unknown distance" if self.bound is None else decimal_text(self.bound, "up", 3)
         )
         return f"lie within {distance} of"
+
+    def _weights(self) -> str:
+        return "" if self.weighted else ", with every weight taken as 1"
 
     def _order(self, graph: Graph, *blocks: Any) -> Indices:
         """Return the row of each of the graph's vertices."""
@@ -156,11 +161,12 @@ class Smoothed(Learned):
         given = counted(int((~np.isnan(self._first(self.observed))).sum()), "vertex", "vertices")
         return (
             f"At the {given} given a value, the smoothed values {self._within()} "
-            f"the exact ones at strength {self.strength:g}."
+            f"the exact ones at strength {self.strength:g}{self._weights()}."
         )
 
     def audit(self, graph: Graph, run: Run) -> Iterator[Check]:
         """Bound the distance from the exact answer again."""
+        graph = graph if self.weighted else graph.unweighted()
         rows = self._order(graph, self.values, self.observed)
         system = smoothing_system(
             graph.csr, graph.vertices(self.vertices), self.observed, self.strength
@@ -236,16 +242,18 @@ class Propagated(Learned):
         """Return, in one sentence, the whole claim that `audit` checks."""
         if self.cut is not None:
             error = f", with a relative error of at most {self.epsilon:g}" if self.epsilon else ""
-            return f"The classes keep the given labels, and cut a weight of {self.cut:.6g}{error}."
+            cut = f"cut a weight of {self.cut:.6g}{error}{self._weights()}"
+            return f"The classes keep the given labels, and {cut}."
         return (
             "Each vertex has the class of its highest score, and the labelled vertices' scores "
-            f"{self._within()} the exact ones at strength {self.strength}."
+            f"{self._within()} the exact ones at strength {self.strength}{self._weights()}."
         )
 
     def audit(self, graph: Graph, run: Run) -> Iterator[Check]:
         """Check the classes against the scores, and the scores or the cut against the graph."""
         if self.given is None:
             raise UndecidedError("this answer was stored without its given labels: propagate again")
+        graph = graph if self.weighted else graph.unweighted()
         rows, count = self._order(graph, self.given, self.chosen, self.scores), len(self.classes)
         given, chosen, scores = self.given[rows], self.chosen[rows], self.scores[rows]
         system = propagation_system(graph.csr, given, count, self.strength or 0.0)

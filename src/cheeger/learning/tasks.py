@@ -102,5 +102,5 @@ def _domain(source: GraphLike, weight: Weight) -> Domain:
     graph = source.graph if isinstance(source, Sparsifier) else as_graph(source, weight)
     domain = Domain(graph.csr, graph.labels, graph.rank, graph.vertex, notices=graph.notices)
     if not isinstance(source, Sparsifier):
-        return domain._replace(fingerprint=graph.fingerprint)
+        return domain._replace(weighted=graph.weighted)
     return domain._replace(**{name: getattr(source, name) for name in INHERITED})
