@@ -61,7 +61,6 @@ def test_extreme_weights_do_no_harm(case):
     assert interval.lower <= truth <= interval.upper
 
 
-@pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_an_eigensolver_that_overflows_ends_no_search():
     graph = nx.Graph([(0, 1), (1, 2), (3, 5), (4, 5)])
     graph.add_weighted_edges_from([(0, 4, 1e-299), (1, 3, 1e-298)])

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from cheeger.core.errors import InputError
+
 Terminals = Annotated[
     str | None,
     typer.Option(
@@ -23,8 +25,15 @@ def terminal_names(option: str | None) -> list[str] | None:
     """Return the names that the option lists, or that its file does."""
     if option is None:
         return None
-    if (file := terminal_file(option)) is not None:
-        from cheeger.io.table import read_table
+    if (file := terminal_file(option)) is None:
+        return [name.strip() for name in option.split(",") if name.strip()]
+    from cheeger.io.table import read_table
 
-        return read_table(file, header=False).text(0)
-    return [name.strip() for name in option.split(",") if name.strip()]
+    table = read_table(file, header=False, separator=",")  # so that a name may hold spaces
+    names = table.text(0)
+    if len(table.columns) > 1 or any("\t" in name for name in names):
+        raise InputError(
+            f"{file} has a second column, whose values would be lost: terminals take one name a "
+            "line, in quotes if it holds a comma"
+        )
+    return names

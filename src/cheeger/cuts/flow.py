@@ -25,7 +25,7 @@ class Flow(NamedTuple):
         The vertices with no way left to a sink with room. If the flow is `complete`, this is the
         largest set S that minimises cut(S) - balance(S).
     complete
-        False if the budget or the allowance ran out first.
+        False if the time or the allowance ran out first.
     """
 
     flows: Floats

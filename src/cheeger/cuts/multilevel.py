@@ -5,7 +5,7 @@ import numpy as np
 from cheeger.core.kernel import kernel
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices, Mask
-from cheeger.cuts.contraction import contract
+from cheeger.cuts.coarsening import Level
 from cheeger.cuts.moves import improve_by_moves
 
 _COARSEST = 48
@@ -21,7 +21,7 @@ def multilevel_cut(
     start: Mask | None = None,
     run: Run | None = None,
 ) -> Mask | None:
-    """Return a cut with a low cut / min(mass, rest), or None if the budget ends too soon.
+    """Return a cut with a low cut / min(mass, rest), or None if the time ends too soon.
 
     Parameters
     ----------
@@ -32,30 +32,28 @@ def multilevel_cut(
     """
     side = np.zeros(len(masses), np.bool_) if start is None else start
     sizes, heaviest = np.ones(len(masses)), 2 * masses.sum() / _COARSEST
-    levels = []
-    while len(masses) > _COARSEST:
+    level, finer = Level(csr, masses), []
+    while (n := level.size) > _COARSEST:
         if run is not None and run.expired:
             return None
-        n = len(masses)
         visits = (np.arange(n) // _RUN + random.random(n)).argsort().astype(np.int32)
         group, totals = np.full(n, -1, np.int32), np.empty((n, 2))
-        noisy = sizes * random.uniform(1, 1.3, n)
-        count = _group(csr, np.column_stack([masses, noisy]), side, visits, heaviest, group, totals)
-        if count > 0.95 * n:
+        own = np.column_stack([level.volumes, sizes * random.uniform(1, 1.3, n)])
+        if _group(level.csr, own, side, visits, heaviest, group, totals) > 0.95 * n:
             break
-        levels.append((csr, masses, group))
-        csr, side = contract(csr, group, count), np.bincount(group, side) > 0
-        masses, sizes = (np.bincount(group, own).astype(np.float64) for own in (masses, sizes))
+        finer.append((level, group))
+        level, side = level.coarsened(group), np.bincount(group, side) > 0
+        sizes = np.bincount(group, sizes).astype(np.float64)
     starts = [side]
     if start is None:
-        seeds = random.choice(len(masses), _STARTS, p=masses / masses.sum())
-        starts = [np.arange(len(masses)) == seed for seed in seeds]
-    cuts = (improve_by_moves(csr, masses, side, least_mass, run) for side in starts)
+        seeds = random.choice(level.size, _STARTS, p=level.volumes / level.volumes.sum())
+        starts = [np.arange(level.size) == seed for seed in seeds]
+    cuts = (improve_by_moves(*level, side, least_mass, run) for side in starts)
     side = min(cuts, key=lambda cut: cut.ratio).side
-    for csr, masses, group in reversed(levels):
+    for level, group in reversed(finer):
         side = side[group]
         if run is None or not run.expired:
-            side = improve_by_moves(csr, masses, side, least_mass, run).side
+            side = improve_by_moves(*level, side, least_mass, run).side
     return side
 
 

@@ -16,6 +16,7 @@ from cheeger.proofs.semidefinite import LEAF, Branch, Dual, Semidefinite
 
 _MOST_STEPS = 40  # on one branch
 _PATIENCE = 3  # steps that fail to close a tenth of the gap, before a branch splits
+_WIDEST = 1e13  # an edge over the constant: past this, the check's rounding takes the whole bound
 _MOST_MULTIPLIERS = 5_000_000  # keeps a stored certificate under about 100 MB
 
 
@@ -39,7 +40,9 @@ class _Node:
 
 def branch_and_bound(interval: Interval) -> Iterator[int]:
     """Raise the lower end by ever splitting the weakest branch. Yield the work of each step."""
-    n = interval.problem.graph.n_vertices
+    problem, n = interval.problem, interval.problem.graph.n_vertices
+    if not problem.csr.weights.max() < _WIDEST * float(interval.upper) * problem.masses.mean():
+        return
     root = _Node(Branch(np.zeros(n, np.bool_), np.zeros(n, np.bool_)))
     fresh = [root]
     while True:
@@ -53,7 +56,7 @@ def branch_and_bound(interval: Interval) -> Iterator[int]:
         if weakest.vertex == LEAF or len(leaves) * n * n > 2 * _MOST_MULTIPLIERS:
             return
         weakest.children = tuple(map(_Node, weakest.branch.split(weakest.vertex)))
-        fresh = [node for node in weakest.children if not node.branch.is_empty(interval.problem)]
+        fresh = [node for node in weakest.children if not node.branch.is_empty(problem)]
 
 
 def _bound(node: _Node, interval: Interval) -> Iterator[int]:

@@ -50,7 +50,7 @@ class Router:
         scaled = csr._replace(weights=np.maximum(csr.weights / heaviest, _LIGHTEST))
         self.metric = Metric(scaled, mirror_entries(csr), masses / total, 1 / scaled.weights)
         self.estimate = 0.0
-        self._unit, self._random = float(heaviest / total), random
+        self._unit, self._random = float(heaviest) / float(total), random
         self._tree, self._statistics = empty_tree(csr), no_statistics(len(masses))
         self._degrees, self._place_type = row_sums(scaled), place_type(csr)
         self._mass_below, self._degree_below = self.metric.masses.cumsum(), self._degrees.cumsum()

@@ -1,11 +1,13 @@
 """The order in which cuts and certificates are sought. It goes by work done, never by the clock."""
 
 import itertools
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
 
 from cheeger.core.adjacency import row_sums
+from cheeger.core.errors import ConvergenceError
 from cheeger.core.run import Run
 from cheeger.core.tasks import task_map
 from cheeger.cuts.sweep import best_prefix
@@ -71,7 +73,7 @@ def seek_cuts(interval: Interval, random: np.random.Generator) -> None:
     """Look briefly for a cut below the goal, with the cheapest methods first, and prove nothing."""
     for step in (_whisker, *(partial(bisect, restarts=count, random=random) for count in (2, 5))):
         if not interval.finished:
-            step(interval)
+            _attempt(step, interval)
 
 
 def may_start(interval: Interval) -> bool:
@@ -103,6 +105,12 @@ def _drain_to_vertex(interval: Interval) -> None:
         interval.offer_certificate(drain.certificate)
 
 
+def _attempt(step: Step, interval: Interval) -> None:
+    """Take a step. With extreme weights its floats may overflow, and then it only finds nothing."""
+    with np.errstate(all="ignore"), suppress(ConvergenceError, np.linalg.LinAlgError):
+        step(interval)
+
+
 def _take(interval: Interval, steps: list[Step], run: Run, always: bool = False) -> None:
     """Take steps side by side, and their findings in order, until the interval is settled."""
     if interval.settled or (not always and run.expired):
@@ -114,7 +122,7 @@ def _take(interval: Interval, steps: list[Step], run: Run, always: bool = False)
     def take(step: Step) -> Interval:
         fork = before.fork(stage)
         if not interval.settled and (always or not stage.expired):
-            step(fork)
+            _attempt(step, fork)
         return fork
 
     for fork in task_map(take, steps, run.threads if threaded else 1):

@@ -92,7 +92,7 @@ def _rules(
     graph: Graph, weight: float, allowed: Iterable[tuple[Label, Label]] | None, degree: int | None
 ) -> Rules:
     exact = as_written(weight, "new_weight")
-    if not 1 / MAX_WEIGHT <= exact <= MAX_WEIGHT:
+    if not 0 < float(exact) <= MAX_WEIGHT:
         raise InputError(f"new_weight must be a positive weight, not {weight!r}")
     pairs = None if allowed is None else _pairs(graph, allowed)
     limit = math.inf if degree is None else whole_number(degree, "max_degree")
