@@ -9,22 +9,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cheeger
-from cheeger.community.bounds import prover
-from cheeger.community.bounds.ascent import ascend
-from cheeger.community.bounds.certificates import (
-    LinearProof,
-    ModularityCertificate,
-    Multipliers,
-    SemidefiniteProof,
-    SpectralProof,
-)
-from cheeger.community.bounds.reduction import Reduction, condensed
+from cheeger.community.bounds import strategy
+from cheeger.community.bounds.dual_ascent import ascend
 from cheeger.community.bounds.semidefinite import relax
-from cheeger.community.bounds.stars import limits, rows_of
-from cheeger.community.partitions import Problem
-from cheeger.community.search.moves import new_crew
+from cheeger.community.partitions import pose_modularity
 from cheeger.core.run import Run
 from cheeger.linalg.eigen import lowest_eigenpairs
+from cheeger.linalg.hints import HINTS
+from cheeger.proofs.leakage import SpectralProof
+from cheeger.proofs.modularity_blocks import ModularityCertificate, Reduction, condensed
+from cheeger.proofs.modularity_linear import LinearProof, Multipliers, limits, rows_of
+from cheeger.proofs.modularity_semidefinite import SemidefiniteProof
 from tests.oracles import community as oracle
 from tests.strategies import HUGE, INTEGERS, UNIT, graphs
 
@@ -46,21 +41,22 @@ def test_the_optimum_lies_between_the_partition_and_the_bound(graph, resolution,
 
 @given(graphs(max_size=7, weights=[UNIT, INTEGERS], connected=True), RESOLUTIONS, LIMITS)
 def test_branching_finds_and_proves_the_optimum_from_a_poor_start(graph, resolution, most):
-    problem = Problem.checked(cheeger.as_graph(graph), resolution, most)
-    proved = prover.prove(problem, np.zeros(len(graph), np.int32), new_crew(0, 1, Run()))
+    problem = pose_modularity(cheeger.as_graph(graph), resolution, most)
+    start, run = np.zeros(len(graph), np.int32), Run(threads=1)
+    certificate, bound, community = strategy.prove(problem, start, run.random(), run)
     best = oracle.best_modularity(graph, resolution, most)
-    assert proved.bound.upper == problem.exact_value(proved.community) == best
-    assert proved.certificate.check(problem) == proved.bound
+    assert bound.value == problem.exact_value(community) == best
+    assert certificate.check(problem, HINTS, run) == bound
 
 
 @given(graphs(min_size=4, max_size=7, connected=True), RESOLUTIONS, LIMITS, st.integers(0, 99))
 def test_each_proof_is_sound_however_poor_or_forged(graph, resolution, most, seed):
     problem, rng = (
-        Problem.checked(cheeger.as_graph(graph), resolution, most),
+        pose_modularity(cheeger.as_graph(graph), resolution, most),
         np.random.default_rng(seed),
     )
     reduction = Reduction(problem)
-    anchor = rng.integers(2, size=reduction.level.size, dtype=np.int32)
+    anchor = rng.integers(2, size=len(reduction.volumes), dtype=np.int32)
     block = reduction.block(0, anchor)
     if (n := block.size) < 3:
         return
@@ -68,8 +64,9 @@ def test_each_proof_is_sound_however_poor_or_forged(graph, resolution, most, see
     stars[0, 0] = -1
     forged = Multipliers(np.arange(4, dtype=np.int32), rng.normal(0, 0.02, 4))
     proofs = [
-        SpectralProof(lowest_eigenpairs(block.level.csr, 1, block.level.volumes).values[0]),
+        SpectralProof(lowest_eigenpairs(block.csr, 1, block.volumes, run=Run()).values[0]),
         SpectralProof(5.0),
+        SpectralProof(rng.uniform(0, 2), randomised=True),
         relax(block, Run()),
         SemidefiniteProof(rng.normal(0, 0.1, n), rng.normal(0, 0.1, n * (n - 1) // 2)),
         ascend(block, Run(), lambda: None),
@@ -78,7 +75,9 @@ def test_each_proof_is_sound_however_poor_or_forged(graph, resolution, most, see
     ]
     best = oracle.best_modularity(graph, resolution, most)
     for proof in proofs:
-        assert ModularityCertificate(anchor, ((0, proof),)).check(problem).upper >= best
+        assert (
+            ModularityCertificate(anchor, ((0, proof),)).check(problem, HINTS, Run()).value >= best
+        )
 
 
 @pytest.mark.parametrize("most", [0, 1, 2, 3])
@@ -122,7 +121,7 @@ def test_a_bound_verifies_where_the_eigenvalues_round_differently(monkeypatch):
     graph, rng = nx.gnp_random_graph(35, 0.5, seed=1), np.random.default_rng(0)
     nx.set_edge_attributes(graph, {edge: rng.uniform(1, 2) for edge in graph.edges}, "weight")
     for stage in ("_ascent", "_branching"):
-        monkeypatch.setattr(prover._BlockProver, stage, lambda self: None)
+        monkeypatch.setattr(strategy._BlockSearch, stage, lambda self: None)
     found = cheeger.communities(graph, "fast", bound=True)
     assert isinstance(found.certificate.proofs[0][1], SemidefiniteProof)
     eigenvalues = np.linalg.eigvalsh
@@ -152,10 +151,11 @@ def test_the_weighted_barbell(data):
     assert found.modularity == pytest.approx(Fraction(29, 62))
 
 
-def test_a_graph_too_large_for_pairs_gets_the_spectral_bound():
-    graph = nx.hypercube_graph(12)
+def test_a_graph_too_large_for_pairs_gets_the_spectral_bound(monkeypatch):
+    monkeypatch.setattr(strategy, "LARGEST_DENSE", 500)
+    graph = nx.hypercube_graph(10)
     found = cheeger.communities(graph, "fast", bound=True, time_limit=None)
-    assert found.modularity < found.upper < 1 - 2 / 12 + 0.01
+    assert found.modularity < found.upper < 1 - 2 / 10 + 0.01
 
 
 @pytest.fixture(scope="module")

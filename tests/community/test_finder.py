@@ -10,12 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cheeger
-from cheeger.community.partitions import Problem
-from cheeger.community.search import cycle, ensemble, moves, regions
+from cheeger.community.search import ensemble, leiden, local_moving, regions
+from cheeger.community.search.objective import posed
 from cheeger.core.adjacency import components
 from cheeger.core.run import Run
 from cheeger.cuts import contraction
 from cheeger.cuts.coarsening import renumber
+from cheeger.proofs.modularity import ModularityProblem
 from tests.oracles import community as oracle
 from tests.strategies import graphs
 
@@ -66,7 +67,7 @@ def test_modularity_takes_the_partitions_of_other_tools():
         ([{"a"}, {"b"}], "no community holds vertex c"),
         ([{"a", "b"}, {"c", "z"}], "no vertex 'z'"),
         ({"a": 0, "b": 0}, "no community holds vertex c"),
-        ([0, 1], "2 community names for 3"),
+        ([0, 1], "each of 3 vertices, not 2"),
         (7, "sets of vertices"),
     ],
 )
@@ -118,12 +119,12 @@ def test_the_order_of_vertices_changes_nothing():
 @pytest.mark.parametrize("shared", [2000, 10**9])
 @pytest.mark.parametrize("most", [None, 4])
 def test_the_thread_count_changes_nothing(monkeypatch, shared, most):
-    for module in (moves, ensemble):
+    for module in (local_moving, ensemble):
         monkeypatch.setattr(module, "SHARED", shared)
     monkeypatch.setattr(contraction, "_ENTRIES_PER_THREAD", 500)
     monkeypatch.setattr(ensemble, "_THREADED", 500)
     monkeypatch.setattr(contraction, "_WAVE", 4000)
-    monkeypatch.setattr(cycle, "_LARGEST_KEPT", 4000)
+    monkeypatch.setattr(leiden, "_LARGEST_KEPT", 4000)
     graph = nx.powerlaw_cluster_graph(1500, 4, 0.4, seed=1)
     nx.set_edge_attributes(graph, {(u, v): 1 + u * v % 7 / 10 for u, v in graph.edges}, "weight")
     graph = cheeger.as_graph(graph)
@@ -153,19 +154,20 @@ def test_a_limit_packs_whole_cliques_evenly():
 
 @given(graphs(max_size=12, connected=True), st.integers(0, 99))
 def test_each_region_keeps_the_better_of_two_partitions(graph, seed):
-    problem, rng = Problem(cheeger.as_graph(graph)), np.random.default_rng(seed)
+    problem, rng = ModularityProblem(cheeger.as_graph(graph)), np.random.default_rng(seed)
+    level, objective = posed(problem)
     old, new = rng.integers(5, size=(2, len(graph)), dtype=np.int32)
     renumber(old)
-    region = regions.random_regions(problem.level, old, rng)
-    apart = regions.separated(problem.level, region)
+    region = regions.random_regions(level, old, rng)
+    apart = regions.separated(level, region)
     new = components(apart.csr, new)[1]
-    mixed = regions.better_by_region(apart, region, old, new, problem.objective)
+    mixed = regions.better_by_region(apart, region, old, new, objective)
     gains = (
-        problem.value(np.where(region == number, new + 5, old)) - problem.value(old)
+        problem.exact_value(np.where(region == number, new + 5, old)) - problem.exact_value(old)
         for number in set(region)
     )
-    expected = problem.value(old) + sum(max(gain, 0) for gain in gains)
-    assert problem.value(mixed) == pytest.approx(expected, abs=1e-12)
+    expected = problem.exact_value(old) + sum(max(gain, 0) for gain in gains)
+    assert problem.exact_value(mixed) == pytest.approx(expected, abs=1e-12)
 
 
 def test_best_improves_on_default_and_answers_ctrl_c():
@@ -182,8 +184,8 @@ def test_best_improves_on_default_and_answers_ctrl_c():
 
 
 def test_best_ends_without_a_time_limit():
-    found = cheeger.communities(nx.barbell_graph(3, 0), "best", time_limit=None)
-    assert found.modularity == pytest.approx(Fraction(5, 14))
+    found = cheeger.communities(nx.barbell_graph(8, 0), "best", time_limit=None)
+    assert found.modularity == pytest.approx(Fraction(56, 57) - Fraction(1, 2))
 
 
 def test_no_time_still_gives_a_valid_answer():
@@ -195,12 +197,16 @@ def test_no_time_still_gives_a_valid_answer():
 def test_time_may_run_out_at_any_step(monkeypatch, most):
     monkeypatch.setattr(contraction, "_ENTRIES_PER_THREAD", 200)
     monkeypatch.setattr(contraction, "_WAVE", 500)
-    monkeypatch.setattr(cycle, "_LARGEST_KEPT", 500)
+    monkeypatch.setattr(leiden, "_LARGEST_KEPT", 500)
     original = nx.powerlaw_cluster_graph(300, 3, 0.4, seed=1)
     graph, values = cheeger.as_graph(original), set()
     for steps in [*range(40), *range(40, 300, 13)]:
         answers = chain(repeat(False, steps), repeat(True))
-        monkeypatch.setattr(Run, "expired", property(lambda _, answers=answers: next(answers)))
+        monkeypatch.setattr(
+            Run,
+            "expired",
+            property(lambda run, answers=answers: run.remaining < np.inf and next(answers)),
+        )
         found = cheeger.communities(graph, max_communities=most, threads=1)
         assert found.n_communities <= (most or 300)
         assert found.modularity == pytest.approx(

@@ -23,7 +23,7 @@ def test_the_threshold_rank_counts_eigenvalues(graph, tau, absolute):
 @pytest.mark.parametrize("products", [0, 1e9])
 @pytest.mark.parametrize("tau", [0.5, 0.97])
 def test_sparse_methods_give_the_same_rank(monkeypatch, products, tau):
-    monkeypatch.setattr(rank, "_ALWAYS_DENSE", 100)
+    monkeypatch.setattr(rank, "ALWAYS_DENSE", 100)
     monkeypatch.setattr(rank, "_SPARSE_PRODUCTS", products)
     graph = nx.disjoint_union(nx.grid_2d_graph(18, 18), nx.caveman_graph(30, 3))
     expected = np.count_nonzero(oracle.walk_eigenvalues(graph) > tau + 1e-9)
@@ -35,10 +35,10 @@ def test_sparse_methods_give_the_same_rank(monkeypatch, products, tau):
     "graph", [nx.grid_2d_graph(24, 24, periodic=True), nx.barabasi_albert_graph(400, 2, seed=1)]
 )
 def test_eigenvalues_at_the_threshold_do_not_upset_the_factorisation(monkeypatch, graph, tau):
-    monkeypatch.setattr(rank, "_ALWAYS_DENSE", 100)
+    monkeypatch.setattr(rank, "ALWAYS_DENSE", 100)
     expected = np.count_nonzero(oracle.walk_eigenvalues(graph) > tau + 1e-9)
     with monkeypatch.context() as patch:
-        patch.setattr(rank, "_LARGEST_DENSE", 100)
+        patch.setattr(rank, "LARGEST_DENSE", 100)
         assert cheeger.threshold_rank(graph, tau) == expected
     monkeypatch.setattr(rank, "_TIE", 1e-9)  # now the factors are wrong, and that must be noticed
     assert cheeger.threshold_rank(graph, tau) == expected

@@ -8,10 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cheeger
-from cheeger.community.sets.certificates import ConstantBound, DegreeBound, SpectralBound
-from cheeger.community.sets.question import Question
+from cheeger.community.sets.problem import pose_small_set
 from cheeger.community.sets.subspace import Directions, directions
 from cheeger.core.run import Run
+from cheeger.linalg.hints import HINTS
+from cheeger.proofs.leakage import SpectralBound
+from cheeger.proofs.small_sets import DegreeBound
 from tests.oracles import community as oracle
 from tests.strategies import HUGE, graphs
 
@@ -40,10 +42,12 @@ def test_the_least_conductance_lies_between_the_bound_and_the_set(graph, size, s
 
 @given(graphs(max_size=8, connected=True), st.integers(1, 7), st.floats(0.01, 3))
 def test_the_scalable_bounds_are_sound(graph, size, claimed_gap):
-    question = Question.checked(cheeger.as_graph(graph), size, None)
+    problem = pose_small_set(cheeger.as_graph(graph), size, None)
     gap = 1 - oracle.walk_eigenvalues(graph)[-2]
     for certificate in (DegreeBound(), SpectralBound(gap), SpectralBound(claimed_gap)):
-        assert certificate.check(question).lower <= oracle.least_conductance(graph, size)
+        assert certificate.check(problem, HINTS, Run()).value <= oracle.least_conductance(
+            graph, size
+        )
 
 
 @pytest.fixture(scope="module")
@@ -89,13 +93,6 @@ def test_the_graphs_own_conductance_makes_a_set_exact(tmp_path):
     assert cheeger.verify(graph, tmp_path / "set.json")
     for change in ({"lower": Fraction(1, 90)}, {"vertices": frozenset({0})}, {"max_size": 9}):
         assert not cheeger.verify(graph, replace(found, **change))
-
-
-def test_a_check_that_runs_out_of_time_only_weakens_the_bound():
-    graph = cheeger.as_graph(nx.barbell_graph(10, 0))
-    certificate = ConstantBound(cheeger.constant(graph, "conductance"))
-    with Run(0):
-        assert certificate.check(Question.checked(graph, 5, None)).lower == 0
 
 
 @pytest.mark.parametrize(

@@ -3,22 +3,25 @@
 from enum import StrEnum
 
 import numpy as np
+from numpy.random import Generator
 
-from cheeger.community.partitions import Problem
-from cheeger.community.results import Communities, described
-from cheeger.community.search.cycle import first_partition
+from cheeger.community.partitions import pose_modularity
+from cheeger.community.results import Communities, conclude_partition
 from cheeger.community.search.ensemble import consensus, evolve
-from cheeger.community.search.moves import Crew, new_crew
+from cheeger.community.search.exact import is_tiny
+from cheeger.community.search.leiden import first_partition
+from cheeger.community.search.objective import posed, score
 from cheeger.core.adjacency import components
 from cheeger.core.errors import one_of
 from cheeger.core.run import Listener, Run
 from cheeger.core.types import Indices, Weight
 from cheeger.io.objects import GraphLike, as_graph
+from cheeger.proofs.modularity import ModularityProblem
 
 _WORTH_EVOLVING = range(50, 2000)  # vertices: the bound comes close, and recombining costs less
 
 
-class Effort(StrEnum):
+class SearchEffort(StrEnum):
     """How hard to search."""
 
     FAST = "fast"
@@ -44,7 +47,8 @@ def communities(
     Parameters
     ----------
     effort
-        ``"fast"`` runs one multilevel cycle. ``"default"`` runs several and recombines them.
+        ``"fast"`` runs one multilevel cycle. ``"default"`` runs several and recombines them,
+        or on a dozen vertices tries every partition.
         ``"best"`` goes on recombining until the time limit, or until it has long gained nothing.
     resolution
         Above 1 it favours smaller communities, and below 1 larger ones.
@@ -65,52 +69,65 @@ def communities(
     V. Traag, L. Waltman and N. van Eck, From Louvain to Leiden: guaranteeing well-connected
     communities, Scientific Reports 9 (2019).
     """
-    with Run(time_limit, progress) as run:
-        level_of_effort = one_of(Effort, effort, "effort")
-        crew = new_crew(seed, threads, run)
-        problem = Problem.checked(as_graph(graph, weight), resolution, max_communities)
-        searching = run.share(0.5) if bound else run
-        community = search(problem, level_of_effort, crew._replace(run=searching), bound)
-        upper, certificate = None, None
-        if bound:
-            from cheeger.community.bounds.prover import prove
-
-            upper, certificate, anchor = prove(problem, community, crew)
-            community = better(problem, community, tidied(problem, anchor))
-        value = problem.value(community, crew.threads)
-        run.report("done", value)
-        return described(
-            problem,
-            community,
-            value,
-            upper,
-            certificate=certificate,
-            max_communities=None if max_communities is None else int(max_communities),
-            interrupted=run.interrupted,
-        )
+    with Run(time_limit, progress, seed, threads) as run:
+        chosen = one_of(SearchEffort, effort, "effort")
+        problem = pose_modularity(as_graph(graph, weight), resolution, max_communities)
+        return find_communities(problem, run, chosen, bound)
 
 
-def search(problem: Problem, effort: Effort, crew: Crew, to_bound: bool = False) -> Indices:
+def find_communities(
+    problem: ModularityProblem, run: Run, effort: str = "default", bound: bool = False
+) -> Communities:
+    """Answer a problem as `communities` does."""
+    rng = run.random()
+    community = search(problem, effort, rng, run.share(0.5) if bound else run, bound)
+    if bound:
+        found = with_bound(problem, community, rng, run)
+    else:
+        found = conclude_partition(problem, community, run)
+    run.report("done", found.modularity)
+    return found
+
+
+def search(
+    problem: ModularityProblem, effort: str, rng: Generator, run: Run, to_bound: bool = False
+) -> Indices:
     """Return the community of each vertex. A partition `to_bound` is worth a little more work."""
-    level, objective = problem.level, problem.objective
+    level, objective = posed(problem)
     if not objective.total:
         return np.arange(level.size, dtype=np.int32) % (problem.limit or max(level.size, 1))
-    if effort is Effort.FAST:
-        return tidied(problem, first_partition(level, objective, crew))
-    found = consensus(level, objective, crew)
-    if effort is Effort.BEST:
-        found = evolve(level, found, objective, crew)
+    if effort == SearchEffort.FAST:
+        return _connected(problem, first_partition(level, objective, rng, run))
+    found = consensus(level, objective, rng, run)
+    if effort == SearchEffort.BEST and not is_tiny(level, objective):
+        found = evolve(level, found, objective, rng, run)
     elif to_bound and level.size in _WORTH_EVOLVING:
-        found = evolve(level, found, objective, crew._replace(run=crew.run.share(0.4)), 4)
-    return tidied(problem, found.community)
+        found = evolve(level, found, objective, rng, run.share(0.4), 4)
+    return _connected(problem, found.community)
 
 
-def tidied(problem: Problem, community: Indices) -> Indices:
-    """Split communities into connected ones, if their number is free."""
-    return community if problem.limit else components(problem.level.csr, community)[1]
+def with_bound(
+    problem: ModularityProblem,
+    community: Indices,
+    rng: Generator,
+    run: Run,
+    enough: float = -np.inf,
+) -> Communities:
+    """Bound the modularity, and keep the certificate's own partition unless it is worse."""
+    from cheeger.community.bounds.strategy import prove
+
+    certificate, bound, anchor = prove(problem, community, rng, run, enough)
+    community = better(problem, community, _connected(problem, anchor), run)
+    return conclude_partition(problem, community, run, (certificate, bound))
 
 
-def better(problem: Problem, first: Indices, second: Indices) -> Indices:
+def better(problem: ModularityProblem, first: Indices, second: Indices, run: Run) -> Indices:
     """Return `second`, unless `first` is better by more than rounding."""
-    margin = 1e-14 * float(1 + problem.resolution)
-    return first if problem.value(first) > problem.value(second) + margin else second
+    level, objective = posed(problem)
+    lead = score(level, first, objective, run) - score(level, second, objective, run)
+    return first if lead > 1e-14 * (1 + objective.resolution) else second
+
+
+def _connected(problem: ModularityProblem, community: Indices) -> Indices:
+    """Split communities into connected ones, which never lowers modularity, if that is allowed."""
+    return community if problem.limit else components(problem.graph.csr, community)[1]

@@ -10,22 +10,22 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cheeger.community.bounds.prover import prove
-from cheeger.community.finder import Effort, better, search, tidied
-from cheeger.community.partitions import Problem, from_user
-from cheeger.community.peeling import Case, Constants, split_in_two
+from cheeger.community.finder import better, search, with_bound
+from cheeger.community.partitions import from_user
+from cheeger.community.peeling import PeelingCase, PeelingParameters, split_in_two
 from cheeger.community.rank import checked_threshold
-from cheeger.community.results import Communities, described
-from cheeger.community.search.moves import new_crew
+from cheeger.community.results import Communities, conclude_partition, weights_text
+from cheeger.community.search.objective import level_of
 from cheeger.community.sets.subspace import Directions
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
-from cheeger.core.result import Certified, Check, Guarantee
+from cheeger.core.result import Certified, Check, Guarantee, circumstances
 from cheeger.core.rounding import as_written, decimal_text, round_down
 from cheeger.core.run import Listener, Run
 from cheeger.core.text import counted
-from cheeger.core.types import Indices, Label, Weight
+from cheeger.core.types import Label, Weight
 from cheeger.io.objects import GraphLike, as_graph
+from cheeger.proofs.modularity import ModularityProblem
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -62,7 +62,7 @@ class ModularityGap(Certified):
 
     epsilon: Fraction
     lower: float
-    case: Case
+    case: PeelingCase
     side: frozenset[Label]
     split_modularity: float
     peeled_sets: int
@@ -95,8 +95,8 @@ class ModularityGap(Certified):
         """Give the verdict."""
         return f"{self.verdict} at ε = {decimal_text(self.epsilon)}"
 
-    def describe(self) -> str:
-        """Return the answer in a few sentences."""
+    def statement(self) -> str:
+        """Return the verdict, with the interval that it follows from."""
         low, high = decimal_text(self.epsilon), decimal_text(1 - self.epsilon, digits=12)
         meaning = {
             "high": f"it is above {low}",
@@ -105,10 +105,16 @@ class ModularityGap(Certified):
             "undecided": f"it may be at most {low} or at least {high}",
         }[self.verdict]
         interval = f"{decimal_text(self.lower, 'down')} and {decimal_text(self.upper, 'up')}"
+        return (
+            f"The verdict is {self.verdict}: {weights_text(self.partition.weighted)}, the greatest "
+            f"modularity lies between {interval} ({self.guarantee}), so {meaning}."
+        )
+
+    def describe(self) -> str:
+        """Return the answer in a few sentences."""
         how = f", sweeping the subspace ({self.directions})," if self.directions else ""
         return (
-            f"The verdict is {self.verdict}: the greatest modularity lies between {interval} "
-            f"({self.guarantee}), so {meaning}.\n"
+            f"{self.statement()}\n"
             f"Case {self.case} peeled {counted(self.peeled_sets, 'set')} and{how} gave a split of "
             f"modularity {decimal_text(self.split_modularity, 'down')}."
         )
@@ -121,8 +127,9 @@ class ModularityGap(Certified):
 
     def audit(self, graph: Graph, run: Run) -> Iterator[Check]:
         """Score both partitions exactly, and check the bound."""
-        problem, partition = Problem(graph), self.partition
+        problem, partition = ModularityProblem(graph), self.partition
         plain = partition.resolution == 1 and partition.max_communities is None
+        plain &= partition.fingerprint == self.fingerprint
         yield Check(
             "question", plain and 0 < self.epsilon < 0.5, "plain modularity, and ε in range"
         )
@@ -131,8 +138,8 @@ class ModularityGap(Certified):
             ("lower", self.lower, from_user(graph, partition)),
             ("split", self.split_modularity, graph.mask(self.side).astype(np.int32)),
         ):
-            value = problem.exact_value(community)
-            yield Check(name, stated <= value, f"recomputed as {decimal_text(value, 'down', 8)}")
+            value = round_down(problem.exact_value(community))
+            yield Check(name, stated == value, f"recomputed as {decimal_text(value, 'down', 8)}")
 
 
 def modularity_gap(
@@ -178,7 +185,7 @@ def modularity_gap(
     B. DasGupta and D. Desai, On a connection between small set expansions and modularity
     clustering, Information Processing Letters 114 (2014).
     """
-    with Run(time_limit, progress) as run:
+    with Run(time_limit, progress, seed, threads) as run:
         margin = as_written(epsilon, "epsilon")
         if not 0 < margin < 0.5:
             raise InputError(f"epsilon must be above 0 and below 1/2, not {epsilon!r}")
@@ -186,31 +193,38 @@ def modularity_gap(
         if spacing is None:
             spacing = float(np.clip(math.sqrt(margin / (1 - threshold)), 0.05, 0.5))
         given = (rank_exponent, size_exponent, leak, spacing)
-        constants = Constants(threshold, *map(_in_unit_interval, given, Constants._fields[1:]))
-        problem, crew = Problem(as_graph(graph, weight)), new_crew(seed, threads, run)
-        split = split_in_two(problem.level, constants, crew._replace(run=run.share(0.5)))
-        halves: Indices = np.zeros(problem.graph.n_vertices, np.int32)
-        halves[split.side] = 1
-        found = search(problem, Effort.DEFAULT, crew._replace(run=run.share(0.4)))
-        community, bound, certificate = better(problem, halves, found), None, None
-        if (lower := problem.exact_value(community)) < 1 - margin:
-            enough = round_down(1 - margin if lower > margin else margin)
-            bound, certificate, anchor = prove(problem, community, crew, enough)
-            community = better(problem, community, tidied(problem, anchor))
-        return ModularityGap(
-            fingerprint=problem.graph.fingerprint,
-            epsilon=margin,
-            lower=round_down(problem.exact_value(community)),
-            case=split.case,
-            side=frozenset(problem.graph.labels_of(split.side)),
-            split_modularity=round_down(problem.exact_value(halves)),
-            peeled_sets=split.peeled_sets,
-            directions=split.directions,
-            partition=described(
-                problem, community, problem.value(community), bound, certificate=certificate
-            ),
-            interrupted=run.interrupted,
-        )
+        checked = map(_in_unit_interval, given, PeelingParameters._fields[1:])
+        constants = PeelingParameters(threshold, *checked)
+        return decide_gap(as_graph(graph, weight), margin, constants, run)
+
+
+def decide_gap(
+    graph: Graph, epsilon: Fraction, constants: PeelingParameters, run: Run
+) -> ModularityGap:
+    """Answer as `modularity_gap` does."""
+    problem, rng = ModularityProblem(graph), run.random()
+    split = split_in_two(level_of(graph), constants, rng, run.share(0.5))
+    halves = np.zeros(graph.n_vertices, np.int32)
+    halves[split.side] = 1
+    community = better(problem, halves, search(problem, "default", rng, run.share(0.4)), run)
+    if (lower := problem.exact_value(community)) < 1 - epsilon:
+        enough = round_down(1 - epsilon if lower > epsilon else epsilon)
+        partition = with_bound(problem, community, rng, run, enough)
+        lower = problem.exact_value(from_user(graph, partition))
+    else:
+        partition = conclude_partition(problem, community, run)
+    return ModularityGap(
+        fingerprint=graph.fingerprint,
+        epsilon=epsilon,
+        lower=round_down(lower),
+        case=split.case,
+        side=frozenset(graph.labels_of(split.side)),
+        split_modularity=round_down(problem.exact_value(halves)),
+        peeled_sets=split.peeled_sets,
+        directions=split.directions,
+        partition=partition,
+        **circumstances(run, graph.notices),
+    )
 
 
 def _in_unit_interval(value: object, name: str) -> float:

@@ -1,84 +1,34 @@
 """Partitions as users give and get them, and their modularity."""
 
-from collections.abc import Iterable
-from fractions import Fraction
-from itertools import pairwise
-from typing import Any, NamedTuple, Self
+from collections.abc import Iterable, Mapping
+from itertools import chain, pairwise
+from typing import Any
 
 import numpy as np
 
-from cheeger.community.search.objective import Objective, score
-from cheeger.core.adjacency import row_of_entries
+from cheeger.community.search.objective import posed, score
 from cheeger.core.errors import InputError, whole_number
 from cheeger.core.graph import Graph
 from cheeger.core.rounding import as_written
+from cheeger.core.run import Run
 from cheeger.core.text import listed, printable
 from cheeger.core.types import Indices, Label, Weight
-from cheeger.cuts.coarsening import Level, renumber
+from cheeger.cuts.coarsening import renumber
 from cheeger.io.objects import GraphLike, as_graph
+from cheeger.io.values import by_vertex, vertex_set
+from cheeger.proofs.modularity import ModularityProblem
 
 _LARGEST_RESOLUTION = 10**12
 
 
-class Problem(NamedTuple):
-    """A graph with the modularity to maximise on it. A `limit` of 0 allows any number of parts."""
-
-    graph: Graph
-    resolution: Fraction = Fraction(1)
-    limit: int = 0
-
-    @classmethod
-    def checked(cls, graph: Graph, resolution: object, max_communities: object = None) -> Self:
-        """Return the problem that a user's arguments state."""
-        gamma = as_written(resolution, "the resolution")
-        if not 0 <= gamma <= _LARGEST_RESOLUTION:
-            raise InputError(
-                f"the resolution must be from 0 to {_LARGEST_RESOLUTION:g}, not {resolution!r}"
-            )
-        if max_communities is None:
-            return cls(graph, gamma)
-        limit = whole_number(max_communities, "max_communities", least=1)
-        return cls(graph, gamma, limit if limit < graph.n_vertices else 0)
-
-    @property
-    def level(self) -> Level:
-        """The graph as the search takes it."""
-        return Level(self.graph.csr, self.graph.degrees)
-
-    @property
-    def objective(self) -> Objective:
-        """The modularity as the search takes it."""
-        return Objective(float(self.graph.degrees.sum()), float(self.resolution), self.limit)
-
-    def value(self, community: Indices, threads: int = 1) -> float:
-        """Return the modularity of a partition. With no edge at all, it is 0."""
-        objective = self.objective
-        return score(self.level, community, objective, threads) if objective.total else 0.0
-
-    def exact_value(self, community: Indices) -> Fraction:
-        """Return the modularity of a partition with no rounding at all."""
-        edges, loops = whole_weights(self.graph)
-        own = community[row_of_entries(self.graph.csr)]
-        volumes = np.zeros(self.graph.n_vertices, edges.dtype)
-        np.add.at(volumes, own, edges)
-        np.add.at(volumes, community, 2 * loops)
-        if not (total := int(volumes.sum())):
-            return Fraction(0)
-        cut = int(edges[own != community[self.graph.csr.indices]].sum())
-        squares = sum(volume**2 for volume in volumes[volumes != 0].tolist())
-        return 1 - Fraction(cut, total) - self.resolution * Fraction(squares, total**2)
-
-
-def whole_weights(graph: Graph) -> tuple[Any, Any]:
-    """Return integers in exactly the proportions of the weights of the edges and of the loops."""
-    if graph.big is not None:
-        return graph.big
-    if graph.integral:
-        return graph.csr.weights.astype(np.int64), graph.loops.astype(np.int64)
-    mantissas, exponents = np.frexp(np.concatenate([graph.csr.weights, graph.loops]))
-    digits = np.ldexp(mantissas, 53).astype(np.int64).astype(object)
-    whole = digits << (exponents - exponents.min()).astype(object)
-    return whole[: len(graph.csr.weights)], whole[len(graph.csr.weights) :]
+def pose_modularity(graph: Graph, resolution: object = 1, most: object = None) -> ModularityProblem:
+    """Return the problem that a user's arguments state."""
+    if not 0 <= (gamma := as_written(resolution, "the resolution")) <= _LARGEST_RESOLUTION:
+        raise InputError(
+            f"the resolution must be from 0 to {_LARGEST_RESOLUTION:g}, not {resolution!r}"
+        )
+    limit = None if most is None else whole_number(most, "max_communities", least=1)
+    return ModularityProblem(graph, gamma, limit)
 
 
 def modularity(
@@ -92,8 +42,8 @@ def modularity(
     Parameters
     ----------
     communities
-        Collections of vertices, a mapping from each vertex to its community, one community name
-        for each vertex in the graph's order, or the result of `communities`.
+        Collections of vertices, a mapping or Series from each vertex to its community, one
+        community name for each vertex in the graph's order, or the result of `communities`.
 
     Examples
     --------
@@ -106,19 +56,22 @@ def modularity(
     M. Newman and M. Girvan, Finding and evaluating community structure in networks,
     Physical Review E 69 (2004).
     """
-    problem = Problem.checked(as_graph(graph, weight), resolution)
-    return problem.value(from_user(problem.graph, communities))
+    problem = pose_modularity(as_graph(graph, weight), resolution)
+    level, objective = posed(problem)
+    return score(level, from_user(problem.graph, communities), objective, Run())
 
 
 def from_user(graph: Graph, partition: Any) -> Indices:
     """Return each vertex's community, or name a vertex that is repeated, missing or unknown."""
-    labels, names = _placements(graph, partition)
-    vertices = graph.vertices(labels)
+    vertices, names = _placements(graph, partition)
     numbers: dict[Any, int] = {}
     try:
         placed = np.array([numbers.setdefault(name, len(numbers)) for name in names], np.int32)
+        blank = [number for name, number in numbers.items() if name is None or name != name]
     except TypeError as error:
         raise InputError(f"each vertex needs the name of one community ({error})") from None
+    if blank:
+        placed[np.isin(placed, blank)] = -1
     community = np.full(graph.n_vertices, -1, np.int32)
     community[vertices] = placed
     if len(repeated := vertices[community[vertices] != placed]):
@@ -130,24 +83,27 @@ def from_user(graph: Graph, partition: Any) -> Indices:
     return community
 
 
-def _placements(graph: Graph, partition: Any) -> tuple[list[Label], list[Any]]:
+def _placements(graph: Graph, partition: Any) -> tuple[Indices, Iterable[Any]]:
     """Return some vertices, and the name of a community for each."""
-    partition = getattr(partition, "communities", partition)
-    if hasattr(partition, "items"):
-        pairs = list(partition.items())
-        return [label for label, _ in pairs], [name for _, name in pairs]
-    if hasattr(partition, "getVector"):  # NetworKit
+    if hasattr(partition, "iloc"):  # a Series, or a data frame of one column
+        partition = partition.squeeze(axis=1) if partition.ndim > 1 else partition
+    elif hasattr(partition, "getVector"):  # NetworKit
         partition = partition.getVector()
-    if not _is_collection(partition):
-        raise InputError("give the communities as sets of vertices, or as a mapping from vertices")
-    parts = list(partition)
-    if all(map(_is_collection, parts)):
-        parts = list(map(list, parts))
-        labels = [label for part in parts for label in part]
-        return labels, [number for number, part in enumerate(parts) for _ in part]
-    if len(parts) != graph.n_vertices:
-        raise InputError(f"got {len(parts):,} community names for {graph.n_vertices:,} vertices")
-    return list(graph.labels), parts
+    elif not isinstance(partition := getattr(partition, "communities", partition), Mapping):
+        if not _is_collection(partition):
+            raise InputError("give the communities as sets of vertices, or a mapping from vertices")
+        if all(map(_is_collection, parts := list(partition))):
+            parts = [_members(graph, part) for part in parts]
+            names = np.arange(len(parts)).repeat(list(map(len, parts)))
+            return graph.vertices(chain.from_iterable(parts)), names.tolist()
+        partition = partition if isinstance(partition, set | frozenset) else parts
+    return by_vertex(graph, partition, "communities")
+
+
+def _members(graph: Graph, part: Any) -> Any:
+    """Return the labels in a community. A plain one is not marked, which would read the graph."""
+    plain = isinstance(part, set | frozenset | list | tuple)
+    return part if plain else graph.labels_of(vertex_set(graph, part, "a community"))
 
 
 def _is_collection(value: object) -> bool:

@@ -6,9 +6,9 @@ from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from cheeger.community.rank import count_above, slow_modes
-from cheeger.community.search.moves import Crew
 from cheeger.community.sets.subspace import Directions, directions, sweeps
 from cheeger.community.sets.walks import concentrated_starts, walk_orders
 from cheeger.core.adjacency import induced
@@ -21,7 +21,7 @@ _ENOUGH = 1 / 4  # of the volume
 _MOST_FAILURES = 16  # walks in a row that find no set
 
 
-class Case(StrEnum):
+class PeelingCase(StrEnum):
     """The cases of the algorithm."""
 
     LOW_RANK = "I"
@@ -32,7 +32,7 @@ class Case(StrEnum):
     """A quarter of the volume was peeled, and is itself the set."""
 
 
-class Constants(NamedTuple):
+class PeelingParameters(NamedTuple):
     """The algorithm's constants, as `modularity_gap` describes them."""
 
     tau: float
@@ -42,55 +42,63 @@ class Constants(NamedTuple):
     spacing: float
 
 
-class Split(NamedTuple):
+class Bipartition(NamedTuple):
     """One side of the best split found, and how it came about."""
 
     side: Indices
-    case: Case
+    case: PeelingCase
     peeled_sets: int
     directions: Directions | None
 
 
-def split_in_two(level: Level, constants: Constants, crew: Crew) -> Split:
+def split_in_two(
+    level: Level, constants: PeelingParameters, rng: Generator, run: Run
+) -> Bipartition:
     """Run the algorithm. Edges into the peeled part become loops, so degrees never change."""
     total, live = level.volumes.sum(), np.flatnonzero(level.volumes).astype(np.int32)
-    peeled, sets, case = live[:0], 0, Case.LOW_RANK
+    peeled, sets, case = live[:0], 0, PeelingCase.LOW_RANK
     while (missing := _ENOUGH * total - level.volumes[peeled].sum()) > 0:
-        crew.run.report("peeling small sets")
+        run.report("peeling small sets")
         rest = Level(induced(level.csr, live), level.volumes[live])
         high = max(2, math.ceil(rest.size**constants.rank_exponent))
-        staged = crew._replace(run=crew.run.share(0.6))
+        staged = run.share(0.6)
         found: list[Indices] = []
         if not (low := count_above(rest, constants.tau, high, staged)[0] < high):
-            case = Case.LOW_AFTER_PEELING
-            found = _peel(rest, constants, max(1, sets), _ENOUGH * total, missing, crew)
+            case = PeelingCase.LOW_AFTER_PEELING
+            found = _peel(rest, constants, max(1, sets), _ENOUGH * total, missing, rng, run)
         if not found:
             vectors, converged = slow_modes(rest, constants.tau, high - 1, staged)
-            rows, how = directions(vectors.shape[1], constants.spacing, 4 * level.entries, crew.rng)
+            rows, how = directions(vectors.shape[1], constants.spacing, 4 * level.entries, rng)
             orders = (live[order] for order in sweeps(vectors, rows))
-            side = _best_side(level, peeled, orders, crew.run)
-            if how is Directions.NET and (crew.run.expired or not (low and converged)):
+            side = _best_side(level, peeled, orders, run)
+            if how is Directions.NET and (run.expired or not (low and converged)):
                 how = Directions.PARTIAL
-            return Split(side, case, sets, how)
+            return Bipartition(side, case, sets, how)
         taken, sets = np.concatenate(found), sets + len(found)
         peeled, live = np.append(peeled, live[taken]), np.delete(live, taken)
-    return Split(peeled, Case.PEELED if sets else case, sets, None)
+    return Bipartition(peeled, PeelingCase.PEELED if sets else case, sets, None)
 
 
 def _peel(
-    level: Level, constants: Constants, most: int, heaviest: float, missing: float, crew: Crew
+    level: Level,
+    constants: PeelingParameters,
+    most: int,
+    heaviest: float,
+    missing: float,
+    rng: Generator,
+    run: Run,
 ) -> list[Indices]:
     """Return up to `most` disjoint small sets that barely leak, until `missing` volume is found."""
     size, taken = int(level.size**constants.size_exponent), np.zeros(level.size, np.bool_)
     found: list[Indices] = []
     failures = 0
-    for start in concentrated_starts(level, crew.rng, crew.run)[:, None]:
-        if len(found) == most or missing <= 0 or failures == _MOST_FAILURES or crew.run.expired:
+    for start in concentrated_starts(level, rng, run)[:, None]:
+        if len(found) == most or missing <= 0 or failures == _MOST_FAILURES or run.expired:
             break
         if taken[start[0]]:
             continue
         failures += 1
-        for reached in walk_orders(level, start, size, crew.run):
+        for reached in walk_orders(level, start, size, run):
             order = reached[~taken[reached]][:size]
             volumes = level.volumes[order].cumsum()
             leaks = np.where(volumes <= heaviest, prefix_cuts(level.csr, order) / volumes, np.inf)

@@ -1,30 +1,37 @@
 """The threshold rank: how many eigenvalues of the random walk lie above a threshold."""
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
 
-from cheeger.community.search.moves import Crew, new_crew
-from cheeger.core.adjacency import components, from_pairs, induced, row_sums, to_matrix, to_pairs
+from cheeger.community.search.objective import level_of
+from cheeger.core.adjacency import (
+    components,
+    from_pairs,
+    induced,
+    row_of_entries,
+    row_sums,
+    to_pairs,
+)
 from cheeger.core.errors import ConvergenceError, InputError, OutOfTimeError
 from cheeger.core.graph import Graph
 from cheeger.core.rounding import EPSILON, as_written
-from cheeger.core.run import Listener, Pacer, Run
-from cheeger.core.types import Floats, Weight
+from cheeger.core.run import Listener, Run
+from cheeger.core.types import Csr, Floats, Weight
 from cheeger.cuts.coarsening import Level
-from cheeger.cuts.improve import region
 from cheeger.io.objects import GraphLike, as_graph
 from cheeger.linalg.eigen import lowest_eigenpairs
-from cheeger.linalg.ordering import minimum_degree
+from cheeger.linalg.hints import HINTS
+from cheeger.proofs.definite import ALWAYS_DENSE, DENSE_ADVANTAGE, LARGEST_DENSE
+from cheeger.proofs.inertia import factorise
 
 _TIE = 1e-7  # any nearer, an eigenvalue at the threshold would make the factorisation unstable
 _LARGEST_THRESHOLD = 1 - 1e-9
 _BATCH = 64  # vertices of small components that are solved together
-_ALWAYS_DENSE, _LARGEST_DENSE = 1000, 5000
-_SPARSE_PRODUCTS = 1e9
-_DENSE_SECONDS = 5e-11  # for each unit of n³
+_SPARSE_PRODUCTS = 1e9  # past this, a factor takes more time and memory than eigenvectors do
+_EIGENVECTOR_PASSES = 1000  # over the edges: about what a dozen eigenvectors take
 
 
 def threshold_rank(
@@ -65,11 +72,10 @@ def threshold_rank(
     S. Arora, B. Barak and D. Steurer, Subexponential algorithms for unique games and related
     problems, FOCS 2010.
     """
-    with Run(time_limit, progress) as run:
-        threshold, crew = checked_threshold(tau), new_crew(seed, threads, run)
-        graph = as_graph(graph, weight)
-        level = _double_cover(graph) if absolute else Level(graph.csr, graph.degrees)
-        rank, complete = count_above(level, threshold, level.size + 1, crew)
+    with Run(time_limit, progress, seed, threads) as run:
+        threshold, graph = checked_threshold(tau), as_graph(graph, weight)
+        level = _double_cover(graph) if absolute else level_of(graph)
+        rank, complete = count_above(level, threshold, level.size + 1, run)
         if not complete:
             raise ConvergenceError(
                 f"could not count the eigenvalues in time (there are at least {rank:,}); "
@@ -78,13 +84,13 @@ def threshold_rank(
         return rank
 
 
-def count_above(level: Level, tau: float, enough: int, crew: Crew) -> tuple[int, bool]:
+def count_above(level: Level, tau: float, enough: int, run: Run) -> tuple[int, bool]:
     """Count eigenvalues until there are `enough`, and say whether the time sufficed for that."""
     rank = 0
     for piece in _pieces(level):
-        count, complete = _count(piece, tau, enough - rank, crew)
+        count, complete = _count(piece, tau, enough - rank, run)
         rank += count
-        crew.run.report("counting eigenvalues", rank)
+        run.report("counting eigenvalues", rank)
         if rank >= enough or not complete:
             return rank, complete
     return rank, True
@@ -103,17 +109,16 @@ def _tie(tau: float) -> float:
 
 
 def slow_modes(
-    level: Level, tau: float, most: int, crew: Crew, tol: float = 1e-3
+    level: Level, tau: float, most: int, run: Run, tol: float = 1e-3
 ) -> tuple[Floats, bool]:
     """Return up to `most` of the walk's eigenvectors above `tau`, the constant one apart.
 
     The second value says whether the eigensolver converged in time.
     """
-    (rng, threads, run), count = crew, min(most, 4)
-    seed = int(rng.integers(2**31))
+    count = min(most, 4)
     while True:
         values, vectors, converged = lowest_eigenpairs(
-            level.csr, count, level.volumes, tol=tol, seed=seed, threads=threads, run=run
+            level.csr, count, level.volumes, tol=tol, run=run
         )
         above = values < 1 - tau - _tie(tau)
         if np.count_nonzero(above) < count or count == most or not converged:
@@ -139,47 +144,57 @@ def _pieces(level: Level) -> Iterator[Level]:
     for stop in (np.flatnonzero(np.diff(component[vertices], append=-1)) + 1).tolist():
         if stop - start >= _BATCH or stop == len(vertices):
             own, start = vertices[start:stop], stop
-            yield Level(region(level.csr, own).csr, level.volumes[own])
+            yield Level(induced(level.csr, own), level.volumes[own])
 
 
-def _count(level: Level, tau: float, enough: int, crew: Crew) -> tuple[int, bool]:
-    """Count the eigenvalues of one piece, in the cheapest way that its shape allows."""
-    n, found = level.size, 1
-    if n > _ALWAYS_DENSE:
+def _count(level: Level, tau: float, enough: int, run: Run) -> tuple[int, bool]:
+    """Count the eigenvalues of one piece, in the cheapest way that its shape allows.
+
+    By Sylvester's law of inertia, they are as many as the negative pivots of τ − D^-½ A D^-½.
+    """
+    n, found, rows, roots = level.size, 1, row_of_entries(level.csr), np.sqrt(level.volumes)
+    csr = level.csr._replace(weights=level.csr.weights / roots[rows] / roots[level.csr.indices])
+    diagonal = tau + _tie(tau) - 1 + row_sums(level.csr) / level.volumes
+    if n > ALWAYS_DENSE:
+        dense_work = n**3 / DENSE_ADVANTAGE if n <= LARGEST_DENSE else math.inf
         with suppress(OutOfTimeError):
-            if (count := _positive_pivots(level, tau, crew.run)) is not None:
+            run.require_time()
+            affordable = min(dense_work, _SPARSE_PRODUCTS)
+            if (count := _sparse_inertia(csr, diagonal, _tie(tau), affordable, run)) is not None:
                 return count, True
-        most = min(enough, 12 if n <= _LARGEST_DENSE else n // 30)
-        vectors, converged = slow_modes(level, tau, most, crew, tol=1e-6)
-        found += vectors.shape[1]
-        if found >= enough or (found <= most and converged):
-            return found, True
-    if n > _LARGEST_DENSE or (n > 2 * _BATCH and crew.run.remaining < n**3 * _DENSE_SECONDS):
-        return found, False
-    return int(np.count_nonzero(np.linalg.eigvalsh(_shifted(level, tau).toarray()) > 0)), True
+        if dense_work > _EIGENVECTOR_PASSES * level.entries:
+            most = min(enough, 12 if n <= LARGEST_DENSE else n // 30)
+            vectors, converged = slow_modes(level, tau, most, run, tol=1e-6)
+            found += vectors.shape[1]
+            if found >= enough or (found <= most and converged):
+                return found, True
+        if n > LARGEST_DENSE or run.expired:
+            return found, False
+    matrix = np.diag(diagonal)
+    matrix[rows, csr.indices] = -csr.weights
+    return _dense_inertia(matrix), True
 
 
-def _positive_pivots(level: Level, tau: float, run: Run) -> int | None:
-    """Count by Sylvester's law of inertia, if a sparse factorisation is cheap and accurate."""
-    from scipy.sparse.linalg import splu
+def _sparse_inertia(csr: Csr, diagonal: Floats, tie: float, work: float, run: Run) -> int | None:
+    """Count the negative pivots of a sparse factor, if that is cheap and accurate to `tie`."""
+    from scipy.sparse import csc_array
 
-    if not (ordering := minimum_degree(level.csr, _SPARSE_PRODUCTS, Pacer(run))):
+    n, ordering = len(diagonal), HINTS.ordering(csr, work, run)
+    factor = factorise(csr, diagonal, ordering, run, n) if ordering else None
+    if factor is None or not np.array_equal(factor.ends, factor.starts[1:]):
         return None
-    ordered = Level(induced(level.csr, ordering.order), level.volumes[ordering.order])
-    try:
-        factors = splu(
-            _shifted(ordered, tau).tocsc(), "NATURAL", 0, options={"SymmetricMode": True}
-        )
-    except RuntimeError:  # a pivot was exactly 0
-        return None
-    # Small pivots make large factors, whose rounding moves the eigenvalues by about this much.
-    upper = factors.U
-    error = EPSILON * (abs(factors.L) @ abs(upper).sum(axis=1)).max()
-    sound = error < _tie(tau) and np.array_equal(factors.perm_r, factors.perm_c)
-    return int(np.count_nonzero(upper.diagonal() > 0)) if sound else None
+    # Small pivots make large factors, whose rounding moves the eigenvalues by about this much. The
+    # worst case, which `count_negative` allows for, would refuse most eigenvalues at the threshold.
+    sizes = csc_array((np.abs(factor.values), factor.rows, factor.starts), (n, n))
+    columns = (1 + sizes.sum(axis=0)) * np.abs(factor.pivots)
+    error = EPSILON * (columns + sizes @ columns).max()
+    return int(np.count_nonzero(factor.pivots < 0)) if error < tie else None
 
 
-def _shifted(level: Level, tau: float) -> csr_array:
-    """Return the symmetric matrix whose positive eigenvalues are the ones to count."""
-    scale, staying = diags_array(level.volumes**-0.5), 1 - row_sums(level.csr) / level.volumes
-    return csr_array(scale @ to_matrix(level.csr) @ scale + diags_array(staying - tau - _tie(tau)))
+def _dense_inertia(matrix: Floats) -> int:
+    """Factor by Bunch and Kaufman's method, whose 2 × 2 pivots have one negative eigenvalue."""
+    from scipy.linalg.lapack import dsytrf
+
+    factor, swaps, _ = dsytrf(matrix.T, lwork=64 * len(matrix), overwrite_a=True)
+    single = swaps > 0
+    return int(np.count_nonzero(factor.diagonal()[single] < 0) + np.count_nonzero(~single) // 2)

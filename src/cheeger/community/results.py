@@ -9,20 +9,25 @@ from fractions import Fraction
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from cheeger.community.bounds.certificates import Bound, ModularityCertificate
 from cheeger.community.deferred import deferred
-from cheeger.community.partitions import Problem, from_user, to_sets
+from cheeger.community.partitions import from_user, pose_modularity, to_sets
+from cheeger.community.search.objective import posed, score
 from cheeger.core.graph import Graph
-from cheeger.core.result import Certified, Check, Guarantee, evidence
-from cheeger.core.rounding import decimal_text, round_up
+from cheeger.core.result import Certified, Check, Guarantee, circumstances, evidence
+from cheeger.core.rounding import decimal_text, number_text, round_up
 from cheeger.core.run import Run
 from cheeger.core.text import counted, label_key, listed
 from cheeger.core.types import Indices, Label
+from cheeger.linalg.hints import HINTS
+from cheeger.proofs.bound import Bound
+from cheeger.proofs.modularity import ModularityProblem
+from cheeger.proofs.modularity_blocks import ModularityCertificate
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _SHOWN = 8  # communities
+_ACCURACY = 1e-11  # of a stated modularity, relative to 1 more than its size
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -41,6 +46,8 @@ class Communities(Certified):
         How far `upper` can be trusted.
     weighted
         Whether weights other than 1 counted.
+    labels
+        The vertices, in the input's order.
     """
 
     derived = ("n_communities", "exact")
@@ -53,12 +60,15 @@ class Communities(Certified):
     resolution: Fraction = Fraction(1)
     max_communities: int | None = None
     weighted: bool = deferred()
+    labels: tuple[Label, ...] = evidence(default=())
     certificate: ModularityCertificate | None = evidence(default=None)
 
     @cached_property
     def membership(self) -> dict[Label, int]:
-        """The place of each vertex's community in `communities`."""
-        return {label: place for place, part in enumerate(self.communities) for label in part}
+        """The place of each vertex's community in `communities`, in the input's order."""
+        places = {label: place for place, part in enumerate(self.communities) for label in part}
+        order = self.labels or sorted(places, key=label_key)
+        return dict.fromkeys(filter(places.__contains__, order), 0) | places
 
     @property
     def n_communities(self) -> int:
@@ -83,16 +93,20 @@ class Communities(Certified):
         rivals = "partition" if limit is None else f"partition into at most {limit:,}"
         if self.exact:
             return f"No {rivals} is better (proved)."
-        gap = decimal_text(Fraction(self.upper) - Fraction(self.modularity), "up", 2)
+        gap = decimal_text(self.upper - self.modularity + self._error, "up", 2)
         upper = decimal_text(self.upper, "up")
         return f"No {rivals} exceeds {upper} ({self.guarantee}), or gains over {gap} on this one."
 
+    def statement(self) -> str:
+        """Return the claim, with its terms."""
+        claim = f"The partition has {self.headline()} ({self._terms()})"
+        if self.upper is None:
+            return f"{claim}."
+        return f"{claim}, and n{self.bound_sentence()[1:]}"
+
     def describe(self) -> str:
         """Return the answer in a few sentences."""
-        terms = "with weights" if self.weighted else "without weights"
-        if self.resolution != 1:
-            terms += f", at resolution {decimal_text(self.resolution)}"
-        lines = [f"Found {self.headline()} ({terms}).", self.bound_sentence()]
+        lines = [f"Found {self.headline()} ({self._terms()}).", self.bound_sentence()]
         for place, part in enumerate(self.communities[:_SHOWN]):
             lines.append(
                 f"  {place}: {counted(len(part), 'vertex', 'vertices')}: {listed(part, 8)}"
@@ -103,8 +117,7 @@ class Communities(Certified):
 
     def to_dict(self) -> dict[str, Any]:
         """Return the answer as JSON data, with `membership` keyed by each label's text."""
-        labels = sorted(self.membership, key=label_key)
-        return super().to_dict() | {"membership": {str(v): self.membership[v] for v in labels}}
+        return super().to_dict() | {"membership": {str(v): c for v, c in self.membership.items()}}
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the sizes of the communities."""
@@ -114,55 +127,72 @@ class Communities(Certified):
 
     def audit(self, graph: Graph, run: Run) -> Iterator[Check]:
         """Score the partition again, and check the certificate of the bound."""
-        problem = Problem.checked(graph, self.resolution, self.max_communities)
-        community = from_user(graph, self.communities)
-        allowed = self.n_communities <= (self.max_communities or graph.n_vertices)
-        allowed &= self.weighted == graph.weighted
-        yield Check("partition", allowed, counted(self.n_communities, "community", "communities"))
-        value = problem.value(community)
-        agrees = abs(value - self.modularity) <= 1e-11 * float(1 + problem.resolution)
+        problem = pose_modularity(graph, self.resolution, self.max_communities)
+        community, n = from_user(graph, self.communities), graph.n_vertices
+        whole = all(self.communities) and sum(map(len, self.communities)) == n
+        allowed = self.n_communities <= (self.max_communities or n)
+        parts = counted(self.n_communities, "community", "communities")
+        yield Check("partition", whole and allowed, parts)
+        yield Check("weights", self.weighted == graph.weighted, weights_text(graph.weighted))
+        value = problem.exact_value(community)
+        agrees = abs(value - self.modularity) <= self._error < math.inf
         yield Check("modularity", agrees, f"recomputed as {decimal_text(value, digits=8)}")
         if self.upper is None:
             return
         if self.certificate is None:
             yield Check("upper", False, "it has no certificate")
             return
-        bound = self.certificate.check(problem)
-        stands = bound.upper <= self.upper and self.guarantee in (
-            bound.guarantee,
-            Guarantee.PROBABLE,
-        )
-        shown = decimal_text(bound.upper, "up", 8)
-        yield Check("upper", stands, f"the certificate gives {shown} ({bound.guarantee})")
+        bound = self.certificate.check(problem, HINTS, run)
+        trusted = self.guarantee in (bound.guarantee, Guarantee.PROBABLE)
+        detail = f"the certificate gives {decimal_text(bound.value, 'up', 8)} ({bound.guarantee})"
+        yield Check("upper", trusted and bound.value <= self.upper, detail)
         if self.exact:
-            meets = problem.exact_value(community) == bound.upper
-            yield Check("exact", meets, "the partition and the bound, compared as fractions")
+            yield Check("exact", value == bound.value, "the partition and the bound, as fractions")
+
+    @property
+    def _error(self) -> float:
+        return _ACCURACY * (1 + abs(self.modularity))
+
+    def _terms(self) -> str:
+        resolution = f", at resolution {number_text(self.resolution)}"
+        return weights_text(self.weighted) + (resolution if self.resolution != 1 else "")
 
 
-def described(
-    problem: Problem,
+def weights_text(weighted: bool) -> str:
+    """Say whether weights counted."""
+    return "with weights" if weighted else "without weights"
+
+
+def conclude_partition(
+    problem: ModularityProblem,
     community: Indices,
-    value: float,
-    bound: Bound | None = None,
-    **fields: Any,
+    run: Run,
+    certified: tuple[ModularityCertificate, Bound] | None = None,
 ) -> Communities:
-    """Return the result for a partition of modularity `value`.
+    """Return the result for a partition.
 
     The modularity and the bound are the same float only if they are the same fraction.
     """
-    if bound is not None:
-        upper = round_up(bound.upper)
+    graph, (level, objective) = problem.graph, posed(problem)
+    value, fields = score(level, community, objective, run), circumstances(run, graph.notices)
+    if certified is not None:
+        certificate, bound = certified
+        upper = round_up(bound.value)
         if upper - value < 1e-9 * (1 + problem.resolution):
             exact = problem.exact_value(community)
-            value = (
-                upper
-                if exact == bound.upper
-                else min(float(exact), math.nextafter(upper, -math.inf))
-            )
-        fields |= {"upper": upper, "guarantee": bound.guarantee}
-    later: dict[str, Any] = {
-        "fingerprint": partial(getattr, problem.graph, "fingerprint"),
-        "weighted": partial(getattr, problem.graph, "weighted"),
-        "communities": partial(to_sets, problem.graph, community),
+            value = min(float(exact), math.nextafter(upper, -math.inf))
+            if exact == bound.value:  # more time would not do better
+                value, fields["timed_out"] = upper, run.interrupted
+        fields |= {"upper": upper, "guarantee": bound.guarantee, "certificate": certificate}
+    fields |= {
+        "fingerprint": partial(getattr, graph, "fingerprint"),
+        "weighted": partial(getattr, graph, "weighted"),
+        "communities": partial(to_sets, graph, community),
     }
-    return Communities(modularity=value, resolution=problem.resolution, **later, **fields)
+    return Communities(
+        modularity=value,
+        resolution=problem.resolution,
+        max_communities=problem.max_communities,
+        labels=graph.labels,
+        **fields,
+    )

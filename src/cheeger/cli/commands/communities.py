@@ -49,7 +49,8 @@ def command(
         if as_attributes:
             write(graph, path, attributes={"community": found.membership})
         else:
-            places = [found.membership[label] for label in graph.labels]
-            write_table(path, {"vertex": graph.labels, "community": places})
+            write_table(
+                path, {"vertex": graph.labels, "community": list(found.membership.values())}
+            )
 
     output.finish(found, store=store)

@@ -3,15 +3,15 @@
 import numpy as np
 from scipy.sparse import csc_array
 
-from cheeger.community.bounds.certificates import SemidefiniteProof
-from cheeger.community.bounds.reduction import Block, condensed
 from cheeger.core.run import Run
 from cheeger.linalg.programs import solve_conic
+from cheeger.proofs.modularity_blocks import ModularityBlock, condensed
+from cheeger.proofs.modularity_semidefinite import SemidefiniteProof
 
 _MOST_ITERATIONS = 1000
 
 
-def relax(block: Block, run: Run) -> SemidefiniteProof:
+def relax(block: ModularityBlock, run: Run) -> SemidefiniteProof:
     """Maximise over the X ≥ 0 with a unit diagonal for which X − J/k is positive semidefinite.
 
     The unknowns are the entries of SXS, with S the roots of the degrees, which evens out the costs.
@@ -21,7 +21,7 @@ def relax(block: Block, run: Run) -> SemidefiniteProof:
     stretch, pairs = np.outer(roots, roots), np.arange(len(gains))
     row, column = np.triu_indices(n)
     packing = np.where(row == column, 1, np.sqrt(2))
-    constant = ((row == column) - 1 / (block.objective.limit or np.inf)) * stretch[row, column]
+    constant = ((row == column) - 1 / (block.limit or np.inf)) * stretch[row, column]
     entries = np.append(pairs, len(pairs) + np.flatnonzero(row != column))
     matrix = csc_array(
         (np.repeat([-1, -np.sqrt(2)], len(pairs)), (entries, np.tile(pairs, 2))),

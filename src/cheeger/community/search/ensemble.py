@@ -9,13 +9,15 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
-from cheeger.community.search.cycle import cycle, first_partition
-from cheeger.community.search.moves import SHARED, Crew
+from cheeger.community.search.exact import best_partition, is_tiny
+from cheeger.community.search.leiden import cycle, first_partition
+from cheeger.community.search.local_moving import SHARED
 from cheeger.community.search.objective import Objective, score
 from cheeger.community.search.regions import better_by_region, random_regions, separated
 from cheeger.core.adjacency import components
-from cheeger.core.tasks import run_tasks
+from cheeger.core.run import Run
 from cheeger.core.types import Indices
 from cheeger.cuts.coarsening import Level, overlay, project
 
@@ -36,9 +38,14 @@ class Found(NamedTuple):
     modularity: float
 
 
-def scored(level: Level, community: Indices, objective: Objective, crew: Crew) -> Found:
+def scored(level: Level, community: Indices, objective: Objective, run: Run) -> Found:
     """Return a partition with its modularity."""
-    return Found(community, score(level, community, objective, crew.threads))
+    return Found(community, score(level, community, objective, run))
+
+
+def improved(level: Level, start: Indices, objective: Objective, rng: Generator, run: Run) -> Found:
+    """Return what one cycle makes of a partition."""
+    return scored(level, cycle(level, start, objective, rng, run), objective, run)
 
 
 def best_of(found: Sequence[Found]) -> Found:
@@ -46,23 +53,27 @@ def best_of(found: Sequence[Found]) -> Found:
     return max(found, key=lambda one: one.modularity)
 
 
-def consensus(level: Level, objective: Objective, crew: Crew, known: Sequence[Found] = ()) -> Found:
+def consensus(
+    level: Level, objective: Objective, rng: Generator, run: Run, known: Sequence[Found] = ()
+) -> Found:
     """Recombine a few new partitions with those `known`. The outcome is the best of all.
 
     On a large graph, a few that nearly agree are enough. Spare threads start the others anyway.
     """
+    if is_tiny(level, objective):
+        return scored(level, best_partition(level, objective), objective, run)
 
-    def newcomer(own: Crew) -> Found:
-        return scored(level, first_partition(level, objective, own), objective, own)
+    def newcomer(rng: Generator, run: Run) -> Found:
+        return scored(level, first_partition(level, objective, rng, run), objective, run)
 
-    large, crews = level.entries >= _THREADED, _crews(level, crew, _MANY)
-    at_once = _MANY if crew.threads > _FEW and _together(level) else _FEW
-    found = _side_by_side(level, [newcomer] * at_once, crews, crew.threads)
-    if crew.run.expired or known or (large and _agree(level, found[:_FEW])):
+    large, streams = level.entries >= _THREADED, rng.spawn(_MANY)
+    at_once = _MANY if run.threads > _FEW and _together(level) else _FEW
+    found = _side_by_side(level, [newcomer] * at_once, streams, run)
+    if known or run.expired or (large and _agree(level, found[:_FEW])):
         del found[_FEW:]
     elif at_once < _MANY:
-        found += _side_by_side(level, [newcomer] * (_MANY - _FEW), crews[_FEW:], crew.threads)
-    return recombine(level, [*known, *found], objective, crew)
+        found += _side_by_side(level, [newcomer] * (_MANY - _FEW), streams[_FEW:], run)
+    return recombine(level, [*known, *found], objective, rng, run)
 
 
 def _agree(level: Level, found: Sequence[Found]) -> bool:
@@ -71,39 +82,44 @@ def _agree(level: Level, found: Sequence[Found]) -> bool:
     return bool(np.square(common).sum() >= _AGREEING * np.square(own).sum())
 
 
-def recombine(level: Level, parents: Sequence[Found], objective: Objective, crew: Crew) -> Found:
+def recombine(
+    level: Level, parents: Sequence[Found], objective: Objective, rng: Generator, run: Run
+) -> Found:
     """Return a partition at least as good as all of `parents`."""
     best = best_of(parents)
-    if crew.run.expired:
+    if run.expired:
         return best
     community = best.community
     group, count = overlay([parent.community for parent in parents])
     if community.max() + 1 < count <= _LEAST_SHRINKING * level.size:
-        coarse = level.coarsened(group)
-        known = scored(coarse, project(community, group, count), objective, crew)
-        community = consensus(coarse, objective, crew, [known]).community.take(group)
+        coarse = level.coarsened(group, run.unlimited())
+        known = scored(coarse, project(community, group, count), objective, run)
+        community = consensus(coarse, objective, rng, run, [known]).community.take(group)
         del coarse
-    return best_of([scored(level, cycle(level, community, objective, crew), objective, crew), best])
+    return best_of([improved(level, community, objective, rng, run), best])
 
 
-def rework(level: Level, found: Found, objective: Objective, crew: Crew) -> Found:
+def rework(level: Level, found: Found, objective: Objective, rng: Generator, run: Run) -> Found:
     """Return a partition at least as good, after searching random regions of it afresh."""
     for _ in range(_REWORKINGS):
-        if crew.run.expired:
+        if run.expired:
             break
-        region = random_regions(level, found.community, crew.rng)
+        region = random_regions(level, found.community, rng)
         apart = separated(level, region)
-        fresh = cycle(apart, cycle(apart, None, objective, crew), objective, crew)
+        fresh = cycle(apart, cycle(apart, None, objective, rng, run), objective, rng, run)
         fresh = components(apart.csr, fresh)[1]
         mixed = better_by_region(apart, region, found.community, fresh, objective)
-        found = best_of(
-            [scored(level, cycle(level, mixed, objective, crew), objective, crew), found]
-        )
+        found = best_of([improved(level, mixed, objective, rng, run), found])
     return found
 
 
 def evolve(
-    level: Level, start: Found, objective: Objective, crew: Crew, generations: float = math.inf
+    level: Level,
+    start: Found,
+    objective: Objective,
+    rng: Generator,
+    run: Run,
+    generations: float = math.inf,
 ) -> Found:
     """Run a knockout, in which two partitions of one rank give a child of the next.
 
@@ -115,22 +131,22 @@ def evolve(
     reworkers = 0 if objective.limit or level.entries >= SHARED else _REWORKERS
     generation = last_gain = 0
     while generation < min(generations, _LEAST_GENERATIONS + _PATIENCE * last_gain):
-        if crew.run.expired:
+        if run.expired:
             break
         generation += 1
         ranks, pairs, waiting = _pair_off(waiting)
         jobs = [partial(recombine, level, pair, objective) for pair in pairs]
         jobs += [partial(consensus, level, objective)] * _NEWCOMERS
         jobs += [partial(rework, level, best, objective)] * reworkers
-        children = _side_by_side(level, jobs, _crews(level, crew, len(jobs)), crew.threads)
+        children = _side_by_side(level, jobs, rng.spawn(len(jobs)), run)
         waiting += zip(ranks + [0] * _NEWCOMERS, children, strict=False)
         eldest = max(waiting, key=lambda entry: entry[0])[1]
         parents = [best_of([*children, best]), eldest, *children[len(jobs) - reworkers :]]
-        champion = recombine(level, parents, objective, crew)
+        champion = recombine(level, parents, objective, rng, run)
         if champion.modularity > best.modularity + 1e-12:
             last_gain = generation
         best = champion
-        crew.run.report("recombining partitions", best.modularity)
+        run.report("recombining partitions", best.modularity)
     return best
 
 
@@ -153,20 +169,16 @@ def _together(level: Level) -> bool:
     return _THREADED <= level.entries < SHARED
 
 
-def _crews(level: Level, crew: Crew, count: int) -> list[Crew]:
-    """Return crews with their own random numbers."""
-    threads = 1 if _together(level) else crew.threads
-    return [Crew(rng, threads, crew.run) for rng in crew.rng.spawn(count)]
-
-
 def _side_by_side(
-    level: Level, jobs: Sequence[Callable[[Crew], Found]], crews: list[Crew], threads: int
+    level: Level,
+    jobs: Sequence[Callable[[Generator, Run], Found]],
+    streams: list[Generator],
+    run: Run,
 ) -> list[Found]:
-    """Run each job on its crew. Once time is up, none but the first starts."""
+    """Run each job on its own random numbers. Once time is up, none but the first starts."""
+    own = run.share(threads=1) if _together(level) else run
 
     def attempt(i: int) -> Found | None:
-        return None if i and crews[i].run.expired else jobs[i](crews[i])
+        return None if i and run.expired else jobs[i](streams[i], own)
 
-    return list(
-        filter(None, run_tasks(attempt, range(len(jobs)), threads if _together(level) else 1))
-    )
+    return list(filter(None, (run.map if _together(level) else map)(attempt, range(len(jobs)))))

@@ -4,13 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cheeger.core.graph import Graph
 from cheeger.core.kernel import vector_kernel
-from cheeger.core.tasks import run_tasks
+from cheeger.core.run import Run
 from cheeger.core.types import Csr, Indices
 from cheeger.cuts.coarsening import Level
 from cheeger.cuts.tally import differs, unsigned
+from cheeger.proofs.modularity import ModularityProblem
 
 _SCORED_AT_ONCE = 1 << 16  # vertices: fixed, so that rounding is the same on any thread count
+_SMALLEST = 2.0**-700  # degrees all below this are scaled up, or their products would underflow
 
 
 class Objective(NamedTuple):
@@ -21,13 +24,28 @@ class Objective(NamedTuple):
     limit: int = 0
 
 
-def score(level: Level, community: Indices, objective: Objective, threads: int = 1) -> float:
-    """Return the modularity of a partition."""
-    starts = range(0, level.size, _SCORED_AT_ONCE)
-    cuts = run_tasks(
+def level_of(graph: Graph) -> Level:
+    """Return a graph as the searches take it."""
+    if not 0 < graph.degrees.max(initial=0) < _SMALLEST:
+        return Level(graph.csr, graph.degrees)
+    return Level(
+        graph.csr._replace(weights=graph.csr.weights / _SMALLEST), graph.degrees / _SMALLEST
+    )
+
+
+def posed(problem: ModularityProblem) -> tuple[Level, Objective]:
+    """Return a problem as the search takes it."""
+    level = level_of(problem.graph)
+    return level, Objective(float(level.volumes.sum()), float(problem.resolution), problem.limit)
+
+
+def score(level: Level, community: Indices, objective: Objective, run: Run) -> float:
+    """Return the modularity of a partition. With no edge at all, it is 0."""
+    if not objective.total:
+        return 0.0
+    cuts = run.map(
         lambda v: _cut(level.csr, community, v, min(v + _SCORED_AT_ONCE, level.size)),
-        starts,
-        threads,
+        range(0, level.size, _SCORED_AT_ONCE),
     )
     shares = level.volumes_of(community) / objective.total
     return 1 - sum(cuts) / objective.total - objective.resolution * float(np.square(shares).sum())

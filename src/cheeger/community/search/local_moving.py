@@ -5,10 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cheeger.community.search.objective import Objective
-from cheeger.core.errors import whole_number
 from cheeger.core.kernel import inline_kernel, kernel, vector_kernel
 from cheeger.core.run import Run
-from cheeger.core.tasks import run_tasks, thread_count
 from cheeger.core.types import Csr, Floats, Indices, Mask
 from cheeger.cuts.coarsening import Level
 from cheeger.cuts.contraction import members_of
@@ -33,7 +31,7 @@ _SPARES_TRIED = 16
 _HURRIED = 200_000  # entries: from here groups ignore volume, and so grow larger
 
 
-class _State(NamedTuple):
+class _Partition(NamedTuple):
     """A partition, the volume of each community, and the vertices that may want to move."""
 
     community: Indices
@@ -41,24 +39,11 @@ class _State(NamedTuple):
     restless: Mask
 
 
-class _Turn(NamedTuple):
+class _Visits(NamedTuple):
     """Vertices to visit. If `choices` is not empty, it takes their choices and none moves."""
 
     vertices: Indices
     choices: Indices
-
-
-class Crew(NamedTuple):
-    """What a search runs on."""
-
-    rng: np.random.Generator
-    threads: int
-    run: Run
-
-
-def new_crew(seed: int, threads: int | None, run: Run) -> Crew:
-    """Check a user's seed and thread count."""
-    return Crew(np.random.default_rng(whole_number(seed, "seed")), thread_count(threads), run)
 
 
 def visiting_order(level: Level, rng: np.random.Generator) -> Indices:
@@ -75,7 +60,7 @@ def visiting_order(level: Level, rng: np.random.Generator) -> Indices:
 
 
 def move_vertices(
-    level: Level, community: Indices, objective: Objective, order: Indices, least: float, crew: Crew
+    level: Level, community: Indices, objective: Objective, order: Indices, least: float, run: Run
 ) -> None:
     """Improve `community` in place, until a pass gains less than `least` for each edge it reads.
 
@@ -85,17 +70,17 @@ def move_vertices(
     """
     labels = max(2 * level.size, objective.limit)
     volume = level.volumes_of(community, labels)
-    state = _State(community, volume, np.zeros(2 * level.size, np.bool_))
+    state = _Partition(community, volume, np.zeros(2 * level.size, np.bool_))
     tallies = [new_tally(labels)]
     vertices = order
     for _ in range(_MOST_PASSES):
         if level.entries * len(vertices) < SHARED * level.size:
-            gain, read = _visit(level, state, objective, _Turn(vertices, order[:0]), tallies[0])
+            gain, read = _visit(level, state, objective, _Visits(vertices, order[:0]), tallies[0])
         else:
-            threads = min(crew.threads, _MOST_THREADS)
+            threads = min(run.threads, _MOST_THREADS)
             tallies += [new_tally(labels) for _ in range(len(tallies), threads)]
-            gain, read = _move_in_batches(level, state, objective, vertices, tallies, crew.run)
-        if gain * _UNIT <= least * read or crew.run.expired:
+            gain, read = _move_in_batches(level, state, objective, vertices, tallies, run)
+        if gain * _UNIT <= least * read or run.expired:
             return
         vertices = order[state.restless.take(order)]
         state.restless.fill(False)
@@ -103,7 +88,7 @@ def move_vertices(
 
 def _move_in_batches(
     level: Level,
-    state: _State,
+    state: _Partition,
     objective: Objective,
     vertices: Indices,
     tallies: list[Tally],
@@ -112,8 +97,8 @@ def _move_in_batches(
     choices, pieces = np.empty_like(vertices), len(tallies)
     ends = [len(vertices) * i // (_BATCHES * pieces) for i in range(_BATCHES * pieces + 1)]
 
-    def turn(first: int, stop: int) -> _Turn:
-        return _Turn(vertices[ends[first] : ends[stop]], choices[ends[first] : ends[stop]])
+    def turn(first: int, stop: int) -> _Visits:
+        return _Visits(vertices[ends[first] : ends[stop]], choices[ends[first] : ends[stop]])
 
     def choose(piece: int) -> tuple[int, int]:
         return _visit(level, state, objective, turn(piece, piece + 1), tallies[piece % pieces])
@@ -121,7 +106,7 @@ def _move_in_batches(
     outcomes = [(0, 0)]
     for first in range(0, _BATCHES * pieces, pieces):
         if not run.expired:
-            outcomes += run_tasks(choose, range(first, first + pieces), pieces)
+            outcomes += run.map(choose, range(first, first + pieces))
             _follow_choices(level.volumes, state, turn(first, first + pieces))
     gain, read = map(sum, zip(*outcomes, strict=True))
     return gain, read
@@ -129,7 +114,7 @@ def _move_in_batches(
 
 @vector_kernel
 def _visit(
-    level: Level, state: _State, objective: Objective, turn: _Turn, tally: Tally
+    level: Level, state: _Partition, objective: Objective, turn: _Visits, tally: Tally
 ) -> tuple[int, int]:
     """Return the gain in whole `_UNIT`s, which add in any order, and the number of edges read."""
     csr, (community, volume, restless) = level.csr, state
@@ -192,7 +177,7 @@ def _spare_community(v: int, n: int, volume: Floats, limit: int) -> int:
 
 
 @kernel
-def _follow_choices(masses: Floats, state: _State, turn: _Turn) -> None:
+def _follow_choices(masses: Floats, state: _Partition, turn: _Visits) -> None:
     for position in range(len(turn.vertices)):
         v, chosen = turn.vertices[position], turn.choices[position]
         own = state.community[v]
@@ -203,14 +188,14 @@ def _follow_choices(masses: Floats, state: _State, turn: _Turn) -> None:
 
 
 def subdivide(
-    level: Level, community: Indices, count: int, objective: Objective, order: Indices, crew: Crew
+    level: Level, community: Indices, count: int, objective: Objective, order: Indices, run: Run
 ) -> Indices:
     """Grow connected groups inside each community, from single vertices, as Leiden does.
 
     Communities don't interact, so threads take whole ones.
     """
     members = members_of(level.csr, community, count, order)
-    groups = _State(
+    groups = _Partition(
         np.arange(level.size, dtype=np.int32), level.volumes.copy(), np.ones(level.size, np.bool_)
     )
 
@@ -219,11 +204,11 @@ def subdivide(
 
     def grow(own: range) -> None:
         vertices = members.vertices[members.starts[own.start] : members.starts[own.stop]]
-        if not crew.run.expired:
+        if not run.expired:
             _join_groups(level, community, groups, objective, vertices, new_tally(level.size))
 
-    pieces = crew.threads * (1 + level.entries // (4 * SHARED))
-    run_tasks(grow, members.even_ranges(range(count), pieces), crew.threads)
+    pieces = run.threads * (1 + level.entries // (4 * SHARED))
+    run.map(grow, members.even_ranges(range(count), pieces))
     return groups.community
 
 
@@ -231,7 +216,7 @@ def subdivide(
 def _join_groups(
     level: Level,
     community: Indices,
-    groups: _State,
+    groups: _Partition,
     objective: Objective,
     vertices: Indices,
     tally: Tally,

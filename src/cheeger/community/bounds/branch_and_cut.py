@@ -6,31 +6,30 @@ from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
+from numpy.random import Generator
 
-from cheeger.community.bounds.certificates import LinearProof, Multipliers, nudge, nudged_gains
-from cheeger.community.bounds.reduction import Block, symmetric
-from cheeger.community.bounds.stars import (
-    WIDTH,
-    fresh,
-    limits,
-    rows_of,
-    violated_crowds,
-    violated_stars,
-)
-from cheeger.community.search.cycle import cycle
-from cheeger.community.search.moves import Crew
-from cheeger.community.search.objective import score
+from cheeger.community.bounds.separation import WIDTH, fresh, violated_crowds, violated_stars
+from cheeger.community.search.leiden import cycle
+from cheeger.community.search.objective import Objective, score
 from cheeger.core.run import Run
 from cheeger.core.types import Floats, Indices
-from cheeger.cuts.coarsening import renumber
+from cheeger.cuts.coarsening import Level, renumber
 from cheeger.linalg.programs import LinearProgram, Status
+from cheeger.proofs.modularity_blocks import ModularityBlock, symmetric
+from cheeger.proofs.modularity_linear import (
+    LinearProof,
+    Multipliers,
+    limits,
+    nudge,
+    nudged_gains,
+    rows_of,
+)
 
 _MOST_CASES = 4000
 _LARGEST_COST = 1e4  # puts the solver's absolute tolerances far below any step
 _VIOLATION = 1e-4
 _NEW_PER_VERTEX = 8
 _LEAST_PROGRESS = 0.02  # of the excess, for a round of cuts to earn another
-_CHECKING = 0.001  # seconds to keep back for each leaf
 
 
 @dataclass
@@ -44,15 +43,15 @@ class _Case:
     children: tuple["_Case", ...] = ()
 
 
-class _Relaxation:
+class _StarProgram:
     """The linear program of a block, whose rows are some of all the stars found so far."""
 
-    def __init__(self, block: Block, run: Run) -> None:
+    def __init__(self, block: ModularityBlock, run: Run) -> None:
         self.block, self.run = block, run
         self.gains, self.anchored = nudged_gains(block, nudge(block))
         self.scale = _LARGEST_COST / max(np.abs(self.gains).max(), 1e-290)
         self.program = LinearProgram(-self.scale * self.gains, 0, 1)
-        self.limit = block.objective.limit if block.objective.limit < block.size else 0
+        self.limit = block.limit if block.limit < block.size else 0
         self.stars = np.empty((0, max(WIDTH, self.limit + 2)), np.int32)
         self.active = np.empty(0, np.int32)
         self.closed = max(0.999 * block.step, nudge(block) * len(self.gains))
@@ -108,22 +107,28 @@ class _Relaxation:
 
 
 def branch(
-    block: Block, stars: Indices, crew: Crew, report: Callable[[], None]
+    block: ModularityBlock, stars: Indices, rng: Generator, run: Run, report: Callable[[], None]
 ) -> LinearProof | Indices:
     """Return a tree of cases that starts from `stars`, or a partition that beats the anchor."""
-    relaxation, numbers = _Relaxation(block, crew.run), count(1)
+    relaxation, numbers = _StarProgram(block, run), count(1)
     relaxation.add(stars)
     root = _Case({}, np.inf, Multipliers(np.empty(0, np.int32), np.empty(0)))
-    waiting, anchored = [(-root.excess, 0, root)], score(block.level, block.anchor, block.objective)
-    for solved in range(_MOST_CASES):
-        if not waiting or crew.run.remaining <= _CHECKING * solved:
+    level = Level(block.csr, block.volumes)
+    objective = Objective(block.total, block.resolution, block.limit)
+    waiting, anchored = [(-root.excess, 0, root)], score(level, block.anchor, objective, run)
+    for _ in range(_MOST_CASES):
+        if not waiting or run.expired:
             break
         case = heapq.heappop(waiting)[2]
         report()
         if (x := relaxation.tighten(case)) is None:
             continue
-        for rounded in _rounded(block, x, crew):
-            if score(block.level, rounded, block.objective) > anchored + block.rounding + 1e-15:
+        # Put each vertex with the first that it is mostly with, and improve that if it is allowed.
+        mostly = symmetric(x, block.size) + np.eye(block.size) > 0.5
+        rounded = mostly.argmax(axis=1).astype(np.int32)
+        if renumber(rounded) <= (block.limit or block.size):
+            rounded = cycle(level, rounded, objective, rng, run)
+            if score(level, rounded, objective, run) > anchored + block.rounding + 1e-15:
                 return rounded
         if _doubt(x).max() > _VIOLATION:
             case.pair = int(
@@ -142,16 +147,6 @@ def _doubt(x: Floats) -> Floats:
     """Return how far each pair is from decided."""
     doubt = np.minimum(x, 1 - x)
     return np.where(doubt > _VIOLATION, doubt, 0)
-
-
-def _rounded(block: Block, x: Floats, crew: Crew) -> list[Indices]:
-    """Put each vertex with the first that it is mostly with, and improve that if it is allowed."""
-    community = (
-        (symmetric(x, block.size) + np.eye(block.size) > 0.5).argmax(axis=1).astype(np.int32)
-    )
-    if renumber(community) > (block.objective.limit or block.size):
-        return []
-    return [cycle(block.level, community, block.objective, crew)]
 
 
 def _as_proof(root: _Case, stars: Indices) -> LinearProof:

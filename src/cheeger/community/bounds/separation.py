@@ -1,18 +1,9 @@
-"""The inequalities that every partition obeys, and the search for violated ones.
-
-A *star* is a row of vertices, padded with −1: a centre s, or −1 for none, and then leaves T. It
-says that Σ x(s, t) − Σ x(t, t′), over the leaves and their pairs, is at most its `limits` entry.
-With two leaves it is a triangle inequality. With no centre, it says that among more vertices than
-there are communities, some two are together.
-"""
+"""Separation: finding the stars (see `proofs.modularity_linear`) that a point violates."""
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from cheeger.community.bounds.reduction import pair_number
-from cheeger.core.errors import InputError
 from cheeger.core.kernel import kernel
 from cheeger.core.run import Run
 from cheeger.core.types import Floats, Indices, Integers, Mask
@@ -24,41 +15,13 @@ _CROWDS_PER_VERTEX = 6
 _STARS_PER_CENTRE = 300
 
 
-def rows_of(stars: Indices, n: int) -> csr_array:
-    """Return the left sides, with one column for each pair of `n` vertices."""
-    present = stars >= 0
-    if (stars >= n).any() or (present[:, 2:] > present[:, 1:-1]).any():
-        raise InputError("an inequality names a vertex that its block lacks")
-    shapes = 2 * present[:, 1:].sum(axis=1) + present[:, 0]
-    sizes = present.sum(axis=1)
-    indptr = np.append(0, (sizes * (sizes - 1) // 2).cumsum())
-    columns, signs = np.empty(indptr[-1], np.int32), np.empty(indptr[-1])
-    for shape in np.flatnonzero(np.bincount(shapes)).tolist():
-        rows, skipped = np.flatnonzero(shapes == shape), 1 - shape % 2
-        first, second = np.add(np.triu_indices(shape // 2 + shape % 2, 1), skipped)
-        ends = stars[rows][:, first], stars[rows][:, second]
-        if (ends[0] == ends[1]).any():
-            raise InputError("an inequality names a vertex twice")
-        places = indptr[rows, None] + np.arange(len(first))
-        columns[places], signs[places] = pair_number(*ends, n), np.where(first == 0, 1.0, -1.0)
-    return csr_array((signs, columns, indptr.astype(np.int32)), (len(stars), n * (n - 1) // 2))
-
-
-def limits(stars: Indices, most_communities: int) -> Floats:
-    """Return the right sides. `most_communities` is 0 if there may be any number."""
-    centres, leaves = (stars[:, 0] >= 0).astype(np.int64), (stars[:, 1:] >= 0).sum(axis=1)
-    parts = most_communities or stars.shape[1]
-    each, extra = np.divmod(np.abs(leaves - centres), parts)
-    return (leaves + centres - parts * each**2 - extra * (2 * each + 1)) / 2
-
-
 def _keys(stars: Indices) -> Integers:
     """Hash each star, whatever the order of its leaves. A collision only loses an inequality."""
     codes = np.random.default_rng(0).integers(2**62, size=stars.max(initial=0) + 2)
     return codes[stars] @ np.append(3, np.ones(stars.shape[1] - 1, np.int64))
 
 
-class _Found(NamedTuple):
+class _GrownStars(NamedTuple):
     stars: Indices
     violations: Floats
     most_leaves: int
@@ -72,7 +35,7 @@ def violated_stars(
     Each has at most so many `leaves`, and all but the first are `eligible` for its centre.
     """
     n = len(x)
-    found, gains = _Found(np.full((n, WIDTH), -1, np.int32), np.empty(n), leaves), np.empty(n)
+    found, gains = _GrownStars(np.full((n, WIDTH), -1, np.int32), np.empty(n), leaves), np.empty(n)
     stars, violations = [np.empty((0, WIDTH), np.int32)], [np.empty(0)]
     for centre in range(n):
         near = x[centre] > least
@@ -90,7 +53,7 @@ def violated_stars(
 
 @kernel
 def _grow_stars(
-    x: Floats, centre: int, candidates: Indices, least: float, gains: Floats, found: _Found
+    x: Floats, centre: int, candidates: Indices, least: float, gains: Floats, found: _GrownStars
 ) -> int:
     """From each first leaf, add the leaf that raises the left side most, while one does."""
     count = 0

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import vstack
 
-from cheeger.community.bounds.certificates import LinearProof, Multipliers
-from cheeger.community.bounds.reduction import Block, symmetric
-from cheeger.community.bounds.stars import WIDTH, fresh, rows_of, violated_stars
+from cheeger.community.bounds.separation import WIDTH, fresh, violated_stars
 from cheeger.core.kernel import kernel
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats
+from cheeger.proofs.modularity_blocks import ModularityBlock, symmetric
+from cheeger.proofs.modularity_linear import LinearProof, Multipliers, rows_of
 
 _MOST_ROUNDS = 400
 _MOVES = 8  # of the centre, in a round
@@ -27,19 +27,19 @@ _PATIENCE, _LEAST_PROGRESS = 10, 0.01  # stop when so many rounds close so littl
 _FIRST_REACH, _GROWTH, _GROWING_ROUNDS = 0.05, 1.05, 100
 
 
-class _Point(NamedTuple):
+class _ProximalPoint(NamedTuple):
     """x before it is held to [0, 1]: the centre, plus `reach` times the gains left over."""
 
     unclipped: Floats
     reach: Floats
 
 
-def ascend(block: Block, run: Run, report: Callable[[], None]) -> LinearProof:
+def ascend(block: ModularityBlock, run: Run, report: Callable[[], None]) -> LinearProof:
     """Return the best multipliers reached, and call `report` after each round."""
     n, gains, centre = block.size, block.coefficients(), block.together()
     anchored, eligible = gains @ centre, symmetric(gains, n) > 0
     reach = _FIRST_REACH / (np.abs(gains) + np.abs(gains).mean() + 1e-290)
-    point = _Point(centre + reach * gains, reach)
+    point = _ProximalPoint(centre + reach * gains, reach)
     stars, weights = np.empty((0, WIDTH), np.int32), np.empty(0)
     rows, best, history = rows_of(stars, n), (stars, weights), [np.inf]
     while len(history) <= _MOST_ROUNDS and not (_settled(history, block) or run.expired):
@@ -69,18 +69,18 @@ def ascend(block: Block, run: Run, report: Callable[[], None]) -> LinearProof:
         history.append(min(excess, history[-1]))
         report()
         reach *= _GROWTH if len(history) < _GROWING_ROUNDS else 1
-        point = _Point(centre + reach * left, reach)
+        point = _ProximalPoint(centre + reach * left, reach)
     everyone = Multipliers(np.arange(len(best[0]), dtype=np.int32), best[1])
     return LinearProof(best[0], np.array([-1]), (everyone,))
 
 
-def _settled(history: list[float], block: Block) -> bool:
+def _settled(history: list[float], block: ModularityBlock) -> bool:
     stalled = len(history) > _PATIENCE and history[-1] > (1 - _LEAST_PROGRESS) * history[-_PATIENCE]
     return stalled or history[-1] < max(block.step / 2, block.rounding)
 
 
 @kernel
-def _sweep(rows: Csr, weights: Floats, point: _Point) -> None:
+def _sweep(rows: Csr, weights: Floats, point: _ProximalPoint) -> None:
     """Step each multiplier toward the value at which its inequality is tight, but not below 0."""
     unclipped, reach = point
     for row in range(len(weights)):
@@ -98,7 +98,7 @@ def _sweep(rows: Csr, weights: Floats, point: _Point) -> None:
 
 
 @kernel
-def _move_centre(centre: Floats, point: _Point) -> None:
+def _move_centre(centre: Floats, point: _ProximalPoint) -> None:
     for pair in range(len(centre)):
         x = min(max(point.unclipped[pair], 0.0), 1.0)
         point.unclipped[pair] += x - centre[pair]
