@@ -94,7 +94,7 @@ def test_a_row_of_totals_is_no_point(cli, write):
     for last, points in (("Total,32,4", 8), ("p8,32,5", 9)):
         run = cli("cluster", write(text + last), "-k", 2, "--json")
         assert len(json.loads(run.out)["ids"]) == points
-        assert ("Left out line 10" in run.err) == (points == 8)
+        assert ("line 10, which sums" in run.err) == (points == 8)
 
 
 @pytest.mark.parametrize(

@@ -103,10 +103,10 @@ def test_a_disconnected_graph_gets_a_hint(cli):
 
 def test_ctrl_c_between_updates_still_writes_the_answer(cli, monkeypatch):
     def lines(*source):
-        yield "line 1", "label b 7"
+        yield "line 1", b"label b 7"
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("cheeger.learning.updates.numbered_lines", lines)
+    monkeypatch.setattr("cheeger.cli.updates.located_lines", lines)
     run = cli("smooth", "g.csv", "v.csv", "--updates", "-", "--strength", 0, "-o", "x.csv")
     assert run.status == 130
     assert "b,7.0" in Path("x.csv").read_text()

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cheeger import InputError
+from cheeger.io.source import numbered_lines
 from cheeger.io.table import read_table, table_writer, write_table
 from cheeger.io.text import names
 from cheeger.io.text.cells import Document
@@ -37,13 +38,13 @@ def test_the_header_is_found_or_found_absent(saved, text, columns, first):
 def test_columns_and_lines_are_named_in_errors(saved):
     table = read_table(saved("# made today\nID,x,y\na,1,2\n\nb,3,oops\nc,,6\n", "t.csv"))
     assert (table.index("id"), table.index("3"), table.find("z", "Y")) == (0, 2, 2)
-    assert [table.line(row) for row in range(3)] == [3, 5, 6]
-    assert table.numbers("x", empty=-1).tolist() == [1, 3, -1]
+    assert [table.where(row)[-6:] for row in range(3)] == ["line 3", "line 5", "line 6"]
+    assert table.matrix(["x"], empty=-1).tolist() == [[1], [3], [-1]]
     assert [table.is_numeric(at) for at in range(3)] == [False, True, True]
     with pytest.raises(InputError, match=r"t\.csv, line 5, column y: 'oops' is not"):
         table.matrix(["x", "y"])
     with pytest.raises(InputError, match=r"t\.csv, line 6, column x: no number"):
-        table.numbers("x")
+        table.matrix(["x"])
 
 
 @pytest.mark.parametrize(("separator", "decimal"), [(",", "."), (";", ","), (" ", ".")])
@@ -117,3 +118,8 @@ def test_a_failed_table_leaves_the_old_file(tmp_path, name):
     with pytest.raises(InputError):
         write_table(tmp_path / name, {"a": [1], "b": [1, 2]})
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@given(st.lists(st.text("a\r\n", max_size=4).map(str.encode)))
+def test_lines_do_not_depend_on_how_they_arrive(chunks):
+    assert list(numbered_lines(chunks)) == list(enumerate(b"".join([*chunks, b"\n"]).splitlines(), 1))

@@ -250,3 +250,56 @@ def test_line_breaks_in_quotes_may_fall_anywhere_in_a_large_file(read):
     note = "\nx,y" * 5000
     graph = read("from,to,note\n" + "".join(f'{at},{at + 1},"{note}"\n' for at in range(80)))
     assert (graph.n_vertices, graph.n_edges) == (81, 80)
+
+
+@pytest.mark.parametrize("unit", ["", ".25", "000", "123456789"])
+def test_unix_times_are_not_taken_for_weights(read, unit):
+    text = f"1 2 1600000000{unit}\n2 3 1600000500{unit}\n1 2 1600007000{unit}\n"
+    with pytest.raises(InputError, match=r"Unix times, such as 1600000000.*--weight 3.*--unweighted"):
+        read(text)
+    assert edges_of(read(text, weight=None)) == NUMBERED
+    assert read(text, weight="3").weighted
+
+
+def test_large_weights_are_no_times_if_round_or_named(read):
+    assert read("a b 1000000000\nb c 622000000\n").weighted
+    assert read("from to capacity\na b 1600000123\n").weighted
+
+
+@pytest.mark.parametrize("gap", ["-", "NA", ""])
+def test_incomplete_scores_are_no_weights(read, gap):
+    text = f"#ID\tGene Interactor A\tGene Interactor B\tScore\n7\t1\t2\t{gap}\n8\t2\t3\t-2.5\n"
+    graph = read(text)
+    assert edges_of(graph) == NUMBERED
+    assert any("Score is incomplete" in notice for notice in graph.notices)
+    for options in ({"weight": "Score"}, {"min_weight": 0}):
+        with pytest.raises(InputError, match="line 2, column Score"):
+            read(text, **options)
+
+
+@pytest.mark.parametrize("data", [True, False, ["weight"]])
+def test_tuples_are_names(read, data):
+    graph = nx.grid_2d_graph(2, 2)
+    graph.add_edge((1, 1), ((0, 1), "x"))
+    nx.set_edge_attributes(graph, 2 if data else {}, "weight")
+    assert edges_of(read("\n".join(nx.generate_edgelist(graph, data=data)))) == edges_of_networkx(graph)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a pp b\nb pp c\n",
+        "New York Rome {}\nSan Jose Rome {}\n",
+        ",a,b,c\na,0,x,0\nb,1,0,1\nc,0,1,0\n",
+    ],
+)
+def test_a_refusal_gives_no_advice_that_misreads(read, text):
+    with pytest.raises(InputError) as refusal:
+        read(text)
+    assert "--unweighted" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("weight", [True, None])
+def test_each_unused_column_gets_a_notice(read, weight):
+    graph = read("id,from,to,kind,weight,km\n1,a,b,road,2,7\n", weight=weight)
+    assert any("3 columns unused (id, km, kind)" in notice for notice in graph.notices)

@@ -1,11 +1,12 @@
 """What ``smooth`` and ``propagate`` share: a table by vertex, a sparsifier and updates."""
 
 import io
-from collections.abc import Callable, Iterator, Sequence
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext, redirect_stdout
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import typer
 
@@ -15,12 +16,6 @@ from cheeger.cli.sampling import Surviving
 from cheeger.cli.searching import Searching
 from cheeger.core.errors import InputError, one_of
 
-if TYPE_CHECKING:
-    from cheeger.core.graph import Graph
-    from cheeger.io.columns import Table
-
-_VERTEX_NAMES = ("vertex", "node", "id", "name")
-
 
 class Task(NamedTuple):
     """One learning task.
@@ -29,10 +24,8 @@ class Task(NamedTuple):
     ----------
     names
         What the column beside the vertices may be called.
-    cells
-        Reads that column, with None for an empty cell.
-    read
-        Reads the last word of a ``label`` line.
+    numeric
+        Whether it holds values, and not classes.
     answer
         Takes a graph or sparsifier, and what is known of its vertices.
     columns
@@ -40,8 +33,7 @@ class Task(NamedTuple):
     """
 
     names: tuple[str, ...]
-    cells: Callable[["Table", int], Sequence[Any]]
-    read: Callable[[str], Any]
+    numeric: bool
     answer: Callable[[Any, dict[Any, Any]], Any]
     columns: Callable[[Any], dict[str, Any]]
 
@@ -77,8 +69,8 @@ class Learning:
     ) -> None:
         """Answer the task once, or at each query of the updates."""
         import cheeger
-        from cheeger.io.table import write_table
-        from cheeger.learning.updates import numbered_lines
+        from cheeger.cli.updates import located_lines
+        from cheeger.io.table import read_by_vertex, write_table
         from cheeger.sparsifiers.goal import FaultType
 
         if [file, table, self.updates].count("-") > 1:
@@ -89,22 +81,46 @@ class Learning:
         output.require_table()
         one_of(FaultType, surviving.fault_type, "--fault-type")
         graph = reading.graph(file)
-        known = self._known(task, graph, table, reading)
+        (known,), notices = read_by_vertex(
+            table,
+            graph,
+            task.names,
+            [] if self.column is None else [self.column],
+            numeric=task.numeric,
+            option="--column",
+            encoding=reading.encoding,
+            decimal=reading.decimal,
+        )
+        notices += [] if task.numeric else _alike_classes(known.values())
+        for notice in notices:
+            note(notice)
         source: Any = graph
         answered, status = False, Status.DONE
+
+        def answer() -> Any:
+            result = task.answer(source, known)
+            stopped = {
+                name: getattr(result, name) or getattr(source, name, False)
+                for name in ("timed_out", "interrupted")
+            }
+            every = dict.fromkeys([*graph.notices, *notices, *result.notices])
+            return replace(result, notices=tuple(every), **stopped)
+
         with searching.options() as options:
             options |= asdict(surviving)
             if self.updates is not None:
                 source = cheeger.DynamicSparsifier(graph, self.epsilon, **options)
-                lines = numbered_lines(self.updates, reading.encoding)
-                answered, status = _follow(lines, task, source, known, output.as_json)
+                lines = located_lines(self.updates, reading.encoding)
+                answered, status = _follow(
+                    lines, source, known, task.numeric, lambda: show(answer(), output.as_json)
+                )
             elif self.epsilon != 0:
                 source = cheeger.sparsify(graph, self.epsilon, **options)
         if getattr(source, "interrupted", False):
             status = Status.INTERRUPTED
         if answered and output.output is None and output.plot is None:
             raise typer.Exit(status)
-        result = task.answer(source, known)
+        result = answer()
 
         def store(path: Path) -> None:
             write_table(path, {"vertex": list(map(str, result.vertices))} | task.columns(result))
@@ -112,45 +128,22 @@ class Learning:
         with redirect_stdout(io.StringIO()) if answered else nullcontext():
             output.finish(result, status, store)
 
-    def _known(self, task: Task, graph: "Graph", source: str, reading: Reading) -> dict[Any, Any]:
-        """Read the value or class of each vertex that the table gives one."""
-        from cheeger.io.table import read_table
 
-        names = (*task.names, *filter(None, [self.column]))
-        table = read_table(source, encoding=reading.encoding, decimal=reading.decimal, names=names)
-        for notice in table.notices:
-            note(notice)
-        vertices, column = self._columns(task, table)
-        known: dict[Any, Any] = {}
-        rows = zip(table.text(vertices), task.cells(table, column), strict=True)
-        for row, (name, cell) in enumerate(rows):
-            try:
-                graph.vertex(name)
-            except InputError as error:
-                raise InputError(f"{table.where(row)}: {error}") from None
-            if cell is not None and known.setdefault(name, cell) != cell:
-                raise InputError(f"{table.where(row)}: {name!r} has another {task.names[0]} above")
-        return known
-
-    def _columns(self, task: Task, table: "Table") -> tuple[int, int]:
-        """Find the column of the vertices, and the one to learn from."""
-        column = table.find(*task.names) if self.column is None else table.index(self.column)
-        vertices = table.find(*_VERTEX_NAMES)
-        if vertices is None:
-            vertices = int(column == 0)
-        others = [other for other in range(len(table.columns)) if other != vertices]
-        if not others or column == vertices:
-            raise InputError(f"{table.name} needs a column of vertices and one of {task.names[0]}s")
-        if column is None and len(others) > 1:
-            raise InputError(f"{table.name} has several columns; choose one with --column")
-        return vertices, others[0] if column is None else column
+def _alike_classes(classes: Iterable[str]) -> list[str]:
+    """Point out two classes that may be meant as one."""
+    seen: dict[str, str] = {}
+    for name in dict.fromkeys(classes):
+        plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        if seen.setdefault(plain, name) != name:
+            return [f"The classes {seen[plain]!a} and {name!a} look alike, but count as two."]
+    return []
 
 
 def _follow(
-    lines: Iterator[tuple[str, str]], task: Task, graph: Any, known: dict[Any, Any], as_json: bool
+    lines: Iterator[tuple[str, bytes]], graph: Any, known: Any, numeric: bool, reply: Any
 ) -> tuple[bool, Status]:
     """Carry out each update. Say whether a query was answered, and how to exit."""
-    from cheeger.learning.updates import apply_line
+    from cheeger.cli.updates import apply_line
 
     answered, status = False, Status.DONE
     while True:
@@ -161,8 +154,8 @@ def _follow(
         except KeyboardInterrupt:  # between two updates, so the graph is whole and worth an answer
             return answered, Status.INTERRUPTED
         try:
-            if apply_line(line, graph, known, task.read):
-                show(task.answer(graph, known), as_json)
+            if apply_line(line, graph, known, numeric):
+                reply()
                 answered = True
         except InputError as error:
             note(f"Error: {where}: {error}")

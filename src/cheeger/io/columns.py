@@ -1,13 +1,14 @@
 """A table as its users see it, whether it came from text, from Parquet or from a data frame."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 from cheeger.core.errors import InputError
-from cheeger.core.text import printable
+from cheeger.core.text import counted, listed, printable
 from cheeger.core.types import Floats
 from cheeger.io.roles import find_name, is_number
 from cheeger.io.text.names import Names
@@ -31,20 +32,22 @@ class Table(ABC):
         Whether the input named its columns.
     notices
         One line for each guess made in reading.
+    details
+        What ``cheeger info`` shows of the reading.
+    names_are_text
+        Whether `names` gives text, as it does from every file. A data frame's keep their types.
     """
 
     name: str
     columns: tuple[str, ...]
     has_header: bool
     notices: list[str]
+    details: dict[str, str]
+    names_are_text = True
 
     @abstractmethod
     def __len__(self) -> int:
         """Return the number of rows of data."""
-
-    @abstractmethod
-    def line(self, row: int) -> int:
-        """Return the line of the file on which a row starts, or else its number from 1."""
 
     @abstractmethod
     def where(self, row: int) -> str:
@@ -55,28 +58,34 @@ class Table(ABC):
         """Return a column, or its first `limit` rows, as written. An empty cell is ``""``."""
 
     @abstractmethod
-    def matrix(self, columns: Sequence[Column], empty: float | None = None) -> Floats:
-        """Return some columns as a matrix of finite numbers, or refuse the first cell that isn't.
+    def numbers(
+        self, columns: Sequence[Column], empty: float | None = None, hint: str = ""
+    ) -> NDArray[Any]:
+        """Return some columns as a matrix of finite numbers, in which integers stay exact.
 
-        An empty cell is refused too, unless `empty` gives its value.
+        The first cell that is none is refused, with `hint`. So is an empty one, unless `empty`
+        gives its value.
         """
-
-    @abstractmethod
-    def weights(self, column: Column) -> NDArray[Any]:
-        """Return a column of finite numbers, in which integers of any size stay exact."""
 
     @abstractmethod
     def names(self, columns: Sequence[Column]) -> Names:
         """Give each distinct name in some columns a number, row by row. Refuse an empty cell."""
 
-    def numbers(self, column: Column, empty: float | None = None) -> Floats:
-        """Return one column as `matrix` does."""
-        return self.matrix([column], empty)[:, 0]
+    def require_even(self) -> None:  # noqa: B027
+        """Refuse a row that is longer than the header, and a last row that was cut short."""
+
+    def matrix(self, columns: Sequence[Column], empty: float | None = None) -> Floats:
+        """Return `numbers` as floats."""
+        return np.ascontiguousarray(self.numbers(columns, empty), np.float64)
+
+    def is_whole(self, *columns: Column) -> bool:
+        """Say whether the first cells of some columns hold nothing but digits."""
+        return all(cell.isdecimal() for at in columns for cell in self.text(at, 10 * _SAMPLE_ROWS))
 
     def is_numeric(self, column: Column) -> bool:
         """Say whether most of the first cells of a column that are not empty are numbers."""
         cells = list(filter(None, self.text(column, _SAMPLE_ROWS)))
-        return 2 * sum(map(is_number, cells)) > len(cells)
+        return 2 * sum(is_number(cell) or cell in ("True", "False") for cell in cells) > len(cells)
 
     def find(self, *names: str) -> int | None:
         """Return the position of the first of `names` that the header has, in any case."""
@@ -98,6 +107,21 @@ class Table(ABC):
             raise InputError(f"{self.name} has no column {shown}; its columns are {names}{more}")
         return position
 
-    def where_cell(self, row: int, position: int) -> str:
-        """Name the file, the line and the column of a cell."""
-        return f"{self.where(row)}, column {printable(self.columns[position] or position + 1)}"
+    def locator(self, columns: Sequence[Column]) -> Callable[[int], str]:
+        """Return a function that says where a cell of some columns stands, counting row by row."""
+
+        def where(cell: int) -> str:
+            row, at = divmod(cell, len(columns))
+            return f"{self.where(row)}, column {self.heading(self.index(columns[at]))}"
+
+        return where
+
+    def heading(self, position: int) -> str:
+        """Return the name of a column for a message, or its number if it has no name."""
+        return printable(self.columns[position] or position + 1)
+
+    def unused_notice(self, used: Iterable[int | None], advice: str = "") -> list[str]:
+        """Return the notice for all the other columns, if there are any."""
+        unused = [self.heading(at) for at in set(range(len(self.columns))).difference(used)]
+        notice = f"Left {counted(len(unused), 'column')} unused ({listed(unused, 4)}){advice}."
+        return [notice] if unused else []

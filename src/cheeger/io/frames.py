@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from numbers import Rational
 from typing import Any
 
 import numpy as np
@@ -9,39 +10,32 @@ from numpy.typing import NDArray
 
 from cheeger.core.assemble import as_floats
 from cheeger.core.errors import InputError
-from cheeger.core.types import Floats, Integers
+from cheeger.core.graph import Graph
+from cheeger.core.types import Integers
 from cheeger.io.columns import Column, Table
+from cheeger.io.formats.adjacency import matrix_edges
+from cheeger.io.formats.table import any_edges
 from cheeger.io.limits import check_size, check_swelling
+from cheeger.io.options import Options
 from cheeger.io.text.names import Names
-from cheeger.io.text.numbers import IGNORE_WEIGHTS, exact_number, not_a_number
+from cheeger.io.text.numbers import exact_number, not_a_number
 
 PARQUET_MAGIC = b"PAR1"
 
 
 class FrameTable(Table):
-    """A table of pandas series or Arrow arrays, which `fetch` gives by position.
-
-    With `as_text`, names are given as text, as they are from every file.
-    """
+    """A table of pandas series or Arrow arrays, which `fetch` gives by position."""
 
     def __init__(
-        self,
-        name: str,
-        columns: Sequence[Any],
-        length: int,
-        fetch: Callable[[int], Any],
-        as_text: bool = False,
+        self, name: str, columns: Sequence[Any], length: int, fetch: Callable[[int], Any]
     ) -> None:
-        self.name, self.notices = name, []
+        self.name, self.notices, self.details, self.names_are_text = name, [], {}, False
         self.has_header = list(columns) != list(range(len(columns)))
         self.columns = tuple(map(str, columns if self.has_header else range(1, len(columns) + 1)))
-        self._length, self._fetch, self._as_text = length, cache(fetch), as_text
+        self._length, self._fetch = length, cache(fetch)
 
     def __len__(self) -> int:
         return self._length
-
-    def line(self, row: int) -> int:  # noqa: D102
-        return row + 1
 
     def where(self, row: int) -> str:  # noqa: D102
         return f"{self.name}, row {row + 1}"
@@ -49,16 +43,12 @@ class FrameTable(Table):
     def text(self, column: Column, limit: int | None = None) -> list[str]:  # noqa: D102
         cells = self._fetch(self.index(column))
         values, codes = _factored(getattr(cells, "iloc", cells)[:limit])
-        return list(map([*map(str, values), ""].__getitem__, codes.tolist()))
+        return list(map([*map(_text, values), ""].__getitem__, codes.tolist()))
 
-    def matrix(self, columns: Sequence[Column], empty: float | None = None) -> Floats:  # noqa: D102
-        matrix = np.empty((len(columns), len(self)))
-        for row, column in zip(matrix, columns, strict=True):
-            row[:] = self._finite(self.index(column), empty, "")
-        return np.ascontiguousarray(matrix.T)
-
-    def weights(self, column: Column) -> NDArray[Any]:  # noqa: D102
-        return self._finite(self.index(column), None, IGNORE_WEIGHTS)
+    def numbers(  # noqa: D102
+        self, columns: Sequence[Column], empty: float | None = None, hint: str = ""
+    ) -> NDArray[Any]:
+        return np.array([self._finite(self.index(at), empty, hint) for at in columns]).T
 
     def names(self, columns: Sequence[Column]) -> Names:  # noqa: D102
         known: dict[Any, int] = {}
@@ -66,9 +56,9 @@ class FrameTable(Table):
         for at, position in enumerate(map(self.index, columns)):
             values, own = _factored(self._fetch(position))
             if (missing := own < 0).any():
-                cell = self.where_cell(int(missing.argmax()), position)
+                cell = self.locator([position])(int(missing.argmax()))
                 raise InputError(f"{cell}: a name is missing")
-            labels = map(str, values) if self._as_text else values
+            labels = map(_text, values) if self.names_are_text else values
             codes[:, at] = np.array([known.setdefault(name, len(known)) for name in labels])[own]
         first = np.full(len(known), codes.size)
         np.minimum.at(first, codes.ravel(), np.arange(codes.size))
@@ -82,15 +72,23 @@ class FrameTable(Table):
         if _is_numeric(cells) and np.isfinite(numbers := np.asarray(cells)).all():
             return numbers
         values, codes = _factored(cells)
-        parsed = [exact_number(str(v)) if not isinstance(v, bool) else v for v in values]
+        parsed = [v if _is_exact(v) else exact_number(str(v)) for v in values]
         choices = np.array([*parsed, empty], object)
         valid = np.array([not isinstance(v, str) for v in parsed] + [empty is not None])[codes]
         if not valid.all():
             row = int(valid.argmin())
             wrong = not_a_number(choices[codes[row]])
-            raise InputError(f"{self.where_cell(row, position)}: {wrong}{hint}")
-        floats = as_floats(choices)
-        return (choices if int in set(map(type, parsed)) else floats)[codes]
+            raise InputError(f"{self.locator([position])(row)}: {wrong}{hint}")
+        return (choices if any(map(_is_exact, parsed)) else as_floats(choices))[codes]
+
+
+def _is_exact(value: Any) -> bool:
+    return isinstance(value, Rational)
+
+
+def _text(value: Any) -> str:
+    """Return a value as a name. A column of integers turns to floats easily, so 7.0 is ``7``."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def _is_numeric(cells: Any) -> bool:
@@ -117,10 +115,33 @@ def _factored(cells: Any) -> tuple[list[Any], Integers]:
     return values, np.where(absent[codes], -1, codes)
 
 
-def frame_table(frame: Any) -> FrameTable:
-    """View a pandas, Polars or Arrow data frame as a table."""
-    if hasattr(frame, "iloc"):
-        return FrameTable("the data frame", frame.columns, len(frame), lambda at: frame.iloc[:, at])
+def frame_graph(frame: Any, options: Options) -> Graph:
+    """Return the graph of a data frame that is a list of edges or an adjacency matrix."""
+    if not hasattr(frame, "iloc"):
+        return any_edges(_arrow_table(frame), options).graph(options)
+    index, heads = frame.index, list(frame.columns)
+    square = len(index) == len(heads) > 0 and set(map(_text, index)) == set(map(_text, heads))
+    numbered = heads == list(range(len(heads)))
+    if square and not numbered:
+        table = _with_index(frame, [index.to_flat_index()], [""])
+        return matrix_edges(table).graph(options)
+    if not numbered and (any(index.names) or index.dtype.kind not in "iu"):
+        levels = map(index.get_level_values, range(index.nlevels))
+        table = _with_index(frame, list(levels), [level or "" for level in index.names])
+    else:  # the index only counts the rows
+        frame = frame.sort_index() if square else frame
+        table = FrameTable("the data frame", heads, len(frame), lambda at: frame.iloc[:, at])
+    return any_edges(table, options).graph(options)
+
+
+def _with_index(frame: Any, levels: list[Any], names: list[Any]) -> FrameTable:
+    """View a pandas data frame as a table that starts with the levels of its index."""
+    cells = [*(level.to_series() for level in levels), *(column for _, column in frame.items())]
+    columns = [*names, *map(_text, frame.columns)]
+    return FrameTable("the data frame", columns, len(frame), cells.__getitem__)
+
+
+def _arrow_table(frame: Any) -> FrameTable:
     import pyarrow as pa
 
     table = pa.table(frame.to_arrow() if hasattr(frame, "to_arrow") else frame)
@@ -144,10 +165,16 @@ def parquet_table(content: bytearray, name: str) -> FrameTable:
         check_size(size)
         table = pq.ParquetFile(pa.BufferReader(content), read_dictionary=file.schema.names).read()
         table.validate(full=True)
+        for index in (table.schema.pandas_metadata or {}).get("index_columns", ()):
+            # pandas stores an index that only counts as its range, and no column.
+            if isinstance(index, dict) and (index["name"] or index["start"]):
+                counting = range(index["start"], index["stop"], index["step"])[: len(table)]
+                table = table.append_column(str(index["name"] or ""), pa.array(counting))
     except InputError:
         raise
-    except (pa.ArrowException, OSError, ValueError, KeyError) as error:
+    except (pa.ArrowException, OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"the Parquet file is cut short or damaged ({error})") from None
-    kept = [at for at, column in enumerate(names) if not column.startswith("__index_level_")]
-    table = table.select(kept)
-    return FrameTable(name, table.column_names, len(table), table.column, as_text=True)
+    names = ["" if name.startswith("__index_level_") else name for name in table.column_names]
+    found = FrameTable(name, names, len(table), table.column)
+    found.names_are_text = True
+    return found

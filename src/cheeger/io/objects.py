@@ -11,13 +11,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from cheeger.core.assemble import as_floats, from_neighbours, plain_weights
+from cheeger.core.assemble import from_neighbours, plain_weights
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.text import printable
 from cheeger.core.types import Csr, Weight
 from cheeger.io.edges import Edges, alike_names
-from cheeger.io.matrices import matrix_edges, matrix_graph
+from cheeger.io.matrices import matrix_graph
 from cheeger.io.options import Options
 from cheeger.io.roles import attribute_weights, weight_attribute
 
@@ -153,16 +153,9 @@ def _from_array(array: Any, options: Options) -> Graph:
 
 
 def _from_frame(frame: Any, options: Options) -> Graph:
-    from cheeger.io.formats.edgelist import table_edges
-    from cheeger.io.frames import frame_table
+    from cheeger.io.frames import frame_graph
 
-    if hasattr(frame, "iloc") and frame.index.equals(frame.columns) and frame.index.is_unique:
-        from cheeger.io.formats.adjacency import is_matrix
-
-        numbered = list(frame.columns) == list(range(len(frame)))
-        if not numbered or is_matrix(as_floats(frame.to_numpy().ravel()).reshape(frame.shape)):
-            return matrix_edges(frame.to_numpy(), labels=frame.index.tolist()).graph(options)
-    return table_edges(frame_table(frame), options).graph(options)
+    return frame_graph(frame, options)
 
 
 _KINDS: tuple[tuple[str, str, Callable[[Any, Options], Graph]], ...] = (

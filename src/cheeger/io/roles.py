@@ -14,6 +14,11 @@ WEIGHT_NAMES = (
 )
 """The names of weights as `plain_name` gives them, the likeliest first."""
 
+MISSING = ("na", "n/a", "null", "none", "-", "?")
+"""What people write in a cell that has no value."""
+
+CHOOSE_WEIGHTS = "; --weight (weight=) chooses the weights"
+
 _DIRECTED_NAMES = (
     *(("source", "target"), ("from", "to"), ("src", "dst"), ("src", "dest"), ("src", "tgt")),
     *(("src", "trg"), ("source", "destination"), ("origin", "destination"), ("origin", "dest")),
@@ -114,8 +119,8 @@ def is_number(value: Any) -> bool:
 
 
 def unused_notice(names: Sequence[Any], noun: str) -> list[str]:
-    """Return the notice for numeric columns or attributes that were not read, if there are any."""
+    """Return the notice for numeric attributes that were not read, if there are any."""
     if not names:
         return []
     unused = counted(len(names), f"numeric {noun}")
-    return [f"Left {unused} unused ({listed(names, 4)}); --weight (weight=) chooses the weights."]
+    return [f"Left {unused} unused ({listed(names, 4)}){CHOOSE_WEIGHTS}."]

@@ -56,7 +56,7 @@ class Source:
     """
 
     def __init__(self, file: IO[Any], name: str, size: int, encoding: str | None) -> None:
-        path, self.sheet = _path_and_sheet(name)
+        path, self.sheet = path_and_sheet(name)
         self.name, self.ending, self.encoding = name, ending_of(path), encoding
         self._size_on_disk = size
         stream = _Stream(file)
@@ -101,7 +101,7 @@ def opened(readable: Readable, encoding: str | None = None) -> Iterator[Source]:
                     raise OSError("it is closed")
                 file: IO[Any] = getattr(sys.stdin, "buffer", sys.stdin)
             elif isinstance(readable, str | os.PathLike):
-                file = stack.enter_context(Path(_path_and_sheet(name)[0]).open("rb"))
+                file = stack.enter_context(Path(path_and_sheet(name)[0]).open("rb"))
                 size = os.fstat(file.fileno()).st_size
             else:
                 file = readable
@@ -127,7 +127,8 @@ def numbered_lines(chunks: Iterable[bytes], first: int = 1) -> Iterator[tuple[in
             raise InputError(f"line {first} is longer than {MAX_LINE_BYTES:,} bytes")
 
 
-def _path_and_sheet(name: str) -> tuple[str, str | None]:
+def path_and_sheet(name: str) -> tuple[str, str | None]:
+    """Split a name such as ``book.xlsx#edges``."""
     return (named[1], named[2]) if (named := _SHEET.fullmatch(name)) else (name, None)
 
 

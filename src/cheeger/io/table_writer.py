@@ -1,12 +1,11 @@
 """Writing a table batch by batch, as CSV, TSV or Parquet."""
 
+import csv
+import io
 import os
 import re
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from fractions import Fraction
-from numbers import Real
+from contextlib import closing, contextmanager
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -16,16 +15,28 @@ from cheeger.io.sink import created
 from cheeger.io.source import ending_of
 from cheeger.io.text.formulas import guarded
 
-_SEPARATORS = {".csv": ",", "": ",", ".tsv": "\t", ".tab": "\t", ".txt": "\t"}
-_NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]|^[ #%\ufeff]| $')
+_SEPARATORS = {".csv": ",", "": ",", ".tsv": "\t", ".tab": "\t", ".txt": "\t", ".parquet": None}
+# In texts between NULs: what the csv module leaves bare, though a reader may trim or split it.
+_NEEDS_QUOTES = re.compile(r"[,;|\t\r]|\0[ #%\ufeff]| \0")
+_FORMULA_START = re.compile(r"\0['\s=+\-@]")
+_PLAIN = (int, float, np.number, np.bool_, type(None))
 _ROWS_A_BATCH = 1 << 16
 
 
-class TableWriter(ABC):
-    """Takes the rows of a table, a batch at a time. None is an empty cell."""
+class TableWriter:
+    """Takes the rows of a table, a batch at a time. None is an empty cell.
 
-    def __init__(self, file: BinaryIO, columns: Mapping[str, type | None]) -> None:
-        self._file, self._columns = file, columns
+    With no `separator` it writes Parquet, where a column of no stated type takes that of its first
+    batch. In CSV and TSV, no text can become a formula.
+    """
+
+    def __init__(
+        self, file: BinaryIO, columns: Mapping[str, type | None], separator: str | None
+    ) -> None:
+        self._file, self._columns, self._separator = file, columns, separator
+        self._parquet: Any = None
+        if separator:
+            self._write_text([[name] for name in columns])
 
     def append(self, rows: Iterable[Sequence[Any]]) -> None:
         """Add some rows."""
@@ -36,74 +47,53 @@ class TableWriter(ABC):
         """Add some rows, given as one sequence or array for each column."""
         if len(columns) != len(self._columns) or len(set(map(len, columns))) != 1:
             raise InputError(f"expected {len(self._columns)} columns of equal length")
+        write = self._write_text if self._separator else self._write_parquet
         for at in range(0, len(columns[0]), _ROWS_A_BATCH):
-            self._write([column[at : at + _ROWS_A_BATCH] for column in columns])
+            write([column[at : at + _ROWS_A_BATCH] for column in columns])
 
-    @abstractmethod
-    def _write(self, columns: list[Any]) -> None: ...
-
-    def close(self) -> None:  # noqa: B027
+    def close(self) -> None:
         """End the table."""
+        if not self._separator:
+            if self._parquet is None:
+                self._write_parquet([[] for _ in self._columns])
+            self._parquet.close()
 
+    def _write_text(self, columns: list[Any]) -> None:
+        cells, quoted = zip(*map(_text_column, columns), strict=True)
+        quoting: Any = csv.QUOTE_NONNUMERIC if any(quoted) else csv.QUOTE_MINIMAL
+        text, separator = io.StringIO(), str(self._separator)
+        writer = csv.writer(text, delimiter=separator, lineterminator="\n", quoting=quoting)
+        writer.writerows(zip(*cells, strict=True))
+        self._file.write(text.getvalue().encode())
 
-class TextWriter(TableWriter):
-    """Writes CSV or TSV in which no text can become a formula."""
-
-    def __init__(self, file: BinaryIO, columns: Mapping[str, type | None], separator: str) -> None:
-        super().__init__(file, columns)
-        self._separator = separator
-        self._write([[name] for name in columns])
-
-    def _write(self, columns: list[Any]) -> None:
-        lines = map(self._separator.join, zip(*map(_fields, columns), strict=True))
-        self._file.write(("\n".join(lines) + "\n").encode())
-
-
-def _fields(column: Any) -> Iterable[str]:
-    if isinstance(column, np.ndarray):
-        return map(str if column.dtype.kind in "biuf" else csv_field, column.tolist())
-    return map(csv_field, column)
-
-
-def csv_field(value: Any) -> str:
-    """Return a value as a field of a CSV or TSV file."""
-    if type(value) is not str and (value is None or _is_plain_number(value)):
-        return "" if value is None else str(value)
-    text = str(value)
-    if text.isalnum():
-        return text
-    if "\0" in text:
-        raise InputError(f"a text file cannot hold the name {text!r}")
-    text = guarded(text)
-    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
-
-
-def _is_plain_number(value: Any) -> bool:
-    return isinstance(value, Real | np.bool_) and not isinstance(value, Fraction)
-
-
-class ParquetWriter(TableWriter):
-    """Writes Parquet. A column of no stated type takes the type of its first batch."""
-
-    _writer: Any = None
-
-    def _write(self, columns: list[Any]) -> None:
+    def _write_parquet(self, columns: list[Any]) -> None:
         import pyarrow as pa
         import pyarrow.parquet as pq
 
         named = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
         stated = [named.get(kind) for kind in self._columns.values()]  # type: ignore[arg-type]
-        kinds = stated if self._writer is None else self._writer.schema.types
+        kinds = stated if self._parquet is None else self._parquet.schema.types
         batch = pa.table(list(map(_arrow_column, columns, kinds)), list(self._columns))
-        if self._writer is None:
-            self._writer = pq.ParquetWriter(self._file, batch.schema)
-        self._writer.write_table(batch)
+        self._parquet = self._parquet or pq.ParquetWriter(self._file, batch.schema)
+        self._parquet.write_table(batch)
 
-    def close(self) -> None:
-        """Write the footer."""
-        if self._writer is None:
-            self._write([[] for _ in self._columns])
-        self._writer.close()
+
+def _text_column(column: Any) -> tuple[list[Any], bool]:
+    """Return cells as numbers or as text that is no formula, and whether the text needs quotes."""
+    cells = texts = column.tolist() if isinstance(column, np.ndarray) else column
+    kinds = set(map(type, cells))
+    if all(issubclass(kind, _PLAIN) for kind in kinds):
+        return cells, False
+    if kinds != {str}:
+        cells = [cell if isinstance(cell, _PLAIN) else str(cell) for cell in cells]
+        texts = [cell for cell in cells if isinstance(cell, str)]
+    joined = "\0".join(["", *texts, ""])
+    if joined.count("\0") > len(texts) + 1:
+        name = next(text for text in texts if "\0" in text)
+        raise InputError(f"a text file cannot hold the name {name!r}")
+    if _FORMULA_START.search(joined):
+        cells = [guarded(cell) if isinstance(cell, str) else cell for cell in cells]
+    return cells, bool(_NEEDS_QUOTES.search(joined))
 
 
 def _arrow_column(values: Any, kind: Any) -> Any:
@@ -119,15 +109,13 @@ def _arrow_column(values: Any, kind: Any) -> Any:
                 return array
         except (pa.ArrowException, OverflowError) as error:
             if kind is not None:
-                raise InputError(
-                    f"a Parquet column of {kind} cannot hold a value ({error})"
-                ) from None
+                raise InputError(f"a column of {kind} cannot hold a value ({error})") from None
     return pa.array([None if value is None else str(value) for value in values], pa.string())
 
 
 def table_ending(path: str | os.PathLike[str]) -> str:
     """Return the ending that tells a table's format, or refuse one that we cannot write."""
-    if (ending := ending_of(path)) != ".parquet" and ending not in _SEPARATORS:
+    if (ending := ending_of(path)) not in _SEPARATORS:
         raise InputError(f"cannot write a table to {path}: end it in .csv, .tsv or .parquet")
     return ending
 
@@ -147,13 +135,6 @@ def table_writer(
         `float` or `str`), where the first batch might not show it.
     """
     types = columns if isinstance(columns, Mapping) else dict.fromkeys(columns)
-    ending = table_ending(path)
-    with created(path) as file:
-        parquet = ending == ".parquet"
-        writer = (
-            ParquetWriter(file, types) if parquet else TextWriter(file, types, _SEPARATORS[ending])
-        )
-        try:
-            yield writer
-        finally:
-            writer.close()
+    separator = _SEPARATORS[table_ending(path)]
+    with created(path) as file, closing(TableWriter(file, types, separator)) as writer:
+        yield writer

@@ -2,6 +2,7 @@
 
 import io
 import math
+import warnings
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -65,6 +66,7 @@ class _Input(NamedTuple):
     heading: str
     ids: tuple[Any, ...]
     truth: list[str] | None
+    notices: list[str]
 
 
 def command(
@@ -88,6 +90,8 @@ def command(
 
     With -o FILE.csv, writes each id with its cluster.
     """
+    from sklearn.exceptions import ConvergenceWarning
+
     from cheeger.clustering import PResistanceClustering, PSpectralClustering
     from cheeger.clustering.summary import Clustering, scores
     from cheeger.io.table import write_table
@@ -95,9 +99,13 @@ def command(
     output.check(file, columns.truth)
     output.require_table()
     given, interrupted = _read(file, columns, reading), False
+    for notice in given.notices:
+        if notice not in getattr(given.data, "notices", ()):  # a graph's are shown as it is read
+            note(notice)
     resistance = method is Method.RESISTANCE
     model = PResistanceClustering(refine=refine) if resistance else PSpectralClustering()
-    with searching.options() as options:
+    with searching.options() as options, warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # the result says that it timed out
         model.set_params(
             n_clusters=clusters,
             p=model.p if p is None else p,
@@ -119,7 +127,9 @@ def command(
         ids=given.ids,
         labels=model.labels_,
         medoids=tuple(given.ids[row] for row in getattr(model, "medoid_indices_", ())),
+        timed_out=interrupted or getattr(model, "timed_out_", False),
         interrupted=interrupted,
+        notices=tuple(dict.fromkeys([*given.notices, *getattr(model, "notices_", ())])),
         **scored,
     )
     if output.output is None and not output.as_json:
@@ -130,36 +140,36 @@ def command(
 
 
 def _read(file: str, columns: Columns, reading: Reading) -> _Input:
-    from cheeger.clustering.files import classes_of, features_of
-    from cheeger.io.table import read_table
+    from cheeger.io.features import features_of
+    from cheeger.io.table import read_by_vertex
 
-    source = _rereadable(file)
-    if (table := _feature_table(source, columns, reading)) is None:
-        if columns.identifier or columns.ignore or columns.standardize:
-            raise InputError(
-                f"{file} holds a graph: --id, --ignore and --standardize need features"
-            )
-        graph = reading.graph(_rewound(source))
-        truth = (
-            None if columns.truth is None else classes_of(read_table(columns.truth), graph.labels)
-        )
-        return _Input(graph, "vertex", graph.labels, truth)
-    features = features_of(table, columns.identifier, columns.truth, columns.ignore or ())
-    for notice in features.notices:
-        note(notice)
-    matrix = features.matrix
-    if columns.standardize:
-        from sklearn.preprocessing import StandardScaler
+    source, notices = _rereadable(file), list[str]()
+    if (table := _feature_table(source, columns, reading, notices)) is not None:
+        features = features_of(table, columns.identifier, columns.truth, columns.ignore or ())
+        matrix, notices = features.matrix, notices + features.notices
+        if columns.standardize:
+            from sklearn.preprocessing import StandardScaler
 
-        matrix = StandardScaler().fit_transform(matrix)
-    return _Input(matrix, features.heading, tuple(features.ids), features.truth)
+            matrix = StandardScaler().fit_transform(matrix)
+        return _Input(matrix, features.heading, tuple(features.ids), features.truth, notices)
+    if columns.identifier or columns.ignore or columns.standardize:
+        raise InputError(f"{file} holds a graph: --id, --ignore and --standardize need features")
+    graph, truth = reading.graph(_rewound(source)), None
+    if columns.truth is not None:
+        options: dict[str, Any] = {"skip_strangers": True, "encoding": reading.encoding}
+        found = read_by_vertex(columns.truth, graph, ("class", "label"), numeric=False, **options)
+        truth = [found.columns[0].get(str(vertex), "") for vertex in graph.labels]
+        notices += found.notices
+    return _Input(graph, "vertex", graph.labels, truth, [*notices, *graph.notices])
 
 
-def _feature_table(source: Any, columns: Columns, reading: Reading) -> "Table | None":
+def _feature_table(
+    source: Any, columns: Columns, reading: Reading, notices: list[str]
+) -> "Table | None":
     """Read the file as a table of features, unless the options or its content say it is a graph."""
-    from cheeger.clustering.files import holds_graph, might_hold_graph
+    from cheeger.io.features import holds_graph
     from cheeger.io.registry import find_format, named_format
-    from cheeger.io.source import opened
+    from cheeger.io.source import opened, path_and_sheet
     from cheeger.io.table import read_table
 
     text = {
@@ -175,15 +185,15 @@ def _feature_table(source: Any, columns: Columns, reading: Reading) -> "Table | 
             return None
     roles = [name for name in (columns.identifier, columns.truth) if name and not name.isdecimal()]
     table = read_table(_rewound(source), names=[*roles, "source", "target", "from", "to"], **text)
-    scored = columns.truth and not Path(columns.truth).exists()
+    scored = columns.truth and not Path(path_and_sheet(columns.truth)[0]).exists()
     by_options = scored or columns.identifier or columns.ignore or columns.standardize
     if columns.graph is False or by_options:
         return table
     if holds_graph(table):
-        note("Read the file as a graph; --features reads it as a table of features.")
+        notices.append("Read the file as a graph; --features reads it as a table of features.")
         return None
-    if might_hold_graph(table):
-        note("Read the file as a table of features; --graph reads it as a list of edges.")
+    if len(table.columns) in (2, 3) and table.is_whole(0, 1):
+        notices.append("Read the file as a table of features; --graph reads it as a list of edges.")
     return table
 
 

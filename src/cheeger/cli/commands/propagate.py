@@ -1,13 +1,12 @@
 """``cheeger propagate``."""
 
-import unicodedata
 from typing import Annotated
 
 import typer
 
 from cheeger.cli.inputs import GraphFile, Reading
 from cheeger.cli.learning import Learning, Task
-from cheeger.cli.output import Output, note
+from cheeger.cli.output import Output
 from cheeger.cli.sampling import Surviving
 from cheeger.cli.searching import Searching
 
@@ -39,8 +38,7 @@ def command(
     spread = one_of(Spread, method, "--method")
     task = Task(
         ("label", "class"),
-        lambda table, column: _classes(table.text(column)),
-        str,
+        False,
         lambda graph, known: propagate(
             graph, known, strength, method=spread, threads=searching.threads
         ),
@@ -50,14 +48,3 @@ def command(
         },
     )
     learning.run(task, file, labels, reading, surviving, searching, output)
-
-
-def _classes(cells: list[str]) -> list[str | None]:
-    """Take classes as written, and point out two that may be meant as one."""
-    seen: dict[str, str] = {}
-    for name in dict.fromkeys(filter(None, cells)):
-        plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
-        if seen.setdefault(plain, name) != name:
-            note(f"The classes {seen[plain]!a} and {name!a} look alike, but count as two.")
-            break
-    return [cell or None for cell in cells]

@@ -1,6 +1,5 @@
 """``cheeger smooth``."""
 
-import math
 from typing import Annotated
 
 import typer
@@ -28,14 +27,10 @@ def command(
     """
     from cheeger.core.records import to_plain
     from cheeger.learning.tasks import smooth
-    from cheeger.learning.updates import number
 
     task = Task(
         ("value", "y", "signal"),
-        lambda table, column: [
-            None if math.isnan(cell) else cell for cell in table.numbers(column, math.nan).tolist()
-        ],
-        number,
+        True,
         lambda graph, known: smooth(graph, known, strength, threads=searching.threads),
         lambda result: {"value": to_plain(result.values)},
     )

@@ -5,12 +5,13 @@ from contextlib import suppress
 from typing import BinaryIO
 
 from cheeger.core.errors import InputError
+from cheeger.io.columns import Table
 from cheeger.io.edges import Edges
 from cheeger.io.export import Export
 from cheeger.io.formats import adjacency, edgelist, metis
 from cheeger.io.options import Options
 from cheeger.io.source import Source
-from cheeger.io.table_writer import csv_field
+from cheeger.io.table_writer import TableWriter
 from cheeger.io.text import numbers
 from cheeger.io.text.rows import SPACES
 from cheeger.io.text.table import TextTable
@@ -18,18 +19,24 @@ from cheeger.io.text.table import TextTable
 
 def read(source: Source, options: Options) -> Iterator[Edges]:
     """Read a table as what its shape shows it to be."""
-    yield _edges(edgelist.edge_table(source, options), options)
+    table = edgelist.edge_table(source, options)
+    edges = None if _names_columns(options) else _as_metis(table, options)
+    edges = edges or any_edges(table, options)
+    edges.details.setdefault("format", "edgelist")
+    yield edges
 
 
-def _edges(table: TextTable, options: Options) -> Edges:
-    if options.source is None and options.target is None and options.weight_name is None:
-        if (edges := _as_metis(table, options)) is not None:
-            return edges
-        if adjacency.holds_matrix(table):
-            return adjacency.matrix_edges(table)
-    edges = edgelist.text_edges(table, options)
-    edges.details["format"] = "edgelist"
-    return edges
+def any_edges(table: Table, options: Options) -> Edges:
+    """Return the edges of a table that is a list of them or an adjacency matrix."""
+    if not _names_columns(options) and adjacency.holds_matrix(table):
+        return adjacency.matrix_edges(table)
+    if isinstance(table, TextTable):
+        return edgelist.text_edges(table, options)
+    return edgelist.table_edges(table, options)
+
+
+def _names_columns(options: Options) -> bool:
+    return (options.source, options.target, options.weight_name) != (None, None, None)
 
 
 def _as_metis(table: TextTable, options: Options) -> Edges | None:
@@ -53,9 +60,8 @@ def write(file: BinaryIO, export: Export) -> None:
     """Write one edge a row under a header, as CSV or TSV."""
     if "" in export.names:
         raise InputError("a table cannot hold an empty name")
-    columns = export.table(list(map(csv_field, export.names)))
+    columns = export.table(export.names)
     like_header = (columns["source"] == "source") & (columns["target"] == "target")
     columns["source"][like_header], columns["target"][like_header] = "target", "source"
     separator = "\t" if export.format == "tsv" else ","
-    file.write(f"{separator.join(columns)}\n".encode())
-    export.write_lines(file, separator.join(["{}"] * len(columns)) + "\n", *columns.values())
+    TableWriter(file, dict.fromkeys(columns), separator).append_columns(list(columns.values()))

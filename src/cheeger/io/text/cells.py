@@ -33,8 +33,8 @@ class Document:
         The bytes, of which the first `size` are the text.
     """
 
-    def __init__(self, data: bytearray, name: str) -> None:
-        self.name, self.size = name, len(data)
+    def __init__(self, data: bytearray, name: str, unit: str = "line") -> None:
+        self.name, self.size, self._unit = name, len(data), unit
         data += _PADDING
         self.data, self.array = data, np.frombuffer(data, np.uint8)
         if (position := self._first_fault()) >= 0:
@@ -51,7 +51,7 @@ class Document:
 
     def where(self, position: int) -> str:
         """Name the file and the line of a position."""
-        return f"{self.name}, line {self.lines(position)}"
+        return f"{self.name}, {self._unit} {self.lines(position)}"
 
     def decode(self) -> str:
         """Return the whole text."""

@@ -10,19 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cheeger.core.errors import InputError
-from cheeger.core.kernel import kernel
 from cheeger.core.tasks import run_tasks
 from cheeger.core.types import Floats, Indices
 from cheeger.io.messages import excerpt
-from cheeger.io.text.cells import Bytes, Cells, Positions, arrow_strings
+from cheeger.io.text.cells import Cells, arrow_strings
 
 IGNORE_WEIGHTS = "; --unweighted (weight=None) ignores weights"
 
-_EXACT_DIGITS = 15
 _EXACT_IN_FLOATS = 2.0**53
-_WORTH_ARROW = 2000  # cells in one task: fewer do not repay importing Arrow
-_ZERO, _MINUS = b"0-"
-_POWERS_OF_TEN = np.array([float(10**power) for power in range(_EXACT_DIGITS + 1)])
+# Arrow parses 15 times as fast as `float`, and rounds alike, but its import costs more than reading
+# a small file does.
+_WORTH_ARROW = 1000
 _GROUPING = re.compile("[, '\u00a0\u202f]")
 _THOUSANDS = re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:{_GROUPING.pattern}\d{{3}})+(?:\.\d*)?")
 _SWAP_MARKS = bytes.maketrans(b",.", b".,")
@@ -38,13 +36,9 @@ def decimal_mark(cells: Cells, separator: str) -> str:
     if b"," not in data or (separator == "," and b'"' not in data):
         return "."
     joined = b"\0" + cells.packed(gap=1)[0].tobytes()
-    if b"," not in joined or (b"." in joined and _DECIMAL_POINT.search(joined)):
+    if b"," not in joined or _DECIMAL_POINT.search(joined):
         return "."
-    if _DECIMAL_COMMA.search(joined):
-        return ","
-    if _DECIMAL_POINT.search(joined):
-        return "."
-    if separator == ";":
+    if separator == ";" or _DECIMAL_COMMA.search(joined):
         return ","
     cell = joined.count(0, 1, joined.index(b","))
     raise InputError(
@@ -93,7 +87,7 @@ def not_a_number(value: object) -> str:
 
 def weights(cells: Cells, decimal: str | None = None, **options: Any) -> NDArray[Any]:
     """Return `finite_floats`, but with Python integers in place of those that floats round."""
-    values = finite_floats(cells, decimal, hint=IGNORE_WEIGHTS, **options)
+    values = finite_floats(cells, decimal, **({"hint": IGNORE_WEIGHTS} | options))
     huge = np.flatnonzero(values >= _EXACT_IN_FLOATS)
     if not len(huge):
         return values
@@ -131,18 +125,18 @@ def counts(texts: list[str]) -> list[int] | None:
 
 
 def _parse(cells: Cells, decimal: str | None, values: Floats) -> None:
-    if _parse_short(cells.document.array, cells.starts, cells.ends, ord(decimal or "."), values):
-        return
-    rest = np.flatnonzero(np.isnan(values) & (cells.starts != cells.ends))
-    if len(rest) >= _WORTH_ARROW:
-        packed, offsets = cells[rest].packed()
+    if len(cells) >= _WORTH_ARROW:
+        filled = cells.starts != cells.ends
+        chosen = slice(None) if filled.all() else filled
+        packed, offsets = cells[chosen].packed()
         if decimal == ",":
             packed = np.frombuffer(packed.tobytes().translate(_SWAP_MARKS), np.uint8)
-        with suppress(ValueError):
+        with suppress(ValueError):  # some cell is no plain number, so each needs its own look
             parsed = arrow_strings(packed, offsets).cast("float64")
-            values[rest] = np.frombuffer(parsed.buffers()[1], np.float64, len(rest))
+            values[:] = np.nan
+            values[chosen] = np.frombuffer(parsed.buffers()[1], np.float64, len(parsed))
             return
-    values[rest] = [_float(_with_point(text, decimal)) for text in cells[rest].texts()]
+    values[:] = [_float(_with_point(text, decimal)) for text in cells.texts()]
 
 
 def _with_point(text: str, decimal: str | None) -> str:
@@ -155,30 +149,3 @@ def _float(text: str) -> float:
         return float(text) if "_" not in text else np.nan
     except ValueError:
         return np.nan
-
-
-@kernel
-def _parse_short(
-    text: Bytes, starts: Positions, ends: Positions, mark: int, values: Floats
-) -> bool:
-    """Parse the short cells such as ``-12.5``, set the others to NaN, and say if none is left.
-
-    The digits and the power of ten are exact as floats, so their quotient is correctly rounded.
-    """
-    complete = True
-    for cell in range(len(starts)):
-        start, end = np.uint64(starts[cell]), np.uint64(ends[cell])
-        negative = text[start] == _MINUS
-        start += np.uint64(negative)
-        plain = start < end <= start + np.uint64(_EXACT_DIGITS)
-        number, point = 0, end
-        for at in range(start, end if plain else start):
-            if _ZERO <= text[at] <= _ZERO + 9:
-                number = 10 * number + text[at] - _ZERO
-            else:
-                plain &= text[at] == mark and point == end and start < at < end - np.uint64(1)
-                point = at + np.uint64(1)
-        value = number / _POWERS_OF_TEN[end - point]
-        values[cell] = (-value if negative else value) if plain else np.nan
-        complete &= bool(plain)
-    return complete

@@ -1,24 +1,27 @@
-"""Tables in text: CSV, TSV and columns separated by spaces."""
+"""Tables in text: CSV, TSV, columns separated by spaces, and the sheets of workbooks."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cheeger.core.errors import InputError
-from cheeger.core.types import Floats
+from cheeger.core.text import counted
 from cheeger.io.columns import Column, Table
 from cheeger.io.limits import MAX_COLUMNS
+from cheeger.io.messages import excerpt
 from cheeger.io.options import Options
+from cheeger.io.roles import is_number
+from cheeger.io.source import WORKBOOK_START, Source
 from cheeger.io.text import numbers
 from cheeger.io.text.cells import Cells, Document
 from cheeger.io.text.formulas import unguarded
-from cheeger.io.text.layout import Headers, Layout, find_layout
+from cheeger.io.text.layout import IsHeader, Layout, find_layout
 from cheeger.io.text.names import Names, number_names
 from cheeger.io.text.rows import SPACES, Rows, split
-from cheeger.io.text.separators import find_separator, given_separator
+from cheeger.io.text.separators import find_separator, given_separator, separator_name
 
 _WIDEST_MARGIN = 26
 
@@ -26,11 +29,13 @@ _WIDEST_MARGIN = 26
 class TextTable(Table):
     """A table whose cells stay in the text until they are asked for."""
 
-    def __init__(self, layout: Layout, separator: str, decimal: str | None) -> None:
+    def __init__(
+        self, layout: Layout, separator: str, decimal: str | None, notices: Sequence[str] = ()
+    ) -> None:
         self.layout, self.separator, self.decimal = layout, separator, decimal
-        self.rows, self.notices = layout.rows, list(layout.notices)
-        self.name = layout.rows.fields.document.name
-        self.has_header = layout.header is not None
+        self.rows, self.notices = layout.rows, list(notices)
+        self.name, self.has_header = layout.rows.fields.document.name, layout.header is not None
+        self.details = {} if decimal == "" else {"separator": separator_name(separator)}
         width = len(layout.header) if layout.header else int(self.rows.widths.max(initial=0))
         if width > MAX_COLUMNS:
             raise InputError(f"the table has more than the limit of {MAX_COLUMNS:,} columns")
@@ -39,87 +44,77 @@ class TextTable(Table):
     def __len__(self) -> int:
         return len(self.rows)
 
-    def line(self, row: int) -> int:  # noqa: D102
-        return int(self.rows.lines(row))
-
     def where(self, row: int) -> str:  # noqa: D102
         return self.rows.where(row)
 
     def text(self, column: Column, limit: int | None = None) -> list[str]:  # noqa: D102
         return self._unguarded(self.rows[:limit].cells([self.index(column)]).texts())
 
-    def matrix(self, columns: Sequence[Column], empty: float | None = None) -> Floats:  # noqa: D102
-        cells, where = self.cells(columns)
-        values = numbers.finite_floats(cells, self.mark_of(cells), empty=empty, where=where)
+    def numbers(  # noqa: D102
+        self, columns: Sequence[Column], empty: float | None = None, hint: str = ""
+    ) -> NDArray[Any]:
+        cells = self._cells(columns)
+        mark = numbers.decimal_mark(cells, self.separator) if self.decimal is None else self.decimal
+        values = numbers.weights(cells, mark, empty=empty, where=self.locator(columns), hint=hint)
         return values.reshape(len(self), len(columns))
 
-    def weights(self, column: Column) -> NDArray[Any]:  # noqa: D102
-        cells, where = self.cells([column])
-        return numbers.weights(cells, self.mark_of(cells), where=where)
-
     def names(self, columns: Sequence[Column]) -> Names:  # noqa: D102
-        cells, where = self.cells(columns)
+        cells = self._cells(columns)
         if (empty := cells.starts == cells.ends).any():
-            raise InputError(f"{where(int(empty.argmax()))}: a name is missing")
+            raise InputError(f"{self.locator(columns)(int(empty.argmax()))}: a name is missing")
         found = number_names(cells)
         labels = self._unguarded(found.labels)
         return found if labels is found.labels else Names(labels, found.codes)
 
-    def mark_of(self, cells: Cells) -> str:
-        """Return the decimal mark of some of the table's cells."""
-        return self.decimal or numbers.decimal_mark(cells, self.separator)
-
-    def _unguarded(self, texts: Any) -> Any:
-        """Return names without the apostrophes that keep a spreadsheet from running them."""
-        guardable = self.separator != SPACES and b"'" in self.rows.fields.document.data
-        return unguarded(texts) if guardable else texts
-
-    def with_header(self, header: list[str] | None, rows: Rows) -> "TextTable":
-        """Return the same text with another line drawn between header and data."""
-        layout = replace(self.layout, header=header, rows=rows, guessed=False)
-        return TextTable(layout, self.separator, self.decimal)
-
-    def require_even(self) -> None:
-        """Refuse a row that is longer than the header, and a last row that was cut short."""
-        widths, width, document = self.rows.widths, len(self.columns), self.rows.fields.document
+    def require_even(self) -> None:  # noqa: D102
+        widths, width, fields = self.rows.widths, len(self.columns), self.rows.fields
         if widths.max(initial=0) > width:
             row = int((widths > width).argmax())
             raise InputError(
                 f"{self.where(row)}: {widths[row]} fields stand under a header of {width}; "
                 "a field that holds the separator needs quotes"
             )
-        if len(widths) > 1 and widths[-1] < width == widths[:-1].min():
-            ends_here = (
-                self.rows.fields.ends[self.rows.firsts[-1] + widths[-1] - 1] == document.size
-            )
-            if ends_here:
-                raise InputError(f"{self.where(-1)}: the file ends in the middle of a row")
+        short = len(widths) > 1 and widths[-1] < width == widths[:-1].min()
+        if short and fields.ends[self.rows.firsts[-1] + widths[-1] - 1] == fields.document.size:
+            raise InputError(f"{self.where(-1)}: the file ends in the middle of a row")
 
-    def cells(self, columns: Sequence[Column]) -> tuple[Cells, Callable[[int], str]]:
-        """Return the cells of some columns, and a function that says where each stands."""
-        positions = list(map(self.index, columns))
+    def _unguarded(self, texts: Any) -> Any:
+        """Return names without the apostrophes that keep a spreadsheet from running them."""
+        guardable = self.separator != SPACES and b"'" in self.rows.fields.document.data
+        return unguarded(texts) if guardable else texts
 
-        def where(cell: int) -> str:
-            row, column = divmod(cell, len(positions))
-            return self.where_cell(row, positions[column])
-
-        if len(self) * len(positions) > 16 * self.rows.fields.document.size + 1_000_000:
+    def _cells(self, columns: Sequence[Column]) -> Cells:
+        if len(self) * len(columns) > 16 * self.rows.fields.document.size + 1_000_000:
             row = int(self.rows.widths.argmin())
             raise InputError(f"{self.where(row)}: the row is far shorter than the others")
-        return self.rows.cells(positions), where
+        return self.rows.cells(list(map(self.index, columns)))
 
 
-def text_table(document: Document, ending: str, options: Options, headers: Headers) -> TextTable:
-    """Find the separator, the comments and the header of a text, unless `options` give them."""
-    if options.separator is None:
-        separator = find_separator(document, ending, headers.known)
+def text_table(source: Source, options: Options, is_header: IsHeader) -> TextTable:
+    """Read a text or a workbook. Find the separator, comments and header, unless they are given."""
+    decimal, notices = options.decimal, list[str]()
+    if re.match(WORKBOOK_START, source.look_ahead()):
+        from cheeger.io.text.workbook import sheet_text
+
+        document = Document(sheet_text(source, is_header, notices), source.name, "row")
+        separator, decimal = "\t", ""  # its numbers have a point, and no separators of thousands
     else:
-        separator = given_separator(options.separator)
+        document, given = Document(source.read(), source.name), options.separator
+        separator = (
+            find_separator(document, source.ending) if given is None else given_separator(given)
+        )
     rows = _without_margin(split(document, separator))
     if separator == SPACES and options.comments is not False:
         rows = _without_remarks(rows)
-    layout = find_layout(rows, separator, headers, options.header, options.comments)
-    return TextTable(layout, separator, options.decimal)
+    layout = find_layout(rows, separator, is_header, options.header, options.comments)
+    if layout.titles:
+        title = excerpt(" ".join(filter(None, layout.titles[0])))
+        notices.append(f"Skipped {counted(len(layout.titles), 'line')} of title, from {title}.")
+    if layout.comments:
+        notices.append(f"Skipped {counted(layout.comments, 'comment line')} among the data.")
+    if layout.header:
+        layout = layout._replace(rows=_without_repeats(layout.rows, layout.header, notices))
+    return TextTable(layout, separator, decimal, notices)
 
 
 def _without_margin(rows: Rows) -> Rows:
@@ -148,3 +143,20 @@ def _without_remarks(rows: Rows) -> Rows:
     column = cells - rows.firsts[row]
     np.minimum.at(rows.widths, row[column >= 2], column[column >= 2])
     return rows
+
+
+def _without_repeats(rows: Rows, header: list[str], notices: list[str]) -> Rows:
+    """Drop the copies of the header, which files that were joined together hold."""
+    if not len(rows) or len(header) < 2 or any(map(is_number, header)):
+        return rows
+    fields = rows.fields
+    if fields.document.data.find(max(header, key=len).encode(), fields.starts[rows.firsts[0]]) < 0:
+        return rows
+    copies = rows.widths == len(header)
+    for column, name in enumerate(header[:_WIDEST_MARGIN]):
+        copies[copies] = [text == name for text in rows[copies].cells([column]).texts()]
+    if copies.any():
+        if len(header) == 2 and not set(header).isdisjoint(rows[~copies].cells([0, 1]).texts()):
+            return rows  # a flow network may well have an edge from "source" to "target"
+        notices.append(f"Skipped {counted(int(copies.sum()), 'repeat')} of the header.")
+    return rows.without(copies)

@@ -1,4 +1,4 @@
-"""Files to cluster: telling a table of features from a graph, and choosing its columns."""
+"""Tables of features: telling one from a graph, and choosing its columns."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,14 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from cheeger.core.errors import InputError
-from cheeger.core.text import printable
 from cheeger.core.types import Floats
 from cheeger.io.columns import Table
+from cheeger.io.formats.adjacency import name_column
 from cheeger.io.roles import directed_ends, numbered_ends, plain_name, weight_position
 
 _ID_NAMES = ("", "id", "name", "index", "unnamed0", "sample", "sampleid")
 _CLASS_NAMES = ("label", "class", "target", "cluster")
-_SAMPLE_ROWS = 1000
 _LEAST_SUMMED = 12
 
 
@@ -32,9 +31,14 @@ def holds_graph(table: Table) -> bool:
     width = len(table.columns)
     if width < 2:
         return False
-    if (table.has_header and _names_ends(table)) or _is_adjacency(table):
+    if directed_ends(table.columns) or _is_adjacency(table):
         return True
-    texts, whole = _are_texts(table, (0, 1)), _are_whole(table, (0, 1))
+    if ends := numbered_ends(table.columns):  # V1, V2, V3 and so on are features, if numbers
+        second = plain_name(table.columns[ends[1]])
+        pair = table.find(second[:-1] + chr(ord(second[-1]) + 1)) is None
+        if not any(map(table.is_numeric, ends)) or (pair and table.is_whole(*ends)):
+            return True
+    texts, whole = not any(map(table.is_numeric, (0, 1))), table.is_whole(0, 1)
     if table.has_header:
         weighted = width == 3 and weight_position(table.columns) == 2
         plain = plain_name(table.columns[0]) not in _ID_NAMES
@@ -44,41 +48,16 @@ def holds_graph(table: Table) -> bool:
     return texts or (whole and width <= 3)
 
 
-def _names_ends(table: Table) -> bool:
-    """Say whether the header names two ends. ``V1``, ``V2``, ``V3`` and so on are features."""
-    if directed_ends(table.columns):
-        return True
-    if (ends := numbered_ends(table.columns)) is None:
-        return False
-    second = plain_name(table.columns[ends[1]])
-    third = table.find(second[:-1] + chr(ord(second[-1]) + 1))
-    return _are_texts(table, ends) or (_are_whole(table, ends) and third is None)
-
-
-def _are_texts(table: Table, columns: Sequence[int]) -> bool:
-    return not any(map(table.is_numeric, columns))
-
-
-def _are_whole(table: Table, columns: Sequence[int]) -> bool:
-    return all(cell.isdecimal() for at in columns for cell in table.text(at, _SAMPLE_ROWS))
-
-
-def might_hold_graph(table: Table) -> bool:
-    """Say whether a table that was taken as features has the shape of a list of edges."""
-    return len(table.columns) in (2, 3) and _are_whole(table, (0, 1))
-
-
 def _is_adjacency(table: Table) -> bool:
     first = len(table.columns) - len(table)  # 1 if the rows are named
     if first not in (0, 1) or len(table) < 2:
         return False
-    if first and table.text(0) == list(table.columns[1:]):
-        return True
     try:
         matrix = table.matrix(range(first, len(table.columns)), empty=0)
     except InputError:
-        return False
-    return np.allclose(matrix, matrix.T, atol=0)
+        matrix = None
+    symmetric = matrix is not None and np.allclose(matrix, matrix.T, atol=0)
+    return symmetric or (first == 1 and name_column(table) is not None)
 
 
 def features_of(
@@ -92,13 +71,12 @@ def features_of(
     if identifier is not None:
         ids: int | None = table.index(identifier)
     elif (ids := next((at for at in named if named[at] in _ID_NAMES), None)) is not None:
-        notices.append(f"Took column {printable(table.columns[ids] or ids + 1)} as the ids.")
+        notices.append(f"Took column {table.heading(ids)} as the ids.")
     classes = [
         at for at in named if named[at] in _CLASS_NAMES and at != ids and table.is_numeric(at)
     ]
     notices += [
-        f"Left column {printable(table.columns[at])} out of the features; see --truth."
-        for at in classes
+        f"Left column {table.heading(at)} out of the features; see --truth." for at in classes
     ]
     columns = [at for at in named if at != ids and at not in classes]
     if not columns:
@@ -111,7 +89,7 @@ def features_of(
         raise InputError(f"{error}; name a text column in --id, --truth or --ignore") from None
     if _ends_in_totals(matrix):
         matrix = matrix[:-1]
-        notices.append(f"Left out line {table.line(len(matrix))}, which sums the rows above it.")
+        notices.append(f"Left out {table.where(len(matrix))}, which sums the rows above it.")
     return Features(
         matrix,
         "row" if ids is None or not table.has_header else table.columns[ids] or "id",
@@ -126,9 +104,3 @@ def _ends_in_totals(matrix: Floats) -> bool:
     rows, last = matrix[:-1], matrix[-1]
     telling = np.count_nonzero(rows[:, last != 0]) >= _LEAST_SUMMED
     return bool(telling and np.allclose(rows.sum(axis=0), last, 1e-9, 1e-9 * np.abs(last).max()))
-
-
-def classes_of(table: Table, vertices: Sequence[object]) -> list[str]:
-    """Return the class that a table of vertices and classes gives each vertex, or ``""``."""
-    classes = dict(zip(table.text(0), table.text(1), strict=True))
-    return [classes.get(str(vertex), "") for vertex in vertices]

@@ -1,0 +1,62 @@
+"""A sheet of a workbook as text, so that one set of rules reads every table."""
+
+import csv
+import io
+import zipfile
+from typing import Any
+
+from cheeger.core.errors import InputError
+from cheeger.core.text import listed, printable
+from cheeger.io.limits import check_swelling
+from cheeger.io.source import Source
+from cheeger.io.text.layout import MOST_TITLES, IsHeader
+
+
+def sheet_text(source: Source, is_header: IsHeader, notices: list[str]) -> bytearray:
+    """Return as TSV the sheet that is named, or else the only one with cells or with a header."""
+    sheets = _sheets(source)
+    chosen = [name for name in sheets if name.casefold() == (source.sheet or name).casefold()]
+    if len(chosen) > 1:
+        tops = {name: sheets[name][:MOST_TITLES] for name in chosen}
+        chosen = [name for name, top in tops.items() if any(is_header(row, []) for row in top)]
+    if not sheets:
+        raise InputError("the workbook is empty")
+    if len(chosen) != 1:
+        example = printable(f"{source.name.partition('#')[0]}#{next(iter(sheets))}")
+        raise InputError(f"choose one of the sheets {listed(sheets)}, as in '{example}'")
+    rows = sheets.pop(chosen[0])
+    if sheets and source.sheet is None:
+        notices.append(f"Read the sheet {printable(chosen[0])}, and left {listed(sheets)} unused.")
+    csv.writer(text := io.StringIO(), delimiter="\t").writerows(rows)
+    return bytearray(text.getvalue().encode())
+
+
+def _sheets(source: Source) -> dict[str, list[list[str]]]:
+    """Return the cells of each sheet that has any."""
+    try:
+        from python_calamine import CalamineError, load_workbook
+    except ImportError:
+        raise InputError("a workbook needs the extra: pip install 'cheeger[excel]'") from None
+    file = io.BytesIO(content := source.read())
+    try:
+        if content.startswith(b"PK"):
+            members = zipfile.ZipFile(file).infolist()
+            check_swelling(len(content), sum(member.file_size for member in members))
+        file.seek(0)
+        book = load_workbook(file)
+        return {
+            sheet.name: [
+                list(map(_text, row)) for row in sheet.to_python(False, preserve_errors=True)
+            ]
+            for sheet in map(book.get_sheet_by_name, book.sheet_names)
+            if sheet.height
+        }
+    except (CalamineError, zipfile.BadZipFile, OverflowError) as error:
+        raise InputError(f"the workbook is damaged, cut short or locked ({error})") from None
+
+
+def _text(cell: Any) -> str:
+    """Return what a cell shows: 7 for the number 7.0, and ``#N/A`` for that error."""
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return str(getattr(cell, "value", cell))
