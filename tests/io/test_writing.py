@@ -163,7 +163,7 @@ def test_an_interrupted_write_leaves_the_old_file(tmp_path, monkeypatch):
         raise KeyboardInterrupt
 
     (tmp_path / "a.csv.gz").write_text("old")
-    monkeypatch.setattr(Export, "write_lines", interrupt)
+    monkeypatch.setattr(Export, "table", interrupt)
     with pytest.raises(KeyboardInterrupt):
         write(nx.path_graph(2), tmp_path / "a.csv.gz")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

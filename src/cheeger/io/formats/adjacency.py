@@ -62,7 +62,7 @@ def name_column(table: Table) -> int | None:
     for column, others in ((0, range(1, width)), (width - 1, range(width - 1))):
         names = set(map(str.casefold, table.text(column, _SAMPLE))) - {""}
         repeats = table.has_header and 2 * len(names & heads) > max(2, min(_SAMPLE, len(table)))
-        if repeats and _has_numbers(table, others):
+        if repeats and _has_numbers(table, others, 2 / 3):
             return column
     return None
 
@@ -100,9 +100,10 @@ def matrix_edges(table: Table) -> Edges:
     return edges
 
 
-def _has_numbers(table: Table, columns: range) -> bool:
-    """Say whether each column is empty or mostly numbers. The other cells are faults to report."""
-    return all(table.is_numeric(at) or not any(table.text(at)) for at in columns[:_SAMPLE])
+def _has_numbers(table: Table, columns: range, share: float = 1) -> bool:
+    """Say whether columns are empty or mostly numbers. Their other cells are faults to report."""
+    found = [table.is_numeric(at) or not any(table.text(at)) for at in columns[:_SAMPLE]]
+    return sum(found) >= share * len(found)
 
 
 def _rows_of(heads: list[str], labels: list[str]) -> np.ndarray:

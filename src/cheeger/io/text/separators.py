@@ -5,6 +5,7 @@ import re
 from cheeger.core.errors import InputError
 from cheeger.io.roles import is_number
 from cheeger.io.text.cells import Document
+from cheeger.io.text.layout import IsHeader
 from cheeger.io.text.rows import SPACES
 
 _NAMED = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": SPACES}
@@ -13,6 +14,7 @@ _DECLARED = re.compile(rb'"?sep=([\t;,|])"?(?=[\t;,| ]*[\r\n])')
 _LEADING_COMMENTS = re.compile(rb"(?:[#%]+(?:[ \t][^\r\n]*)?[\r\n]+){0,10000}")
 _COMMENT_OR_QUOTED = re.compile(r'(?m)^ *[#%]+(?:[ \t].*|$)|(?<![^\s,;|])(?:"[^"]*")+')
 _REMARK = re.compile(r"(?m)^( *\S+ +\S.*?) # .*")
+_SPACED_TOP = re.compile(r"#?([\w ]+)\r?\n([^\t\n]+)$", re.MULTILINE)
 _COMMA_IN_NUMBER = re.compile(r"(?<=\d),(?=\d)")
 _SAMPLE_LINES, _SAMPLE_BYTES = 100, 1 << 15
 
@@ -30,7 +32,7 @@ def given_separator(given: str) -> str:
     return separator
 
 
-def find_separator(document: Document, ending: str) -> str:
+def find_separator(document: Document, ending: str, is_header: IsHeader) -> str:
     """Return the delimiter that most of the first lines hold, or else spaces.
 
     A first line such as ``sep=;`` decides, and is blanked.
@@ -39,6 +41,9 @@ def find_separator(document: Document, ending: str) -> str:
         mark = declared[1].decode()
         document.array[: declared.end()] = ord(" ")
         return mark
+    top = _SPACED_TOP.match(document.data[:_SAMPLE_BYTES].decode(errors="ignore"))
+    if top and len(top[1].split()) == len(top[2].split()) and is_header(top[1].split(), []):
+        return SPACES  # so names may hold delimiters
     lines = _first_lines(document)
     body = lines[len(lines) // 2 :]  # below any title
     marks = [mark for mark in _DELIMITERS if 2 * sum(mark in line for line in body) >= len(body)]

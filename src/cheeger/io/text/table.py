@@ -101,7 +101,7 @@ def text_table(source: Source, options: Options, is_header: IsHeader) -> TextTab
     else:
         document, given = Document(source.read(), source.name), options.separator
         separator = (
-            find_separator(document, source.ending) if given is None else given_separator(given)
+            find_separator(document, source.ending, is_header) if given is None else given_separator(given)
         )
     rows = _without_margin(split(document, separator))
     if separator == SPACES and options.comments is not False:
@@ -112,7 +112,7 @@ def text_table(source: Source, options: Options, is_header: IsHeader) -> TextTab
         notices.append(f"Skipped {counted(len(layout.titles), 'line')} of title, from {title}.")
     if layout.comments:
         notices.append(f"Skipped {counted(layout.comments, 'comment line')} among the data.")
-    if layout.header:
+    if layout.header and not (separator == SPACES and len(layout.preamble)):
         layout = layout._replace(rows=_without_repeats(layout.rows, layout.header, notices))
     return TextTable(layout, separator, decimal, notices)
 

@@ -34,7 +34,7 @@ def sheet_text(source: Source, is_header: IsHeader, notices: list[str]) -> bytea
 def _sheets(source: Source) -> dict[str, list[list[str]]]:
     """Return the cells of each sheet that has any."""
     try:
-        from python_calamine import CalamineError, load_workbook
+        from python_calamine import CalamineError, CalamineWorkbook
     except ImportError:
         raise InputError("a workbook needs the extra: pip install 'cheeger[excel]'") from None
     file = io.BytesIO(content := source.read())
@@ -43,7 +43,7 @@ def _sheets(source: Source) -> dict[str, list[list[str]]]:
             members = zipfile.ZipFile(file).infolist()
             check_swelling(len(content), sum(member.file_size for member in members))
         file.seek(0)
-        book = load_workbook(file)
+        book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
         return {
             sheet.name: [
                 list(map(_text, row)) for row in sheet.to_python(False, preserve_errors=True)
