@@ -113,3 +113,13 @@ def test_errors_name_the_cell_or_the_option(cli, write, text, options, message):
     run = cli("cluster", write(text), "-k", 2, *options)
     assert (run.status, run.out) == (2, "")
     assert message in run.err
+
+
+def test_the_result_carries_its_notices_and_says_that_it_timed_out(cli, write):
+    truth = write("class,vertex\nx,a\ny,f\ny,stranger\n", "truth.csv")
+    options = "-k", 2, "--truth", truth, "--json", "--time-limit", 0
+    run = cli("cluster", write(EDGES + "b a\n", "edges.txt"), *options)
+    found = json.loads(run.out)
+    assert found["timed_out"]
+    for part in ("as a graph", "1 name that the graph lacks", "both directions"):
+        assert (run.err.count(part), " ".join(found["notices"]).count(part)) == (1, 1)

@@ -137,3 +137,24 @@ def test_a_bad_table_is_refused(cli, files, table, message):
     run = cli("smooth", "path.txt", files(table))
     assert run.status == 2
     assert message in run.err
+
+
+@pytest.mark.parametrize("options", [[], ["--epsilon", 0.5], ["--updates", "none.txt"]])
+def test_an_answer_carries_the_notices_of_both_inputs(cli, tmp_path, options):
+    texts = {"g.txt": "a b\nb a\n", "y.csv": "vertex,value,unit\na,1,kg\n", "none.txt": "query\n"}
+    for name, text in texts.items():
+        (tmp_path / name).write_text(text)
+    run = cli("smooth", "g.txt", "y.csv", "--json", *options)
+    merged, unused = json.loads(run.out)["notices"]
+    assert ("both directions" in merged, "(unit)" in unused) == (True, True)
+    assert (run.err.count(merged), run.err.count(unused)) == (1, 1)
+
+
+@pytest.mark.parametrize("options", [[], ["--updates", "typed.txt"]])
+def test_an_answer_says_that_its_sparsifier_timed_out(cli, files, tmp_path, options):
+    (tmp_path / "y.txt").write_text("0 1\n")
+    files("query\n")
+    run = cli(
+        "smooth", "clique.txt", "y.txt", "--epsilon", 0.5, "--time-limit", 0, "--json", *options
+    )
+    assert json.loads(run.out)["timed_out"]

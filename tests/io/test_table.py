@@ -122,4 +122,6 @@ def test_a_failed_table_leaves_the_old_file(tmp_path, name):
 
 @given(st.lists(st.text("a\r\n", max_size=4).map(str.encode)))
 def test_lines_do_not_depend_on_how_they_arrive(chunks):
-    assert list(numbered_lines(chunks)) == list(enumerate(b"".join([*chunks, b"\n"]).splitlines(), 1))
+    assert list(numbered_lines(chunks)) == list(
+        enumerate(b"".join([*chunks, b"\n"]).splitlines(), 1)
+    )

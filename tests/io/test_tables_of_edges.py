@@ -81,6 +81,9 @@ def test_the_same_graph_saved_in_many_ways(read, text):
         ),
         ("Doe, J\tRoe, A\nDoe, J\tLi", {("Doe, J", "Roe, A"): 1, ("Doe, J", "Li"): 1}),
         ('from,to\n"a ""b""",5" disk\n"Al" Y,x', {('5" disk', 'a "b"'): 1, ('"Al" Y', "x"): 1}),
+        ("Roads, 2020\nnode1|node2\nDoe, J|Li, X", {("Doe, J", "Li, X"): 1}),
+        ("from to\n0,1 0,2", {("0,1", "0,2"): 1}),
+        ("node1,node2\nNode 1,Node 3", {("Node 1", "Node 3"): 1}),
         ("from,to\n'=x,=x", {("'=x", "=x"): 1}),
         ("node1 node2\nnode2 node3", {("node1", "node2"): 1, ("node2", "node3"): 1}),
         ("node1 node2\nnode3 node4", {("node1", "node2"): 1, ("node3", "node4"): 1}),
@@ -189,6 +192,9 @@ def test_min_weight_drops_negative_edges_and_keeps_their_ends(read):
         ("x y\na b\nb c", "Took line 1 as an edge"),
         ("from,to,km\na,b,7", r"(km)"),
         ("Roads\nfrom,to\na,b", "Skipped 1 line of title"),
+        ("% asym unweighted\n1 2", "is directed"),
+        ("# Directed graph (each pair once)\n1 2", "is directed"),
+        ("Source,Target,Type\na,b,Undirected\nb,c,Directed", "is directed"),
         ("# Nodes: 9 Edges: 30\n1 2", "declares 30 edges"),
     ],
 )
@@ -255,7 +261,9 @@ def test_line_breaks_in_quotes_may_fall_anywhere_in_a_large_file(read):
 @pytest.mark.parametrize("unit", ["", ".25", "000", "123456789"])
 def test_unix_times_are_not_taken_for_weights(read, unit):
     text = f"1 2 1600000000{unit}\n2 3 1600000500{unit}\n1 2 1600007000{unit}\n"
-    with pytest.raises(InputError, match=r"Unix times, such as 1600000000.*--weight 3.*--unweighted"):
+    with pytest.raises(
+        InputError, match=r"Unix times, such as 1600000000.*--weight 3.*--unweighted"
+    ):
         read(text)
     assert edges_of(read(text, weight=None)) == NUMBERED
     assert read(text, weight="3").weighted
@@ -282,7 +290,9 @@ def test_tuples_are_names(read, data):
     graph = nx.grid_2d_graph(2, 2)
     graph.add_edge((1, 1), ((0, 1), "x"))
     nx.set_edge_attributes(graph, 2 if data else {}, "weight")
-    assert edges_of(read("\n".join(nx.generate_edgelist(graph, data=data)))) == edges_of_networkx(graph)
+    assert edges_of(read("\n".join(nx.generate_edgelist(graph, data=data)))) == edges_of_networkx(
+        graph
+    )
 
 
 @pytest.mark.parametrize(

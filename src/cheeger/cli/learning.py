@@ -99,12 +99,8 @@ class Learning:
 
         def answer() -> Any:
             result = task.answer(source, known)
-            stopped = {
-                name: getattr(result, name) or getattr(source, name, False)
-                for name in ("timed_out", "interrupted")
-            }
             every = dict.fromkeys([*graph.notices, *notices, *result.notices])
-            return replace(result, notices=tuple(every), **stopped)
+            return replace(result, notices=tuple(every))
 
         with searching.options() as options:
             options |= asdict(surviving)

@@ -127,9 +127,9 @@ def command(
         ids=given.ids,
         labels=model.labels_,
         medoids=tuple(given.ids[row] for row in getattr(model, "medoid_indices_", ())),
-        timed_out=interrupted or getattr(model, "timed_out_", False),
+        timed_out=interrupted or model.timed_out_,
         interrupted=interrupted,
-        notices=tuple(dict.fromkeys([*given.notices, *getattr(model, "notices_", ())])),
+        notices=tuple(dict.fromkeys([*given.notices, *model.notices_])),
         **scored,
     )
     if output.output is None and not output.as_json:

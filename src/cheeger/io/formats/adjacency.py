@@ -38,7 +38,10 @@ def holds_matrix(table: Table) -> bool:
     if len(table) == width and _has_numbers(table, range(width)):
         if width > _WIDEST_EDGE_LIST:
             return True
-        square = table.matrix(range(width), empty=0)
+        try:
+            square = table.matrix(range(width), empty=0)
+        except InputError:
+            return False
         hollow, symmetric = not square.diagonal().any(), bool((square == square.T).all())
         if table.has_header:
             return hollow

@@ -24,7 +24,9 @@ from cheeger.io.text.rows import SPACES, split
 from cheeger.io.text.separators import separator_name
 from cheeger.io.text.table import TextTable, text_table
 
-_NETWORKX_START = re.compile(rb"((?:#[^{\n]*\n)*)(?:[^{\n]+ \{(?:\}|'.*\})\r?$|\([^ \n]*, .*\) \()", re.M)
+_NETWORKX_START = re.compile(
+    rb"((?:#[^{\n]*\n)*)(?:[^{\n]+ \{(?:\}|'.*\})\r?$|\([^ \n]*, .*\) \()", re.M
+)
 _NETWORKX_RECORD = re.compile(rb" \{(.*)")
 _NETWORKX_ITEM = re.compile(r"'([^']*)': (?:np\.\w+\()?'?([^,)'}]*)")
 _TUPLE = re.compile(rb"(?<!\S)\((?:[^ \n]*, ){1,50}[^ \n]*\)(?!\S)")
@@ -55,8 +57,8 @@ def edge_table(source: Source, options: Options) -> TextTable:
         if (ends := roles.numbered_ends(row)) is None:
             return False
         # Above node3 and node4, node1 and node2 are vertices too.
-        stem = re.compile(re.escape(roles.plain_name(row[ends[0]])[:-1]) + r"(?:\d+|[a-z])")
-        return not any(stem.fullmatch(roles.plain_name(name)) for other in below for name in other)
+        stem = re.compile(re.escape(row[ends[0]][:-1]) + r"(?:\d+|[a-zA-Z])")
+        return not any(stem.fullmatch(name) for other in below for name in other)
 
     if start := _NETWORKX_START.match(source.look_ahead()):
         return _networkx_table(source, start.end(1), options)
@@ -79,7 +81,9 @@ def text_edges(table: TextTable, options: Options) -> Edges:
     elif not table.has_header and options.header is None:
         _question_first_row(table, edges)
     for comment in map(" ".join, sample_of(table.layout.preamble)):  # as SNAP and KONECT write
-        if comment.startswith(("% bip ", "%bip ")):
+        if comment.startswith(("% asym", "# Directed graph")):
+            edges.directed = True
+        elif comment.startswith(("% bip ", "%bip ")):
             _separate_sides(edges)
         elif (said := _DECLARED_EDGES.match(comment)) and len(table) < int(said[1] or said[2]):
             count = counted(int(said[1] or said[2]), "edge")
@@ -90,6 +94,7 @@ def text_edges(table: TextTable, options: Options) -> Edges:
 def table_edges(table: Table, options: Options) -> Edges:
     """Return the edges of any table."""
     notices = list(table.notices)
+    used: tuple[int, ...] | None
     if options.source is None and (used := _interaction_columns(table.columns)):
         ends, edges = (used[0], used[0]), _interactions(table, *used)
     else:
@@ -103,6 +108,10 @@ def table_edges(table: Table, options: Options) -> Edges:
     weight = _weight_column(table, ends, options)
     if weight is not None and options.needs_weights:
         _add_weights(edges, table, weight, options)
+    kind = table.find("type")  # Gephi's, which is Directed or Undirected
+    if kind is not None and "directed" in "".join(table.text(kind, 1)).lower():
+        edges.directed = "directed" in map(str.lower, set(table.text(kind)))
+        used = (*used, kind)
     notices += table.unused_notice([*used, weight], roles.CHOOSE_WEIGHTS)
     return edges
 

@@ -1,6 +1,7 @@
 """Finding what separates the fields of a table."""
 
 import re
+from itertools import pairwise
 
 from cheeger.core.errors import InputError
 from cheeger.io.roles import is_number
@@ -14,9 +15,9 @@ _DECLARED = re.compile(rb'"?sep=([\t;,|])"?(?=[\t;,| ]*[\r\n])')
 _LEADING_COMMENTS = re.compile(rb"(?:[#%]+(?:[ \t][^\r\n]*)?[\r\n]+){0,10000}")
 _COMMENT_OR_QUOTED = re.compile(r'(?m)^ *[#%]+(?:[ \t].*|$)|(?<![^\s,;|])(?:"[^"]*")+')
 _REMARK = re.compile(r"(?m)^( *\S+ +\S.*?) # .*")
-_SPACED_TOP = re.compile(r"#?([\w ]+)\r?\n([^\t\n]+)$", re.MULTILINE)
 _COMMA_IN_NUMBER = re.compile(r"(?<=\d),(?=\d)")
 _SAMPLE_LINES, _SAMPLE_BYTES = 100, 1 << 15
+_HEADER_LINES = 6  # more would find it below longer titles, and slow each small file
 
 
 def separator_name(separator: str) -> str:
@@ -33,7 +34,7 @@ def given_separator(given: str) -> str:
 
 
 def find_separator(document: Document, ending: str, is_header: IsHeader) -> str:
-    """Return the delimiter that most of the first lines hold, or else spaces.
+    """Return what separates a known header, else the delimiter in most lines, else spaces.
 
     A first line such as ``sep=;`` decides, and is blanked.
     """
@@ -41,13 +42,19 @@ def find_separator(document: Document, ending: str, is_header: IsHeader) -> str:
         mark = declared[1].decode()
         document.array[: declared.end()] = ord(" ")
         return mark
-    top = _SPACED_TOP.match(document.data[:_SAMPLE_BYTES].decode(errors="ignore"))
-    if top and len(top[1].split()) == len(top[2].split()) and is_header(top[1].split(), []):
-        return SPACES  # so names may hold delimiters
+    top = document.data[:_SAMPLE_BYTES].decode(errors="ignore").splitlines()[:_HEADER_LINES]
+    if any(mark in line for line in top for mark in _DELIMITERS):
+        for line, below in pairwise(top):
+            mark = max(_DELIMITERS, key=line.count)
+            cut = mark if mark in line else None
+            names = line.lstrip("#% ").split(cut)
+            fits = len(names) == len(below.split(cut)) > 1 and (cut or "\t" not in below)
+            if fits and not is_number(names[-1]) and is_header(names, []) and "\t\t" not in line:
+                return cut or SPACES
     lines = _first_lines(document)
     body = lines[len(lines) // 2 :]  # below any title
-    marks = [mark for mark in _DELIMITERS if 2 * sum(mark in line for line in body) >= len(body)]
-    if not lines or not marks:
+    marks = [mark for mark in _DELIMITERS if 2 * sum(mark in line for line in body) > len(body)]
+    if not marks:
         return "," if ending == ".csv" and not any(" " in line for line in lines) else SPACES
     if len(marks) > 1:
         lines = [_COMMA_IN_NUMBER.sub("", line) for line in lines]

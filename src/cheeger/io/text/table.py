@@ -101,7 +101,9 @@ def text_table(source: Source, options: Options, is_header: IsHeader) -> TextTab
     else:
         document, given = Document(source.read(), source.name), options.separator
         separator = (
-            find_separator(document, source.ending, is_header) if given is None else given_separator(given)
+            find_separator(document, source.ending, is_header)
+            if given is None
+            else given_separator(given)
         )
     rows = _without_margin(split(document, separator))
     if separator == SPACES and options.comments is not False:

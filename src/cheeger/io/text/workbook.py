@@ -34,7 +34,7 @@ def sheet_text(source: Source, is_header: IsHeader, notices: list[str]) -> bytea
 def _sheets(source: Source) -> dict[str, list[list[str]]]:
     """Return the cells of each sheet that has any."""
     try:
-        from python_calamine import CalamineError, CalamineWorkbook
+        from python_calamine import CalamineError, load_workbook
     except ImportError:
         raise InputError("a workbook needs the extra: pip install 'cheeger[excel]'") from None
     file = io.BytesIO(content := source.read())
@@ -43,16 +43,14 @@ def _sheets(source: Source) -> dict[str, list[list[str]]]:
             members = zipfile.ZipFile(file).infolist()
             check_swelling(len(content), sum(member.file_size for member in members))
         file.seek(0)
-        book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
-        return {
-            sheet.name: [
-                list(map(_text, row)) for row in sheet.to_python(False, preserve_errors=True)
-            ]
-            for sheet in map(book.get_sheet_by_name, book.sheet_names)
-            if sheet.height
-        }
+        book, sheets = load_workbook(file), {}
+        for name in book.sheet_names:
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+            if rows := sheet.to_python(skip_empty_area=False, preserve_errors=True):
+                sheets[name] = [list(map(_text, row)) for row in rows]
     except (CalamineError, zipfile.BadZipFile, OverflowError) as error:
         raise InputError(f"the workbook is damaged, cut short or locked ({error})") from None
+    return sheets
 
 
 def _text(cell: Any) -> str:
