@@ -121,5 +121,5 @@ def test_the_result_carries_its_notices_and_says_that_it_timed_out(cli, write):
     run = cli("cluster", write(EDGES + "b a\n", "edges.txt"), *options)
     found = json.loads(run.out)
     assert found["timed_out"]
-    for part in ("as a graph", "1 name that the graph lacks", "both directions"):
+    for part in ("as a graph", "1 name that the graph lacks", "Merged"):
         assert (run.err.count(part), " ".join(found["notices"]).count(part)) == (1, 1)

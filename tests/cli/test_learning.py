@@ -146,7 +146,7 @@ def test_an_answer_carries_the_notices_of_both_inputs(cli, tmp_path, options):
         (tmp_path / name).write_text(text)
     run = cli("smooth", "g.txt", "y.csv", "--json", *options)
     merged, unused = json.loads(run.out)["notices"]
-    assert ("both directions" in merged, "(unit)" in unused) == (True, True)
+    assert ("Merged" in merged, "(unit)" in unused) == (True, True)
     assert (run.err.count(merged), run.err.count(unused)) == (1, 1)
 
 

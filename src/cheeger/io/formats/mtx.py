@@ -113,9 +113,7 @@ def _sizes(rows: Rows, banner: _Banner) -> tuple[int, int]:
 def _weights(parts: list[Cells], banner: _Banner, options: Options) -> Any:
     cells, *imaginary = parts
     weights = numbers.weights(cells, options.decimal)
-    unreal = (
-        numbers.finite_floats(imaginary[0]) != 0 if imaginary else np.zeros(len(cells), np.bool_)
-    )
+    unreal = numbers.weights(imaginary[0]) != 0 if imaginary else np.zeros(len(cells), np.bool_)
     if not options.needs_weights:
         return (weights != 0) | unreal
     if unreal.any():

@@ -57,17 +57,18 @@ def floats(cells: Cells, decimal: str | None = None) -> Floats:
     return values
 
 
-def finite_floats(
+def weights(
     cells: Cells,
     decimal: str | None = None,
     *,
     empty: float | None = None,
     where: Callable[[int], str] | None = None,
-    hint: str = "",
-) -> Floats:
+    hint: str = IGNORE_WEIGHTS,
+) -> NDArray[Any]:
     """Return the cells as floats, or refuse the first that is not a finite number.
 
-    An empty cell gives `empty`, if that is set. `where` and `hint` start and end the message.
+    Python integers take the place of those that floats round. An empty cell gives `empty`, if that
+    is set. `where` and `hint` start and end the message.
     """
     values = floats(cells, decimal)
     valid = np.isfinite(values)
@@ -77,17 +78,6 @@ def finite_floats(
     if not valid.all():
         cell = int(valid.argmin())
         raise InputError(f"{(where or cells.where)(cell)}: {not_a_number(cells.text(cell))}{hint}")
-    return values
-
-
-def not_a_number(value: object) -> str:
-    """Say what is wrong with a value that should be a number."""
-    return f"{excerpt(value)} is not a finite number" if value not in ("", None) else "no number"
-
-
-def weights(cells: Cells, decimal: str | None = None, **options: Any) -> NDArray[Any]:
-    """Return `finite_floats`, but with Python integers in place of those that floats round."""
-    values = finite_floats(cells, decimal, **({"hint": IGNORE_WEIGHTS} | options))
     huge = np.flatnonzero(values >= _EXACT_IN_FLOATS)
     if not len(huge):
         return values
@@ -95,6 +85,11 @@ def weights(cells: Cells, decimal: str | None = None, **options: Any) -> NDArray
     for cell, text in zip(huge, cells[huge].texts(), strict=True):
         exact[cell] = exact_number(_with_point(text, decimal))
     return exact
+
+
+def not_a_number(value: object) -> str:
+    """Say what is wrong with a value that should be a number."""
+    return f"{excerpt(value)} is not a finite number" if value not in ("", None) else "no number"
 
 
 def exact_number(text: str) -> int | float | str:
