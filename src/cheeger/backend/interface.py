@@ -13,6 +13,7 @@ from cheeger import community, linalg
 from cheeger.core.assemble import assemble
 from cheeger.core.errors import CheegerError
 from cheeger.core.graph import Graph
+from cheeger.core.run import Run
 from cheeger.core.types import Floats, Label
 from cheeger.io.objects import as_graph
 from cheeger.linalg.resistances import exact_resistances
@@ -100,7 +101,7 @@ def resistance_distance(
     first = graph.vertices(chosen[:1]) if chosen else graph.rank
     second = graph.vertices(chosen[1:]) if len(chosen) == 2 else graph.rank
     ends = first.repeat(len(second)), np.tile(second, len(first))
-    rows = exact_resistances(graph.csr, ends).reshape(len(first), -1).tolist()
+    rows = exact_resistances(graph.csr, ends, run=Run()).reshape(len(first), -1).tolist()
     if len(chosen) == 2:
         return rows[0][0]
     tables = [dict(zip(graph.labels, row, strict=True)) for row in rows]

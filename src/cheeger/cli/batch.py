@@ -1,7 +1,6 @@
 """``cheeger constant`` on a stream: where its results go, and how it ends."""
 
 import json
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -12,7 +11,7 @@ from typing import Any, NoReturn
 import typer
 
 from cheeger.cli.incoming import Incoming
-from cheeger.cli.output import Output, Status, note, status_line, stop_printing
+from cheeger.cli.output import Output, Status, answers, note, status_line, stop_printing
 from cheeger.cli.rows import Form, LineTask
 from cheeger.core.errors import InputError
 from cheeger.core.run import Run
@@ -128,8 +127,8 @@ def _print(lines: list[str], storing: bool) -> None:
     if lines:
         status_line("")
         try:
-            sys.stdout.write("\n".join(lines) + "\n")
-            sys.stdout.flush()
+            answers().write("\n".join(lines) + "\n")
+            answers().flush()
         except BrokenPipeError:
             if not storing:
                 raise

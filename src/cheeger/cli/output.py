@@ -5,13 +5,13 @@ import os
 import sys
 import warnings
 from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from cheeger.core.result import Result
 
 _ERASE_LINE = "\r\x1b[K"
+_ANSWERS: list[TextIO] = []
 NOTED: deque[str] = deque(maxlen=200)
 """The latest notes of this command, which its result need not repeat."""
 
@@ -45,16 +46,32 @@ class Status(IntEnum):
         return cls.UNDECIDED if holds is None else cls.DONE if holds else cls.FALSE
 
 
+@contextmanager
+def answers_alone() -> Iterator[None]:
+    """Keep standard output for answers. What a library prints goes to standard error."""
+    _ANSWERS.append(sys.stdout)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        _ANSWERS.pop()
+
+
+def answers() -> TextIO:
+    """Return the real standard output."""
+    return _ANSWERS[0] if _ANSWERS else sys.stdout
+
+
 def say(text: object) -> None:
     """Print an answer on standard output."""
     status_line("")
-    typer.echo(_harmless(text))
+    typer.echo(_harmless(text), answers())
 
 
 def stop_printing() -> None:
     """Discard all further output, since its reader has gone, as ``head`` does."""
     with Path(os.devnull).open("w") as nowhere:
-        os.dup2(nowhere.fileno(), sys.stdout.fileno())
+        os.dup2(nowhere.fileno(), answers().fileno())
 
 
 def note(text: object) -> None:

@@ -4,12 +4,12 @@ import math
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Annotated, Any
 
 import typer
 
-from cheeger.cli.output import status_line
+from cheeger.cli.output import answers_alone, status_line
 from cheeger.core.clock import CLOCK
 from cheeger.core.rounding import decimal_text
 from cheeger.core.run import Progress
@@ -31,13 +31,10 @@ class Searching:
     @contextmanager
     def options(self) -> Iterator[dict[str, Any]]:
         """Give the keyword arguments of a search, and show its progress while the block runs."""
+        options = asdict(self) | {"progress": ProgressLine()}
         try:
-            yield {
-                "time_limit": None if self.time_limit == math.inf else self.time_limit,
-                "seed": self.seed,
-                "threads": self.threads,
-                "progress": ProgressLine(),
-            }
+            with answers_alone():  # SCS prints a line when Ctrl-C stops it
+                yield options | ({"time_limit": None} if self.time_limit == math.inf else {})
         finally:
             status_line("")
 

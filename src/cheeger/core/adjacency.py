@@ -118,8 +118,7 @@ def components(csr: Csr, within: Indices | None = None) -> tuple[int, Indices]:
     With a group for each vertex in `within`, only the edges inside groups count.
     """
     n = len(csr.indptr) - 1
-    count, component, _ = _search(csr, np.arange(n, dtype=np.int32), within)
-    return count, component
+    return _search(csr, np.arange(n, dtype=np.int32), within)[:2]
 
 
 def hops_from(csr: Csr, root: int) -> Indices:
@@ -127,12 +126,19 @@ def hops_from(csr: Csr, root: int) -> Indices:
     return _search(csr, np.array([root], np.int32), None)[2]
 
 
-def _search(csr: Csr, roots: Indices, within: Indices | None) -> tuple[int, Indices, Indices]:
+def breadth_first_order(csr: Csr) -> Indices:
+    """Return all the vertices, as a search from the first of each component meets them."""
+    return _search(csr, np.arange(len(csr.indptr) - 1, dtype=np.int32), None)[3]
+
+
+def _search(
+    csr: Csr, roots: Indices, within: Indices | None
+) -> tuple[int, Indices, Indices, Indices]:
     n = len(csr.indptr) - 1
     waiting = np.zeros(n, np.int32) if within is None else within.astype(np.int32)
     left = np.array([n]) if within is None else np.bincount(within)
     tree, hops, queue = np.full((3, n), -1, np.int32)
-    return _breadth_first(csr, roots, waiting, left, tree, hops, queue), tree, hops
+    return _breadth_first(csr, roots, waiting, left, tree, hops, queue), tree, hops, queue
 
 
 @kernel

@@ -130,8 +130,10 @@ class Run:
         self._cancelled, self._deadline = True, -math.inf
 
     def interrupt(self) -> None:
-        """Spend the time, as Ctrl-C does."""
+        """Spend the time of the whole run, as Ctrl-C does."""
         self._interrupted = True
+        if self._parent is not None:
+            self._parent.interrupt()
 
     def share(
         self,

@@ -143,7 +143,7 @@ class Batches(Generic[_Item]):
 @contextmanager
 def shared_with_tasks(run: Run) -> Iterator[Run | None]:
     """Give tasks on threads a run that ends with the block, so that none outlives its stream."""
-    stream = run.share()
+    stream = run.unlimited()
     try:
         yield stream if run.client is None else None
     finally:
