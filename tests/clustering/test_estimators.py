@@ -299,22 +299,22 @@ def test_a_container_whose_rows_are_containers_is_refused():
 FORKED = """
 import os, signal, numpy as np
 from cheeger.clustering import neighbours
-from cheeger.core.run import Run
+from cheeger import PResistanceClustering
 points = np.random.default_rng(0).random((1200, 20))
-def search():
+def fit():
     for neighbours._MOST_EXACT_WORK in (0, np.inf):
-        neighbours.nearest(points, None, 5, "euclidean", Run(threads=2))
-search()
+        PResistanceClustering(2, n_jobs=2).fit(points).predict(points)
+fit()
 if not os.fork():
     signal.alarm(60)
-    search()
+    fit()
     os._exit(0)
 assert os.wait()[1] == 0
 """
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="no fork")
-def test_a_forked_child_can_search_after_its_parent_has():
+def test_a_forked_child_can_fit_after_its_parent_has():
     assert subprocess.run([sys.executable, "-c", FORKED], check=False).returncode == 0
 
 

@@ -1,5 +1,6 @@
 """Finding each point's nearest neighbours, and the points that are identical."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeAlias
 
@@ -24,6 +25,7 @@ _INDEXED_METRICS = (*_EUCLIDEAN, "cosine")
 _LINKS, _BUILD_BREADTH, _SEARCH_BREADTH = 16, 40, 24
 _REPRODUCIBLE_FAISS = (1, 16)  # earlier ones build the same index only on one thread
 _ROWS_AT_ONCE = 2048
+_FIRST_PROCESS = os.getpid()
 
 
 def nearest(
@@ -40,11 +42,12 @@ def nearest(
     dense = not (sparse.issparse(points) or sparse.issparse(queries))
     indexed = dense and metric in _INDEXED_METRICS and width > _MOST_FOR_TREES
     search = _approximate if indexed and n * asking * width > _MOST_EXACT_WORK else _exact
-    # GNU OpenMP keeps a team for each thread that calls it, and a forked child waits for ever for
-    # the team of its parent. A new thread has none yet, and leaves none behind.
+    if os.getpid() == _FIRST_PROCESS:
+        return search(points, queries, count, metric, run)
+    # GNU OpenMP keeps a team for each thread that calls it, so a forked child would wait for ever
+    # for the team of its parent. A new thread has none yet, but does not hear Ctrl-C.
     with ThreadPoolExecutor(1) as thread:
-        distances, rows = thread.submit(search, points, queries, count, metric, run).result()
-    return distances, rows.astype(np.int32)
+        return thread.submit(search, points, queries, count, metric, run).result()
 
 
 def _exact(
@@ -61,7 +64,8 @@ def _exact(
         raise InputError(f"cannot search with metric {metric!r}: {error}") from error
     if not np.isfinite(distances).all():
         raise InputError(f"the metric {metric!r} leaves some distances undefined")
-    return distances.astype(np.float64) * (unit * unit if metric == "sqeuclidean" else unit), rows
+    unit *= unit if metric == "sqeuclidean" else 1
+    return distances.astype(np.float64) * unit, rows.astype(np.int32)
 
 
 def _approximate(
@@ -98,7 +102,7 @@ def _approximate(
         others = np.argsort(rows == np.arange(len(rows))[:, None], kind="stable")[:, :count]
         squares, rows = (np.take_along_axis(found, others, 1) for found in (squares, rows))
     squares = squares.astype(np.float64).clip(0) * (0.5 if cosine else unit**2)
-    return squares if cosine or metric == "sqeuclidean" else np.sqrt(squares), rows
+    return squares if cosine or metric == "sqeuclidean" else np.sqrt(squares), rows.astype(np.int32)
 
 
 def _standard(points: Points, queries: Points | None) -> tuple[Points, Points | None, float]:

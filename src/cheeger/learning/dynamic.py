@@ -1,8 +1,8 @@
 """Learning on a sparsifier that follows its graph as edges and vertices come and go."""
 
 from functools import cached_property
-from typing import Any
 
+from cheeger.io.values import VertexValues
 from cheeger.learning.domain import Domain
 from cheeger.learning.propagation import propagate_on
 from cheeger.learning.regularised import Regulariser
@@ -41,13 +41,13 @@ class DynamicSparsifier(ChangingSparsifier):
     (4852, True, 0.5)
     """
 
-    def smooth(self, y: Any, strength: float = 1.0, *, tol: float = 1e-8) -> Smoothed:
+    def smooth(self, y: VertexValues, strength: float = 1.0, *, tol: float = 1e-8) -> Smoothed:
         """Run `cheeger.smooth` on the sparsifier, from the last factor and solution."""
         return smooth_on(self._domain(), y, strength, tol, self._smoother)
 
     def propagate(
         self,
-        labels: Any,
+        labels: VertexValues,
         strength: float | None = None,
         *,
         method: str = "laplacian",

@@ -6,6 +6,7 @@ import numpy as np
 
 from cheeger.core.adjacency import components, row_of_entries, row_sums
 from cheeger.core.errors import InputError, one_of
+from cheeger.core.run import Run
 from cheeger.core.text import label_key
 from cheeger.core.types import Csr, Indices, Label
 from cheeger.cuts.flow import max_flow, mirror_entries
@@ -41,7 +42,7 @@ def propagate_on(
     if spread is Spread.MINCUT:
         if strength is not None:
             raise InputError("a minimum cut takes no strength")
-        chosen = _isolate(domain.csr, given, len(classes))
+        chosen = _isolate(domain.csr, given, len(classes), regulariser.run)
         scores = (chosen[:, None] == np.arange(len(classes))).astype(np.float64)
         cut = crossing_weight(domain.csr, chosen)
     else:
@@ -103,7 +104,7 @@ def _is_present(name: Any) -> bool:
     return name is not None and isinstance(same := name == name, bool | np.bool_) and bool(same)
 
 
-def _isolate(csr: Csr, given: Indices, n_classes: int) -> Indices:
+def _isolate(csr: Csr, given: Indices, n_classes: int, run: Run) -> Indices:
     """Cut each class off from the others, and leave the rest to the class that is dearest to cut.
 
     With k classes the cut is within 2 - 2/k of the least (Dahlhaus and others), so exact for two.
@@ -116,7 +117,7 @@ def _isolate(csr: Csr, given: Indices, n_classes: int) -> Indices:
         # With the class as the sink, what can still reach it is its smallest side: these are
         # disjoint. No vertex can pass on as much as it is supplied with.
         balance = np.where(given == name, -np.inf, (2 * degrees + 1e-300) * (given != NO_CLASS))
-        side = ~max_flow(csr, balance, mirror=mirror).stranded
+        side = ~max_flow(csr, balance, run, mirror=mirror).stranded
         chosen[side & (given == NO_CLASS)] = name
         leaving = side[rows] & ~side[csr.indices]
         weight = np.bincount(component[rows[leaving]], csr.weights[leaving], count)

@@ -8,8 +8,8 @@ from cheeger.core.errors import InputError
 from cheeger.core.rounding import power_of_two
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats
-from cheeger.learning.refinement import refined
 from cheeger.learning.rescaling import solve_weakly_tied
+from cheeger.linalg.conjugate_gradients import refined
 from cheeger.linalg.solver import LaplacianSolver, tolerance
 from cheeger.proofs.stability import RegularisedSystem
 
@@ -29,7 +29,7 @@ class Regulariser:
     """Solves one task again and again, each time from its last factor and its last solution."""
 
     def __init__(self, run: Run) -> None:
-        self._run = run
+        self.run = run
         self._last: _Solved | None = None
         self._solver: LaplacianSolver | None = None
         self._pause = 0  # solves still to go before refining is tried again
@@ -62,7 +62,7 @@ class Regulariser:
             start[: len(last.beta)] = last.beta[: len(y)] / unit
         beta = self._solution(csr, observed / penalty, y / unit / penalty, start, tol)
         if not observed.all():
-            solve_weakly_tied(csr, observed, 1 / penalty, beta, tol, self._run)
+            solve_weakly_tied(csr, observed, 1 / penalty, beta, tol, self.run)
         beta *= unit
         bound = None
         if epsilon < 1:
@@ -83,7 +83,7 @@ class Regulariser:
         if csr.weights.max(initial=0) > (rigid := _RIGID * shift.max()) > 0:
             csr = csr._replace(weights=np.minimum(csr.weights, rigid))
         if self._solver is None:
-            self._solver = LaplacianSolver(csr, shift, run=self._run)
+            self._solver = LaplacianSolver(csr, shift, run=self.run)
         else:
             self._solver = self._solver.updated(csr, shift)
         return self._solver.solve(b, tol, start)
