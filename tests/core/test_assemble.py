@@ -1,4 +1,6 @@
+import math
 from collections import Counter
+from fractions import Fraction
 from itertools import permutations
 
 import numpy as np
@@ -44,6 +46,22 @@ def test_the_edges_of_a_mixed_graph_add_to_its_arcs(arcs, edges, weighted, rando
     marks = np.array([mark for _, mark in rows], bool)
     expected = Counter(merged(arcs, weighted)) + Counter(merged(edges, weighted, multigraph=True))
     assert edges_of(build([row for row, _ in rows], weighted, multigraph=marks)) == expected
+
+
+@given(st.lists(st.tuples(ENDS, ENDS, st.fractions(0, 3, max_denominator=7)), max_size=8))
+def test_fractions_stay_exact(rows):
+    graph, expected = build(rows), merged(rows)
+    assert edges_of(graph) == expected
+    assert graph.denominator == math.lcm(*(weight.denominator for weight in expected.values()))
+    rounded = build([(int(u), int(v), float(weight)) for (u, v), weight in expected.items()])
+    assert graph.fingerprint == rounded.fingerprint
+
+
+@pytest.mark.parametrize("other", [0.1, Fraction(1, 10**151)])
+def test_fractions_that_cannot_stay_exact_get_a_notice(other):
+    graph = build([(0, 1, Fraction(1, 3)), (1, 2, other)])
+    assert edges_of(graph) == {("0", "1"): 1 / 3, ("1", "2"): float(other)}
+    assert "Rounded the fractions" in graph.notices[0]
 
 
 def test_directions_that_agree_to_rounding_count_once():

@@ -165,14 +165,22 @@ class SageGraph:
 def test_sagemath(monkeypatch):
     module = SimpleNamespace(GenericGraph=SageGraph)
     monkeypatch.setitem(sys.modules, "sage.graphs.generic_graph", module)
-    edges = [("a", "b", Fraction(1, 2)), ("a", "b", 2), ("b", "c", None)]
-    exact = {("a", "b"): Fraction(5, 2), ("b", "c"): 1}
+    edges = [("a", "b", Fraction(1, 3)), ("a", "b", 2), ("b", "c", None)]
+    exact = {("a", "b"): Fraction(7, 3), ("b", "c"): 1}
     assert edges_of(as_graph(SageGraph(edges, weighted=True))) == exact
     assert edges_of(as_graph(SageGraph(edges), "label")) == exact
     plain = as_graph(SageGraph(edges))
     assert (plain.labels, edges_of(plain)) == (tuple("abcd"), {("a", "b"): 2, ("b", "c"): 1})
     assert "unused (label)" in plain.notices[0]
     assert "is directed" in as_graph(SageGraph(edges[2:], directed=True)).notices[0]
+
+
+def test_fractions_are_exact_in_every_object():
+    third = Fraction(1, 3)
+    graph = nx.Graph([(0, 1, {"weight": third})])
+    for source in (graph, nx.MultiGraph(graph), np.array([[0, third], [third, 0]])):
+        assert edges_of(as_graph(source)) == {("0", "1"): third}
+    assert as_graph(graph).to_networkx()[0][1]["weight"] == third
 
 
 @pytest.mark.parametrize("kind", [sparse.csr_array, sparse.csc_array])

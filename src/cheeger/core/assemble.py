@@ -1,9 +1,10 @@
 """From rows of edges to a `Graph`: the one place that decides what repeats and directions mean."""
 
+import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from numbers import Integral
+from numbers import Integral, Rational
 from typing import Any
 
 import numpy as np
@@ -197,10 +198,34 @@ def _checked(
             )
         value = str(np.asarray(given, object)[row]).removesuffix(".0")
         raise InputError(f"{describe_row(row)}: the weight {printable(value)} {problem}")
+    typed = isinstance(given, np.ndarray) and given.dtype != object
+    if not typed and weights.any() and any(map(_is_fraction, set(map(type, np.asarray(given, object))))):
+        if (fractions := _fractions(np.asarray(given, object))) is not None:
+            return fractions
+        notices.append(
+            "Rounded the fractions among the weights: they are exact only beside whole numbers, "
+            f"and with a common denominator of at most {MAX_WEIGHT:g}."
+        )
     if weights.sum() < _EXACT_IN_FLOATS or (np.rint(weights) != weights).any():
         return weights
     values = np.asarray(given, object)
     return np.array([int(w if isinstance(w, Integral) else float(w)) for w in values], object)
+
+
+def _is_fraction(kind: type) -> bool:
+    return issubclass(kind, Rational) and not issubclass(kind, Integral)
+
+
+def _fractions(values: NDArray[Any]) -> NDArray[Any] | None:
+    """Return fractions and whole numbers as `Fraction`, if their common denominator is modest."""
+    fractions, common = [], 1
+    for value in values:
+        if not isinstance(value, Rational) and float(value) % 1:
+            return None
+        fractions.append(Fraction(str(value) if isinstance(value, Rational) else float(value)))
+        if (common := math.lcm(common, fractions[-1].denominator)) > MAX_WEIGHT:
+            return None
+    return np.array(fractions, object)
 
 
 def as_floats(given: Any) -> Floats:

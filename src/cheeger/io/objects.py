@@ -3,9 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
-from fractions import Fraction
 from itertools import accumulate, chain
-from numbers import Rational
 from operator import methodcaller
 from typing import Any, TypeAlias
 
@@ -131,7 +129,8 @@ def _from_sage(graph: Any, options: Options) -> Graph:
         labels = (label for _, _, label in rows)
         records = [x if isinstance(x, dict) else {} if x is None else {name: x} for x in labels]
         if weights := attribute_weights(records, options.weight_name, edges.notices)[1]:
-            edges.weights = [Fraction(str(w)) if isinstance(w, Rational) else w for w in weights]
+            # NumPy would take SageMath's rationals for floats.
+            edges.weights = np.fromiter(weights, object)
     return _graph(edges, graph.is_directed())
 
 
