@@ -5,6 +5,7 @@ import os
 import sqlite3
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -55,6 +56,21 @@ def test_a_live_writer_keeps_its_draft(old):
             quick.write(b"quick")
         assert old.read_bytes() == b"quick"
     assert (list(old.parent.iterdir()), old.read_bytes()) == ([old], b"slow")
+
+
+@posix
+def test_many_writers_at_once_each_write_the_whole(tmp_path):
+    path = tmp_path / ("\u00e9" * 120)
+
+    def write(byte):
+        with atomic_write(path) as file:
+            file.write(bytes([byte]) * 20_000)
+        content = path.read_bytes()
+        return content == content[:1] * 20_000
+
+    with ThreadPoolExecutor(12) as pool:
+        assert all(pool.map(write, range(100)))
+    assert list(tmp_path.iterdir()) == [path]
 
 
 def test_another_files_error_is_not_blamed_on_the_output(old):

@@ -14,6 +14,7 @@ import pytest
 from hypothesis import given
 from scipy import sparse
 
+import cheeger
 from cheeger import InputError, as_graph
 from cheeger.core.assemble import assemble
 from tests.oracles.io import edges_of, edges_of_networkx
@@ -181,6 +182,20 @@ def test_fractions_are_exact_in_every_object():
     for source in (graph, nx.MultiGraph(graph), np.array([[0, third], [third, 0]])):
         assert edges_of(as_graph(source)) == {("0", "1"): third}
     assert as_graph(graph).to_networkx()[0][1]["weight"] == third
+
+
+def test_fractions_give_exact_answers(tmp_path):
+    graph = nx.barbell_graph(3, 0)
+    nx.set_edge_attributes(graph, Fraction(1, 3), "weight")
+    graph[2][3]["weight"] = Fraction(1, 7)
+    found = cheeger.constant(graph)
+    assert found.lower == found.upper == Fraction(1, 21)
+    assert cheeger.constant(graph, "conductance").lower == Fraction(1, 15)
+    assert cheeger.verify(graph, found).valid
+    assert cheeger.modularity(graph, [{0, 1, 2}, {3, 4, 5}]) == pytest.approx(14 / 15 - 1 / 2)
+    for name in ("a.csv", "a.mtx", "a.graphml", "a.parquet"):
+        cheeger.write(graph, tmp_path / name)
+        assert cheeger.read(tmp_path / name).fingerprint == as_graph(graph).fingerprint
 
 
 @pytest.mark.parametrize("kind", [sparse.csr_array, sparse.csc_array])

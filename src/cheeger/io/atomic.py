@@ -11,13 +11,14 @@ import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from cheeger.core.errors import InputError
 
-_DRAFTS_TRIED = 8  # looking for each by name is cheaper than listing a large folder
+_DRAFTS_SWEPT = 8  # looking for each by name is cheaper than listing a large folder
+_MOST_WRITERS = 256
+_NAME_BYTES = 230  # most file systems allow 255
 _OWNER = stat.S_IRUSR | stat.S_IWUSR
 
 
@@ -83,16 +84,16 @@ def _replacing(target: Path) -> Iterator[_Output]:
 
 def _new_draft(target: Path, mode: int) -> tuple[Path, _Output]:
     """Remove the drafts of killed writers, and create and lock the first that is free."""
-
-    def named(number: int) -> Path:
-        return target.with_name(f".{target.name[:50]}.{number}.part")
-
-    for draft in map(named, range(_DRAFTS_TRIED)):
-        with suppress(OSError):
-            _remove_if_abandoned(draft)
-    drafts = map(named, count())
-    while True:
-        draft = next(drafts)
+    name = os.fsencode(target.name)[:_NAME_BYTES].decode(errors="ignore")
+    for number in range(_DRAFTS_SWEPT):
+        draft = target.with_name(f".{name}.{number}.part")
+        with suppress(OSError), io.FileIO(draft, "r+") as file:
+            _lock(file, wait=False)
+            if _is_at(draft, os.fstat(file.fileno())):
+                _before_renaming(file)
+                draft.unlink()
+    for number in range(_MOST_WRITERS):
+        draft = target.with_name(f".{name}.{number}.part")
         with suppress(FileExistsError):
             output = _Output(draft, "x", opener=lambda name, flags: os.open(name, flags, mode))
             with suppress(OSError):  # where nothing can be locked, no draft is removed either
@@ -100,14 +101,7 @@ def _new_draft(target: Path, mode: int) -> tuple[Path, _Output]:
             if _is_at(draft, os.fstat(output.fileno())):
                 return draft, output
             output.close()  # another writer took it for abandoned, just before it was locked
-
-
-def _remove_if_abandoned(draft: Path) -> None:
-    with io.FileIO(draft, "r+") as file:
-        _lock(file, wait=False)
-        if _is_at(draft, os.fstat(file.fileno())):
-            _before_renaming(file)
-            draft.unlink()
+    raise OSError(f"there are {_MOST_WRITERS} drafts of it, such as {draft}")
 
 
 def _is_at(path: Path, identity: os.stat_result) -> bool:

@@ -124,7 +124,8 @@ def _from_sage(graph: Any, options: Options) -> Graph:
     """Take the labels of the edges as weights if the graph says that they are, or as attributes."""
     position = {vertex: at for at, vertex in enumerate(graph.vertex_iterator())}
     rows, name = list(graph.edge_iterator()), "weight" if graph.weighted() else "label"
-    edges = Edges(list(position), *([position[row[end]] for row in rows] for end in (0, 1)))
+    sources, targets = ([position[row[end]] for row in rows] for end in (0, 1))
+    edges = Edges(list(position), sources, targets)
     if options.weight and rows:
         labels = (label for _, _, label in rows)
         records = [x if isinstance(x, dict) else {} if x is None else {name: x} for x in labels]
