@@ -98,7 +98,7 @@ class _BlockSearch:
     ) -> None:
         self.block, self.excess, self.rng, self.run = block, excess, rng, run
         self.best: tuple[BlockProof, Bound] | None = None
-        self._report = lambda: report(self.excess)
+        self._report: Callable[[], None] = lambda: report(self.excess)
         self._stars, self._narrow = np.empty((0, WIDTH), np.int32), False
 
     def narrow(self, enough: float) -> None:
