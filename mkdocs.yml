@@ -32,6 +32,7 @@ nav:
       - guides/communities.md
       - guides/clustering.md
       - guides/sparsifiers.md
+      - guides/learning.md
       - guides/batches.md
       - guides/estimators.md
       - guides/linear-algebra.md
@@ -44,8 +45,12 @@ nav:
       - proofs/communities.md
       - proofs/clustering.md
       - proofs/sparsifiers.md
+      - proofs/learning.md
+      - proofs/format.md
+      - proofs/modularity-format.md
   - Reference:
       - formats.md
+      - tables.md
       - api.md
       - commands.md
       - benchmarks.md

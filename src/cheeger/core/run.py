@@ -153,6 +153,17 @@ class Run:
         part._timed_out = False
         return part
 
+    def stage(self, name: str, fraction: float) -> Run:
+        """Announce a stage, and return a `share` whose reports begin with its name."""
+
+        def relay(state: Progress) -> None:
+            self.report(f"{name}: {state.stage}", state.lower, state.upper)
+
+        self.report(name)
+        part = self.share(fraction)
+        part._listener = relay if self.watched else None
+        return part
+
     def unlimited(self) -> Run:
         """Return the same run with no end, for the least work without which there is no answer."""
         part = self.share()

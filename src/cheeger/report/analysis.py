@@ -1,21 +1,22 @@
 """All the headline results for one graph, within one time limit."""
 
-from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
-from typing import Any, TypeVar
 
-from cheeger.community import communities
+from cheeger.community.finder import find_communities
 from cheeger.core.errors import ConvergenceError
-from cheeger.core.run import Listener, Progress, Run
+from cheeger.core.result import circumstances
+from cheeger.core.run import Listener, Run
 from cheeger.core.types import Weight
-from cheeger.expansion import constant, size_profile
+from cheeger.expansion.profiles.finding import find_profile
+from cheeger.expansion.questions import Question, answer
 from cheeger.io.objects import GraphLike, as_graph
-from cheeger.linalg import spectrum
-from cheeger.report.findings import Analysis, Part, studied_part
-from cheeger.sparsifiers import sparsify
-
-_Answer = TypeVar("_Answer")
+from cheeger.linalg.spectra import find_spectrum
+from cheeger.proofs.faults import Faults
+from cheeger.proofs.modularity import ModularityProblem
+from cheeger.report.findings import Analysis
+from cheeger.report.sections import Part, studied_part
+from cheeger.sparsifiers.goal import Goal
+from cheeger.sparsifiers.sparsification import find_sparsifier
 
 _EIGENVALUES = 12
 _SPARSIFIER_ERROR = 0.5
@@ -43,50 +44,35 @@ def analyze(
     >>> analysis.constant.upper, analysis.communities.n_communities
     (Fraction(10, 17), 4)
     """
-    with Run(time_limit, progress) as run:
+    with Run(time_limit, progress, seed, threads) as run:
         graph = as_graph(graph, weight)
-        core, spent = studied_part(graph), list[Part]()
-
-        def stage(part: Part, share: float, ask: Callable[..., _Answer]) -> _Answer:
-            """Give a part its share of the time left, and note whether it used most of that."""
-
-            def relay(state: Progress) -> None:
-                run.report(f"{part}: {state.stage}", state.lower, state.upper)
-
-            run.report(part)
-            seconds, start = share * run.remaining, run.elapsed
-            options: dict[str, Any] = {"seed": seed, "threads": threads, "progress": relay}
-            answer = ask(time_limit=seconds, **options)
-            if run.elapsed - start >= seconds / 2:
-                spent.append(part)
-            return answer
-
-        weakest = stage(Part.CUT, 0.3, partial(constant, core))
-        found = stage(Part.COMMUNITIES, 0.3, partial(communities, graph, bound=True))
-        eigenvalues = None
+        core, eigenvalues = studied_part(graph), None
+        weakest = answer(core, Question(), run.stage(Part.CUT, 0.3))
+        stage = run.stage(Part.COMMUNITIES, 0.3)
+        found = find_communities(ModularityProblem(graph), stage, bound=True)
+        stage = run.stage(Part.SPECTRUM, 0.2)
         with suppress(ConvergenceError):
-            low_end = partial(spectrum, core, _EIGENVALUES, normalized=True, tol=1e-3)
-            eigenpairs = stage(Part.SPECTRUM, 0.2, low_end)
+            eigenpairs = find_spectrum(core, _EIGENVALUES, True, 1e-3, stage)
             eigenvalues = eigenpairs.values if eigenpairs.converged else None
-        sparse = stage(Part.EDGES, 0.6, partial(sparsify, graph, _SPARSIFIER_ERROR))
-        profile = stage(Part.GROUPS, 1, partial(size_profile, core, "conductance"))
-        complete = {
-            Part.CUT: weakest.exact,
-            Part.COMMUNITIES: found.exact,
-            Part.SPECTRUM: eigenvalues is not None,
-            Part.EDGES: not sparse.timed_out,
-            Part.GROUPS: profile.exact,
-        }
-        return Analysis(
-            fingerprint=graph.fingerprint,
-            interrupted=run.interrupted,
-            name=graph.name,
-            notices=graph.notices,
-            graph=graph,
-            constant=weakest,
-            communities=found,
-            profile=profile,
-            sparsifier=sparse,
-            eigenvalues=eigenvalues,
-            out_of_time=tuple(part for part in spent if not complete[part]),
-        )
+        goal = Goal(_SPARSIFIER_ERROR, None, Faults())
+        sparse = find_sparsifier(graph, goal, run.stage(Part.EDGES, 0.6))
+        profile = find_profile(core, "conductance", None, run.stage(Part.GROUPS, 1))
+    cut_short = {
+        Part.CUT: weakest.timed_out,
+        Part.COMMUNITIES: found.timed_out,
+        Part.SPECTRUM: stage.timed_out and eigenvalues is None,
+        Part.EDGES: sparse.timed_out,
+        Part.GROUPS: profile.timed_out,
+    }
+    return Analysis(
+        **circumstances(run, graph.notices) | {"timed_out": any(cut_short.values())},
+        fingerprint=graph.fingerprint,
+        name=graph.name,
+        graph=graph,
+        constant=weakest,
+        communities=found,
+        profile=profile,
+        sparsifier=sparse,
+        eigenvalues=eigenvalues,
+        out_of_time=tuple(filter(cut_short.get, cut_short)),
+    )

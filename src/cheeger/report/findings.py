@@ -1,52 +1,19 @@
-"""The answer of `analyze`, and the sentences that tell it."""
-
-from __future__ import annotations
+"""The answer of `analyze`."""
 
 import os
-import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import StrEnum
-from fractions import Fraction
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from cheeger.community.results import Communities
 from cheeger.core.graph import Graph
-from cheeger.core.result import Certified, Check, evidence
-from cheeger.core.rounding import decimal_text
+from cheeger.core.result import Check
 from cheeger.core.run import Run
-from cheeger.core.text import counted, listed
-from cheeger.core.types import Floats
-from cheeger.expansion.profiles.result import SizeProfile
-from cheeger.expansion.results import Constant
-from cheeger.report.groups import Band, Leaks, bands
-from cheeger.sparsifiers.result import Sparsifier
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-_WIDTH = 96
-
-
-class Part(StrEnum):
-    """The parts of an analysis, in the order in which they are told."""
-
-    INPUT = "the graph"
-    CUT = "weakest cut"
-    COMMUNITIES = "communities"
-    GROUPS = "groups by size"
-    EDGES = "spare edges"
-    SPECTRUM = "spectrum"
-
-
-def studied_part(graph: Graph) -> Graph:
-    """Return the largest component, in which cuts are sought, unless that is a lone vertex."""
-    return graph.largest_component() if graph.n_edges else graph
+from cheeger.io.atomic import atomic_write
+from cheeger.report.sections import Part, Sections, studied_part
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Analysis(Certified):
+class Analysis(Sections):
     """The headline results for one graph.
 
     Attributes
@@ -63,82 +30,13 @@ class Analysis(Certified):
         The parts that more time may improve.
     """
 
-    derived = ("n_vertices", "n_edges", "n_components", "bands")
-
-    name: str
-    notices: tuple[str, ...]
-    constant: Constant
-    communities: Communities
-    profile: SizeProfile
-    sparsifier: Sparsifier
-    eigenvalues: Floats | None
-    out_of_time: tuple[Part, ...]
-    graph: Graph = evidence()
-
-    @property
-    def n_vertices(self) -> int:
-        """The number of vertices."""
-        return self.graph.n_vertices
-
-    @property
-    def n_edges(self) -> int:
-        """The number of edges."""
-        return self.graph.n_edges
-
-    @property
-    def n_components(self) -> int:
-        """The number of components."""
-        return self.graph.components[0]
-
-    @cached_property
-    def leaks(self) -> Leaks:
-        """The size and conductance of each community."""
-        return Leaks.of(self.graph, self.communities)
-
-    @cached_property
-    def bands(self) -> tuple[Band, ...]:
-        """The groups that stand out in each range of sizes."""
-        return tuple(bands(self.profile, self.leaks))
-
-    def headline(self) -> str:
-        """Return the constant and the communities."""
-        return f"{self.constant.headline()}; {self.communities.headline()}"
-
-    def findings(self) -> dict[Part, list[str]]:
-        """Return the sentences of each part."""
-        told = {
-            Part.INPUT: [*self._tell_input(), *self.notices],
-            Part.CUT: str(self.constant).splitlines(),
-            Part.COMMUNITIES: str(self.communities).splitlines()[:2],
-            Part.GROUPS: list(self._tell_groups()),
-            Part.EDGES: self._tell_edges(),
-            Part.SPECTRUM: [self._tell_spectrum()],
-        }
-        stopped = "Time ran out here; a longer time limit may do better."
-        if self.interrupted:
-            stopped = "It was interrupted; a whole run may do better."
-        for part in self.out_of_time:
-            told[part].append(stopped)
-        return told
-
-    def describe(self) -> str:
-        """Return the answer in a few sentences."""
-        wrap = textwrap.TextWrapper(_WIDTH, "  ", "    ", break_on_hyphens=False).fill
-        return "\n\n".join(
-            "\n".join([part.capitalize(), *map(wrap, sentences)])
-            for part, sentences in self.findings().items()
-        )
-
-    def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw the network, or its communities if it is large, with the weakest cut marked."""
-        from cheeger.views.network import draw_network
-
-        side = self.graph.mask(self.constant.cut)
-        return draw_network(ax, self.graph, self.leaks.community, side)
+    @classmethod
+    def migrate(cls, record: dict[str, Any]) -> dict[str, Any]:
+        """Return a record of format version 1, which had no `timed_out`, as it is stored now."""
+        return {"timed_out": bool(record["out_of_time"])} | record
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
         """Return the report as one page that works offline, and write it to `path` if given."""
-        from cheeger.io.atomic import atomic_write
         from cheeger.report.page import render
 
         page = render(self)
@@ -153,62 +51,28 @@ class Analysis(Certified):
         record["sparsifier"].pop("graph", None)
         return record
 
+    def statement(self) -> str:
+        """Return the claims of the four parts that have certificates."""
+        parts = self.constant, self.profile, self.communities, self.sparsifier
+        claims = (part.statement() for part in parts)
+        cut, groups, communities, edges = (claim[0].lower() + claim[1:-1] for claim in claims)
+        return f"In the largest component, {cut}, and {groups}. In all, {communities}, and {edges}."
+
     def audit(self, graph: Graph, run: Run) -> Iterator[Check]:
-        """Check every part that has a certificate."""
+        """Check that each part answers the question that it is shown under, and then the part."""
         yield Check("stored graph", self.graph.fingerprint == graph.fingerprint, "it is the same")
+        cut, groups, found = self.constant, self.profile, self.communities
+        asked = (
+            (cut.measure, cut.terminals, groups.measure, groups.terminals)
+            == ("edge", None, "conductance", None)
+        ) and (found.resolution, found.max_communities) == (1, None)
+        yield Check("parts", asked, "they are of edge expansion, conductance and plain modularity")
         core = studied_part(graph)
         for part, result, about in (
-            (Part.CUT, self.constant, core),
-            (Part.COMMUNITIES, self.communities, graph),
-            (Part.GROUPS, self.profile, core),
+            (Part.CUT, cut, core),
+            (Part.COMMUNITIES, found, graph),
+            (Part.GROUPS, groups, core),
             (Part.EDGES, self.sparsifier, graph),
         ):
             for check in result.audit(about, run):
                 yield check._replace(subject=f"{part}, {check.subject}")
-
-    def _tell_input(self) -> Iterator[str]:
-        vertices = counted(self.n_vertices, "vertex", "vertices")
-        edges = counted(self.n_edges, "weighted edge" if self.graph.weighted else "edge")
-        yield f"The graph has {vertices} and {edges}."
-        if self.n_components > 1 and self.n_edges:
-            largest = counted(studied_part(self.graph).n_vertices, "vertex", "vertices")
-            yield (
-                f"It is disconnected, in {self.n_components:,} components, so its constant is 0. "
-                f"The cut, groups and spectrum below are those of the largest, with {largest}."
-            )
-
-    def _tell_groups(self) -> Iterator[str]:
-        if not self.bands:
-            yield "The graph is too small to have groups."
-        for band in self.bands:
-            sizes = " to ".join(dict.fromkeys((f"{band.smallest:,}", f"{band.largest:,}")))
-            bound = f"none has under {decimal_text(band.lower, 'down', 3)}"
-            if band.lower >= band.conductance * (1 - 1e-9):
-                bound = "none has less"
-            sentence = (
-                f"Of {sizes} vertices, the tightest set found has conductance "
-                f"{decimal_text(band.conductance, digits=3)} ({listed(band.tightest, 3)}); "
-                f"{bound} ({self.profile.guarantee})."
-            )
-            if band.leak:
-                members = listed(self.communities.communities[band.leakiest or 0], 3)
-                leak = decimal_text(band.leak, digits=3)
-                sentence += f" The leakiest community has {leak} ({members})."
-            yield sentence
-
-    def _tell_edges(self) -> list[str]:
-        sparse = self.sparsifier
-        spare = sparse.full_edges - sparse.n_edges
-        if not spare:
-            return ["No edge was shown to be spare, so all are kept, with no error."]
-        return [
-            f"It can do without {spare:,} of its {counted(sparse.full_edges, 'edge')} "
-            f"({spare / sparse.full_edges:.0%}): with new weights on the rest, no cut changes by "
-            f"over {decimal_text(100 * Fraction(sparse.epsilon), 'up', 2)}% ({sparse.guarantee})."
-        ]
-
-    def _tell_spectrum(self) -> str:
-        if self.eigenvalues is None:
-            return "The eigenvalues did not converge."
-        values = ", ".join(decimal_text(value, digits=3) for value in self.eigenvalues[:6].tolist())
-        return f"After 0, the normalized Laplacian's least eigenvalues are {values} (measured)."

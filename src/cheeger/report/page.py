@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
 import matplotlib
@@ -18,18 +18,16 @@ from matplotlib.figure import Figure
 from cheeger.core.adjacency import to_pairs
 from cheeger.core.rounding import decimal_text
 from cheeger.core.text import listed, printable
+from cheeger.report.sections import Sections
 from cheeger.views.expansion import draw_interval
 from cheeger.views.network import MOST_VERTICES
 from cheeger.views.spectrum import plot_values
-
-if TYPE_CHECKING:
-    from cheeger.report.findings import Analysis
 
 _MOST_CUT_EDGES = 20_000
 _STYLE: Any = {"svg.fonttype": "none", "svg.hashsalt": "cheeger", "font.size": 11}
 
 
-def render(analysis: Analysis) -> str:
+def render(analysis: Sections) -> str:
     """Return the page. Every name reaches it as text, through escaping or JSON."""
     loader = jinja2.PackageLoader("cheeger.report")
     environment = jinja2.Environment(
@@ -47,7 +45,7 @@ def render(analysis: Analysis) -> str:
     )
 
 
-def _figures(analysis: Analysis) -> dict[str, str]:
+def _figures(analysis: Sections) -> dict[str, str]:
     cut, found = analysis.constant, analysis.communities
     modularity = partial(draw_interval, witness=found.modularity, bound=found.upper or 0.0)
     figures = {
@@ -78,7 +76,7 @@ def _picture(draw: Callable[..., object], width: float, height: float) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(file.getvalue()).decode()
 
 
-def _tables(analysis: Analysis) -> dict[str, Any]:
+def _tables(analysis: Sections) -> dict[str, Any]:
     """Return what the searchable tables show, with vertices by falling degree."""
     graph, leaks = analysis.graph, analysis.leaks
     side = graph.mask(analysis.constant.cut)

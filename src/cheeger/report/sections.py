@@ -1,0 +1,171 @@
+"""The parts of an analysis, and the sentences that tell them."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from cheeger.community.results import Communities
+from cheeger.core.graph import Graph
+from cheeger.core.result import Certified, evidence
+from cheeger.core.rounding import decimal_text
+from cheeger.core.text import counted, listed, printable
+from cheeger.core.types import Floats
+from cheeger.expansion.profiles.result import SizeProfile
+from cheeger.expansion.results import Constant
+from cheeger.report.groups import Band, Leaks, bands
+from cheeger.sparsifiers.result import Sparsifier
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_WIDTH = 96
+
+
+class Part(StrEnum):
+    """The parts of an analysis, in the order in which they are told."""
+
+    INPUT = "the graph"
+    CUT = "weakest cut"
+    COMMUNITIES = "communities"
+    GROUPS = "groups by size"
+    EDGES = "spare edges"
+    SPECTRUM = "spectrum"
+
+
+def studied_part(graph: Graph) -> Graph:
+    """Return the largest component, in which cuts are sought, unless that is a lone vertex."""
+    return graph.largest_component() if graph.n_edges else graph
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Sections(Certified):
+    """The fields of an `Analysis`, which its page and its printed form both tell."""
+
+    derived = ("n_vertices", "n_edges", "n_components", "bands")
+
+    name: str
+    constant: Constant
+    communities: Communities
+    profile: SizeProfile
+    sparsifier: Sparsifier
+    eigenvalues: Floats | None
+    out_of_time: tuple[Part, ...]
+    graph: Graph = evidence()
+
+    @property
+    def n_vertices(self) -> int:
+        """The number of vertices."""
+        return self.graph.n_vertices
+
+    @property
+    def n_edges(self) -> int:
+        """The number of edges."""
+        return self.graph.n_edges
+
+    @property
+    def n_components(self) -> int:
+        """The number of components."""
+        return self.graph.components[0]
+
+    @cached_property
+    def leaks(self) -> Leaks:
+        """The size and conductance of each community."""
+        return Leaks.of(self.graph, self.communities)
+
+    @cached_property
+    def bands(self) -> tuple[Band, ...]:
+        """The groups that stand out in each range of sizes."""
+        return tuple(bands(self.profile, self.leaks))
+
+    def headline(self) -> str:
+        """Return the constant and the communities."""
+        return f"{self.constant.headline()}; {self.communities.headline()}"
+
+    def findings(self) -> dict[Part, list[str]]:
+        """Return the sentences of each part."""
+        told = {
+            Part.INPUT: [*self._tell_input(), *map(printable, self.notices)],
+            Part.CUT: self.constant.describe().splitlines(),
+            Part.COMMUNITIES: self.communities.describe().splitlines()[:2],
+            Part.GROUPS: list(self._tell_groups()),
+            Part.EDGES: self._tell_edges(),
+            Part.SPECTRUM: [self._tell_spectrum()],
+        }
+        stopped = "Time ran out here; a longer time limit may do better."
+        if self.interrupted:
+            stopped = "It was interrupted; a whole run may do better."
+        for part in self.out_of_time:
+            told[part].append(stopped)
+        return told
+
+    def describe(self) -> str:
+        """Return the answer in a few sentences."""
+        wrap = textwrap.TextWrapper(_WIDTH, "  ", "    ", break_on_hyphens=False).fill
+        return "\n\n".join(
+            "\n".join([part.capitalize(), *map(wrap, sentences)])
+            for part, sentences in self.findings().items()
+        )
+
+    def text(self, notices: bool = True) -> str:
+        """Return the description, in which each part says for itself whether it was cut short."""
+        return self.describe()
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the network, or its communities if it is large, with the weakest cut marked."""
+        from cheeger.views.network import draw_network
+
+        side = self.graph.mask(self.constant.cut)
+        return draw_network(ax, self.graph, self.leaks.community, side)
+
+    def _tell_input(self) -> Iterator[str]:
+        vertices = counted(self.n_vertices, "vertex", "vertices")
+        edges = counted(self.n_edges, "weighted edge" if self.graph.weighted else "edge")
+        yield f"The graph has {vertices} and {edges}."
+        if self.n_components > 1 and self.n_edges:
+            largest = counted(studied_part(self.graph).n_vertices, "vertex", "vertices")
+            yield (
+                f"It is disconnected, in {self.n_components:,} components, so its constant is 0. "
+                f"The cut, groups and spectrum below are those of the largest, with {largest}."
+            )
+
+    def _tell_groups(self) -> Iterator[str]:
+        if not self.bands:
+            yield "The graph is too small to have groups."
+        for band in self.bands:
+            sizes = " to ".join(dict.fromkeys((f"{band.smallest:,}", f"{band.largest:,}")))
+            bound = f"none has under {decimal_text(band.lower, 'down', 3)}"
+            if band.lower >= band.conductance * (1 - 1e-9):
+                bound = "none has less"
+            sentence = (
+                f"Of {sizes} vertices, the tightest set found has conductance "
+                f"{decimal_text(band.conductance, digits=3)} ({listed(band.tightest, 3)}); "
+                f"{bound} ({self.profile.guarantee})."
+            )
+            if band.leak:
+                members = listed(self.communities.communities[band.leakiest or 0], 3)
+                leak = decimal_text(band.leak, digits=3)
+                sentence += f" The leakiest community has {leak} ({members})."
+            yield sentence
+
+    def _tell_edges(self) -> list[str]:
+        sparse = self.sparsifier
+        spare = sparse.full_edges - sparse.n_edges
+        if not spare:
+            return ["No edge was shown to be spare, so all are kept, with no error."]
+        return [
+            f"It can do without {spare:,} of its {counted(sparse.full_edges, 'edge')} "
+            f"({spare / sparse.full_edges:.0%}): with new weights on the rest, no cut changes by "
+            f"over {decimal_text(100 * Fraction(sparse.epsilon), 'up', 2)}% ({sparse.guarantee})."
+        ]
+
+    def _tell_spectrum(self) -> str:
+        if self.eigenvalues is None:
+            return "The eigenvalues did not converge."
+        values = ", ".join(decimal_text(value, digits=3) for value in self.eigenvalues[:6].tolist())
+        return f"After 0, the normalized Laplacian's least eigenvalues are {values} (measured)."
