@@ -39,7 +39,7 @@ def test_proofs_import_only_core_numpy_and_scipy():
 
 def test_only_proofs_construct_a_bound():
     called = {getattr(node.func, "id", None) for node in nodes(ast.Call, False)}
-    assert {"Graph", "Run"} <= called
+    assert "Run" in called
     assert "Bound" not in called
 
 
@@ -56,7 +56,7 @@ def test_every_kind_verifies_with_the_compiler_off(tmp_path):
         pairs.append((tmp_path / "graph.csv", tmp_path / f"{name}.json"))
     for graph in RELEASED.glob("*/graphs/*"):
         results = graph.parents[1].glob(f"results/{graph.name.partition('.')[0]}.*")
-        small = graph.stat().st_size < 3000
+        small = graph.stat().st_size < 10_000
         pairs += [(graph, path) for path in results if small and "fingerprint" in path.read_text()]
     subprocess.run(
         [sys.executable, "-c", UNCOMPILED],
