@@ -154,3 +154,15 @@ def test_extreme_weights_give_an_answer_or_our_own_error(inner, bridge, p):
             across = p_resistance(matrix, *ends, p=p, exact=exact)
             expected = -np.log(bridge) / (p - 1)
             assert np.log(across if ends else across[2, 3]) == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("normalized", [False, True])
+@pytest.mark.parametrize("seed", range(6))
+def test_the_cut_of_a_narrow_kernel_is_the_best_threshold(seed, normalized):
+    points = np.random.default_rng(seed).standard_normal((11, 2))
+    matrix = np.exp(-np.square(points[:, None] - points).sum(axis=2) / 0.02) - np.eye(11)
+    found, graph = p_eigenpair(matrix, 2, normalized), nx.from_numpy_array(matrix)
+    order = np.argsort(-found.vector).tolist()
+    best = min(oracle.cut_ratio(graph, set(order[:k]), normalized) for k in range(1, 11))
+    assert found.cut_ratio == pytest.approx(best, rel=1e-9, abs=0)
+    assert verify(matrix, found)

@@ -186,5 +186,6 @@ def route(csr: Csr, masses: Floats, side: Mask, run: Run) -> tuple[Mask, float]:
     """
     signs = np.where(side, 1, -masses[side].sum() / masses[~side].sum())
     flow = max_flow(csr, supplies := cut_ratio(csr, masses, side) * masses * signs, run)
-    residual = float(np.abs(flow.excess).sum() / np.abs(supplies).sum())
+    total = np.abs(supplies).sum()  # 0 only if a very light cut has rounded away
+    residual = float(np.abs(flow.excess).sum() / total) if total else 1.0
     return flow.stranded if flow.complete else side, residual

@@ -12,13 +12,14 @@ import numpy as np
 from cheeger.clustering.descent import Quotient, local_minimum, route
 from cheeger.clustering.operators import Incidence
 from cheeger.clustering.powers import exponent, norms
+from cheeger.core.adjacency import to_pairs
 from cheeger.core.errors import InputError, UndecidedError
 from cheeger.core.graph import Graph
 from cheeger.core.result import Certified, Check, Guarantee, circumstances, evidence
-from cheeger.core.rounding import decimal_text, round_down
+from cheeger.core.rounding import EPSILON, decimal_text, round_down
 from cheeger.core.run import Listener, Run
 from cheeger.core.text import counted, listed
-from cheeger.core.types import Csr, Floats, Label, Number, Weight
+from cheeger.core.types import Csr, Floats, Label, Mask, Number, Weight
 from cheeger.cuts.sweep import sweep_cut
 from cheeger.io.objects import GraphLike, as_graph
 from cheeger.linalg.eigen import lowest_eigenpairs
@@ -119,10 +120,10 @@ class PEigenpair(Certified):
         problem = PEigenproblem.of(graph, exponent(self.p, one_allowed=True), self.normalized)
         x, side = np.full(graph.n_vertices, np.nan), graph.mask(self.cut)
         x[graph.vertices(self.vertices)] = self.vector
+        if not 0 < np.ptp(x) < math.inf:
+            raise InputError("the vector is constant, or lacks a number for some vertex")
         upper, ratio = problem.quotient(x).value, problem.ratio(side)
         yield Check("upper", upper <= self.upper, f"the vector gives {decimal_text(upper, 'up')}")
-        if not upper < math.inf:
-            return
         value, residual = _measured(problem, x, run)
         if run.timed_out:  # a flow that was cut short says nothing against the residual
             run.require_time()
@@ -200,9 +201,10 @@ def _find(problem: PEigenproblem, run: Run) -> PEigenpair:
     )
     if graph.components[0] == 1:
         x = local_minimum(csr, masses, fiedler.vectors[:, 0], p, run.share(0.9))
-    x = x / norms(problem.masses ** (1 / p) * x, p)
-    side = sweep_cut(csr, masses, x).side
-    if masses[side].sum() > masses[~side].sum():
+    if not np.isfinite(x := x / norms(problem.masses ** (1 / p) * x, p)).all():
+        raise InputError("the eigenvector is beyond the range of floating point: scale the weights")
+    side = _best_threshold(graph.csr, problem.masses, x)
+    if problem.masses[side].sum() > problem.masses[~side].sum():
         side, x = ~side, -x
     x = 0.0 - x  # the cut is on top
     (value, residual), lower = _measured(problem, x, run), problem.from_gap(gap)
@@ -223,10 +225,25 @@ def _find(problem: PEigenproblem, run: Run) -> PEigenpair:
         fingerprint=graph.fingerprint,
         **circumstances(run, graph.notices),
     )
-    consistent = value <= found.upper * (1 + _AGREEMENT) and found.cut_ratio <= found.cut_bound
-    if not (consistent and math.isfinite(found.upper + residual)):
+    if not (value <= found.upper * (1 + _AGREEMENT) and found.cut_ratio <= found.cut_bound):
         raise InputError("the weights span too wide a range for floating point: narrow it")
     return found
+
+
+def _best_threshold(csr: Csr, masses: Floats, x: Floats) -> Mask:
+    """Return the best set of lowest entries, however widely the weights differ."""
+    if csr.weights.min(initial=math.inf) > EPSILON * masses.max(initial=csr.weights.max(initial=0)):
+        return sweep_cut(csr, masses, x).side
+    # A running sum would cancel. So add each edge to the dyadic blocks of thresholds that cut it.
+    order, (*ends, weights) = np.argsort(x, kind="stable"), to_pairs(csr)
+    rank, cuts = order.argsort(), np.zeros(len(x) - 1)
+    (first, stop), blocks = np.sort(rank[np.array(ends)], axis=0), np.arange(len(cuts))
+    while (live := first < stop).any():
+        for block, odd in ((first, first % 2), (stop - 1, stop % 2)):
+            cuts += np.bincount(block[live], (weights * odd)[live], len(x))[blocks]
+        first, stop, blocks = (first + 1) // 2, stop // 2, blocks // 2
+    below, above = masses[order].cumsum()[:-1], masses[order][::-1].cumsum()[-2::-1]
+    return rank <= (cuts / np.minimum(below, above)).argmin()
 
 
 def _rescaled(problem: PEigenproblem) -> tuple[Csr, Floats, float]:
