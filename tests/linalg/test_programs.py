@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 from cheeger.core.run import Run
-from cheeger.core.tasks import run_tasks
 from cheeger.linalg import programs
-from cheeger.linalg.programs import LinearProgram, Status, checked_dual_bound, solve_conic
+from cheeger.linalg.programs import LinearProgram, Status, solve_conic
+from cheeger.proofs.duality import checked_dual_bound
 from tests.oracles.linalg import exact
 
 RANDOM = st.integers(0, 2**32).map(np.random.default_rng)
@@ -49,8 +49,8 @@ def test_a_semidefinite_program_is_solved_in_slices_and_warm_started(
 ):
     monkeypatch.setattr(programs, "_SLICE_WORK", slice_work)
     program, value = largest_eigenvalue_program(12)
-    cold = solve_conic(*program, tol=1e-7)
-    warm = solve_conic(*program, tol=1e-6, start=cold)
+    cold = solve_conic(*program, tol=1e-7, run=Run())
+    warm = solve_conic(*program, tol=1e-6, start=cold, run=Run())
     assert cold.status is warm.status is Status.OPTIMAL
     assert cold.value == pytest.approx(value) == -program[1] @ cold.y
     assert warm.iterations < cold.iterations / 2
@@ -58,7 +58,9 @@ def test_a_semidefinite_program_is_solved_in_slices_and_warm_started(
 
 
 def test_an_infeasible_cone_program_says_so():
-    found = solve_conic(np.array([[1.0], [-1]]), np.array([0.0, -1]), np.ones(1), {"l": 2})
+    found = solve_conic(
+        np.array([[1.0], [-1]]), np.array([0.0, -1]), np.ones(1), {"l": 2}, run=Run()
+    )
     assert found.status is Status.INFEASIBLE
     assert np.isfinite(found.x).all()
 
@@ -68,36 +70,30 @@ def test_the_budget_ends_either_solver():
     assert found.status is Status.STOPPED
     assert np.isfinite(found.y).all()
     program = packing_program(300)
-    stopped, solved = program.solve(Run(0)), program.solve()
+    stopped, solved = program.solve(Run(0)), program.solve(Run())
     assert (stopped.status, solved.status) == (Status.STOPPED, Status.OPTIMAL)
     assert program.bound(stopped.duals) <= solved.value
 
 
 @pytest.mark.parametrize("threads", [1, 2])
-def test_ctrl_c_in_scs_spends_the_budget_and_prints_nothing(threads, ctrl_c, capfd):
+def test_ctrl_c_in_scs_ends_the_whole_run(threads, ctrl_c):
     program = largest_eigenvalue_program(60)[0]
-    solve_conic(*program, max_iterations=1)
-    with Run(20) as run:
+    solve_conic(*program, max_iterations=1, run=Run())
+    with Run(20, threads=threads) as run:
         ctrl_c()
-        found = run_tasks(lambda _: solve_conic(*program, tol=1e-30), range(2), threads)
+        found = run.map(lambda _: solve_conic(*program, tol=1e-30, run=run.share()), range(2))
     assert run.interrupted
     assert all(point.status is Status.STOPPED and np.isfinite(point.y).all() for point in found)
-    assert capfd.readouterr() == ("", "")
+    with pytest.raises(KeyboardInterrupt):
+        signal.raise_signal(signal.SIGINT)
 
 
-def test_ctrl_c_in_highs_spends_the_budget(ctrl_c):
+def test_ctrl_c_in_highs_ends_the_run(ctrl_c):
     program = packing_program(6000)
     with Run(20) as run:
         ctrl_c()
-        assert program.solve().status is Status.STOPPED
+        assert program.solve(run).status is Status.STOPPED
     assert run.interrupted
-
-
-def test_ctrl_c_outside_any_budget_raises_as_usual(ctrl_c):
-    program = packing_program(6000)
-    ctrl_c()
-    with pytest.raises(KeyboardInterrupt):
-        program.solve()
 
 
 @given(RANDOM)
@@ -107,7 +103,7 @@ def test_a_changing_program_matches_fresh_solves(random):
         program.add_rows(random.integers(-2, 3, (2, 4)), -3 * random.random(2), random.random(2))
         program.set_bounds(random.permutation(4)[:2], random.choice([-1, 1]), 1)
         program.remove_rows(np.flatnonzero(random.random(len(program.row_lower)) < 0.2))
-        found, rows = program.solve(), program.matrix.toarray()
+        found, rows = program.solve(Run()), program.matrix.toarray()
         fresh = linprog(
             program.cost,
             np.vstack([rows, -rows]),

@@ -1,4 +1,4 @@
-"""Linear and semidefinite programs, solved by HiGHS and SCS within a budget.
+"""Linear and semidefinite programs, solved by HiGHS and SCS within a run.
 
 What a solver returns proves nothing. A bound comes from checking its dual vector: here for a linear
 program, and through `least_eigenvalue_bound` for a semidefinite one.
@@ -17,11 +17,15 @@ from scipy.sparse import csc_matrix, csr_array, vstack
 
 from cheeger.core.run import Run
 from cheeger.core.types import Floats
-from cheeger.linalg.shield import pass_on_interrupt, shielded
 from cheeger.proofs.duality import checked_dual_bound as checked_dual_bound
 from cheeger.proofs.duality import filled
 
-_SLICE_WORK = 1e8  # about nanoseconds
+# The operations in one call of SCS: fewer stop sooner when time is up, but restart more often.
+_SLICE_WORK = 1e8
+
+# SCS catches Ctrl-C itself, and looks for it after iterations 1, 26, 51, … A call ends on one of
+# those, since it would forget a later signal.
+_BETWEEN_LOOKS = 25
 
 
 class Status(StrEnum):
@@ -54,7 +58,7 @@ def solve_conic(
     start: ConicSolution | None = None,
     tol: float = 1e-5,
     max_iterations: int = 100_000,
-    run: Run | None = None,
+    run: Run,
     **settings: Any,
 ) -> ConicSolution:
     """Minimise cᵀx subject to ``matrix @ x + s = b`` with s in the `cones`, by SCS.
@@ -64,11 +68,11 @@ def solve_conic(
     ``cones["s"]`` the lower triangle by columns, with off-diagonal entries times √2.
 
     To warm-start after adding rows, pass the last solution with its `y` and `s` padded by
-    ``_replace``. When the budget ends, the last point comes back as ``Status.STOPPED``.
+    ``_replace``. When the run ends, the last point comes back as ``Status.STOPPED``.
     """
     import scs
 
-    run, matrix = run or Run(), csc_matrix(matrix, dtype=np.float64)
+    matrix = csc_matrix(matrix, dtype=np.float64)
     rows, columns = matrix.shape
     x, y, s = map(np.zeros, (columns, rows, rows))
     point = start or ConicSolution(x, y, s, 0.0, Status.STOPPED)
@@ -77,26 +81,23 @@ def solve_conic(
         return point
     work = 20 * (matrix.nnz + rows) + sum(k**3 + 100 * k**2 for k in cones.get("s", ()))
     options = {"eps_abs": tol, "eps_rel": tol, "scale": point.scale, "verbose": False} | settings
-    options["max_iters"] = min(max_iterations, max(5, int(_SLICE_WORK / (work + 2000))))
+    slices = math.ceil(max_iterations * (work + 2000) / _SLICE_WORK)
+    options["max_iters"] = 1 + _BETWEEN_LOOKS * round(max_iterations / slices / _BETWEEN_LOOKS)
     data = {"A": matrix, "b": np.asarray(b, np.float64), "c": np.asarray(c, np.float64)}
-    with shielded():
-        solver = scs.SCS(data, dict(cones), **options)
-    while point.status is Status.STOPPED and point.iterations < max_iterations:
-        point = _run_slice(solver, point, warm=start is not None or point.iterations > 0)
-        if run.expired:
-            break
+    solver = scs.SCS(data, dict(cones), **options)
+    while point.status is Status.STOPPED and point.iterations < max_iterations and not run.expired:
+        point = _run_slice(solver, point, start is not None or point.iterations > 0, run)
     return point
 
 
-def _run_slice(solver: Any, point: ConicSolution, warm: bool) -> ConicSolution:
+def _run_slice(solver: Any, point: ConicSolution, warm: bool, run: Run) -> ConicSolution:
     """Run SCS for its few iterations. If it fails, the last point stands."""
     import scs
 
-    with shielded():
-        found = solver.solve(warm, point.x, point.y, point.s)
+    found = solver.solve(warm, point.x, point.y, point.s)
     info = found["info"]
     if info["status_val"] == scs.SIGINT:
-        pass_on_interrupt()
+        run.interrupt()
     status = {
         scs.SOLVED: Status.OPTIMAL,
         scs.INFEASIBLE: Status.INFEASIBLE,
@@ -165,27 +166,21 @@ class LinearProgram:
         )
 
     def solve(self, run: Run | None = None) -> LinearSolution:
-        """Solve from the last basis, until the budget ends.
+        """Solve from the last basis, until the run ends.
 
         If the program is infeasible, the duals are a ray, scaled so that `bound` is huge.
         """
-        highs, outer = self._highs, run or Run()
-        # Ctrl-C must not raise inside HiGHS, so it spends a budget, and is passed on afterwards.
-        with Run() as guard:
+        highs, run = self._highs, run or Run()
 
-            def stop_if_spent(event: Any) -> None:
-                event.interrupt(outer.expired or guard.expired)
+        def stop_if_spent(event: Any) -> None:
+            event.interrupt(run.expired)
 
-            hooks = (highs.cbSimplexInterrupt, highs.cbIpmInterrupt)
-            for hook in hooks:
-                hook.subscribe(stop_if_spent)
-            try:
-                highs.run()
-            finally:
-                for hook in hooks:
-                    hook.unsubscribe(stop_if_spent)
-        if guard.interrupted and not Run().interrupted:
-            raise KeyboardInterrupt
+        hooks = (highs.cbSimplexInterrupt, highs.cbIpmInterrupt)
+        for hook in hooks:
+            hook.subscribe(stop_if_spent)
+        highs.run()
+        for hook in hooks:
+            hook.unsubscribe(stop_if_spent)
         status = {
             "kOptimal": Status.OPTIMAL,
             "kInfeasible": Status.INFEASIBLE,
