@@ -99,6 +99,18 @@ def test_a_spent_budget_stops_a_search_for_many(count):
     assert (values >= 2 - 2 * np.cos(2 * np.pi / 2100)).all()
 
 
+def test_an_eigenvector_found_twice_is_no_convergence():
+    graph = nx.Graph()
+    graph.add_weighted_edges_from([(0, 1, 1), (1, 2, 1e150), (1, 3, 1), (1, 4, 1e150)])
+    values, _, converged = lowest_eigenpairs(as_graph(graph).csr, 4, run=Run())
+    assert not converged or values[2] > 1e149
+
+
+def test_masses_of_any_range_give_as_many_vectors_as_asked():
+    csr, masses = as_graph(nx.path_graph(5)).csr, np.array([1e150, 1e150, 1e-300, 1e-300, 1e-300])
+    assert np.isfinite(lowest_eigenpairs(csr, 4, masses, run=Run()).vectors).sum() == 20
+
+
 def test_too_many_eigenvectors_are_refused():
     with pytest.raises(InputError, match="at most 12,500"):
         lowest_eigenpairs(as_graph(nx.empty_graph(20_000)).csr, 13_000, run=Run())

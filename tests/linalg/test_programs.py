@@ -13,7 +13,7 @@ from scipy.optimize import linprog
 
 from cheeger.core.run import Run
 from cheeger.linalg import programs
-from cheeger.linalg.programs import LinearProgram, Status, solve_conic
+from cheeger.linalg.programs import LinearProgram, SolverStatus, solve_conic
 from cheeger.proofs.duality import checked_dual_bound
 from tests.oracles.linalg import exact
 
@@ -51,7 +51,7 @@ def test_a_semidefinite_program_is_solved_in_slices_and_warm_started(
     program, value = largest_eigenvalue_program(12)
     cold = solve_conic(*program, tol=1e-7, run=Run())
     warm = solve_conic(*program, tol=1e-6, start=cold, run=Run())
-    assert cold.status is warm.status is Status.OPTIMAL
+    assert cold.status is warm.status is SolverStatus.OPTIMAL
     assert cold.value == pytest.approx(value) == -program[1] @ cold.y
     assert warm.iterations < cold.iterations / 2
     assert capfd.readouterr() == ("", "")
@@ -61,17 +61,17 @@ def test_an_infeasible_cone_program_says_so():
     found = solve_conic(
         np.array([[1.0], [-1]]), np.array([0.0, -1]), np.ones(1), {"l": 2}, run=Run()
     )
-    assert found.status is Status.INFEASIBLE
+    assert found.status is SolverStatus.INFEASIBLE
     assert np.isfinite(found.x).all()
 
 
 def test_the_budget_ends_either_solver():
     found = solve_conic(*largest_eigenvalue_program(60)[0], tol=1e-30, run=Run(0.05))
-    assert found.status is Status.STOPPED
+    assert found.status is SolverStatus.STOPPED
     assert np.isfinite(found.y).all()
     program = packing_program(300)
     stopped, solved = program.solve(Run(0)), program.solve(Run())
-    assert (stopped.status, solved.status) == (Status.STOPPED, Status.OPTIMAL)
+    assert (stopped.status, solved.status) == (SolverStatus.STOPPED, SolverStatus.OPTIMAL)
     assert program.bound(stopped.duals) <= solved.value
 
 
@@ -83,7 +83,9 @@ def test_ctrl_c_in_scs_ends_the_whole_run(threads, ctrl_c):
         ctrl_c()
         found = run.map(lambda _: solve_conic(*program, tol=1e-30, run=run.share()), range(2))
     assert run.interrupted
-    assert all(point.status is Status.STOPPED and np.isfinite(point.y).all() for point in found)
+    assert all(
+        point.status is SolverStatus.STOPPED and np.isfinite(point.y).all() for point in found
+    )
     with pytest.raises(KeyboardInterrupt):
         signal.raise_signal(signal.SIGINT)
 
@@ -92,7 +94,7 @@ def test_ctrl_c_in_highs_ends_the_run(ctrl_c):
     program = packing_program(6000)
     with Run(20) as run:
         ctrl_c()
-        assert program.solve(run).status is Status.STOPPED
+        assert program.solve(run).status is SolverStatus.STOPPED
     assert run.interrupted
 
 
@@ -113,7 +115,7 @@ def test_a_changing_program_matches_fresh_solves(random):
         if fresh.success:
             assert found.value == pytest.approx(fresh.fun) == program.bound(found.duals)
         else:
-            assert found.status is Status.INFEASIBLE
+            assert found.status is SolverStatus.INFEASIBLE
             assert program.bound(found.duals) > 1e3
 
 

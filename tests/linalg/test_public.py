@@ -95,7 +95,7 @@ def test_results_carry_the_notices_of_their_graph():
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("n", [6, 250])
+@pytest.mark.parametrize("n", [6, 201])
 @pytest.mark.parametrize(
     ("most", "one"),
     [

@@ -1,11 +1,13 @@
+from contextlib import suppress
 from itertools import product
 
 import networkx as nx
 import numpy as np
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 
-from cheeger import as_graph
+from cheeger import ConvergenceError, as_graph, resistance
 from cheeger.core.adjacency import components, to_pairs
 from cheeger.core.run import Run
 from cheeger.linalg import resistances
@@ -83,6 +85,27 @@ def test_an_ordering_with_hubs_counts_its_columns_exactly(seed):
         left[:, v] = False
         assert column == left[v].sum()
         left[left[v]] |= left[v]
+
+
+def test_a_sketch_feels_a_faint_bridge():
+    graph = nx.disjoint_union(*[nx.random_regular_graph(6, 1000, seed=0)] * 2)
+    graph.add_edge(0, 1000, weight=1e-10)
+    assert resistance(graph, [(0, 1000)], sketch=64) == pytest.approx(1e10, rel=0.7)
+    graph.add_edge(0, 1000, weight=1e-40)
+    with pytest.raises(ConvergenceError):
+        resistance(graph, sketch=64)
+
+
+@given(st.lists(st.sampled_from([1e150, 1, 1e-20, 1e-41, 1e-168, 1e-300]), min_size=7, max_size=7))
+def test_any_weights_give_the_right_resistances_or_an_error(weights):
+    graph = nx.house_x_graph()
+    graph.remove_edge(0, 1)
+    nx.set_edge_attributes(graph, dict(zip(graph.edges, weights, strict=True)), "weight")
+    csr = as_graph(graph).csr
+    z, edges = [exact_solve(csr, row) for row in np.eye(5)], np.transpose(to_pairs(csr)[:2])
+    expected = [float(z[u][u] + z[v][v] - 2 * z[u][v]) for u, v in edges]
+    with suppress(ConvergenceError):
+        np.testing.assert_allclose(exact_resistances(csr, run=Run()), expected, 1e-6)
 
 
 def test_a_sketch_depends_on_its_seed_alone():

@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from fractions import Fraction
 
 import networkx as nx
@@ -254,3 +257,21 @@ def test_a_check_that_runs_out_of_time_says_so():
     problem = as_graph(nx.cycle_graph(9000)).csr, np.ones(9000)
     with pytest.raises(OutOfTimeError):
         SecondEigenvalue(1e-7, proved=False).check(problem, HINTS, Run(0))
+
+
+UNCOMPILED = """
+import networkx as nx, numpy as np, cheeger
+from cheeger.core.run import Run
+from cheeger.linalg.hints import HINTS
+from cheeger.proofs import second_eigenvalue as module
+
+csr, ones = cheeger.as_graph(nx.petersen_graph()).csr, np.ones(10)
+assert np.allclose(HINTS.solver(csr, ones, Run())(np.ones((10, 3)), 1e-8), 1)
+for module.DENSE_ADVANTAGE, module.LARGEST_DENSE, proved in (1, 10, 1), (1e-9, 0, 1), (1, 0, 0):
+    assert module.SecondEigenvalue(1.99, proved).check((csr, ones), HINTS, Run()).value > 1.98
+"""
+
+
+def test_each_test_runs_with_the_compiler_off():
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    subprocess.run([sys.executable, "-c", UNCOMPILED], env=environment, check=True)

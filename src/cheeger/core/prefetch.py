@@ -1,9 +1,10 @@
 """A hint that lets a kernel overlap its waits for memory."""
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
@@ -11,10 +12,7 @@ AHEAD = 24
 """How many steps early to ask for memory that is unlikely to be in the cache."""
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
-    """Start loading ``array[index]``. An index out of range does no harm."""
-
+def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         view = context.make_array(array)(context, builder, arguments[0])
         at = context.cast(builder, arguments[1], index, types.intp)
@@ -26,3 +24,11 @@ def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
         builder.call(hint, [address, for_reading, keep_close, as_data])
 
     return types.void(array, index), generate
+
+
+def _ignore(array: Any, index: Any) -> None:
+    """Stand in for the hint when kernels run as plain Python."""
+
+
+prefetch: Callable[[Any, Any], None] = _ignore if config.DISABLE_JIT else intrinsic(_prefetch)
+"""Start loading ``array[index]``. An index out of range does no harm."""

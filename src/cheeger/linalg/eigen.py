@@ -41,9 +41,7 @@ def lowest_eigenpairs(
     masses: Floats | None = None,
     *,
     tol: float = 1e-8,
-    run: Run | None = None,
-    seed: int | None = None,
-    threads: int | None = None,
+    run: Run,
 ) -> Eigenpairs:
     """Return the least `count` eigenpairs after the constant vector, repeated ones included.
 
@@ -52,8 +50,6 @@ def lowest_eigenpairs(
 
     A search that runs out of time or cannot reach `tol` gives its best, with ``converged=False``.
     """
-    run = (run or Run()).share(threads=threads)
-    run.seed = run.seed if seed is None else seed
     n, tol = len(csr.indptr) - 1, tolerance(tol)
     masses = per_vertex(1.0 if masses is None else masses, n, "masses")
     if not masses.any():
@@ -65,15 +61,15 @@ def lowest_eigenpairs(
     if (order := local_order(csr)) is not None:
         csr, masses = induced(csr, order), masses[order]
     rows = slice(None) if order is None else inverse_of(order)
-    # Neither unit changes an eigenvector, and these keep their squares in range.
-    system, shares = System(magnified(csr)[0], np.zeros(n), run), masses / masses.max()
+    # Neither the unit of weight nor that of mass changes an eigenvector, so tiny ones are raised.
+    system, unit = System(magnified(csr)[0], np.zeros(n), run), min(1.0, masses.max())
     with np.errstate(all="ignore"):
         null = _contrasts(system.totals(masses), count)[system.component]
         wanted = count - null.shape[1]
         if wanted == 0:
             return Eigenpairs(np.zeros(count), null[rows])
-        found, converged = _search(system, shares, wanted, tol)
-        found /= np.linalg.norm(found * np.sqrt(shares), axis=1)[:, None] * np.sqrt(masses.max())
+        found, converged = _search(system, masses / unit, wanted, tol)
+        found /= np.linalg.norm(found * np.sqrt(masses / unit), axis=1)[:, None] * np.sqrt(unit)
         found *= np.sign(found[np.arange(wanted), np.abs(found).argmax(axis=1)])[:, None]
         values = energies(csr, found.T)
     rising = np.argsort(values, kind="stable")
@@ -91,9 +87,12 @@ def _search(system: System, masses: Floats, count: int, tol: float) -> tuple[Flo
     n, vectors = system.n, np.zeros((count, system.n))
     dense = n <= max(ALWAYS_DENSE, _DENSE_FROM * count) and n**2 <= _MOST_ENTRIES
     with suppress(ConvergenceError, np.linalg.LinAlgError):  # the latter, if something overflowed
-        if not (dense and _dense(system, masses, vectors)):
-            Davidson(system, masses, vectors).converge(tol)
-        return vectors, True
+        if dense and _dense(system, masses, vectors):
+            return vectors, True
+        Davidson(system, masses, vectors).converge(tol)
+        # Where rounding swamps the heaviest edges, an eigenvector may be found twice.
+        if np.allclose(vectors * masses @ vectors.T, np.eye(count), atol=1e-7):
+            return vectors, True
     random = system.run.random()
     shares = system.shares(masses)
     for row in vectors:  # any that the search did not reach, or spoiled, gets a true estimate too

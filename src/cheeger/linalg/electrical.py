@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -42,9 +43,10 @@ class Solver:
         threads: int | None = None,
     ) -> None:
         self.graph = graph = as_graph(graph, weight)
-        if shift is not None and not np.isscalar(shift) and getattr(shift, "ndim", 1) > 0:
-            shift = numbers_by_vertex(graph, shift, "shift")
-        self._solver = LaplacianSolver(graph.csr, shift, run=Run(seed=seed, threads=threads))
+        given: Any = shift
+        if not (given is None or np.isscalar(given) or getattr(given, "ndim", 1) == 0):
+            given = numbers_by_vertex(graph, given, "shift")
+        self._solver = LaplacianSolver(graph.csr, given, run=Run(seed=seed, threads=threads))
 
     def solve(
         self, b: VertexValues, tol: float = 1e-8, start: VertexValues | None = None
@@ -119,6 +121,11 @@ def resistance(
     sketch
         Estimate all pairs from this many solves, with a relative standard error of √(2 / sketch).
         `sketch_factors` bounds the worst error. By default the values are good to nine digits.
+
+    Raises
+    ------
+    ConvergenceError
+        If the weights differ so widely that rounding would swamp a value.
 
     Examples
     --------

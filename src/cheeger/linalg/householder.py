@@ -43,7 +43,7 @@ def least_dense_eigenpairs(matrix: Floats, count: int, run: Run) -> tuple[Floats
         run.require_time()
         room = _PANEL * (count + 2 * _PANEL)
         rows[:, first:] = dormqr("R", "T", v, tau, rows[:, first:], room, overwrite_c=1)[0]
-    return values, rows.T
+    return np.asarray(values, np.float64), np.asarray(rows.T, np.float64)
 
 
 def _reflect_panel(rest: Floats, diagonal: Floats, beside: Floats) -> tuple[Floats, Floats, Floats]:

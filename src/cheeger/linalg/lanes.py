@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from cheeger.core.types import Floats
@@ -121,13 +121,18 @@ def _zero(typing: Any, array: Any) -> Any:
     return _item(array)(array), lambda context, *_: context.get_constant_null(_item(array))
 
 
-load: Callable[[Any, Any], Any] = intrinsic(_load)
+def _either(compiled: Any, plain: Any) -> Any:
+    """Return an instruction for kernels, or the `plain` Python for it if the compiler is off."""
+    return plain if config.DISABLE_JIT else intrinsic(compiled)
+
+
+load: Callable[[Any, Any], Any] = _either(_load, lambda array, index: array[index].copy())
 """``array[index]``"""
 
-store: Callable[[Any, Any, Any], None] = intrinsic(_store)
+store: Callable[[Any, Any, Any], None] = _either(_store, operator.setitem)
 """``array[index] = item``"""
 
-zero: Callable[[Any], Any] = intrinsic(_zero)
+zero: Callable[[Any], Any] = _either(_zero, lambda array: np.zeros(array.shape[1:])[()])
 """A zero of the kind that `load` gives from an array."""
 
 

@@ -8,7 +8,6 @@ from cheeger.core.rounding import power_of_two
 from cheeger.core.types import Csr, Floats
 from cheeger.linalg import lanes
 from cheeger.linalg.lanes import load, store, zero
-from cheeger.proofs.definite import dense_laplacian as dense_laplacian
 
 
 def apply_laplacian(csr: Csr, x: Floats) -> Floats:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cheeger.core.kernel import kernel
-from cheeger.core.types import Csr, Indices, Mask
+from cheeger.core.adjacency import breadth_first_order
+from cheeger.core.types import Csr, Indices
 
 _SMALLEST = 20_000
 _NEAR = 2048
@@ -22,8 +22,7 @@ def local_order(csr: Csr) -> Indices | None:
     gaps = np.abs(csr.indices[sample] - np.searchsorted(csr.indptr, sample, "right"))
     if np.mean(gaps <= _NEAR) > 0.9:
         return None
-    order = np.empty(n, np.int32)
-    _search(csr, np.zeros(n, np.bool_), order)
+    order = breadth_first_order(csr)
     degrees = np.minimum(np.diff(csr.indptr), 255).astype(np.uint8)
     for first in range(0, n, _NEAR):
         stretch = order[first : first + _NEAR]
@@ -36,19 +35,3 @@ def inverse_of(order: Indices) -> Indices:
     place = np.empty_like(order)
     place[order] = np.arange(len(order))
     return place
-
-
-@kernel
-def _search(csr: Csr, seen: Mask, order: Indices) -> None:
-    root = tail = 0
-    for head in range(len(order)):
-        if head == tail:
-            while seen[root]:
-                root += 1
-            seen[root], order[tail] = True, root
-            tail += 1
-        for entry in range(csr.indptr[order[head]], csr.indptr[order[head] + 1]):
-            u = csr.indices[entry]
-            if not seen[u]:
-                seen[u], order[tail] = True, u
-                tail += 1

@@ -17,8 +17,7 @@ from scipy.sparse import csc_matrix, csr_array, vstack
 
 from cheeger.core.run import Run
 from cheeger.core.types import Floats
-from cheeger.proofs.duality import checked_dual_bound as checked_dual_bound
-from cheeger.proofs.duality import filled
+from cheeger.proofs.duality import checked_dual_bound, filled
 
 # The operations in one call of SCS: fewer stop sooner when time is up, but restart more often.
 _SLICE_WORK = 1e8
@@ -28,13 +27,16 @@ _SLICE_WORK = 1e8
 _BETWEEN_LOOKS = 25
 
 
-class Status(StrEnum):
+class SolverStatus(StrEnum):
     """What a solver believes when it stops."""
 
     OPTIMAL = "optimal"
     INFEASIBLE = "infeasible"
     UNBOUNDED = "unbounded"
     STOPPED = "stopped"
+
+
+Status = SolverStatus
 
 
 class ConicSolution(NamedTuple):
@@ -44,7 +46,7 @@ class ConicSolution(NamedTuple):
     y: Floats
     s: Floats
     value: float
-    status: Status
+    status: SolverStatus
     iterations: int = 0
     scale: float = 0.1
 
@@ -68,15 +70,15 @@ def solve_conic(
     ``cones["s"]`` the lower triangle by columns, with off-diagonal entries times √2.
 
     To warm-start after adding rows, pass the last solution with its `y` and `s` padded by
-    ``_replace``. When the run ends, the last point comes back as ``Status.STOPPED``.
+    ``_replace``. When the run ends, the last point comes back as ``SolverStatus.STOPPED``.
     """
     import scs
 
     matrix = csc_matrix(matrix, dtype=np.float64)
     rows, columns = matrix.shape
     x, y, s = map(np.zeros, (columns, rows, rows))
-    point = start or ConicSolution(x, y, s, 0.0, Status.STOPPED)
-    point = point._replace(status=Status.STOPPED, iterations=0)
+    point = start or ConicSolution(x, y, s, 0.0, SolverStatus.STOPPED)
+    point = point._replace(status=SolverStatus.STOPPED, iterations=0)
     if run.expired:
         return point
     work = 20 * (matrix.nnz + rows) + sum(k**3 + 100 * k**2 for k in cones.get("s", ()))
@@ -85,7 +87,11 @@ def solve_conic(
     options["max_iters"] = 1 + _BETWEEN_LOOKS * round(max_iterations / slices / _BETWEEN_LOOKS)
     data = {"A": matrix, "b": np.asarray(b, np.float64), "c": np.asarray(c, np.float64)}
     solver = scs.SCS(data, dict(cones), **options)
-    while point.status is Status.STOPPED and point.iterations < max_iterations and not run.expired:
+    while (
+        point.status is SolverStatus.STOPPED
+        and point.iterations < max_iterations
+        and not run.expired
+    ):
         point = _run_slice(solver, point, start is not None or point.iterations > 0, run)
     return point
 
@@ -99,12 +105,12 @@ def _run_slice(solver: Any, point: ConicSolution, warm: bool, run: Run) -> Conic
     if info["status_val"] == scs.SIGINT:
         run.interrupt()
     status = {
-        scs.SOLVED: Status.OPTIMAL,
-        scs.INFEASIBLE: Status.INFEASIBLE,
-        scs.UNBOUNDED: Status.UNBOUNDED,
-    }.get(info["status_val"], Status.STOPPED)
+        scs.SOLVED: SolverStatus.OPTIMAL,
+        scs.INFEASIBLE: SolverStatus.INFEASIBLE,
+        scs.UNBOUNDED: SolverStatus.UNBOUNDED,
+    }.get(info["status_val"], SolverStatus.STOPPED)
     iterations = point.iterations + max(1, info["iter"])
-    if status is Status.STOPPED and not all(np.isfinite(found[name]).all() for name in "xys"):
+    if status is SolverStatus.STOPPED and not all(np.isfinite(found[name]).all() for name in "xys"):
         return point._replace(iterations=iterations)
     x, y, s = (np.nan_to_num(found[name]) for name in "xys")
     return ConicSolution(x, y, s, info["pobj"], status, iterations, info["scale"])
@@ -116,7 +122,7 @@ class LinearSolution(NamedTuple):
     x: Floats
     duals: Floats
     value: float
-    status: Status
+    status: SolverStatus
 
 
 class LinearProgram:
@@ -165,12 +171,12 @@ class LinearProgram:
             len(numbers), numbers, self.lower[numbers], self.upper[numbers]
         )
 
-    def solve(self, run: Run | None = None) -> LinearSolution:
+    def solve(self, run: Run) -> LinearSolution:
         """Solve from the last basis, until the run ends.
 
         If the program is infeasible, the duals are a ray, scaled so that `bound` is huge.
         """
-        highs, run = self._highs, run or Run()
+        highs = self._highs
 
         def stop_if_spent(event: Any) -> None:
             event.interrupt(run.expired)
@@ -182,15 +188,15 @@ class LinearProgram:
         for hook in hooks:
             hook.unsubscribe(stop_if_spent)
         status = {
-            "kOptimal": Status.OPTIMAL,
-            "kInfeasible": Status.INFEASIBLE,
-            "kUnbounded": Status.UNBOUNDED,
-        }.get(highs.getModelStatus().name, Status.STOPPED)
+            "kOptimal": SolverStatus.OPTIMAL,
+            "kInfeasible": SolverStatus.INFEASIBLE,
+            "kUnbounded": SolverStatus.UNBOUNDED,
+        }.get(highs.getModelStatus().name, SolverStatus.STOPPED)
         found = highs.getSolution()
         x, duals = np.array(found.col_value), np.array(found.row_dual)
         if len(x) != len(self.cost) or len(duals) != len(self.row_lower):
             x, duals = np.clip(0.0, self.lower, self.upper), np.zeros(len(self.row_lower))
-        if status is Status.INFEASIBLE:
+        if status is SolverStatus.INFEASIBLE:
             ray = np.array(highs.getDualRay()[2]) * 1e9 * (1 + np.abs(self.cost).sum())
             return LinearSolution(x, max(duals, ray, -ray, key=self.bound), math.inf, status)
         return LinearSolution(x, duals, float(self.cost @ x), status)

@@ -7,7 +7,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from cheeger.core.adjacency import components, from_pairs, to_pairs
+from cheeger.core.adjacency import components, from_pairs, to_matrix, to_pairs
+from cheeger.core.errors import out_of_reach
 from cheeger.core.rounding import EPSILON
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices, Mask
@@ -24,6 +25,7 @@ Pairs: TypeAlias = tuple[Indices, Indices]
 """The first and the second vertex of each pair."""
 
 _ACCURACY = 1e-9
+_NOTICED = 10  # a solve finds, well enough, what would leave so many times its residual
 _BLOCK_ENTRIES = 1 << 24
 
 # In products of a sparse factor: what a solve and an ordering cost for each entry of the graph, and
@@ -32,14 +34,13 @@ _SOLVE_COST, _ORDERING_COST, _DENSE_COST = 10, 100, 1 / 36
 
 
 @np.errstate(all="ignore")
-def exact_resistances(csr: Csr, pairs: Pairs | None = None, *, run: Run | None = None) -> Floats:
+def exact_resistances(csr: Csr, pairs: Pairs | None = None, *, run: Run) -> Floats:
     """Return the resistance of each pair, or of each edge in the order of `to_pairs`.
 
     It is infinite between components. The values are good to about nine digits, and are no bounds.
     """
     first, second, resistances, todo = _sort_out(csr, pairs)
     n, left, (csr, unit) = len(csr.indptr) - 1, np.flatnonzero(todo), magnified(csr)
-    run = run or Run()
     system, solver = System(csr, np.zeros(n), run), LaplacianSolver(csr, run=run)
     if len(left) and (inverse := _inverse(system, solver, first[left], second[left])):
         own, shared = inverse
@@ -47,7 +48,7 @@ def exact_resistances(csr: Csr, pairs: Pairs | None = None, *, run: Run | None =
         values = ends - 2 * shared
         # Where weights differ widely, the inverse is inexact and this difference cancels.
         condition = np.abs(own * system.diagonal).max()
-        trusted = EPSILON * (ends + condition * values) < _ACCURACY * values
+        trusted = EPSILON * (np.abs(ends) + condition * np.abs(values)) < _ACCURACY * values
         resistances[left[trusted]], left = values[trusted], left[~trusted]
     for batch in _batches(len(left), n):
         chosen, column = left[batch], np.arange(len(left[batch]))
@@ -55,6 +56,10 @@ def exact_resistances(csr: Csr, pairs: Pairs | None = None, *, run: Run | None =
         currents[first[chosen], column], currents[second[chosen], column] = 1, -1
         potentials = solver.solve(currents, _ACCURACY)
         resistances[chosen] = potentials[first[chosen], column] - potentials[second[chosen], column]
+        if not (
+            EPSILON * np.abs(potentials).max(axis=0) < 100 * _ACCURACY * resistances[chosen]
+        ).all():
+            raise out_of_reach("resistances", _ACCURACY)  # that difference cancelled too
     return resistances / unit
 
 
@@ -76,12 +81,31 @@ def sketched_resistances(
     n, (csr, unit) = len(csr.indptr) - 1, magnified(csr)
     low, high, weights = to_pairs(csr)
     solver, roots, random = LaplacianSolver(csr, run=run), np.sqrt(weights), run.random()
-    sums = np.zeros(len(first))
+    sums, tol = np.zeros(len(first)), _fine_enough(csr, tol)
     for batch in _batches(columns, n):
         width = len(range(columns)[batch])
         potentials = solver.solve(random_currents(n, low, high, roots, width, random, run), tol)
         sums += width * mean_squared_gaps(potentials, first, second)
     return np.where(todo, sums / columns / unit, resistances)
+
+
+def _fine_enough(csr: Csr, tol: float) -> float:
+    """Tighten `tol` until a solve cannot overlook the random current across the weakest cut.
+
+    The currents have a norm of about the root of all the degrees. Overlooking one across a cut of
+    weight w leaves a residual of at least √(w/n).
+    """
+    if len(csr.weights) == 0:
+        return tol
+    whole, weakest = _NOTICED**2 * (len(csr.indptr) - 1) * csr.weights.sum(), csr.weights.min()
+    if weakest < min(tol**2 * whole, csr.weights.max()):
+        from scipy.sparse.csgraph import minimum_spanning_tree
+
+        # Every cut has an edge as heavy as the lightest in a heaviest spanning forest.
+        weakest = -minimum_spanning_tree(-to_matrix(csr)).data.max()
+    if (needed := math.sqrt(weakest / whole)) < EPSILON:
+        raise out_of_reach("sketch", tol)
+    return min(tol, needed)
 
 
 def _sort_out(csr: Csr, pairs: Pairs | None) -> tuple[Indices, Indices, Floats, Mask]:

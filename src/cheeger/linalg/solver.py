@@ -45,16 +45,8 @@ class LaplacianSolver:
     be given another.
     """
 
-    def __init__(
-        self,
-        csr: Csr,
-        shift: Floats | None = None,
-        *,
-        run: Run | None = None,
-        seed: int = 0,
-        threads: int | None = None,
-    ) -> None:
-        self.run = run = run or Run(seed=seed, threads=threads)
+    def __init__(self, csr: Csr, shift: Floats | None = None, *, run: Run) -> None:
+        self.run = run
         self._n = n = len(csr.indptr) - 1
         shift = per_vertex(0.0 if shift is None else shift, n, "shift")
         csr, self._unit = magnified(csr, shift.max(initial=0))
