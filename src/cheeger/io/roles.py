@@ -100,7 +100,9 @@ def attribute_weights(
     key = weight_attribute(names, wanted, notices)
     if key is None:
         sample = {name: value for record in records[:100] for name, value in record.items()}
-        notices += unused_notice([name for name in sample if is_number(sample[name])], "attribute")
+        if unused := [name for name in sample if is_number(sample[name])]:
+            count = counted(len(unused), "numeric attribute")
+            notices.append(f"Left {count} unused ({listed(unused, 4)}){CHOOSE_WEIGHTS}.")
         return None, None
     try:
         return key, [record[key] for record in records]
@@ -116,11 +118,3 @@ def is_number(value: Any) -> bool:
     except (TypeError, ValueError, OverflowError):
         return False
     return not isinstance(value, bool)
-
-
-def unused_notice(names: Sequence[Any], noun: str) -> list[str]:
-    """Return the notice for numeric attributes that were not read, if there are any."""
-    if not names:
-        return []
-    unused = counted(len(names), f"numeric {noun}")
-    return [f"Left {unused} unused ({listed(names, 4)}){CHOOSE_WEIGHTS}."]

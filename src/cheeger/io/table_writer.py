@@ -87,6 +87,8 @@ def _text_column(column: Any) -> tuple[list[Any], bool]:
     if kinds != {str}:
         cells = [cell if isinstance(cell, _PLAIN) else str(cell) for cell in cells]
         texts = [cell for cell in cells if isinstance(cell, str)]
+    if "".join(texts).isalnum():
+        return cells, False
     joined = "\0".join(["", *texts, ""])
     if joined.count("\0") > len(texts) + 1:
         name = next(text for text in texts if "\0" in text)

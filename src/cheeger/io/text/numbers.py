@@ -128,10 +128,13 @@ def _parse(cells: Cells, decimal: str | None, values: Floats) -> None:
             packed = np.frombuffer(packed.tobytes().translate(_SWAP_MARKS), np.uint8)
         with suppress(ValueError):  # some cell is no plain number, so each needs its own look
             parsed = arrow_strings(packed, offsets).cast("float64")
-            values[:] = np.nan
+            values[~filled] = np.nan
             values[chosen] = np.frombuffer(parsed.buffers()[1], np.float64, len(parsed))
             return
-    values[:] = [_float(_with_point(text, decimal)) for text in cells.texts()]
+    texts = cells.texts()
+    values[:] = np.nan if decimal == "," else list(map(_float, texts))
+    for cell in np.flatnonzero(np.isnan(values)).tolist():
+        values[cell] = _float(_with_point(texts[cell], decimal))
 
 
 def _with_point(text: str, decimal: str | None) -> str:
