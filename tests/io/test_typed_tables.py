@@ -64,6 +64,8 @@ def test_a_workbook_that_cannot_be_read_says_why(read, monkeypatch):
         read(workbook())
     with pytest.raises(InputError, match="damaged"):
         read(workbook(roads=EDGES)[:-30], "book.xlsx")
+    with pytest.raises(InputError, match="reaches to XFD9001"):
+        read(workbook(roads=[*EDGES, *[[]] * 8997, {"XFD": 1}]))
     monkeypatch.setitem(sys.modules, "python_calamine", None)
     with pytest.raises(InputError, match=r"cheeger\[excel\]"):
         read(workbook(roads=EDGES))

@@ -71,7 +71,7 @@ class Learning:
         import cheeger
         from cheeger.cli.updates import located_lines
         from cheeger.io.table import read_by_vertex, write_table
-        from cheeger.sparsifiers.goal import FaultType
+        from cheeger.proofs.faults import FaultType
 
         if [file, table, self.updates].count("-") > 1:
             raise InputError(

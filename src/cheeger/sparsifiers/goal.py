@@ -8,7 +8,6 @@ from typing import NamedTuple
 from cheeger.core.errors import InputError, one_of, whole_number
 from cheeger.core.rounding import as_written, round_down
 from cheeger.proofs.faults import Faults
-from cheeger.proofs.faults import FaultType as FaultType
 
 
 class SparsifierKind(StrEnum):

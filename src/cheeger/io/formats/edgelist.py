@@ -71,13 +71,13 @@ def text_edges(table: TextTable, options: Options) -> Edges:
     if not len(table):
         raise InputError("there are no edges")
     _require_plain_extras(table)
-    edges, guess = table_edges(table, options), table.layout.guess
-    if guess is not None:
+    edges, headed = table_edges(table, options), table.layout.headed
+    if headed and table.layout.guessed:
         if any(name in edges.labels for name in table.columns[:2]):
-            layout = table.layout._replace(header=None, rows=guess, guess=None)
+            layout = table.layout._replace(header=None, rows=headed, guessed=False)
             table = TextTable(layout, table.separator, table.decimal, table.notices)
             return text_edges(table, options)
-        edges.notices.insert(0, f"Took line {guess.lines(0)} as the header.")
+        edges.notices.insert(0, f"Took line {headed.lines(0)} as the header.")
     elif not table.has_header and options.header is None:
         _question_first_row(table, edges)
     for comment in map(" ".join, sample_of(table.layout.preamble)):  # as SNAP and KONECT write

@@ -32,8 +32,10 @@ class Layout(NamedTuple):
     preamble: Rows
     header: list[str] | None
     rows: Rows
-    guess: Rows | None = None
-    """The data if the header is data too, where only its contrast with the rest marks it."""
+    headed: Rows | None = None
+    """The rows from the header on, if the header is a row and no comment."""
+    guessed: bool = False
+    """Whether only its contrast with the rest marks the header, so that it may yet be data."""
     comments: int = 0
     """How many stand among the data."""
 
@@ -47,7 +49,7 @@ def find_layout(
         marked = rows.starting_with(_MARKS.encode())
     layout = _layout(rows, marked, separator, is_header, header)
     if comments is None and marked.any():
-        named = layout.header is not None and layout.guess is None
+        named = layout.header is not None and not layout.guessed
         doubtful = np.flatnonzero(marked)[len(layout.preamble) if named else 0 :]
         if len(data := _marked_data(rows, doubtful, layout.rows, named and separator != SPACES)):
             marked[data] = False
@@ -79,8 +81,8 @@ def _layout(
         if len(names) == max(map(len, body)) and is_header(names, body):
             return layout._replace(header=names)
     if known or wanted or _contrasts(body[0], body[1:]):
-        guess = None if known or wanted else layout.rows
-        return layout._replace(header=_padded(body[0], body[1:]), rows=layout.rows[1:], guess=guess)
+        header, guessed = _padded(body[0], body[1:]), not (known or wanted)
+        return Layout(titles, preamble, header, plain[at + 1 :], plain[at:], guessed, comments)
     # With no header, a row of words is a title only above numbers. Else it may be a faulty row.
     numbered = all(is_number(row[0]) for row in body)
     return layout if numbered else layout._replace(titles=[], rows=plain)

@@ -82,7 +82,7 @@ def weights(
     if not len(huge):
         return values
     exact = values.astype(object)
-    for cell, text in zip(huge, cells[huge].texts(), strict=True):
+    for cell, text in zip(huge.tolist(), cells[huge].texts(), strict=True):
         exact[cell] = exact_number(_with_point(text, decimal))
     return exact
 

@@ -114,8 +114,8 @@ def text_table(source: Source, options: Options, is_header: IsHeader) -> TextTab
         notices.append(f"Skipped {counted(len(layout.titles), 'line')} of title, from {title}.")
     if layout.comments:
         notices.append(f"Skipped {counted(layout.comments, 'comment line')} among the data.")
-    if layout.header and not (separator == SPACES and len(layout.preamble)):
-        layout = layout._replace(rows=_without_repeats(layout.rows, layout.header, notices))
+    if layout.headed:
+        layout = layout._replace(rows=_without_repeats(layout.headed, notices))
     return TextTable(layout, separator, decimal, notices)
 
 
@@ -147,15 +147,15 @@ def _without_remarks(rows: Rows) -> Rows:
     return rows
 
 
-def _without_repeats(rows: Rows, header: list[str], notices: list[str]) -> Rows:
-    """Drop the copies of the header, which files that were joined together hold."""
-    if not len(rows) or len(header) < 2 or any(map(is_number, header)):
-        return rows
-    fields = rows.fields
-    if fields.document.data.find(max(header, key=len).encode(), fields.starts[rows.firsts[0]]) < 0:
+def _without_repeats(headed: Rows, notices: list[str]) -> Rows:
+    """Drop the header and its copies, which files that were joined together hold."""
+    rows, header, first = headed[1:], headed.texts(0), int(headed.firsts[0])
+    start, end = int(rows.fields.starts[first]), int(rows.fields.ends[first + len(header) - 1])
+    data = rows.fields.document.data
+    if len(header) < 2 or any(map(is_number, header)) or data.find(data[start:end], end) < 0:
         return rows
     copies = rows.widths == len(header)
-    for column, name in enumerate(header[:_WIDEST_MARGIN]):
+    for column, name in enumerate(header):
         copies[copies] = [text == name for text in rows[copies].cells([column]).texts()]
     if copies.any():
         if len(header) == 2 and not set(header).isdisjoint(rows[~copies].cells([0, 1]).texts()):

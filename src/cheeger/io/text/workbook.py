@@ -2,14 +2,20 @@
 
 import csv
 import io
+import re
 import zipfile
+import zlib
 from typing import Any
 
 from cheeger.core.errors import InputError
 from cheeger.core.text import listed, printable
-from cheeger.io.limits import check_swelling
+from cheeger.io.limits import MAX_BYTES, check_swelling
 from cheeger.io.source import Source
 from cheeger.io.text.layout import MOST_TITLES, IsHeader
+
+_LAST_CELL = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,7})"')
+_BYTES_A_CELL = 32
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OverflowError)
 
 
 def sheet_text(source: Source, is_header: IsHeader, notices: list[str]) -> bytearray:
@@ -40,17 +46,29 @@ def _sheets(source: Source) -> dict[str, list[list[str]]]:
     file = io.BytesIO(content := source.read())
     try:
         if content.startswith(b"PK"):
-            members = zipfile.ZipFile(file).infolist()
-            check_swelling(len(content), sum(member.file_size for member in members))
+            _check_size(zipfile.ZipFile(file), len(content))
         file.seek(0)
         book, sheets = load_workbook(file), {}
         for name in book.sheet_names:
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             if rows := sheet.to_python(skip_empty_area=False, preserve_errors=True):
                 sheets[name] = [list(map(_text, row)) for row in rows]
-    except (CalamineError, zipfile.BadZipFile, OverflowError) as error:
+    except InputError:
+        raise
+    except (CalamineError, *_DAMAGE) as error:
         raise InputError(f"the workbook is damaged, cut short or locked ({error})") from None
     return sheets
+
+
+def _check_size(archive: zipfile.ZipFile, size: int) -> None:
+    """Refuse what would not fit in memory: Calamine stores every cell up to the last one."""
+    check_swelling(size, sum(member.file_size for member in archive.infolist()))
+    for name in archive.namelist():
+        if "worksheets/" in name and (last := _LAST_CELL.search(archive.open(name).read(4096))):
+            width = sum(26**at * (letter - 64) for at, letter in enumerate(reversed(last[1])))
+            if width * int(last[2]) * _BYTES_A_CELL > MAX_BYTES:
+                cell = (last[1] + last[2]).decode()
+                raise InputError(f"a sheet reaches to {cell}, past the limit; delete stray cells")
 
 
 def _text(cell: Any) -> str:
