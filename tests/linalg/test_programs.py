@@ -43,7 +43,7 @@ def ctrl_c():
     timer.cancel()
 
 
-@pytest.mark.parametrize("slice_work", [1e8, 1e6])
+@pytest.mark.parametrize("slice_work", [1e8, 1])
 def test_a_semidefinite_program_is_solved_in_slices_and_warm_started(
     slice_work, monkeypatch, capfd
 ):

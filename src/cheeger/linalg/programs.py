@@ -23,7 +23,7 @@ from cheeger.proofs.duality import checked_dual_bound, filled
 _SLICE_WORK = 1e8
 
 # SCS catches Ctrl-C itself, and looks for it after iterations 1, 26, 51, … A call ends on one of
-# those, since it would forget a later signal.
+# those, since it would forget a later signal. Calls of one iteration would not converge.
 _BETWEEN_LOOKS = 25
 
 
@@ -84,7 +84,8 @@ def solve_conic(
     work = 20 * (matrix.nnz + rows) + sum(k**3 + 100 * k**2 for k in cones.get("s", ()))
     options = {"eps_abs": tol, "eps_rel": tol, "scale": point.scale, "verbose": False} | settings
     slices = math.ceil(max_iterations * (work + 2000) / _SLICE_WORK)
-    options["max_iters"] = 1 + _BETWEEN_LOOKS * round(max_iterations / slices / _BETWEEN_LOOKS)
+    looks = max(1, round(max_iterations / slices / _BETWEEN_LOOKS))
+    options["max_iters"] = 1 + _BETWEEN_LOOKS * looks
     data = {"A": matrix, "b": np.asarray(b, np.float64), "c": np.asarray(c, np.float64)}
     solver = scs.SCS(data, dict(cones), **options)
     while (
