@@ -1,11 +1,12 @@
-"""Exact constants: beside SageMath, on hard small graphs, in a loop, and from a cold start."""
+"""Exact constants: beside SageMath, on hard graphs, confirmed, in a loop and from a cold start."""
 
 import os
 import statistics
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import networkx as nx
 
@@ -94,6 +95,43 @@ def hard(data: Path) -> None:
     print_table(["graph", "vertices", "edge expansion", "proved by", "s"], _proofs(graphs))
 
 
+def confirm(data: Path) -> None:
+    def row(name: str, graph: object, ask: Callable[..., Any], measure: str) -> tuple[object, ...]:
+        graph = cheeger.as_graph(graph).largest_component()
+        tuned, result = timed(ask, graph, measure, time_limit=None)
+        plain, verdict = timed(cheeger.verify, graph, result)
+        assert result.exact
+        assert verdict.valid
+        what = f"{measure} profile" if ask is cheeger.size_profile else measure
+        return name, graph.n_vertices, what, tuned, plain, plain / tuned
+
+    def regular(degree: int, size: int) -> tuple[str, object]:
+        graph = nx.random_regular_graph(min(degree, size - 1 - degree), size, seed=0)
+        return f"random, degree {degree}", nx.complement(graph) if 2 * degree >= size else graph
+
+    def known(name: str) -> tuple[str, object]:
+        return name, named_graph(data, name)
+
+    constant, profile = cheeger.constant, cheeger.size_profile
+    cases = [
+        *((*regular(degree, 50), constant, "edge") for degree in (3, 8, 16, 25, 32, 44)),
+        (*regular(8, 60), constant, "edge"),
+        ("Hoffman–Singleton", nx.hoffman_singleton_graph(), constant, "edge"),
+        ("10 × 15 grid", nx.grid_2d_graph(10, 15), constant, "edge"),
+        (*known("polbooks"), constant, "edge"),
+        (*known("polbooks"), constant, "conductance"),
+        (*regular(4, 40), constant, "vertex"),
+        (*regular(6, 44), profile, "cut"),
+        (*known("karate"), profile, "conductance"),
+    ]
+    warm_up()
+    row("", nx.kneser_graph(8, 3), constant, "edge")
+    row("", nx.petersen_graph(), profile, "vertex")
+    row("", nx.petersen_graph(), profile, "cut")
+    columns = ["graph", "vertices", "measure", "tuned, s", "verify, s", "ratio"]
+    print_table(columns, (row(*case) for case in cases))
+
+
 def loop(data: Path) -> None:
     def row(degree: int) -> tuple[object, ...]:
         graphs = [nx.random_regular_graph(degree, 24, seed=seed) for seed in range(1000)]
@@ -124,4 +162,4 @@ def start(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_tables(__doc__, sage, regular, named, hard, loop, start)
+    run_tables(__doc__, sage, regular, named, hard, confirm, loop, start)
