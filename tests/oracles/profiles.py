@@ -13,6 +13,7 @@ ANY_WEIGHTS = [
     strategies.REALS,
     strategies.NEAR_TIES,
     strategies.HUGE,
+    st.fractions(Fraction(1, 7), 3, max_denominator=7),
     st.floats(-60, 0).map(lambda exponent: 10.0**exponent),
     st.floats(-300, 149).map(lambda exponent: 10.0**exponent),
     st.sampled_from([5e-324, 1.5e-323, 1e-310, 1e-300, 1.0, 1e150]),

@@ -7,6 +7,7 @@ So taking size s more costs at least COST, the s cheapest steps, and the suffix'
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -107,13 +108,14 @@ def _expand(
     allowance: int,
 ) -> tuple[int, int, bool]:
     """Search as `Frontier` asks. When `minimising`, a leaf only lowers the limits."""
-    n, work = len(steps), 0
-    ranked, rates = np.arange(n), np.zeros(n, np.int64)
+    n, work, free = len(steps), 0, 0
+    ranked, rates = np.zeros(n, np.uint32), np.zeros(n, np.int64)
     while depth > 0 and work < allowance:
         depth, work = depth - 1, work + n + len(limits)
         node = stack[depth]
         level, size = node[LEVEL], node[SIZE]
-        if not _within_limits(node, steps, least[level], limits, ranked, rates):
+        free = _rank(node, steps, rates, ranked, free)
+        if not _within_limits(node, steps, rates, ranked[:free], least[level], limits):
             continue
         if level < n:
             row, inside = forward[level], node[level]
@@ -135,30 +137,37 @@ def _expand(
 
 
 @kernel
+def _rank(node: Integers, steps: Integers, rates: Integers, ranked: Any, listed: int) -> int:
+    """List the free vertices by their cost for each step, and return how many there are.
+
+    `ranked` lists the last few vertices, nearly in this order, so insertion sort is quick.
+    """
+    n, level, count = len(steps), node[LEVEL], 0
+    for v in range(level, n - listed):
+        ranked[listed + v - level] = v
+    for old_place in range(max(listed, n - level)):
+        v, place = ranked[old_place], count
+        if v >= level:
+            rate = rates[v] = node[v] // steps[v] if steps[v] > 1 else node[v]
+            while place > 0 and rates[ranked[place - 1]] > rate:
+                ranked[place] = ranked[place - 1]
+                place -= 1
+            ranked[place], count = v, count + 1
+    return count
+
+
+@kernel
 def _within_limits(
-    node: Integers,
-    steps: Integers,
-    least: Integers,
-    limits: Integers,
-    ranked: Integers,
-    rates: Integers,
+    node: Integers, steps: Integers, rates: Integers, free: Any, least: Integers, limits: Integers
 ) -> bool:
     """Say whether the bound, at any final size, is within that size's limit."""
-    level, size, cost = node[LEVEL], node[SIZE], node[COST]
-    for v in range(level, len(steps)):
-        rates[v] = node[v] // steps[v] if steps[v] > 1 else node[v]
+    size, cost, more = node[SIZE], node[COST], 0
+    for v in free:
         cost += min(node[v], 0) if steps[v] == 0 else 0
-    for place in range(1, len(ranked)):  # insertion sort: the last node's order is nearly right
-        v = ranked[place]
-        while place > 0 and rates[ranked[place - 1]] > rates[v]:
-            ranked[place] = ranked[place - 1]
-            place -= 1
-        ranked[place] = v
     if size < len(limits) and cost + least[0] <= limits[size]:
         return True
-    more = 0
-    for v in ranked:
-        for _ in range(steps[v] if v >= level else 0):
+    for v in free:
+        for _ in range(steps[v]):
             more, cost = more + 1, cost + rates[v]
             if size + more >= len(limits):
                 return False
