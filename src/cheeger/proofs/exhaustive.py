@@ -48,6 +48,7 @@ def on_trust(claim: Exhaustive, problem: ExpansionProblem) -> Bound:
     This is the one exception to the rule that a bound is what a check returns: the check is a
     second search, which costs more than the first. Call it only for a search that has run to its
     end in this process, on this problem; never for a claim that was stored or passed in.
+    A profile's claim, and so its bound, is about the sets of one size.
     """
     return claim.as_bound(problem, claim.bound)
 
@@ -65,8 +66,8 @@ def confirms(
     """
     from cheeger.proofs.search import fincke_pohst, integers, neighbours, russian_doll
 
-    if not claims:
-        return True
+    if not claims or problem.graph.n_edges == 0:
+        return not claims
     n, massless = len(problem.counted), np.count_nonzero(problem.counted & (problem.masses == 0))
     if n > MAX_VERTICES or any((size or 1) <= massless for size in claims):
         return False  # isolated vertices have no volume, and split off at a ratio of 0

@@ -11,6 +11,7 @@ from cheeger.core.kernel import kernel
 from cheeger.core.types import Integers
 from cheeger.proofs.expansion import ExpansionProblem
 from cheeger.proofs.measures import Measure
+from cheeger.proofs.modularity import whole_weights
 
 INFINITE = 2**60
 LEVEL, SIZE, COST = -1, -2, -3
@@ -36,7 +37,10 @@ class IntegerGraph:
 
     def __init__(self, problem: ExpansionProblem, ceiling: Fraction, by_count: bool) -> None:
         csr, n = problem.csr, len(problem.counted)
-        edges, loops, self._unit = _exact_weights(problem)
+        edges, loops = (part.astype(object) for part in whole_weights(problem.graph))
+        divisor = math.gcd(*edges, *loops)
+        edges, loops = edges // divisor, loops // divisor
+        self._unit = Fraction((problem.graph.big or [csr.weights])[0][0]) / edges[0]
         rows, degrees = row_of_entries(csr), np.zeros(n, object)
         np.add.at(degrees, rows, edges)
         steps = masses = problem.counted.astype(np.int64).astype(object)
@@ -89,18 +93,6 @@ class IntegerGraph:
 
     def _scaled(self, values: Any) -> Any:
         return values * self._up // self._down
-
-
-def _exact_weights(problem: ExpansionProblem) -> tuple[Any, Any, Fraction]:
-    """Return the weights of the edges and the loops as Python integers, and their unit."""
-    edges, loops = problem.graph.big or (problem.csr.weights, problem.graph.loops)
-    values, places = np.unique(np.concatenate([edges, loops]), return_inverse=True)
-    ratios = [value.as_integer_ratio() for value in values.tolist()]
-    denominator = math.lcm(*{bottom for _, bottom in ratios})
-    whole = np.array([top * (denominator // bottom) for top, bottom in ratios], object)
-    divisor = math.gcd(*whole) or 1
-    whole = (whole // divisor)[places]
-    return whole[: len(edges)], whole[len(edges) :], Fraction(divisor, denominator)
 
 
 @kernel
