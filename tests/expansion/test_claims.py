@@ -67,7 +67,7 @@ def test_any_weights_can_be_strengthened(problem, weight):
 
 @settings(max_examples=25)
 @given(problems(max_size=6, weights=[FRACTIONS], connected=True), st.sampled_from(MEASURES[:2]))
-def later_fractions_as_weights_give_the_exact_constant(problem, measure):
+def test_fractions_as_weights_give_the_exact_constant(problem, measure):
     graph, terminals = problem
     truth = oracle.constant(graph, measure, terminals)
     result = cheeger.constant(graph, measure, terminals)

@@ -66,7 +66,7 @@ def test_a_target_far_out_of_reach_gains_something_before_time_runs_out(monkeypa
 
     def slow_to_fail(cover, goal, most, swaps, run, reach=Cover.reach):
         if len(failures) == 2:
-            run.interrupt()
+            run.cancel()  # the time for planning ends
         if not (reached := reach(cover, goal, most, swaps, run)):
             failures.append(goal)
         return reached

@@ -1,27 +1,13 @@
 """Improving a cut by maximum flows."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from cheeger.core.adjacency import induced_with_boundary
 from cheeger.core.run import Run
-from cheeger.core.types import Csr, Floats, Indices, Mask
+from cheeger.core.types import Csr, Floats, Mask
 from cheeger.cuts.flow import UNLIMITED, max_flow
 
 _GAIN = 1 - 1e-13  # a ratio must fall by more than rounding could explain
-
-
-class Region(NamedTuple):
-    """The edges among some vertices, and the weight from each of them to all other vertices."""
-
-    csr: Csr
-    outside: Floats
-
-
-def region(csr: Csr, vertices: Indices) -> Region:
-    """Cut `vertices` out of a graph, renaming ``vertices[i]`` to i. Only their rows are read."""
-    return Region(*induced_with_boundary(csr, vertices))
 
 
 def improve_by_flow(

@@ -19,34 +19,23 @@ class Cut(NamedTuple):
     ratio: float
 
 
-def sweep_cut(csr: Csr, masses: Floats, scores: Floats, max_mass: float | None = None) -> Cut:
-    """Return the best set of lowest-scoring vertices, among those of at most `max_mass`.
+def sweep_cut(csr: Csr, masses: Floats, scores: Floats) -> Cut:
+    """Return the best set of lowest-scoring vertices.
 
     If no such set has mass on both sides, the cut is empty and its ratio infinite.
     """
-    return best_prefix(csr, masses, np.argsort(scores, kind="stable").astype(np.int32), max_mass)
+    return best_prefix(csr, masses, np.argsort(scores, kind="stable").astype(np.int32))
 
 
-def best_prefix(csr: Csr, masses: Floats, order: Indices, max_mass: float | None = None) -> Cut:
+def best_prefix(csr: Csr, masses: Floats, order: Indices) -> Cut:
     """Return the best prefix of `order`, a permutation of the vertices, as `sweep_cut` does."""
-    ratios = prefix_ratios(csr, masses, order, max_mass)
-    side = np.zeros(len(masses), np.bool_)
-    last = int(ratios.argmin())
-    if ratios[last] < math.inf:
-        side[order[: last + 1]] = True
-    return Cut(side, float(ratios[last]))
-
-
-def prefix_ratios(
-    csr: Csr, masses: Floats, order: Indices, max_mass: float | None = None
-) -> Floats:
-    """Return cut / min(mass, rest) for each prefix of a permutation; infinity where barred."""
     ordered = masses[order]
-    mass, rest = ordered.cumsum(), np.append(ordered[:0:-1].cumsum()[::-1], 0.0)
-    smaller = np.minimum(mass, rest)
-    allowed = smaller > 0 if max_mass is None else (smaller > 0) & (mass <= max_mass)
+    smaller = np.minimum(ordered.cumsum(), np.append(ordered[:0:-1].cumsum()[::-1], 0.0))
     ratios = np.full(len(order), math.inf)
-    return np.divide(prefix_cuts(csr, order), smaller, out=ratios, where=allowed)
+    np.divide(prefix_cuts(csr, order), smaller, out=ratios, where=smaller > 0)
+    side, last = np.zeros(len(masses), np.bool_), int(ratios.argmin())
+    side[order[: last + 1]] = ratios[last] < math.inf
+    return Cut(side, float(ratios[last]))
 
 
 def prefix_cuts(csr: Csr, order: Indices) -> Floats:

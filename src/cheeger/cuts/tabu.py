@@ -13,7 +13,7 @@ from cheeger.proofs.expansion import ExpansionProblem
 _MOVES_PER_VERTEX = 4  # in one run, before it starts afresh
 
 
-class _Run(NamedTuple):
+class _TabuState(NamedTuple):
     """A set on the move: what moving each vertex adds to its cost, and when each may next move."""
 
     side: Mask
@@ -34,7 +34,9 @@ def tabu_search(problem: ExpansionProblem, moves: int, seed: int) -> Mask:
 def wander(csr: Csr, masses: Floats, by_vertex: bool, moves: int, seed: int, best: Mask) -> None:
     """Leave the best set in `best`. Costs drift with rounding here, so the caller measures it."""
     n, total, least = len(masses), 0.0, math.inf
-    run = _Run(np.zeros(n, np.bool_), np.zeros(n), np.zeros(n, np.int64), np.zeros(n, np.int64))
+    state = _TabuState(
+        np.zeros(n, np.bool_), np.zeros(n), np.zeros(n, np.int64), np.zeros(n, np.int64)
+    )
     for v in range(n):
         total += masses[v]
     cost = mass = 0.0
@@ -43,22 +45,22 @@ def wander(csr: Csr, masses: Floats, by_vertex: bool, moves: int, seed: int, bes
         seed = _next_random(seed)
         age = move % (_MOVES_PER_VERTEX * n)
         if age == 0:  # runs take turns to grow from one vertex and from a scattered third of all
-            _clear(csr, run, by_vertex)
+            _clear(csr, state, by_vertex)
             cost = mass = 0.0
             scattered = n // 3 if move // (_MOVES_PER_VERTEX * n) % 2 else 0
         if age <= scattered:
             v = (seed >> 20) % n
         else:
-            v = _best_move(run, masses, (cost, mass, total), by_vertex, move, (seed >> 20) % n)
-        cost += run.gains[v]
-        mass += -masses[v] if run.side[v] else masses[v]
-        _move(csr, run, v, by_vertex)
-        run.free_at[v] = move + 2 + (seed >> 40) % (2 + n // 5)
+            v = _best_move(state, masses, (cost, mass, total), by_vertex, move, (seed >> 20) % n)
+        cost += state.gains[v]
+        mass += -masses[v] if state.side[v] else masses[v]
+        _move(csr, state, v, by_vertex)
+        state.free_at[v] = move + 2 + (seed >> 40) % (2 + n // 5)
         ratio = _ratio(cost, mass, total, by_vertex)
         if ratio < least:
             least = ratio
             for u in range(n):
-                best[u] = run.side[u]
+                best[u] = state.side[u]
 
 
 @kernel
@@ -74,52 +76,52 @@ def _ratio(cost: float, mass: float, total: float, by_vertex: bool) -> float:
 
 
 @kernel
-def _clear(csr: Csr, run: _Run, by_vertex: bool) -> None:
-    for v in range(len(run.side)):
-        run.side[v], run.gains[v], run.neighbours_inside[v] = False, 0.0, 0
+def _clear(csr: Csr, state: _TabuState, by_vertex: bool) -> None:
+    for v in range(len(state.side)):
+        state.side[v], state.gains[v], state.neighbours_inside[v] = False, 0.0, 0
         for entry in range(csr.indptr[v], csr.indptr[v + 1]):
-            run.gains[v] += 1.0 if by_vertex else csr.weights[entry]
+            state.gains[v] += 1.0 if by_vertex else csr.weights[entry]
 
 
 @kernel
 def _best_move(
-    run: _Run,
+    state: _TabuState,
     masses: Floats,
-    state: tuple[float, float, float],
+    totals: tuple[float, float, float],
     by_vertex: bool,
     now: int,
     start: int,
 ) -> int:
     """Return the free vertex whose move gives the least ratio, the first such from `start`."""
-    cost, mass, total = state
+    cost, mass, total = totals
     best, least = start, math.inf
     for v in range(len(masses)):
-        moved = mass - masses[v] if run.side[v] else mass + masses[v]
-        ratio = _ratio(cost + run.gains[v], moved, total, by_vertex)
-        if run.free_at[v] <= now and (ratio < least or (ratio == least and best < start <= v)):
+        moved = mass - masses[v] if state.side[v] else mass + masses[v]
+        ratio = _ratio(cost + state.gains[v], moved, total, by_vertex)
+        if state.free_at[v] <= now and (ratio < least or (ratio == least and best < start <= v)):
             best, least = v, ratio
     return best
 
 
 @kernel
-def _move(csr: Csr, run: _Run, v: int, by_vertex: bool) -> None:
-    side, gains = run.side, run.gains
+def _move(csr: Csr, state: _TabuState, v: int, by_vertex: bool) -> None:
+    side, gains = state.side, state.gains
     side[v], gains[v] = not side[v], -gains[v]
     for entry in range(csr.indptr[v], csr.indptr[v + 1]):
         u, weight = csr.indices[entry], csr.weights[entry]
         gains[u] += 2 * weight if side[u] == side[v] else -2 * weight
-        run.neighbours_inside[u] += 1 if side[v] else -1
+        state.neighbours_inside[u] += 1 if side[v] else -1
     if by_vertex:
-        _recount_neighbours(csr, run)
+        _recount_neighbours(csr, state)
 
 
 @kernel
-def _recount_neighbours(csr: Csr, run: _Run) -> None:
+def _recount_neighbours(csr: Csr, state: _TabuState) -> None:
     """Set each gain to the outside neighbours that the move would add, less those it would lose."""
-    for v in range(len(run.side)):
+    for v in range(len(state.side)):
         # An outside vertex u changes status with v if it has no neighbour inside but v.
-        change = wide(run.neighbours_inside[v] > 0)
+        change = wide(state.neighbours_inside[v] > 0)
         for entry in range(csr.indptr[v], csr.indptr[v + 1]):
             u = csr.indices[entry]
-            change -= not run.side[u] and run.neighbours_inside[u] == run.side[v]
-        run.gains[v] = change if run.side[v] else -change
+            change -= not state.side[u] and state.neighbours_inside[u] == state.side[v]
+        state.gains[v] = change if state.side[v] else -change

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 from fractions import Fraction
+from typing import cast
 
 from cheeger.core.result import Guarantee
 from cheeger.core.rounding import round_down, round_up
@@ -17,6 +18,7 @@ from cheeger.proofs.lower_bound import LowerBound
 TOLERANCE = Fraction(1, 10**9)
 """With floats for weights, bounds that agree to this, relatively, have met."""
 
+_ZERO = Fraction(0)
 _ROOM = Fraction(1_000_001, 1_000_000)  # more than a check's rounding takes from a bound
 
 
@@ -56,7 +58,7 @@ class Interval:
     @property
     def lower(self) -> Fraction:
         """The best bound."""
-        return Fraction(self.proof[1].value if self.proof else 0)
+        return cast(Fraction, self.proof[1].value) if self.proof else _ZERO
 
     @property
     def guarantee(self) -> Guarantee:
@@ -100,13 +102,11 @@ class Interval:
         value = self.problem.value(side)
         return value is not None and self._keep_cut(side, value)
 
-    def offer_certificate(self, certificate: LowerBound, checked: Fraction | None = None) -> bool:
+    def offer_certificate(self, certificate: LowerBound) -> bool:
         """Check a certificate, keep it if its bound is the best so far, and say whether it was.
 
         The check ends whatever the time, since it costs far less than the search that it crowns.
         """
-        if checked is not None:  # until batches call `offer_bound`
-            return self.offer_bound(certificate, Bound(checked))
         bound = certificate.check(self.problem, HINTS, self.run.unlimited())
         return self.offer_bound(certificate, bound)
 

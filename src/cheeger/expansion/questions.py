@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, cast
 
@@ -43,12 +43,13 @@ class Question:
             None if threshold is None else as_written(threshold, "the threshold"),
         )
 
-    def pose(self, graph: Graph) -> ExpansionProblem:
-        """State the problem on one graph."""
+    def pose(self, graph: Graph, whole: bool = False) -> ExpansionProblem:
+        """State the problem on one graph: if `whole`, with the components that play no part."""
         if self.terminals is None:
             return pose(graph, self.measure)
         marked = vertex_set(graph, self.terminals, "terminals")
-        return pose(graph, self.measure, graph.labels_of(marked))
+        problem = pose(graph, self.measure, graph.labels_of(marked))
+        return replace(problem, graph=graph, counted=marked) if whole else problem
 
     def interval(self, graph: Graph, run: Run, side: Mask | None = None) -> Interval:
         """Open the search on one graph, from a cut of the problem's own graph if one is known."""
@@ -61,13 +62,6 @@ def answer(graph: Graph, question: Question, run: Run) -> Constant:
     interval = question.interval(graph, run)
     narrow(interval)
     return conclude(graph, interval)
-
-
-def settle(graph: Graph, problem: Any, threshold: Any, seed: int, workers: Any) -> Constant:
-    """Serve batches until they call `answer`."""
-    run = workers.run.share(threads=workers.threads)
-    run.seed = seed
-    return answer(graph, Question(problem.measure, problem.terminals_in(graph), threshold), run)
 
 
 def constant(
@@ -173,7 +167,7 @@ def set_expansion(
     Fraction(2, 3)
     """
     graph = as_graph(graph, weight)
-    problem = Question.of(measure, terminals).pose(graph).on(graph)
+    problem = Question.of(measure, terminals).pose(graph, whole=True)
     side = vertex_set(graph, vertices, "the set")
     if problem.by_vertex and (mass := problem.mass(side)) > 0:
         return problem.cost(side) / mass

@@ -136,10 +136,9 @@ class Constant(Certified):
         stands = self.lower <= bound
         detail = f"{self.argument} gives {number_text(lower_end(problem, bound), 'down')}"
         yield Check("lower bound", stands, detail + _unless(stands, self.lower))
-        yield from self._audit_answer(bound, value)
-
-    def _audit_answer(self, lower: Fraction, upper: Fraction) -> Iterator[Check]:
-        yield from ()
+        if isinstance(self, Decision):
+            holds = decide(self.threshold, bound, value, self.guarantee)
+            yield Check("holds", holds is self.holds, f"the evidence gives {holds}")
 
     def _subject(self) -> str:
         """Name the constant in full: its measure, its weights and its terminals."""
@@ -202,10 +201,6 @@ class Decision(Constant):
             return f"Undecided: {self.headline()}. It is {self._range()}.\n{self._witness()}"
         value = number_text(self.upper, "up")
         return f"No: {self.headline()}, as a cut has the value {value}.\n{self._witness()}"
-
-    def _audit_answer(self, lower: Fraction, upper: Fraction) -> Iterator[Check]:
-        holds = decide(self.threshold, lower, upper, self.guarantee)
-        yield Check("holds", holds is self.holds, f"the evidence gives {holds}")
 
 
 def decide(threshold: Fraction, lower: Fraction, upper: Fraction, trust: Guarantee) -> bool | None:

@@ -1,9 +1,7 @@
 """One constant to be found: a graph, a measure and the vertices that count toward a side's size."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
@@ -56,12 +54,7 @@ class ExpansionProblem:
         graph = self.graph
         return self.measure is not Measure.CONDUCTANCE or (graph.integral and graph.big is None)
 
-    @property
-    def half_mass(self) -> Fraction:
-        """The most that a light set can have."""
-        return Fraction(self.total_mass // 2) if self.whole_masses else self.total_mass / 2
-
-    @property
+    @cached_property
     def denominators(self) -> tuple[int, int] | None:
         """What makes every cost an integer, and what every mass. None if weights are floats."""
         common = 1 if self.by_vertex else self.graph.denominator
@@ -79,12 +72,6 @@ class ExpansionProblem:
         """Whether a set costs its outside neighbours, not the weight of its edges."""
         return self.measure is Measure.VERTEX
 
-    def on(self, graph: Graph) -> ExpansionProblem:
-        """Return this problem on all of the graph that it was posed on."""
-        if graph is self.graph:
-            return self
-        return replace(self, graph=graph, counted=graph.mask(self.graph.labels_of(self.counted)))
-
     def terminals_in(self, graph: Graph) -> frozenset[Label] | None:
         """Return the terminals, or None if they are all of the graph that it was posed on."""
         everyone = graph is self.graph and self.counted.all()
@@ -92,10 +79,9 @@ class ExpansionProblem:
 
     def best_vertex(self) -> Mask:
         """Return the best cut that has one terminal alone on a side, in a connected graph."""
-        graph = self.graph
         costs = np.diff(self.csr.indptr) if self.by_vertex else row_sums(self.csr)
         terminals = np.flatnonzero(self.counted)
-        side = np.zeros(graph.n_vertices, np.bool_)
+        side = np.zeros_like(self.counted)
         side[terminals[(costs[terminals] / self.masses[terminals]).argmin()]] = True
         return self.lighter_side(side)
 
@@ -134,9 +120,6 @@ class ExpansionProblem:
             return max(bound, Fraction(0))
         scale, most = Fraction(*denominators), self.total_mass * denominators[1] // 2
         return _next_fraction(bound * scale, max(1, most)) / scale
-
-
-Problem = ExpansionProblem  # until its last caller has moved
 
 
 def pose(graph: Graph, measure: str, terminals: Iterable[Label] | None = None) -> ExpansionProblem:

@@ -51,7 +51,7 @@ def _least_ratio(problem: ExpansionProblem, bound: SizeBound) -> Fraction:
         return for_exact_graph(problem, bound.half)
     if problem.integral and problem.graph.big is None:
         return _least_whole_ratio(problem, bound)
-    return for_exact_graph(problem, bound.ratio(problem.half_mass / problem.total_mass))
+    return for_exact_graph(problem, bound.ratio(problem.total_mass // 2 / problem.total_mass))
 
 
 def _least_whole_ratio(problem: ExpansionProblem, bound: SizeBound) -> Fraction:

@@ -100,7 +100,7 @@ def _gather(problem: ExpansionProblem, kept: Mask) -> Mask:
     vertices = np.flatnonzero(kept).astype(np.int32)
     count, component = components(induced(problem.csr, vertices))
     masses = np.bincount(component, problem.masses[vertices], count)
-    taken, room = np.zeros(count, np.bool_), float(problem.half_mass)
+    taken, room = np.zeros(count, np.bool_), float(problem.total_mass / 2)
     for piece in np.argsort(-masses, kind="stable").tolist():
         if masses[piece] <= room:
             taken[piece], room = True, room - masses[piece]

@@ -27,7 +27,7 @@ class Metric(NamedTuple):
     lengths: Floats
 
 
-class SpanningTree(NamedTuple):
+class RootedTree(NamedTuple):
     """One spanning tree, and the room to grow it in.
 
     Attributes
@@ -93,15 +93,15 @@ def no_statistics(n: int) -> TreeStatistics:
     return TreeStatistics(np.array([math.inf, 1.0, 0.0]), np.zeros(n))
 
 
-def empty_tree(csr: Csr) -> SpanningTree:
+def empty_tree(csr: Csr) -> RootedTree:
     """Return the room for a spanning tree of `csr`."""
     n = len(csr.indptr) - 1
     (order, up), (distance, carried) = np.empty((2, n), np.int32), np.empty((2, n))
-    return SpanningTree(order, distance, up, carried, empty_heap(len(csr.indices) + 1))
+    return RootedTree(order, distance, up, carried, empty_heap(len(csr.indices) + 1))
 
 
 @kernel
-def _grow(metric: Metric, tree: SpanningTree, root: int) -> None:
+def _grow(metric: Metric, tree: RootedTree, root: int) -> None:
     """Find the shortest paths to `root`, by Dijkstra's method."""
     csr, lengths, distance, heap = metric.csr, metric.lengths, tree.distance, tree.heap
     for v in range(len(distance)):
@@ -130,7 +130,7 @@ def _grow(metric: Metric, tree: SpanningTree, root: int) -> None:
 
 
 @kernel
-def _gather(metric: Metric, tree: SpanningTree, crowding: float) -> None:
+def _gather(metric: Metric, tree: RootedTree, crowding: float) -> None:
     """Send the masses up, farthest first, each by the way that is shortest once loaded.
 
     A way grows longer by `crowding` times what it has gathered so far. Without that, whole regions
@@ -156,7 +156,7 @@ def _gather(metric: Metric, tree: SpanningTree, crowding: float) -> None:
 
 
 @kernel
-def _move_root_to_centroid(metric: Metric, tree: SpanningTree) -> None:
+def _move_root_to_centroid(metric: Metric, tree: RootedTree) -> None:
     """Turn round each edge that carries over half of the mass, so that it carries the rest."""
     up, carried = tree.up, tree.carried
     for v in tree.order[1:]:
@@ -167,7 +167,7 @@ def _move_root_to_centroid(metric: Metric, tree: SpanningTree) -> None:
 
 
 @kernel
-def _assess(metric: Metric, tree: SpanningTree) -> tuple[float, float, float]:
+def _assess(metric: Metric, tree: RootedTree) -> tuple[float, float, float]:
     """Return how far the mass travels in all, the greatest load over weight, and that load."""
     travel, width, load = 0.0, 1e-200, 1.0
     for v in range(len(tree.up)):
@@ -179,7 +179,7 @@ def _assess(metric: Metric, tree: SpanningTree) -> tuple[float, float, float]:
 
 
 @kernel
-def _commit(metric: Metric, tree: SpanningTree, batch: TreeBatch, row: int, step: float) -> None:
+def _commit(metric: Metric, tree: RootedTree, batch: TreeBatch, row: int, step: float) -> None:
     """Record a tree, route its amount, and lengthen each edge by about exp(step * congestion)."""
     csr, lengths, places = metric.csr, metric.lengths, batch.places[row]
     for v in range(len(places)):
@@ -194,7 +194,7 @@ def _commit(metric: Metric, tree: SpanningTree, batch: TreeBatch, row: int, step
 
 @kernel
 def route_batch(
-    metric: Metric, tree: SpanningTree, batch: TreeBatch, statistics: TreeStatistics, step: float
+    metric: Metric, tree: RootedTree, batch: TreeBatch, statistics: TreeStatistics, step: float
 ) -> None:
     """Grow a tree from each of the batch's roots, and route along it.
 

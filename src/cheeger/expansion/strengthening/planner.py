@@ -31,7 +31,7 @@ class Planner:
 
     def __init__(self, graph: Graph, question: Question, rules: Rules, run: Run) -> None:
         self._graph, self._question, self._rules, self._run = graph, question, rules, run
-        self._problem, self._random = question.pose(graph).on(graph), run.random()
+        self._problem, self._random = question.pose(graph, whole=True), run.random()
         self._cover = Cover(self._problem, rules, self._weak_cut, run.random())
         self._large = graph.n_vertices > _SEARCHABLE
         self._proof: Interval | None = None  # that the plan reaches its target
