@@ -26,6 +26,7 @@ from cheeger.expansion.approximation.routing_search import (
 )
 from cheeger.expansion.approximation.spectral import certify_estimate, rough_eigenpairs
 from cheeger.expansion.interval import Interval
+from cheeger.proofs.definite import DENSE_ADVANTAGE
 from cheeger.proofs.expansion import ExpansionProblem
 
 Step: TypeAlias = Callable[[Interval], None]
@@ -33,6 +34,7 @@ Step: TypeAlias = Callable[[Interval], None]
 
 _FIRST_EFFORT = 2_000_000
 _MOST_FIRST_TREES = 64  # so that the rounds on a tiny graph are interval
+_CHEAP_CHECK = 1e7  # products: no more than the first few rounds of routing
 _MOST_RESTARTS = 128
 _NEAR = 0.85  # of the goal: a routing this good may be held back only by tight outlying cuts
 _MARGINS = (1.3, 2.0, 1.1)
@@ -83,7 +85,8 @@ class Rounds:
 
     def _gap_steps(self, interval: Interval) -> list[Step]:
         # On a large graph the spectral check is dear, so it waits while routing may overtake it.
-        lead = 0.9 if len(interval.problem.masses) <= 1000 else max(1.0, 8 / 2**self._round)
+        cheap = len(interval.problem.masses) ** 3 / DENSE_ADVANTAGE <= _CHEAP_CHECK
+        lead = 0.9 if cheap else max(1.0, 8 / 2**self._round)
         if self._gap_certified or self._gap / 2 <= max(
             lead * interval.to_beat, interval.wanted / 50
         ):

@@ -4,11 +4,14 @@ from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats
 from cheeger.linalg.eigen import Eigenpairs, lowest_eigenpairs
 from cheeger.linalg.hints import HINTS
+from cheeger.proofs.definite import DENSE_ADVANTAGE
 from cheeger.proofs.second_eigenvalue import SecondEigenvalue
 from cheeger.proofs.sizes import SizeBound
 from cheeger.proofs.spectral import Spectral, from_gap
 
 _ROUGH = 0.03  # the tolerance on a large graph: what the bound gives up to save iterations
+_PASSES = 250  # over the edges, for accurate eigenpairs
+_CHEAP_WORK = 1e7  # products: up to here, accuracy is worth more than the time that it takes
 
 
 def find_spectral(csr: Csr, masses: Floats, run: Run) -> tuple[Spectral, SizeBound]:
@@ -33,4 +36,4 @@ def certify_estimate(
 
 
 def _large(csr: Csr) -> bool:
-    return len(csr.indices) > 40_000 and len(csr.indptr) > 1000
+    return min(len(csr.indices) * _PASSES, len(csr.indptr) ** 3 / DENSE_ADVANTAGE) > _CHEAP_WORK
