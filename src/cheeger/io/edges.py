@@ -1,17 +1,17 @@
 """What every reader finds in its input, and the step from there to a `Graph`."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 from unicodedata import normalize
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from cheeger.core.assemble import as_floats, assemble
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
+from cheeger.core.kernel import kernel
 from cheeger.core.text import counted
 from cheeger.core.types import Indices, Label, Mask
 from cheeger.io.messages import excerpt
@@ -127,21 +127,31 @@ class Edges:
 
 def alike_names(labels: Sequence[Any]) -> list[str]:
     """Return a notice if some names differ only in case, or in how their accents are composed."""
-    with suppress(TypeError):  # labels that are not text
-        whole = "\0".join(labels)  # folding them together is several times faster
-        folded = normalize("NFD", whole).casefold()
-        if folded == whole or (whole.isascii() and whole.upper() == whole):
-            return []
-        forms = folded.split("\0")
-        if len(forms) == len(labels) and (count := len(forms) - len(set(forms))):
-            first: dict[str, str] = {}
-            pairs = (
-                (first.setdefault(form, name), name)
-                for form, name in zip(forms, labels, strict=True)
-            )
-            example = " and ".join(map(excerpt, next(pair for pair in pairs if pair[0] != pair[1])))
+    try:
+        whole = "\0".join(labels)  # millions are folded together, and told apart by their hashes
+    except TypeError:
+        return []
+    folded = normalize("NFD", whole).casefold()
+    if folded == whole:
+        return []
+    hashes = np.sort(_hashes(np.frombuffer(folded.encode(errors="replace"), np.uint8)))
+    if (hashes[1:] != hashes[:-1]).all():
+        return []
+    first: dict[str, str] = {}
+    for name in labels:
+        if (other := first.setdefault(normalize("NFD", name).casefold(), name)) != name:
             return [
-                f"Kept apart names that differ only in case or in how an accent is encoded, "
-                f"such as {example} ({count:,} in all)."
+                "Kept apart names that differ only in case or in how an accent is encoded, "
+                f"such as {excerpt(other)} and {excerpt(name)}."
             ]
     return []
+
+
+@kernel
+def _hashes(text: NDArray[np.uint8]) -> NDArray[np.uint64]:
+    """Return a hash of each piece between NULs."""
+    hashes, piece = np.zeros(np.count_nonzero(text == 0) + 1, np.uint64), 0
+    for byte in text:
+        piece += byte == 0
+        hashes[piece] = (hashes[piece] ^ np.uint64(byte)) * np.uint64(0x100000001B3)
+    return hashes

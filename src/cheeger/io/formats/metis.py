@@ -60,6 +60,7 @@ def parse(rows: Rows, options: Options) -> Edges:
     _require_symmetry(sources, targets, neighbours.where)
     edges = Edges.numbered(header.vertices, first_name(rows.fields.document), sources, targets)
     edges.matrix, edges.locate, edges.details["format"] = True, neighbours.where, "metis"
+    edges.directed = False
     if header.weighted and options.needs_weights:
         edges.weights = numbers.weights(cells[1::2])
     if header.leading:
