@@ -61,5 +61,5 @@ def test_bad_input_is_one_message_and_status_2(cli, roads):
     run = cli("info", roads)
     assert (run.status, run.out, len(run.err.splitlines())) == (2, "", 1)
     assert "roads.csv, line 3" in run.err
-    assert "--unweighted" in run.err
+    assert "--min-weight 0" in run.err
     assert cli("info", roads, "--unweighted", "--weight", "3").status == 2
