@@ -19,7 +19,7 @@ _EDGES_AT_ONCE = 1024
 _ROWS_IN_A_TASK = 16
 
 
-class SpanningTree(NamedTuple):
+class HeaviestTree(NamedTuple):
     """A heaviest spanning tree. Entry i is about ``children[i]``, and parents come first.
 
     `edges` holds the edge to the parent, and `signs` is 1 where that edge points to the parent.
@@ -31,7 +31,7 @@ class SpanningTree(NamedTuple):
     signs: Floats
 
 
-def heaviest_tree(edges: Incidence) -> SpanningTree:
+def heaviest_tree(edges: Incidence) -> HeaviestTree:
     """Return a spanning tree of greatest weight, rooted at vertex 0."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
@@ -47,10 +47,10 @@ def heaviest_tree(edges: Incidence) -> SpanningTree:
     upward[np.where(parent[low] == high, low, high)] = chosen
     children = order[1:]
     signs = np.where(edges.low[upward[children]] == children, 1.0, -1.0)
-    return SpanningTree(children, parent[children], upward[children], signs)
+    return HeaviestTree(children, parent[children], upward[children], signs)
 
 
-def repaired(edges: Incidence, tree: SpanningTree, flows: Floats, supplies: Floats) -> Floats:
+def repaired(edges: Incidence, tree: HeaviestTree, flows: Floats, supplies: Floats) -> Floats:
     """Change each row of `flows` on the tree, so that it carries its row of `supplies` exactly."""
     flows = flows.copy()
     flows[:, tree.edges] = 0
@@ -59,7 +59,7 @@ def repaired(edges: Incidence, tree: SpanningTree, flows: Floats, supplies: Floa
 
 
 @kernel
-def _drain(tree: SpanningTree, excess: Floats, flows: Floats) -> None:
+def _drain(tree: HeaviestTree, excess: Floats, flows: Floats) -> None:
     for row in range(len(flows)):
         for i in range(len(tree.children) - 1, -1, -1):
             flows[row, tree.edges[i]] = tree.signs[i] * excess[row, tree.children[i]]
