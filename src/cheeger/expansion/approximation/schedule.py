@@ -71,7 +71,8 @@ class Approximation:
 
 def seek_cuts(interval: Interval, random: np.random.Generator) -> None:
     """Look briefly for a cut below the goal, with the cheapest methods first, and prove nothing."""
-    for step in (_whisker, *(partial(bisect, restarts=count, random=random) for count in (2, 5))):
+    bisections: list[Step] = [partial(bisect, restarts=count, random=random) for count in (2, 5)]
+    for step in [_whisker, *bisections]:
         if not interval.finished:
             _attempt(step, interval)
 

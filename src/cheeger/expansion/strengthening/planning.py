@@ -108,7 +108,7 @@ def _pairs(graph: Graph, allowed: Any) -> Indices:
         raise InputError("allowed takes pairs alone, so this mapping's values would be lost")
     if hasattr(allowed, "iloc") and allowed.ndim == 2:
         allowed = allowed.itertuples(index=False)
-    ends = []
+    ends: list[int] = []
     for pair in allowed if isinstance(allowed, Iterable) else [allowed]:
         if isinstance(pair, str | Mapping) or not isinstance(pair, Collection) or len(pair) != 2:
             raise InputError(f"allowed takes pairs of vertices, with no costs, not {pair!r}")
