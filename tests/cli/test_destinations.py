@@ -93,7 +93,7 @@ def test_the_result_is_stored_though_it_cannot_be_printed(cli, monkeypatch):
 
 def test_verify_points_out_swapped_files(cli):
     cli("constant", "g.csv", "-o", "x.json")
-    assert "The graph comes first" in cli("verify", "x.json", "g.csv").err
+    assert "the graph comes first" in cli("verify", "x.json", "g.csv").err
 
 
 def test_a_disconnected_graph_gets_a_hint(cli):

@@ -9,7 +9,7 @@ from cheeger.core.run import Run
 from cheeger.core.tasks import run_tasks, task_map
 
 
-def test_ctrl_c_spends_the_budget_and_a_second_one_raises():
+def test_ctrl_c_spends_the_time_and_a_second_one_raises():
     with Run() as run:
         assert run.remaining == math.inf
         signal.raise_signal(signal.SIGINT)
@@ -19,12 +19,12 @@ def test_ctrl_c_spends_the_budget_and_a_second_one_raises():
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
-def test_budgets_made_in_tasks_end_with_the_enclosing_one():
-    with Run(100) as outer:
-        assert max(run_tasks(lambda _: Run(1000).remaining, range(3), threads=2)) <= 100
+def test_a_share_ends_with_its_run():
+    with Run(100, threads=2) as outer:
+        assert max(outer.map(lambda _: outer.share(at_most=1000).remaining, range(3))) <= 100
         assert outer.share(0.5).remaining <= 50
         outer.interrupt()
-        assert all(run_tasks(lambda _: Run().interrupted, range(3), threads=2))
+        assert all(outer.map(lambda _: outer.share().interrupted, range(3)))
     assert not Run().expired
 
 

@@ -13,6 +13,7 @@ import networkx as nx
 import pytest
 
 import cheeger
+from cheeger.estimators import Dataset, Model
 
 HERE = Path(__file__).parent
 FIRST = HERE / "1"
@@ -46,11 +47,11 @@ def test_a_model_opens_and_estimates(path):
     graph = nx.random_regular_graph(4, 12, seed=1)
     found, truth = cheeger.estimate(graph, path), cheeger.constant(graph).upper
     assert found.value == pytest.approx(truth, rel=0.5)
-    assert cheeger.estimators.Model.load(path).sizes == [12, 14]
+    assert Model.load(path).sizes == [12, 14]
 
 
 def test_a_dataset_opens_and_trains():
-    data = cheeger.estimators.Dataset.load(FIRST / "dataset.parquet")
+    data = Dataset.load(FIRST / "dataset.parquet")
     assert len(data) == 300
     assert cheeger.train(data, "linear").sizes == [12, 14]
 
@@ -60,7 +61,7 @@ def test_the_journal_of_a_dataset_resumes(tmp_path, caplog):
     with caplog.at_level("INFO", "cheeger"):
         made = cheeger.dataset([12, 14], 150, path=tmp_path / "unfinished.parquet", threads=1)
     assert "Resumed" in caplog.text
-    whole = cheeger.estimators.Dataset.load(FIRST / "dataset.parquet")
+    whole = Dataset.load(FIRST / "dataset.parquet")
     assert made.table["graph6"] == whole.table["graph6"]
 
 

@@ -1,4 +1,4 @@
-"""What every answer is made of: a result with its witness, and a certificate for its bound."""
+"""What every answer is made of: a frozen result, and the checks that can be made of it."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from enum import StrEnum
 from typing import Any, ClassVar, NamedTuple
 
 from cheeger.core.graph import Graph
-from cheeger.core.records import Tagged, to_record
+from cheeger.core.records import to_record
 from cheeger.core.run import Run
 from cheeger.core.text import counted, printable
 
@@ -27,18 +27,6 @@ class Guarantee(StrEnum):
     """It fails with probability below 1e-9 over our own random numbers, whatever the graph."""
     MEASURED = "measured"
     """It is an observation, and no bound."""
-
-
-class Certificate(Tagged, ABC):
-    """Evidence for a bound: a frozen dataclass of plain data that names its `kind`.
-
-    The bound is whatever `check` returns. Since a certificate may come from a file, `check` trusts
-    none of its fields: wrong ones give a weak bound or an `InputError`, never a false bound.
-    """
-
-    @abstractmethod
-    def check(self, graph: Any, /) -> Any:
-        """Return the bound that this certificate proves on `graph`."""
 
 
 class Check(NamedTuple):

@@ -7,7 +7,6 @@ import math
 import signal
 import threading
 from collections.abc import Callable, Iterable
-from contextvars import ContextVar
 from itertools import count
 from numbers import Real
 from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
@@ -39,8 +38,6 @@ class Progress(NamedTuple):
 Listener: TypeAlias = Callable[[Progress], object] | bool | None
 """The `progress` argument: a function to call, or True to log to the ``cheeger`` logger."""
 
-_enclosing: ContextVar[Run | None] = ContextVar("run", default=None)
-
 
 class Run:
     """What a public call was given besides its question, checked once and then passed down.
@@ -71,7 +68,7 @@ class Run:
         self._start = CLOCK.now()
         self._deadline = math.inf if time_limit is None else self._start + float(time_limit)
         self._listener = _log if progress is True else progress
-        self._parent = _enclosing.get()
+        self._parent: Run | None = None
         self._random_checks = count(1)
         self._interrupted = self._cancelled = self._timed_out = self._owns_signal = False
 
@@ -192,7 +189,6 @@ class Run:
             self._listener(Progress(stage, self.elapsed, lower, upper))
 
     def __enter__(self) -> Self:
-        self._token = _enclosing.set(self)
         self._owns_signal = (
             threading.current_thread() is threading.main_thread()
             and signal.getsignal(signal.SIGINT) is signal.default_int_handler
@@ -204,7 +200,6 @@ class Run:
     def __exit__(self, *exception: object) -> None:
         if self._owns_signal:
             signal.signal(signal.SIGINT, signal.default_int_handler)
-        _enclosing.reset(self._token)
 
     def _on_signal(self, *signal_and_frame: object) -> None:
         if self._interrupted:
@@ -218,8 +213,8 @@ class Pacer:
     A small job therefore ends even with no time left, and gives the same answer as with plenty.
     """
 
-    def __init__(self, run: Run | None = None) -> None:
-        self.run = run or Run()
+    def __init__(self, run: Run) -> None:
+        self.run = run
         self._work = 0.0
 
     def spend(self, work: float) -> None:

@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
-from contextvars import copy_context
 from functools import cache, partial
 from typing import Any, TypeVar
 
@@ -47,7 +46,7 @@ def task_map(
     workers = thread_count(threads)
     if workers == 1 or threading.current_thread().name.startswith(_THREAD_PREFIX):
         return map(function, items)
-    submit = partial(_on_thread, _pool(workers), function)
+    submit = partial(_pool(workers).submit, function)
     return _in_order(submit, items, lambda: workers, lambda future, _: future.result())
 
 
@@ -66,10 +65,6 @@ def cluster_threads(client: Any) -> int:
     if client.status != "running":
         raise CheegerError(_LOST_SCHEDULER)
     return sum(client.nthreads().values())
-
-
-def _on_thread(pool: ThreadPoolExecutor, function: Callable[[_Item], Any], item: _Item) -> Any:
-    return pool.submit(copy_context().run, function, item)
 
 
 def _on_cluster(
