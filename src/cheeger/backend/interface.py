@@ -157,7 +157,7 @@ def _fiedler(graph: Graph, normalized: bool, tol: float, seed: Any) -> Fiedler:
 def _resistors(graph: Any, weight: str) -> Graph:
     """Read weights as resistances, each parallel edge by itself."""
     place, edges = {label: index for index, label in enumerate(graph)}, graph.edges.data(weight)
-    if not all(isinstance(resistance, Real) and resistance > 0 for *_, resistance in edges):
+    if not all(isinstance(resistance, Real) and float(resistance) > 0 for *_, resistance in edges):
         raise NotImplementedError("cheeger needs a positive resistance on every edge")
     sources, targets, weights = (
         np.array([(place[u], place[v], 1 / r) for u, v, r in edges]).reshape(-1, 3).T

@@ -54,10 +54,15 @@ class LineTask:
     @property
     def columns(self) -> dict[str, type | None]:
         """The names and types of a row's fields."""
-        columns = {"line": int, "graph6": str, "cut": str, **_SHARED_COLUMNS}
+        columns: dict[str, type | None] = {
+            "line": int,
+            "graph6": str,
+            "cut": str,
+            **_SHARED_COLUMNS,
+        }
         if self.asked.question.threshold is None:
             del columns["holds"]
-        return columns | dict.fromkeys(self.question_cells, str)
+        return {**columns, **dict.fromkeys(self.question_cells, str)}
 
     @property
     def question_cells(self) -> dict[str, str]:

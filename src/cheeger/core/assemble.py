@@ -199,7 +199,11 @@ def _checked(
         value = str(np.asarray(given, object)[row]).removesuffix(".0")
         raise InputError(f"{describe_row(row)}: the weight {printable(value)} {problem}")
     typed = isinstance(given, np.ndarray) and given.dtype != object
-    if not typed and weights.any() and any(map(_is_fraction, set(map(type, np.asarray(given, object))))):
+    if (
+        not typed
+        and weights.any()
+        and any(map(_is_fraction, set(map(type, np.asarray(given, object)))))
+    ):
         if (fractions := _fractions(np.asarray(given, object))) is not None:
             return fractions
         notices.append(

@@ -173,7 +173,9 @@ def _decode_graph(value: Any) -> Graph:
         raise ValueError("its labels repeat, or its columns differ in length")
     if ends.min(initial=0) < 0:
         raise ValueError("an edge has a negative end")
-    weights = [as_written(w, "a weight") if isinstance(w, str) else w for w in value["weights"]]
+    weights: Any = [
+        as_written(w, "a weight") if isinstance(w, str) else w for w in value["weights"]
+    ]
     return assemble(labels, ends[0], ends[1], weights)
 
 

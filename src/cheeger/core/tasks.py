@@ -46,8 +46,13 @@ def task_map(
     workers = thread_count(threads)
     if workers == 1 or threading.current_thread().name.startswith(_THREAD_PREFIX):
         return map(function, items)
-    submit = partial(_pool(workers).submit, function)
-    return _in_order(submit, items, lambda: workers, lambda future, _: future.result())
+    pool = _pool(workers)
+    return _in_order(
+        lambda item: pool.submit(function, item),
+        items,
+        lambda: workers,
+        lambda future, _: future.result(),
+    )
 
 
 def run_tasks(

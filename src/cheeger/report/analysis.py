@@ -4,7 +4,6 @@ from contextlib import suppress
 
 from cheeger.community.finder import find_communities
 from cheeger.core.errors import ConvergenceError
-from cheeger.core.result import circumstances
 from cheeger.core.run import Listener, Run
 from cheeger.core.types import Weight
 from cheeger.expansion.profiles.finding import find_profile
@@ -65,7 +64,9 @@ def analyze(
         Part.GROUPS: profile.timed_out,
     }
     return Analysis(
-        **circumstances(run, graph.notices) | {"timed_out": any(cut_short.values())},
+        timed_out=any(cut_short.values()),
+        interrupted=run.interrupted,
+        notices=graph.notices,
         fingerprint=graph.fingerprint,
         name=graph.name,
         graph=graph,
