@@ -53,3 +53,11 @@ def test_improvement_finds_the_best_subset(graph, seed):
     assert weight_leaving(csr, improved) / masses[improved].sum() == pytest.approx(
         (cuts[subsets] / (sides @ masses)[subsets]).min(), 1e-9, 0
     )
+
+
+def test_improvement_ends_though_the_ratio_is_rounded_up_coarsely():
+    graph = nx.Graph([(0, 1, {"weight": 3 * 5e-324}), (1, 2, {"weight": 1.0})])
+    side = np.array([True, False, False])
+    for mass in (0.8, 1.75, 1.9, 2.0):
+        masses = np.array([mass, 9, 9])
+        assert improve_by_flow(as_graph(graph).csr, masses, side).tolist() == side.tolist()

@@ -27,7 +27,8 @@ def improve_by_flow(
         kept = np.flatnonzero(flow.stranded).astype(np.int32)
         inner, to_dropped = induced_with_boundary(inner, kept)
         outside = outside[kept] + to_dropped
-        if not outside.sum() < _GAIN * ratio * mass[kept].sum():
+        # A ratio that overflows or underflows may seem to fall though no vertex has gone.
+        if len(kept) == len(vertices) or not outside.sum() < _GAIN * ratio * mass[kept].sum():
             break
         vertices = vertices[kept]
     improved = np.zeros_like(side)
