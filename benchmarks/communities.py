@@ -6,6 +6,7 @@ the time limit of the tables `best` and `bounds`.
 
 import os
 import re
+import signal
 import statistics
 import sys
 import tempfile
@@ -27,7 +28,6 @@ from benchmarks.harness import (
 from cheeger.core.adjacency import to_pairs
 from cheeger.core.assemble import assemble
 from cheeger.core.rounding import decimal_text
-from cheeger.core.run import Run
 from tests.oracles.community import matched_cliques, planted_set
 
 LFR = {"LFR-0.2M": 20_000, "LFR-2M": 200_000, "LFR-20M": 2_000_000}
@@ -183,16 +183,15 @@ def print_peaks():
 def best(data):
     def row(name, known):
         peer, target, steps = float(known["best_peer_run"]), float(known["modularity"]), []
-        with Run() as budget:
 
-            def watch(step):
-                steps.append(step)
-                if round(step.lower, 6) >= target:
-                    budget.interrupt()
+        def watch(step):
+            steps.append(step)
+            if round(step.lower, 6) >= target and step.stage != "done":
+                signal.raise_signal(signal.SIGINT)  # as Ctrl-C does, this ends the search
 
-            found = cheeger.communities(
-                named_graph(data, name), "best", time_limit=SECONDS_EACH, progress=watch
-            )
+        found = cheeger.communities(
+            named_graph(data, name), "best", time_limit=SECONDS_EACH, progress=watch
+        )
 
         def reached(value):
             return next((step.elapsed for step in steps if round(step.lower, 6) >= value), "not")

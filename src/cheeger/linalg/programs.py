@@ -36,9 +36,6 @@ class SolverStatus(StrEnum):
     STOPPED = "stopped"
 
 
-Status = SolverStatus
-
-
 class ConicSolution(NamedTuple):
     """The primal point `x`, the dual point `y` and the slack `s`, all finite."""
 

@@ -62,6 +62,7 @@ class SpectralBound(_StoredGap, SetBound):
     @staticmethod
     def given(problem: SmallSetProblem, gap: Bound) -> Bound:
         """Bound μ by the largest degrees, given a bound on λ₂."""
-        degrees = problem.graph.degrees
+        degrees, entries = problem.graph.degrees, len(problem.graph.csr.indices)
         rest = np.sort(degrees)[: -problem.max_size].sum() / degrees.sum()
-        return Bound(lowered(gap.value * max(rest, 0.5), problem.roundings), gap.guarantee)
+        least = lowered(gap.value * max(rest, 0.5), 7 * (entries + len(degrees)))
+        return Bound(least, gap.guarantee)

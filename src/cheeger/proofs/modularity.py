@@ -33,20 +33,22 @@ class ModularityProblem(NamedTuple):
         edges, loops = graph.big or (graph.csr.weights, graph.loops)
         own = community.repeat(np.diff(graph.csr.indptr))
         kind = 2 * own + (own != community[graph.csr.indices])
-        inside, leaving = _exact_sums(edges, kind, 2 * count).reshape(count, 2).T
-        volumes = inside + leaving + 2 * _exact_sums(loops, community, count)
+        inside, leaving = _exact_sums(graph, edges, kind, 2 * count).reshape(count, 2).T
+        volumes = inside + leaving + 2 * _exact_sums(graph, loops, community, count)
         if not (total := volumes.sum()):
             return Fraction(0)
         squares = Fraction((volumes**2).sum(), total**2)
         return 1 - Fraction(leaving.sum(), total) - self.resolution * squares
 
 
-def _exact_sums(weights: NDArray[Any], labels: Indices, count: int) -> NDArray[np.object_]:
-    """Add weights by label. Floats are added digit by digit, in units of the least float."""
+def _exact_sums(graph: Graph, weights: NDArray[Any], labels: Indices, count: int) -> NDArray[Any]:
+    """Add weights by label. Real ones are added digit by digit, in units of the least float."""
     sums = np.zeros(count, object)
-    if weights.dtype == object:
+    if graph.big is not None:
         np.add.at(sums, labels, weights)
         return sums
+    if graph.integral:
+        return np.bincount(labels, weights, count).astype(np.int64).astype(object)
     while largest := weights.max(initial=0):
         power = max(math.frexp(largest)[1] - _DIGIT, _LEAST_POWER)
         digits = np.floor(weights / math.ldexp(1, power))

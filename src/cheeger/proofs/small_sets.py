@@ -30,19 +30,9 @@ class SmallSetProblem(NamedTuple):
     max_size: int
     seeds: Indices
 
-    @property
-    def roundings(self) -> int:
-        """More than a short formula in sums of weights makes."""
-        return 7 * (len(self.graph.csr.indices) + self.graph.n_vertices)
-
 
 class SetBound(Certificate):
-    """Evidence that every allowed set leaks."""
-
-    @classmethod
-    def import_members(cls) -> None:
-        """Import the kind that has a file of its own."""
-        from cheeger.proofs import leakage  # noqa: F401
+    """Evidence that every allowed set leaks. The spectral kind is in `leakage`."""
 
     @abstractmethod
     def check(self, problem: SmallSetProblem, hints: Hints, run: Run, /) -> Bound:
@@ -62,7 +52,7 @@ class DegreeBound(SetBound):
         np.maximum.at(heaviest, row_of_entries(graph.csr), graph.csr.weights)
         leaving = row_sums(graph.csr) - (problem.max_size - 1) * heaviest
         least = (leaving[live] / graph.degrees[live]).min()
-        return Bound(Fraction(max(0.0, least - problem.roundings * EPSILON)))
+        return Bound(max(0.0, float(least - 7 * (len(graph.csr.indices) + len(live)) * EPSILON)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ from cheeger.community.search.objective import Objective, score
 from cheeger.core.run import Run
 from cheeger.core.types import Floats, Indices
 from cheeger.cuts.coarsening import Level, renumber
-from cheeger.linalg.programs import LinearProgram, Status
+from cheeger.linalg.programs import LinearProgram, SolverStatus
 from cheeger.proofs.modularity_blocks import ModularityBlock, symmetric
 from cheeger.proofs.modularity_linear import (
     LinearProof,
@@ -76,7 +76,7 @@ class _StarProgram:
                 used = duals < 0
                 case.excess = excess
                 case.multipliers = Multipliers(self.active[used], -duals[used] / self.scale)
-            if case.excess < self.closed or status is not Status.OPTIMAL:
+            if case.excess < self.closed or status is not SolverStatus.OPTIMAL:
                 x = None
                 break
             stalled = excess > (1 - _LEAST_PROGRESS) * previous

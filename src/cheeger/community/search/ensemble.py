@@ -31,31 +31,33 @@ _PATIENCE = 8  # a search ends when it has run this many times as long as its la
 _LEAST_GENERATIONS = 100
 
 
-class Found(NamedTuple):
+class Scored(NamedTuple):
     """A partition and its modularity."""
 
     community: Indices
     modularity: float
 
 
-def scored(level: Level, community: Indices, objective: Objective, run: Run) -> Found:
+def scored(level: Level, community: Indices, objective: Objective, run: Run) -> Scored:
     """Return a partition with its modularity."""
-    return Found(community, score(level, community, objective, run))
+    return Scored(community, score(level, community, objective, run))
 
 
-def improved(level: Level, start: Indices, objective: Objective, rng: Generator, run: Run) -> Found:
+def improved(
+    level: Level, start: Indices, objective: Objective, rng: Generator, run: Run
+) -> Scored:
     """Return what one cycle makes of a partition."""
     return scored(level, cycle(level, start, objective, rng, run), objective, run)
 
 
-def best_of(found: Sequence[Found]) -> Found:
+def best_of(found: Sequence[Scored]) -> Scored:
     """Return the first partition of the highest modularity."""
     return max(found, key=lambda one: one.modularity)
 
 
 def consensus(
-    level: Level, objective: Objective, rng: Generator, run: Run, known: Sequence[Found] = ()
-) -> Found:
+    level: Level, objective: Objective, rng: Generator, run: Run, known: Sequence[Scored] = ()
+) -> Scored:
     """Recombine a few new partitions with those `known`. The outcome is the best of all.
 
     On a large graph, a few that nearly agree are enough. Spare threads start the others anyway.
@@ -63,7 +65,7 @@ def consensus(
     if is_tiny(level, objective):
         return scored(level, best_partition(level, objective), objective, run)
 
-    def newcomer(rng: Generator, run: Run) -> Found:
+    def newcomer(rng: Generator, run: Run) -> Scored:
         return scored(level, first_partition(level, objective, rng, run), objective, run)
 
     large, streams = level.entries >= _THREADED, rng.spawn(_MANY)
@@ -76,15 +78,15 @@ def consensus(
     return recombine(level, [*known, *found], objective, rng, run)
 
 
-def _agree(level: Level, found: Sequence[Found]) -> bool:
+def _agree(level: Level, found: Sequence[Scored]) -> bool:
     partitions, total = [one.community for one in found], level.volumes.sum()
     common, own = (level.volumes_of(p) / total for p in (overlay(partitions)[0], partitions[0]))
     return bool(np.square(common).sum() >= _AGREEING * np.square(own).sum())
 
 
 def recombine(
-    level: Level, parents: Sequence[Found], objective: Objective, rng: Generator, run: Run
-) -> Found:
+    level: Level, parents: Sequence[Scored], objective: Objective, rng: Generator, run: Run
+) -> Scored:
     """Return a partition at least as good as all of `parents`."""
     best = best_of(parents)
     if run.expired:
@@ -99,7 +101,7 @@ def recombine(
     return best_of([improved(level, community, objective, rng, run), best])
 
 
-def rework(level: Level, found: Found, objective: Objective, rng: Generator, run: Run) -> Found:
+def rework(level: Level, found: Scored, objective: Objective, rng: Generator, run: Run) -> Scored:
     """Return a partition at least as good, after searching random regions of it afresh."""
     for _ in range(_REWORKINGS):
         if run.expired:
@@ -115,12 +117,12 @@ def rework(level: Level, found: Found, objective: Objective, rng: Generator, run
 
 def evolve(
     level: Level,
-    start: Found,
+    start: Scored,
     objective: Objective,
     rng: Generator,
     run: Run,
     generations: float = math.inf,
-) -> Found:
+) -> Scored:
     """Run a knockout, in which two partitions of one rank give a child of the next.
 
     A partition of rank r has the best of 2^r independent ancestors in it, so the population is
@@ -151,10 +153,10 @@ def evolve(
 
 
 def _pair_off(
-    waiting: list[tuple[int, Found]],
-) -> tuple[list[int], list[list[Found]], list[tuple[int, Found]]]:
+    waiting: list[tuple[int, Scored]],
+) -> tuple[list[int], list[list[Scored]], list[tuple[int, Scored]]]:
     """Return the rank of each pair's child, the pairs, and the partitions left without a match."""
-    ranks, pairs, single = [], [], dict[int, Found]()
+    ranks, pairs, single = [], [], dict[int, Scored]()
     for rank, found in waiting:
         if rank in single:
             ranks.append(rank + 1)
@@ -171,14 +173,14 @@ def _together(level: Level) -> bool:
 
 def _side_by_side(
     level: Level,
-    jobs: Sequence[Callable[[Generator, Run], Found]],
+    jobs: Sequence[Callable[[Generator, Run], Scored]],
     streams: list[Generator],
     run: Run,
-) -> list[Found]:
+) -> list[Scored]:
     """Run each job on its own random numbers. Once time is up, none but the first starts."""
     own = run.share(threads=1) if _together(level) else run
 
-    def attempt(i: int) -> Found | None:
+    def attempt(i: int) -> Scored | None:
         return None if i and run.expired else jobs[i](streams[i], own)
 
     return list(filter(None, (run.map if _together(level) else map)(attempt, range(len(jobs)))))

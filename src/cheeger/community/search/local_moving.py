@@ -31,7 +31,7 @@ _SPARES_TRIED = 16
 _HURRIED = 200_000  # entries: from here groups ignore volume, and so grow larger
 
 
-class _Partition(NamedTuple):
+class _MovingState(NamedTuple):
     """A partition, the volume of each community, and the vertices that may want to move."""
 
     community: Indices
@@ -70,7 +70,7 @@ def move_vertices(
     """
     labels = max(2 * level.size, objective.limit)
     volume = level.volumes_of(community, labels)
-    state = _Partition(community, volume, np.zeros(2 * level.size, np.bool_))
+    state = _MovingState(community, volume, np.zeros(2 * level.size, np.bool_))
     tallies = [new_tally(labels)]
     vertices = order
     for _ in range(_MOST_PASSES):
@@ -88,7 +88,7 @@ def move_vertices(
 
 def _move_in_batches(
     level: Level,
-    state: _Partition,
+    state: _MovingState,
     objective: Objective,
     vertices: Indices,
     tallies: list[Tally],
@@ -114,7 +114,7 @@ def _move_in_batches(
 
 @vector_kernel
 def _visit(
-    level: Level, state: _Partition, objective: Objective, turn: _Visits, tally: Tally
+    level: Level, state: _MovingState, objective: Objective, turn: _Visits, tally: Tally
 ) -> tuple[int, int]:
     """Return the gain in whole `_UNIT`s, which add in any order, and the number of edges read."""
     csr, (community, volume, restless) = level.csr, state
@@ -177,7 +177,7 @@ def _spare_community(v: int, n: int, volume: Floats, limit: int) -> int:
 
 
 @kernel
-def _follow_choices(masses: Floats, state: _Partition, turn: _Visits) -> None:
+def _follow_choices(masses: Floats, state: _MovingState, turn: _Visits) -> None:
     for position in range(len(turn.vertices)):
         v, chosen = turn.vertices[position], turn.choices[position]
         own = state.community[v]
@@ -195,7 +195,7 @@ def subdivide(
     Communities don't interact, so threads take whole ones.
     """
     members = members_of(level.csr, community, count, order)
-    groups = _Partition(
+    groups = _MovingState(
         np.arange(level.size, dtype=np.int32), level.volumes.copy(), np.ones(level.size, np.bool_)
     )
 
@@ -216,7 +216,7 @@ def subdivide(
 def _join_groups(
     level: Level,
     community: Indices,
-    groups: _Partition,
+    groups: _MovingState,
     objective: Objective,
     vertices: Indices,
     tally: Tally,
