@@ -3,6 +3,7 @@ import signal
 import sys
 import tempfile
 import tracemalloc
+import zipfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -335,6 +336,14 @@ def test_a_flipped_bit_is_refused_or_harmless(tmp_path):
         path.write_bytes(whole[:place] + bytes([whole[place] ^ 0x41]) + whole[place + 1 :])
         with suppress(InputError):
             assert DynamicSparsifier.load(path).graph.fingerprint == sparse.graph.fingerprint
+
+
+@pytest.mark.parametrize("member", [b"no array", b"\x93NUMPY\x01\x00\x10\x00{'descr': ((((( \n"])
+def test_a_member_that_is_no_array_is_refused(member, tmp_path):
+    with zipfile.ZipFile(tmp_path / "state.npz", "w") as archive:
+        archive.writestr("header.npy", member)
+    with pytest.raises(InputError, match="damaged"):
+        DynamicSparsifier.load(tmp_path / "state.npz")
 
 
 def test_other_files_are_refused(tmp_path, monkeypatch):

@@ -9,9 +9,9 @@ import numpy as np
 from cheeger.core.edges import EdgeList
 from cheeger.core.kernel import kernel, vector_kernel
 from cheeger.core.rounding import EPSILON
-from cheeger.core.run import Pacer, Run
+from cheeger.core.run import Run
 from cheeger.core.types import Floats, Integers
-from cheeger.proofs.definite import is_definite, margin
+from cheeger.proofs.definite import margin
 from cheeger.proofs.faults import FaultCosts
 
 _WORST_CONDITION = 1e9  # below it, rounding moves the cost of a set of edges by less than 1e-6
@@ -21,7 +21,12 @@ _ROWS_AT_ONCE = 512  # more are quicker, and fewer look at the time more often
 
 
 def grounded_factor(signed: EdgeList, run: Run) -> tuple[Floats, Floats] | None:
-    """Prove that a signed Laplacian is semidefinite, by a factor C and the degrees D, or fail."""
+    """Prove that a signed Laplacian is semidefinite, by a factor C and the degrees D, or fail.
+
+    This is `is_definite` in one call and in place. With its panels `verify` takes 50% longer.
+    """
+    from scipy.linalg.lapack import dpotrf
+
     run.require_time()
     scale = signed.weighing(abs(signed.weights)).degrees()
     if not (scale.min() > _LEAST_DEGREE and scale.max() < 1 / _LEAST_DEGREE):
@@ -30,10 +35,10 @@ def grounded_factor(signed: EdgeList, run: Run) -> tuple[Floats, Floats] | None:
     diagonal, ground = signed.degrees(), scale.argmax()
     diagonal[ground] += scale[ground]
     scale[ground] *= 2
-    matrix, rounding = np.diag(diagonal), (signed.n + 2) * EPSILON * scale
+    matrix = np.diag(diagonal - margin(signed.n) * scale)
     _subtract_above(signed, matrix)
-    definite = is_definite(matrix.T, rounding, pacer=Pacer(run), overwrite=True)
-    return (matrix.T, scale) if definite else None
+    factor, failed = dpotrf(matrix.T, lower=True, clean=False, overwrite_a=True)
+    return None if failed or not np.isfinite(factor.diagonal()).all() else (factor, scale)
 
 
 def dense_costs(signed: EdgeList, run: Run, most: float = _WORST_CONDITION) -> DenseCosts | None:
@@ -82,8 +87,7 @@ class DenseCosts(FaultCosts):
 
     def of_edges(self) -> Floats:
         """Return each edge's load times its resistance in M."""
-        (_, u, v, loads), whole = self.loads, self._inverse.diagonal().copy()
-        return loads * (whole.take(u) + whole.take(v) - 2 * self._inverse[u, v])
+        return _times_resistances(self.loads, self._inverse, self._inverse.diagonal().copy())
 
     def of_vertices(self, run: Run) -> Floats:
         """Split Z into a diagonal, which counts by its largest term, and a rest, by its norm."""
@@ -126,6 +130,15 @@ def _mirror(matrix: Floats, factor: float) -> None:
         for v in range(first, len(matrix)):
             for u in range(first, min(first + 16, v + 1)):
                 matrix[u, v] = matrix[v, u] = matrix[u, v] * factor
+
+
+@kernel
+def _times_resistances(loads: EdgeList, inverse: Floats, diagonal: Floats) -> Floats:
+    costs = loads.weights.copy()
+    for edge in range(len(costs)):
+        u, v = loads.low[edge], loads.high[edge]
+        costs[edge] *= diagonal[u] + diagonal[v] - 2 * inverse[u, v]
+    return costs
 
 
 @vector_kernel

@@ -51,23 +51,15 @@ def disjoint_spanners(
             if run.expired:
                 return np.ones(edges.size, np.bool_)
             sampled = rng.random(edges.n) < (chance if phase < phases else 0)
-            clusters = _Phase(cluster, sampled, cluster.copy(), np.full(edges.n, -1, np.int32))
-            _regroup(csr, clusters, undecided, kept)
-            cluster = clusters.after
+            cluster = _regroup(csr, cluster, sampled, undecided, kept)
     return kept
 
 
-class _Phase(NamedTuple):
-    before: Indices
-    sampled: Mask
-    after: Indices
-    reached_by: Indices  # the last vertex that had a kept path into each cluster
-
-
 @kernel
-def _regroup(csr: Csr, clusters: _Phase, undecided: Mask, kept: Mask) -> None:
+def _regroup(csr: Csr, before: Indices, sampled: Mask, undecided: Mask, kept: Mask) -> Indices:
     """Run one phase. No edge from a vertex to its centre is longer than its undecided edges."""
-    before, sampled, after, reached_by = clusters
+    after = before.copy()
+    reached_by = np.full(len(before), -1)  # the last vertex that had a kept path into each cluster
     for v in range(len(before)):
         if before[v] < 0 or sampled[before[v]]:
             continue
@@ -82,6 +74,7 @@ def _regroup(csr: Csr, clusters: _Phase, undecided: Mask, kept: Mask) -> None:
                 if sampled[cluster]:
                     after[v] = cluster
             undecided[edge] = False
+    return after
 
 
 def disjoint_forests(edges: EdgeList, count: int, run: Run) -> Mask:

@@ -69,8 +69,7 @@ def _pieces(
     edges = piece.edges
     if edges.size <= edges.n:
         return
-    group = loose_groups(edges, run) if edges.n > ALWAYS_DENSE else edges.components()[1]
-    if not np.ptp(group) and edges.n > ALWAYS_DENSE:
+    if edges.n <= ALWAYS_DENSE or not np.ptp(group := loose_groups(edges, run)):
         group = edges.components()[1]
     if not np.ptp(group):
         if not _promising(edges, limits.variance):

@@ -27,6 +27,7 @@ _STEPS, _COLUMNS = 24, 32
 
 # Wider margins keep more edges, and narrower ones make the check work longer, or reject.
 _WIDENING = 0.007  # of the spectrum, at each end: about twice what the steps fall short by
+_WIDEST = 0.03  # of the greatest ratio: past it, twice the steps earn a quarter of the widening
 _INFLATION = 8  # of a remainder: about that of the check's first sketch, and twice its second's
 
 
@@ -38,13 +39,15 @@ class ProvedSample(NamedTuple):
     bound: Bound
 
 
-def estimated_ratios(sample: Sample, rng: np.random.Generator, run: Run) -> tuple[float, float]:
+def estimated_ratios(
+    sample: Sample, rng: np.random.Generator, run: Run, steps: int = _STEPS
+) -> tuple[float, float]:
     """Estimate the least and greatest xᵀL_Hx / xᵀL_Gx, from within. This proves nothing."""
     from scipy.linalg import LinAlgError, eigvalsh
 
     try:
         if sample.edges.n > ALWAYS_DENSE:
-            return Pencil(sample, rng, HINTS, run, rigorous=False).advance_to(_STEPS)
+            return Pencil(sample, rng, HINTS, run, rigorous=False).advance_to(steps)
         forms = (dense_laplacian(part.csr())[1:, 1:] for part in (sample.kept(), sample.edges))
         ratios = eigvalsh(*forms)
     except (ConvergenceError, LinAlgError):
@@ -119,9 +122,13 @@ class ScreenedCheck:
     @cached_property
     def _widened(self) -> tuple[float, float]:
         least, greatest = self._ratios or estimated_ratios(self.sample, self._rng, self._run)
+        widening = _WIDENING
+        if 0 < _WIDEST * least < widening * (greatest - least):
+            least, greatest = estimated_ratios(self.sample, self._rng, self._run, 2 * _STEPS)
+            widening /= 4
         if not least > 0:
             return 0.0, math.inf
-        spread = _WIDENING * (greatest - least) / least  # the spectrum is that of the reciprocals
+        spread = widening * (greatest - least) / least  # the spectrum is that of the reciprocals
         return least / (1 + spread * least / greatest), greatest / max(1 - spread, 1e-100)
 
     @cached_property

@@ -21,8 +21,6 @@ from cheeger.sparsifiers.goal import Goal, checked_goal, number_from
 
 DYNAMIC_FORMAT = StoredFormat("cheeger-dynamic-sparsifier", 1)
 
-_DAMAGE = zipfile.BadZipFile, ValueError, KeyError, TypeError, EOFError, MemoryError, RuntimeError
-
 
 def save_state(graph: ChangingGraph, goal: Goal, path: str | os.PathLike[str]) -> None:
     """Store atomically a sparsifier that has no deletion left to charge."""
@@ -70,7 +68,7 @@ def load_state(path: str | os.PathLike[str]) -> tuple[ChangingGraph, Goal, Indic
             ratios = _column(archive, "ratios", np.float64, graph.base.size)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from error
-    except _DAMAGE as error:
+    except Exception as error:  # NumPy and zipfile raise errors of many kinds on a damaged file
         if str(error).startswith(str(path)):
             raise
         raise InputError(
