@@ -224,8 +224,6 @@ def test_all_the_proofs_of_a_dynamic_sparsifier_share_one_chance(risks, tmp_path
 
 
 _UNCOMPILED = """import sys, cheeger, networkx as nx
-import cheeger.core.prefetch
-cheeger.core.prefetch.prefetch = lambda *given: None  # only the making of the graph uses it
 for path in sys.argv[1:]:
     assert cheeger.verify(nx.complete_graph(24), path).valid
 assert not {"cheeger.sparsifiers.screening", "cheeger.sparsifiers.sampling"} & set(sys.modules)"""

@@ -1,6 +1,7 @@
 import json
 import signal
 from dataclasses import replace
+from fractions import Fraction
 
 import networkx as nx
 import numpy as np
@@ -147,14 +148,14 @@ def test_one_huge_ratio_does_not_hide_the_cost_of_faults(unfactored):
     assert not verify(matrix, replace(result, faults=50))
 
 
-@pytest.mark.parametrize("scale", [1e-280, 1e-320, 1e130, 1e150, 2**60 + 1])
+@pytest.mark.parametrize("scale", [1e-280, 1e-320, 1e130, 1e150, 2**60 + 1, Fraction(1, 3)])
 def test_the_unit_of_weight_does_no_harm(scale, tmp_path):
     graph = nx.complete_graph(30)
     nx.set_edge_attributes(graph, scale, "weight")
     graph.add_edge(0, 0, weight=scale)
     result = sparsify(graph)
-    kept = oracle.adjacency(result.graph) / scale
-    assert oracle.spectral_error(oracle.adjacency(graph) / scale, kept) <= result.epsilon
+    full, kept = (oracle.adjacency(part) / float(scale) for part in (graph, result.graph))
+    assert oracle.spectral_error(full, kept) <= result.epsilon
     cheeger.save(result, tmp_path / "result.json")
     assert verify(graph, tmp_path / "result.json")
 
