@@ -1,7 +1,7 @@
 """The ratios of xᵀL_Hx to xᵀL_Gx, and resistances in H, from untrusted solves in the sparse H."""
 
 import math
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from cheeger.proofs.hints import Hints
 from cheeger.proofs.lanczos import ceiling, least_overlap
 from cheeger.proofs.random_currents import mean_squared_gaps, random_currents
 
-_WIDTH = 8  # the columns that one pass over the edges serves
+_WIDTH = 8  # the columns that are solved for at once
 _LEAST_STEP = 1e-7
 
 
@@ -67,7 +67,7 @@ class Pencil:
             last = self._betas[-1] if self._betas else np.ones(1)
             if last.max() <= _LEAST_STEP:  # the whole space has been seen
                 continue
-            following = self._solve(currents := _laplacian_times(self._full, self._current))
+            following = self._solve(currents := self._times(self._full, self._current))
             self._note_error(currents, following)
             self._alphas.append(np.einsum("vc,vc->c", currents, self._current))
             following -= self._alphas[-1] * self._current + last * self._previous
@@ -92,7 +92,7 @@ class Pencil:
         points, error = np.empty((self._full.n, columns)), 0.0
         for first in range(0, columns, _WIDTH):
             potentials = self._solve(currents := self._noise(_WIDTH))
-            image = _laplacian_times(self._sparse, potentials)
+            image = self._times(self._sparse, potentials)
             errors = self._distances @ abs(currents - image) + self.rounding * self._norm(
                 potentials
             )
@@ -110,15 +110,18 @@ class Pencil:
         potentials = self._solver(currents.copy(), 1e-10 if self._rigorous else 1e-4)
         return potentials.reshape(currents.shape) - potentials.mean(axis=0)
 
+    def _times(self, edges: EdgeList, x: Floats) -> Floats:
+        return np.stack(self._run.map(partial(_net_flows, edges), x.T.copy()), axis=1)
+
     def _norm(self, potentials: Floats) -> Floats:
-        energies = np.einsum("vc,vc->c", potentials, _laplacian_times(self._sparse, potentials))
+        energies = np.einsum("vc,vc->c", potentials, self._times(self._sparse, potentials))
         if not np.isfinite(energies).all():
             raise ConvergenceError("a solve overflowed")
         return np.sqrt(np.maximum(energies, 1e-200))  # which covers underflow
 
     def _note_error(self, currents: Floats, potentials: Floats) -> None:
         if self._rigorous:  # a solve errs by at most the cost of routing its residual to the centre
-            residual = currents - _laplacian_times(self._sparse, potentials)
+            residual = currents - self._times(self._sparse, potentials)
             self._error = np.max(self._distances @ abs(residual), initial=self._error)
 
     def _tridiagonals(self) -> list[tuple[Floats, Floats]]:
@@ -126,16 +129,18 @@ class Pencil:
 
 
 @kernel
-def _laplacian_times(edges: EdgeList, x: Floats) -> Floats:
-    """Multiply one column, or `_WIDTH` of them. Loops of a fixed length are twice as quick."""
-    product = np.zeros(x.shape)
+def _net_flows(edges: EdgeList, x: Floats) -> Floats:
+    """Return Lx. The flows of a run of edges from one vertex are added before they are stored."""
+    product, source, total = np.zeros(len(x)), np.uint32(0), 0.0
     for edge in range(len(edges.weights)):
-        u, v, weight = np.uint32(edges.low[edge]), np.uint32(edges.high[edge]), edges.weights[edge]
-        for column in range(_WIDTH):
-            if column < x.shape[1]:
-                flow = weight * (x[u, column] - x[v, column])
-                product[u, column] += flow
-                product[v, column] -= flow
+        u, v = np.uint32(edges.low[edge]), np.uint32(edges.high[edge])
+        if u != source:
+            product[source] += total
+            source, total = u, 0.0
+        flow = edges.weights[edge] * (x[u] - x[v])
+        product[v] -= flow
+        total += flow
+    product[source] += total
     return product
 
 

@@ -145,14 +145,8 @@ def largest(bounds: Sequence[Bound]) -> Bound:
 class PieceErrors(Certificate):
     """A division of the edges into pieces, each of which is within its own error.
 
-    Attributes
-    ----------
-    exact
-        The edges of the sparsifier, numbered in canonical order, that are in no piece.
-    vertices
-        Those of each piece. Any other edge belongs to the first piece that has both its ends.
-    errors
-        The error claimed for each piece.
+    An edge that is not `exact` belongs to the first piece whose `vertices` hold both its ends. The
+    manual gives the numbering of both.
     """
 
     kind: ClassVar[str] = "piece-errors"
