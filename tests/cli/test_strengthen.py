@@ -19,14 +19,15 @@ def test_running_out_of_time_is_not_falling_short(cli, cities):
 
 
 @pytest.mark.parametrize(
-    ("column", "value", "status"),
-    [("cost", 7, 2), ("km", 1, 2), ("weight", 7, 2), ("weight", 0, 2), ("owner", "us", 0)],
+    ("column", "value"), [("cost", 7), ("km", 1), ("weight", 7), ("weight", 0), ("price", "$5")]
 )
-def test_allowed_pairs_may_not_have_costs(cli, cities, tmp_path, column, value, status):
-    (tmp_path / "pairs.csv").write_text(f"from,to,{column}\nNew York,Austin,{value}\n")
-    run = cli("strengthen", cities, "--to", 1, "--allowed", tmp_path / "pairs.csv")
-    assert run.status == status
-    assert "would be lost" in run.err if status else "Austin–New York" in run.out
+def test_allowed_pairs_may_not_have_costs(cli, cities, tmp_path, column, value):
+    pairs = tmp_path / "pairs.csv"
+    pairs.write_text(f"from,to,{column}\nNew York,Austin,{value}\n")
+    run = cli("strengthen", cities, "--to", 1, "--allowed", pairs)
+    assert (run.status, "would be lost" in run.err) == (2, True)
+    pairs.write_text("from,to\nNew York,Austin\n")
+    assert "Austin–New York" in cli("strengthen", cities, "--to", 1, "--allowed", pairs).out
 
 
 @pytest.mark.parametrize("separator", [",", "\t", ";", " "])

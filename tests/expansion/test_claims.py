@@ -79,6 +79,12 @@ def test_fractions_as_weights_give_the_exact_constant(problem, measure):
     assert cheeger.verify(graph, rough)
 
 
+def test_one_terminal_may_outweigh_the_other_past_the_range_of_floats():
+    graph = nx.Graph([(0, 1, {"weight": 1e150}), (1, 2, {"weight": 1e-300})])
+    result = cheeger.constant(graph, "conductance", [0, 2])
+    assert (result.exact, result.upper) == (True, 1)
+
+
 def test_a_result_for_the_nearest_floats_still_verifies_on_fractions():
     exact = nx.Graph([(0, 1, {"weight": Fraction(1, 3)}), (1, 2, {"weight": Fraction(1, 7)})])
     floats = nx.Graph([(0, 1, {"weight": 1 / 3}), (1, 2, {"weight": 1 / 7})])

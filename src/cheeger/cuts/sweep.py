@@ -32,7 +32,8 @@ def best_prefix(csr: Csr, masses: Floats, order: Indices) -> Cut:
     ordered = masses[order]
     smaller = np.minimum(ordered.cumsum(), np.append(ordered[:0:-1].cumsum()[::-1], 0.0))
     ratios = np.full(len(order), math.inf)
-    np.divide(prefix_cuts(csr, order), smaller, out=ratios, where=smaller > 0)
+    with np.errstate(over="ignore"):
+        np.divide(prefix_cuts(csr, order), smaller, out=ratios, where=smaller > 0)
     side, last = np.zeros(len(masses), np.bool_), int(ratios.argmin())
     side[order[: last + 1]] = ratios[last] < math.inf
     return Cut(side, float(ratios[last]))

@@ -78,9 +78,10 @@ class ExpansionProblem:
         return None if everyone else frozenset(self.graph.labels_of(self.counted))
 
     def best_vertex(self) -> Mask:
-        """Return the best cut that has one terminal alone on a side, in a connected graph."""
+        """Return the best cut that has a light terminal alone on a side, in a connected graph."""
         costs = np.diff(self.csr.indptr) if self.by_vertex else row_sums(self.csr)
-        terminals = np.flatnonzero(self.counted)
+        # The other side of a heavy terminal could have a value past the range of floats.
+        terminals = np.flatnonzero(self.counted & (2 * self.masses <= self.masses.sum()))
         side = np.zeros_like(self.counted)
         side[terminals[(costs[terminals] / self.masses[terminals]).argmin()]] = True
         return self.lighter_side(side)

@@ -60,13 +60,13 @@ def command(
 
 
 def _allowed_pairs(file: Path) -> list[tuple[Hashable, Hashable]]:
-    """Read the pairs. Any number beside them shows as a weight, or in a notice about weights."""
+    """Read the pairs. A value beside them shows as a weight, or in a notice about weights."""
     from cheeger.io import read
 
     graph = read(file)
     if graph.weighted or any("weight" in notice for notice in graph.notices):
         raise InputError(
-            f"{file} gives its pairs costs or weights, which would be lost: --allowed takes pairs "
+            f"{file} gives its pairs costs or other values, which would be lost: --allowed takes pairs "
             "alone, and each counts as one edge"
         )
     for notice in graph.notices:
