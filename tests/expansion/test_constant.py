@@ -1,5 +1,6 @@
 import copy
 import csv
+import signal
 from fractions import Fraction
 
 import networkx as nx
@@ -9,7 +10,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cheeger
-from cheeger.core.run import Run
 from cheeger.proofs.exhaustive import Exhaustive
 from cheeger.proofs.expansion import pose
 from cheeger.proofs.vertex_expansion import FromEdges, shared_capacity
@@ -66,11 +66,10 @@ def test_stopped_at_any_point_it_encloses_the_truth(problem, measure, reports):
     def stop(progress):
         seen.append(progress)
         if len(seen) == reports:
-            outer.interrupt()
+            signal.raise_signal(signal.SIGINT)
 
-    with Run() as outer:
-        limit = None if reports else 0
-        result = cheeger.constant(graph, measure, terminals, progress=stop, time_limit=limit)
+    limit = None if reports else 0
+    result = cheeger.constant(graph, measure, terminals, progress=stop, time_limit=limit)
     truth = oracle.constant(graph, measure, terminals)
     assert_encloses(result, graph, measure, terminals, truth)
     assert all(progress.lower <= truth <= progress.upper for progress in seen)

@@ -66,8 +66,8 @@ def _allowed_pairs(file: Path) -> list[tuple[Hashable, Hashable]]:
     graph = read(file)
     if graph.weighted or any("weight" in notice for notice in graph.notices):
         raise InputError(
-            f"{file} gives its pairs costs or other values, which would be lost: --allowed takes pairs "
-            "alone, and each counts as one edge"
+            f"{file} gives its pairs costs or other values, which would be lost: --allowed takes "
+            "pairs alone, and each counts as one edge"
         )
     for notice in graph.notices:
         note(f"{file}: {notice}")
