@@ -1,5 +1,6 @@
 from .clustering import PResistanceClustering as PResistanceClustering
 from .clustering import PSpectralClustering as PSpectralClustering
+from .clustering import knn_graph as knn_graph
 from .clustering import p_eigenpair as p_eigenpair
 from .clustering import p_laplacian as p_laplacian
 from .clustering import p_resistance as p_resistance

@@ -283,8 +283,8 @@ def test_the_unit_of_weight_changes_nothing(model, unit):
 
 
 def test_a_container_whose_rows_are_containers_is_refused():
-    class AnnData:
-        obsm, shape = {}, (50, 4)
+    class Dataset:
+        shape = (50, 4)
 
         def __len__(self):
             return 50
@@ -292,8 +292,8 @@ def test_a_container_whose_rows_are_containers_is_refused():
         def __getitem__(self, index):
             raise AssertionError("NumPy would never stop slicing it")
 
-    with pytest.raises(InputError, match=r"AnnData: give its \.X"):
-        PResistanceClustering(2).fit(AnnData())
+    with pytest.raises(InputError, match="Dataset is no table"):
+        PResistanceClustering(2).fit(Dataset())
 
 
 FORKED = """

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from cheeger.clustering.neighbours import Points, nearest
+from cheeger.clustering.neighbours import Points, distinct_rows, nearest
+from cheeger.core.adjacency import to_matrix
 from cheeger.core.errors import InputError, one_of
 from cheeger.core.run import Run
-from cheeger.core.types import Csr, Floats
+from cheeger.core.types import Csr, Floats, Indices
 
 
 class Affinity(StrEnum):
@@ -64,6 +65,12 @@ class Similarity(NamedTuple):
         whole = isinstance(self.neighbours, Integral)
         return min(n, int(self.neighbours) if whole else max(1, math.floor(self.neighbours * n)))
 
+    def distinct(self, points: Points) -> tuple[Indices, Indices]:
+        """Return the first row of each vertex, and the vertex of each row."""
+        if self.precomputed:
+            return (rows := np.arange(points.shape[0], dtype=np.int32)), rows
+        return distinct_rows(points)
+
     def graph(self, points: Points, repeats: Floats, run: Run) -> Csr:
         """Return the graph on some distinct points, which each occur `repeats` times."""
         n = points.shape[0]
@@ -80,6 +87,24 @@ class Similarity(NamedTuple):
         chosen = sparse.csr_array((weights.ravel(), rows.ravel(), starts), (n, n)).sorted_indices()
         both = (chosen.maximum(chosen.T) if self.gaussian else chosen + chosen.T).tocsr()
         return Csr(both.indptr.astype(np.int32), both.indices.astype(np.int32), both.data)
+
+
+def repeats_of(vertices: Indices) -> Floats:
+    """Return how often each vertex occurs, in units of the usual number, and at least 1."""
+    counts = np.bincount(vertices)
+    return np.maximum(counts / np.median(counts), 1.0)
+
+
+def with_copies(csr: Csr, rows: Indices, vertices: Indices) -> sparse.csr_array:
+    """Return the adjacency matrix of all the rows, from the graph on the distinct ones.
+
+    A repeated point has the edges of its first copy, and the heaviest weight to that copy.
+    """
+    n, ties = len(vertices), sparse.diags_array(np.full(len(rows), csr.weights.max(initial=0) or 1))
+    entries = (to_matrix(csr) + ties).tocsr()[vertices].tocoo()
+    kept = entries.row != (columns := rows[entries.col])
+    half = sparse.csr_array((entries.data[kept], (entries.row[kept], columns[kept])), (n, n))
+    return half.maximum(half.T).tocsr()
 
 
 def local_weights(distances: Floats) -> Floats:

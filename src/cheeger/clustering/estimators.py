@@ -16,18 +16,17 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from cheeger.clustering import components, inputs
-from cheeger.clustering.affinity import Affinity, Similarity, local_weights
+from cheeger.clustering.affinity import Affinity, Similarity, local_weights, repeats_of, with_copies
 from cheeger.clustering.bisection import bisect
 from cheeger.clustering.by_resistance import DistanceMethod, cluster
 from cheeger.clustering.components import NEGLIGIBLE, UNPLACED, Splitter
-from cheeger.clustering.neighbours import Points, distinct_rows, nearest
+from cheeger.clustering.neighbours import Points, nearest
 from cheeger.clustering.powers import exponent
-from cheeger.core.adjacency import to_matrix
 from cheeger.core.errors import InputError, one_of, whole_number
 from cheeger.core.run import Listener, Run
 from cheeger.core.tasks import thread_count
 from cheeger.core.text import counted
-from cheeger.core.types import Csr, Floats, Indices, Integers
+from cheeger.core.types import Csr, Indices, Integers
 from cheeger.io.objects import as_graph
 
 _VOTERS = 10
@@ -56,7 +55,7 @@ class _GraphClustering(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
         strong = components.strong_edges(csr, k, gaussian)
         with start() as run:
             labels, centres = components.split_main_part(
-                strong, _repeats(vertices), k, splitter, run
+                strong, repeats_of(vertices), k, splitter, run
             )
         self._place_outliers(csr, labels, similarity, run.unlimited())
         # Clusters are numbered from the largest down, and ties go by their first vertices.
@@ -83,7 +82,7 @@ class _GraphClustering(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
         a new vertex's affinities to the fitted ones, and a row of zeros gets cluster −1.
         """
         check_is_fitted(self)
-        matrix, k = self._checked(X, reset=False), self.labels_.max() + 1
+        matrix, k = self._checked(X, reset=False)[0], self.labels_.max() + 1
         if self._points is None:
             affinities = sparse.csr_array(matrix)
             if (affinities.data < 0).any():
@@ -112,19 +111,14 @@ class _GraphClustering(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
         A repeated point has the edges of its first copy, and the heaviest weight to that copy.
         """
         check_is_fitted(self)
-        (csr, rows, vertices), n = self._graph, len(self.labels_)
-        ties = sparse.diags_array(np.full(len(rows), csr.weights.max(initial=0) or 1))
-        entries = (to_matrix(csr) + ties).tocsr()[vertices].tocoo()
-        kept = entries.row != (columns := rows[entries.col])
-        half = sparse.csr_array((entries.data[kept], (entries.row[kept], columns[kept])), (n, n))
-        return half.maximum(half.T).tocsr()
+        return with_copies(*self._graph)
 
     def _read(
         self, X: Any, similarity: Similarity, k: int, run: Run
     ) -> tuple[Csr, Indices, Indices]:
         """Return the graph, the first row of each of its vertices, and the vertex of each row."""
         named = inputs.is_graph(X, similarity.affinity)
-        source = X if named else self._checked(X, reset=True)
+        source, notices = (X, ()) if named else self._checked(X, reset=True)
         if named or similarity.affinity is Affinity.PRECOMPUTED:
             graph = as_graph(source)
             _require_enough(k, graph.n_vertices, "vertex", "vertices")
@@ -133,35 +127,14 @@ class _GraphClustering(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
                 self.__dict__.pop("feature_names_in_", None)
             self._points, self.notices_ = None, graph.notices
             return graph.csr, graph.order, graph.rank
-        rows = vertices = np.arange(source.shape[0], dtype=np.int32)
-        if not similarity.precomputed:
-            rows, vertices = distinct_rows(source)
+        rows, vertices = similarity.distinct(source)
         _require_enough(k, len(vertices), "sample", "samples")
         _require_enough(k, len(rows), "distinct point", "distinct points")
-        self._points, self.notices_ = source[rows], ()
-        return similarity.graph(self._points, _repeats(vertices), run), rows, vertices
+        self._points, self.notices_ = source[rows], notices
+        return similarity.graph(self._points, repeats_of(vertices), run), rows, vertices
 
-    def _checked(self, X: Any, reset: bool) -> Points:
-        inputs.refuse_containers(X)
-        if isinstance(X, np.ma.MaskedArray):
-            X = np.ma.filled(X.astype(np.float64), np.nan)
-        try:
-            matrix = validate_data(
-                self,
-                X,
-                reset=reset,
-                accept_sparse="csr",
-                dtype=(np.float64, np.float32),
-                ensure_all_finite=False,
-            )
-        except ValueError as error:
-            inputs.refuse_text(X)
-            raise InputError(str(error)) from error
-        except TypeError:
-            inputs.refuse_text(X)
-            raise
-        inputs.refuse_missing(X, matrix)
-        return matrix
+    def _checked(self, X: Any, reset: bool) -> tuple[Points, tuple[str, ...]]:
+        return inputs.feature_matrix(X, partial(validate_data, self, reset=reset))
 
     def _place_outliers(self, csr: Csr, labels: Indices, similarity: Similarity, run: Run) -> None:
         if (labels == UNPLACED).any():
@@ -198,12 +171,6 @@ class _GraphClustering(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
             self.metric,
         )
         return tags
-
-
-def _repeats(vertices: Indices) -> Floats:
-    """Return how often each vertex occurs, in units of the usual number, and at least 1."""
-    counts = np.bincount(vertices)
-    return np.maximum(counts / np.median(counts), 1.0)
 
 
 def _switch(value: object, name: str) -> bool:

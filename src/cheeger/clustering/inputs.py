@@ -1,18 +1,21 @@
 """What the estimators are fitted to: telling graphs from features, and naming bad cells."""
 
 import os
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from datetime import date, time, timedelta
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils import check_array
 
 from cheeger.clustering.affinity import Affinity
 from cheeger.clustering.neighbours import Points
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.text import printable
+from cheeger.io import anndata
 from cheeger.io.roles import directed_ends, is_number
 
 _GRAPH_LIBRARIES = ("networkx", "igraph", "networkit")
@@ -24,6 +27,8 @@ def is_graph(source: Any, affinity: Affinity) -> bool:
         return True
     if any(kind.__module__.partition(".")[0] in _GRAPH_LIBRARIES for kind in type(source).__mro__):
         return True
+    if anndata.is_anndata(source):
+        return affinity is Affinity.PRECOMPUTED or not anndata.has_features(source)
     if not hasattr(source, "columns"):
         return False
     (length, width), has_ends = source.shape, bool(directed_ends(_column_names(source)))
@@ -32,17 +37,52 @@ def is_graph(source: Any, affinity: Affinity) -> bool:
     return has_ends and width <= 3
 
 
-def refuse_containers(source: Any) -> None:
+def feature_matrix(
+    source: Any, check: Callable[..., Any] = check_array
+) -> tuple[Points, tuple[str, ...]]:
+    """Return a table as finite floats, by scikit-learn's `check`, with any notices."""
+    notices: tuple[str, ...] = ()
+    if anndata.is_anndata(source):
+        source, notice = anndata.features(source)
+        notices = (notice,)
+    _refuse_containers(source)
+    if isinstance(source, np.ma.MaskedArray):
+        source = np.ma.filled(source.astype(np.float64), np.nan)
+    try:
+        floats = (np.float64, np.float32)
+        matrix = check(source, accept_sparse="csr", dtype=floats, ensure_all_finite=False)
+    except ValueError as error:
+        _refuse_text(source)
+        raise InputError(str(error)) from error
+    except TypeError:
+        _refuse_text(source)
+        raise
+    _refuse_missing(source, matrix)
+    return matrix, notices
+
+
+def row_names(given: Any, n: int) -> list[Any]:
+    """Return the names of n rows, if there are so many and none repeats."""
+    names = given.tolist() if hasattr(given, "tolist") else list(given)
+    if len(names) != n:
+        raise InputError(f"there are {len(names):,} labels for {n:,} rows")
+    if len(set(names)) < n:
+        raise InputError(
+            f"two rows are both named {printable(Counter(names).most_common(1)[0][0])}"
+        )
+    return names
+
+
+def _refuse_containers(source: Any) -> None:
     """Refuse what can be indexed but is no array: NumPy would slice it cell by cell, for ever."""
     array = any(hasattr(source, name) for name in ("__array__", "__array_interface__", "columns"))
     if array or sparse.issparse(source) or isinstance(source, Sequence):
         return
     if hasattr(source, "__getitem__"):
-        advice = 'its .X, or .obsm["X_pca"]' if hasattr(source, "obsm") else "an array or a frame"
-        raise InputError(f"cannot cluster this {type(source).__name__}: give {advice}")
+        raise InputError(f"a {type(source).__name__} is no table: give an array or a data frame")
 
 
-def refuse_text(source: Any) -> None:
+def _refuse_text(source: Any) -> None:
     """Name the first cell of a table that holds text or a time, if one does."""
     if sparse.issparse(source) or (cells := np.asarray(source, object)).ndim != 2:
         return
@@ -55,7 +95,7 @@ def refuse_text(source: Any) -> None:
             raise InputError(f"{_cell(source, row, column)} holds the time {cell}, and no number")
 
 
-def refuse_missing(source: Any, matrix: Points) -> None:
+def _refuse_missing(source: Any, matrix: Points) -> None:
     """Name the first cell that is NaN or infinite, if one is."""
     if np.isfinite(matrix if isinstance(matrix, np.ndarray) else matrix.data).all():
         return

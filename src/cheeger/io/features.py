@@ -1,12 +1,14 @@
 """Tables of features: telling one from a graph, and choosing its columns."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cheeger.core.errors import InputError
+from cheeger.core.text import printable
 from cheeger.core.types import Floats
+from cheeger.io import anndata
 from cheeger.io.columns import Table
 from cheeger.io.formats.adjacency import name_column
 from cheeger.io.roles import directed_ends, numbered_ends, plain_name, weight_position
@@ -19,7 +21,7 @@ _LEAST_SUMMED = 12
 class Features(NamedTuple):
     """The rows of a table: their numbers, the heading and text of their ids, and their classes."""
 
-    matrix: Floats
+    matrix: Any
     heading: str
     ids: Sequence[str | int]
     truth: list[str] | None
@@ -61,9 +63,16 @@ def _is_adjacency(table: Table) -> bool:
 
 
 def features_of(
-    table: Table, identifier: str | None, truth: str | None, ignored: Sequence[str]
+    table: Table | Any, identifier: str | None, truth: str | None, ignored: Sequence[str]
 ) -> Features:
-    """Take as features all the columns that have no other role."""
+    """Take as features all the columns that have no other role. An AnnData's may be sparse."""
+    if anndata.is_anndata(table):
+        if ignored:
+            raise InputError("--ignore needs a table; an AnnData's features are taken whole")
+        matrix, notice = anndata.features(table)
+        names = list(table.obs_names) if identifier is None else _annotation(table, identifier)
+        given = None if truth is None else _annotation(table, truth)
+        return Features(matrix, identifier or "id", names, given, [notice])
     notices = list(table.notices)
     known = None if truth is None else table.index(truth)
     others = {known, *map(table.index, ignored)}
@@ -97,6 +106,14 @@ def features_of(
         None if known is None else table.text(known, len(matrix)),
         notices,
     )
+
+
+def _annotation(data: Any, name: str) -> list[str]:
+    if name not in data.obs:
+        known = ", ".join(map(printable, data.obs.columns)) or "none"
+        raise InputError(f"the AnnData has no column {name!r} in .obs, which has {known}")
+    column = data.obs[name]
+    return ["" if gap else str(cell) for cell, gap in zip(column, column.isna(), strict=True)]
 
 
 def _ends_in_totals(matrix: Floats) -> bool:

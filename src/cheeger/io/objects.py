@@ -14,6 +14,7 @@ from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.text import printable
 from cheeger.core.types import Csr, Weight
+from cheeger.io.anndata import neighbour_edges
 from cheeger.io.edges import Edges, alike_names
 from cheeger.io.matrices import matrix_graph
 from cheeger.io.options import Options
@@ -32,7 +33,8 @@ def as_graph(source: GraphLike, weight: Weight = True) -> Graph:
     ----------
     source
         A `Graph`; a path; a NetworkX, igraph, NetworKit or SageMath graph; a SciPy sparse or NumPy
-        adjacency matrix; or a pandas, Polars or Arrow table with one edge a row.
+        adjacency matrix; a pandas, Polars or Arrow table with one edge a row; or an AnnData
+        object with a neighbour graph.
     weight
         True for the weights that `source` has, the name of an attribute or column, or None to
         ignore weights.
@@ -158,6 +160,10 @@ def _from_frame(frame: Any, options: Options) -> Graph:
     return frame_graph(frame, options)
 
 
+def _from_anndata(data: Any, options: Options) -> Graph:
+    return neighbour_edges(data).graph(options)
+
+
 _KINDS: tuple[tuple[str, str, Callable[[Any, Options], Graph]], ...] = (
     ("networkx", "Graph", _from_networkx),
     ("numpy", "ndarray", _from_array),
@@ -166,6 +172,7 @@ _KINDS: tuple[tuple[str, str, Callable[[Any, Options], Graph]], ...] = (
     ("igraph", "Graph", _from_igraph),
     ("networkit", "Graph", _from_networkit),
     ("sage.graphs.generic_graph", "GenericGraph", _from_sage),
+    ("anndata", "AnnData", _from_anndata),
     ("pandas", "DataFrame", _from_frame),
     ("polars", "DataFrame", _from_frame),
     ("pyarrow", "Table", _from_frame),

@@ -48,7 +48,7 @@ def read(
     format
         ``edgelist``, ``csv``, ``tsv``, ``matrix``, ``mtx``, ``metis``, ``dimacs``, ``pajek``,
         ``gml``, ``graphml``, ``gexf``, ``graph6``, ``sparse6``, ``json``, ``sif``, ``excel``,
-        ``parquet`` or ``npz``.
+        ``parquet``, ``npz`` or ``h5ad``.
     source, target
         The columns that hold the ends of the edges, by name or by number from 1.
     weight

@@ -39,6 +39,7 @@ FORMATS = (
     Format("parquet", "parquet", (".parquet", ".pq"), rb"PAR1\x15"),
     Format("excel", "table", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), WORKBOOK_START),
     Format("npz", "npz", (".npz",), rb"PK\x03\x04"),
+    Format("h5ad", "h5ad", (".h5ad",), rb"\x89HDF\r\n"),
     Format("mtx", "mtx", (".mtx", ".mm"), rb"(?i)\s*%+ ?MatrixMarket"),
     Format("graphml", "graphml", (".graphml",), _xml(b"graphml")),
     Format("gexf", "gexf", (".gexf",), _xml(b"gexf")),
@@ -80,8 +81,8 @@ _UNREADABLE = {
     _below_comments(b"%", rb"function\s+(?:mpc\s*=|\[\s*baseMVA)"): (
         "this is a MATPOWER case, which is not read; save its branches as a table of edges"
     ),
-    rb"MATLAB \d\.\d MAT-file|\x89HDF\r\n|\x93NUMPY": (
-        "this is a MATLAB, HDF5 or NumPy file, which is not read; load its matrix in Python"
+    rb"MATLAB \d\.\d MAT-file|\x93NUMPY": (
+        "this is a MATLAB or NumPy file, which is not read; load its matrix in Python"
     ),
     rb"version https://git-lfs": "this is a Git LFS pointer, and not the graph itself",
 }
