@@ -145,7 +145,7 @@ def _loopless(held: _Held, weight: str | None) -> Graph:
     if len(held.graph) < 2:
         raise nx.NetworkXError("graph has less than two nodes.")
     graph = held.read(weight)
-    return replace(graph, loops=np.zeros(graph.n_vertices), big=None)
+    return replace(graph, loops=np.zeros(graph.n_vertices), big=None, directions=None)
 
 
 def _fiedler(graph: Graph, normalized: bool, tol: float, seed: Any) -> Fiedler:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from numbers import Integral, Rational
 from typing import Any
@@ -14,7 +15,7 @@ from cheeger.core.adjacency import row_of_entries
 from cheeger.core.errors import InputError, one_of
 from cheeger.core.graph import BigWeights, Graph
 from cheeger.core.kernel import kernel
-from cheeger.core.pairs import DIRECTED, Merger, Pairs, Parallel, sorted_pairs, to_csr
+from cheeger.core.pairs import DIRECTED, Directions, Merger, Pairs, Parallel, sorted_pairs, to_csr
 from cheeger.core.text import counted, label_key, printable
 from cheeger.core.types import Csr, Floats, Indices, Label, Mask
 
@@ -30,7 +31,7 @@ def assemble(
     *,
     multigraph: bool | Mask = False,
     mirrored: bool = False,
-    directed: bool | None = None,
+    directed: bool | None = False,
     parallel: str | None = None,
     min_weight: float | None = None,
     order: Indices | None = None,
@@ -55,7 +56,8 @@ def assemble(
         this needs no notice.
     directed
         Whether the input says that it is directed, which gets a notice. If it doesn't say, a
-        `mirrored` input is directed unless it is symmetric.
+        `mirrored` input is directed unless it is symmetric. Rows that may be arcs are kept as the
+        graph's `directions`.
     parallel
         A `Parallel` rule to use in place of the default ones.
     min_weight
@@ -91,6 +93,14 @@ def assemble(
 
     merge, mixed = Merger(describe_key, notices), isinstance(multigraph, np.ndarray) and not rule
     pairs = rows(np.logical_not(multigraph) if mixed else slice(None))
+    # As in NetworkX, the parallel arcs of a directed graph add even if they have no weights.
+    same_way = rule or (Parallel.SUM if directed or weights is not None else Parallel.ONCE)
+    directions = Directions(pairs, same_way, bool(directed))
+    if isinstance(multigraph, np.ndarray):
+        directions = directions._replace(
+            rows=rows(~multigraph).joined(rows(multigraph).both_ways())
+        )
+    listed = directed is None and not mirrored and multigraph is False
     directed = mirrored and not pairs.symmetric() if directed is None else directed
     if mixed:
         pairs = merge.arcs(pairs, mirrored).joined(rows(np.asarray(multigraph)))
@@ -104,7 +114,10 @@ def assemble(
     if min_weight is not None and (light := pairs.weights_or_ones() < min_weight).any():
         notices.append(f"Left out {counted(int(light.sum()), 'edge')} lighter than {min_weight:g}.")
         pairs = pairs.only(~light)
-    return _build(labels, order, pairs, tuple(notices), name)
+        heavy = np.isin(directions.rows.keys >> 1, pairs.keys >> 1)
+        directions = directions._replace(rows=directions.rows.only(heavy))
+    graph = from_distinct(labels, order, pairs, tuple(notices), name)
+    return replace(graph, directions=directions) if directed or listed else graph
 
 
 def canonical_order(labels: Sequence[Any]) -> Indices:
@@ -247,9 +260,10 @@ def _float_or_nan(value: Any) -> float:
         return np.nan
 
 
-def _build(
+def from_distinct(
     labels: tuple[Label, ...], order: Indices, pairs: Pairs, notices: tuple[str, ...], name: str
 ) -> Graph:
+    """Build a graph from one row for each pair of vertices that is joined."""
     given = pairs.weights
     if given is not None and given.dtype == object and Fraction in set(map(type, given)):
         weights = np.array([w if w % 1 else int(w) for w in given], object)

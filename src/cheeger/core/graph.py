@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from cheeger.core import adjacency
 from cheeger.core.errors import InputError
+from cheeger.core.pairs import Directions, Pairs, Parallel
 from cheeger.core.text import counted
 from cheeger.core.types import Csr, Floats, Indices, Label, Mask
 
@@ -52,6 +53,9 @@ class Graph:
         One line for each merge, drop or guess made in reading the input.
     name
         Where the graph came from, for messages.
+    directions
+        The input's rows, if they may be arcs. Only directed objectives read them, and they are no
+        part of the `fingerprint`.
     """
 
     labels: tuple[Label, ...]
@@ -61,6 +65,7 @@ class Graph:
     big: BigWeights | None = None
     notices: tuple[str, ...] = ()
     name: str = ""
+    directions: Directions | None = None
 
     @property
     def n_vertices(self) -> int:
@@ -161,6 +166,7 @@ class Graph:
             csr=adjacency.induced(self.csr, vertices),
             loops=self.loops[kept],
             big=big,
+            directions=self.directions and self.directions.within(kept),
         )
 
     def largest_component(self) -> Graph:
@@ -174,10 +180,14 @@ class Graph:
 
     def unweighted(self) -> Graph:
         """Return the same edges, each with weight 1."""
-        if not self.weighted:
+        if (directions := self.directions) is not None:
+            directions = Directions(
+                Pairs(directions.rows.keys, None), Parallel.ONCE, directions.declared
+            )
+        elif not self.weighted:
             return self
         csr = self.csr._replace(weights=np.ones_like(self.csr.weights))
-        return replace(self, csr=csr, loops=np.sign(self.loops), big=None)
+        return replace(self, csr=csr, loops=np.sign(self.loops), big=None, directions=directions)
 
     def noting(self, *notices: str) -> Graph:
         """Return the same graph with further notices."""

@@ -57,11 +57,52 @@ class Pairs(NamedTuple):
         weights = np.concatenate([self.weights_or_ones(), other.weights_or_ones()])
         return Pairs(keys[by_key], weights[by_key])
 
+    def both_ways(self) -> "Pairs":
+        """Return the rows, and each one but the loops reversed."""
+        edges = self.only(np.not_equal(*self.ends()))
+        return self.joined(edges._replace(keys=edges.keys ^ 1))
+
+    def ends(self) -> tuple[Indices, Indices]:
+        """Return the first and the second end of each row, as it was listed."""
+        low, high = (
+            (self.keys >> 32).astype(np.int32),
+            (self.keys >> 1 & 0x7FFFFFFF).astype(np.int32),
+        )
+        swap = (low ^ high) * (self.keys & 1).astype(np.int32)
+        return low ^ swap, high ^ swap
+
     def symmetric(self) -> bool:
         """Say whether each pair, loops apart, is listed in both directions."""
         arcs = self.keys[_firsts(self.keys, either_way=False)]
         loops = np.count_nonzero(arcs >> 32 == (arcs & 0xFFFFFFFF) >> 1)
         return bool(2 * np.count_nonzero(_firsts(arcs, either_way=True)) == len(arcs) + loops)
+
+
+class Directions(NamedTuple):
+    """The rows of an input with their directions, before any were merged.
+
+    Attributes
+    ----------
+    rule
+        For the rows that repeat an arc.
+    declared
+        Whether the input says that it is directed. An edge list or a matrix does not say.
+    """
+
+    rows: Pairs
+    rule: Parallel
+    declared: bool
+
+    def distinct(self) -> Pairs:
+        """Return one row for each arc."""
+        return Merger(str, []).repeats(self.rows, self.rule, either_way=False)
+
+    def within(self, kept: Mask) -> "Directions":
+        """Return the rows among the marked vertices, which are numbered afresh."""
+        tails, heads = self.rows.ends()
+        rows, number = self.rows.only(kept[tails] & kept[heads]), kept.cumsum() - 1
+        low, high = number[rows.keys >> 32], number[rows.keys >> 1 & 0x7FFFFFFF]
+        return self._replace(rows=rows._replace(keys=low << 32 | high << 1 | rows.keys & 1))
 
 
 def sorted_pairs(
@@ -214,8 +255,9 @@ class Merger(NamedTuple):
                 "different weights, so it cannot count once; choose sum or max for --parallel "
                 "(parallel=)"
             )
-        weights[shared[starts]] = merged
-        return Pairs(pairs.keys, weights).only(firsts)
+        weights = weights[firsts]
+        weights[shared[starts] - starts + np.arange(len(starts))] = merged
+        return Pairs(pairs.keys[firsts], weights)
 
     def _directions(self, pairs: Pairs, mirrored: bool) -> Pairs:
         """Merge the two directions of each pair: as one if all such pairs agree, else by adding.
@@ -226,8 +268,10 @@ class Merger(NamedTuple):
         back = np.flatnonzero(~firsts)
         if not len(back):
             return pairs
-        if pairs.weights is not None:
+        merged = pairs.only(firsts)
+        if pairs.weights is not None and merged.weights is not None:
             one_way, other_way = pairs.weights[back - 1], pairs.weights[back]
+            places = back - np.arange(1, len(back) + 1)
             if (differ := _differ(one_way, other_way)).any():
                 at = differ.argmax()
                 self.notices.append(
@@ -235,13 +279,13 @@ class Merger(NamedTuple):
                     f"{float(one_way[at]):.15g} one way and {float(other_way[at]):.15g} the other. "
                     "Added both directions of each pair."
                 )
-                pairs.weights[back - 1] = one_way + other_way
-                return pairs.only(firsts)
-            pairs.weights[back - 1] = np.maximum(one_way, other_way)
+                merged.weights[places] = one_way + other_way
+                return merged
+            merged.weights[places] = np.maximum(one_way, other_way)
         if not mirrored:
             count = counted(len(back), "pair")
             self.notices.append(f"Counted once {count} listed in both directions.")
-        return pairs.only(firsts)
+        return merged
 
 
 def _firsts(keys: Integers, either_way: bool) -> Mask:

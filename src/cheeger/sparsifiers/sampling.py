@@ -25,7 +25,7 @@ def reweighted(graph: Graph, sample: Sample) -> Graph:
     """Return the graph that a `sample` of all its edges makes, with its loops and notices."""
     if (sample.ratios == 1).all():
         return graph
-    sparse = replace(graph, csr=sample.kept().csr(), big=None)
+    sparse = replace(graph, csr=sample.kept().csr(), big=None, directions=None)
     if graph.big is None and sparse.degrees.sum() < 2**52:
         return sparse
     # Integers this large are held exactly, and an unchanged edge or loop stays so.
