@@ -35,3 +35,13 @@ def problems(draw, **options):
     """A graph, and either None or at least two terminals."""
     graph = draw(graphs(**options))
     return graph, draw(st.none() | st.sets(st.sampled_from(list(graph)), min_size=2))
+
+
+@st.composite
+def loaded_problems(draw, masses=None, **options):
+    """One of `problems`, and a mass for each vertex: at least two of the terminals have some."""
+    graph, terminals = draw(problems(**options))
+    fractions = st.fractions(1, 9, max_denominator=7)
+    kinds = masses or [INTEGERS, st.integers(1, 10**5), REALS, TWELVE_DECADES, HUGE, fractions]
+    mass, sure = draw(st.sampled_from(kinds)), sorted(terminals or graph)[:2]
+    return graph, terminals, {v: draw(mass if v in sure else mass | st.just(0)) for v in graph}

@@ -108,3 +108,22 @@ def test_ctrl_c_prints_the_interval_so_far(tmp_path):
         answer = json.loads(process.communicate()[0])
     assert (process.returncode, answer["interrupted"]) == (130, True)
     assert 0 < answer["lower"] < answer["upper"]
+
+
+def test_masses_come_from_a_table_a_column_or_an_attribute(cli, tmp_path):
+    path, table = nx.path_graph("abcd"), tmp_path / "loads.csv"
+    nx.set_node_attributes(path, {"a": 7, "b": 2, "d": 5}, "load")
+    nx.write_graphml(path, file := tmp_path / "path.graphml")
+
+    def upper(masses):
+        return json.loads(cli("constant", file, "--masses", masses, "--json").out)["upper_fraction"]
+
+    table.write_text("bus,megawatts\na,7\nb,2\nd,5\n")
+    assert upper(table) == upper("load") == "1/7"
+    table.write_text(f"bus,summer,winter\na,7,{10**20 + 1}\nd,5,{10**21}\n")
+    assert upper(f"{table}:winter") == f"1/{10**20 + 1}"
+    assert "choose one with --masses" in cli("constant", file, "--masses", table).err
+    assert "they have load" in cli("constant", file, "--masses", "lode").err
+    for rows, fault in (("a,7\nz,1\n", "no vertex 'z'"), ("a,7\nb,\nd,1\n", "line 3")):
+        table.write_text("bus,megawatts\n" + rows)
+        assert fault in cli("constant", file, "--masses", table).err

@@ -26,7 +26,10 @@ def cost(graph, side, measure):
 
 
 def mass(graph, side, measure, terminals=None):
+    """`terminals` may be a mapping, which gives their masses."""
     side = set(side) if terminals is None else set(side) & set(terminals)
+    if isinstance(terminals, dict):
+        return sum((Fraction(terminals[v]) for v in side), Fraction(0))
     if measure != "conductance":
         return Fraction(len(side))
     edges = graph.edges(data="weight", default=1)

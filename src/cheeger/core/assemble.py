@@ -211,20 +211,25 @@ def _checked(
             )
         value = str(np.asarray(given, object)[row]).removesuffix(".0")
         raise InputError(f"{describe_row(row)}: the weight {printable(value)} {problem}")
-    typed = isinstance(given, np.ndarray) and given.dtype != object
-    if (
-        not typed
-        and weights.any()
-        and any(map(_is_fraction, set(map(type, np.asarray(given, object)))))
-    ):
-        if (fractions := _fractions(np.asarray(given, object))) is not None:
-            return fractions
+    if (exact := exact_numbers(given, weights)) is None:
         notices.append(
             "Rounded the fractions among the weights: they are exact only beside whole numbers, "
             f"and with a common denominator of at most {MAX_WEIGHT:g}."
         )
-    if weights.sum() < _EXACT_IN_FLOATS or (np.rint(weights) != weights).any():
-        return weights
+    return weights if exact is None else exact
+
+
+def exact_numbers(given: ArrayLike, floats: Floats) -> NDArray[Any] | None:
+    """Return `floats`, or the integers and fractions that they round. None if some must round."""
+    typed = isinstance(given, np.ndarray) and given.dtype != object
+    if (
+        not typed
+        and floats.any()
+        and any(map(_is_fraction, set(map(type, np.asarray(given, object)))))
+    ):
+        return _fractions(np.asarray(given, object))
+    if floats.sum() < _EXACT_IN_FLOATS or (np.rint(floats) != floats).any():
+        return floats
     values = np.asarray(given, object)
     return np.array([int(w if isinstance(w, Integral) else float(w)) for w in values], object)
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import hashlib
 import json
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -53,6 +53,8 @@ class Graph:
         One line for each merge, drop or guess made in reading the input.
     name
         Where the graph came from, for messages.
+    attributes
+        What the input says of its vertices, by name and then by label. Any may serve as `masses`.
     directions
         The input's rows, if they may be arcs. Only directed objectives read them, and they are no
         part of the `fingerprint`.
@@ -65,6 +67,7 @@ class Graph:
     big: BigWeights | None = None
     notices: tuple[str, ...] = ()
     name: str = ""
+    attributes: Mapping[str, Mapping[Label, Any]] = field(default_factory=dict)
     directions: Directions | None = None
 
     @property

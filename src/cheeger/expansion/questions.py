@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, cast
 
@@ -15,6 +15,7 @@ from cheeger.core.types import Label, Mask, Number, Weight
 from cheeger.expansion.interval import Interval
 from cheeger.expansion.results import Constant, Decision, conclude
 from cheeger.expansion.strategy import first_cut, narrow
+from cheeger.io.masses import MassesLike, masses_by_vertex
 from cheeger.io.objects import GraphLike, as_graph
 from cheeger.io.values import vertex_set
 from cheeger.proofs.expansion import ExpansionProblem, pose
@@ -28,6 +29,7 @@ class Question:
     measure: Measure = Measure.EDGE
     terminals: Iterable[Label] | None = None
     threshold: Fraction | None = None
+    masses: MassesLike = None
 
     @classmethod
     def of(
@@ -35,21 +37,22 @@ class Question:
         measure: str = "edge",
         terminals: Iterable[Label] | None = None,
         threshold: Number | str | None = None,
+        masses: MassesLike = None,
     ) -> Question:
         """Return the question that a user's arguments put."""
         return cls(
             one_of(Measure, measure, "measure"),
             tuple(terminals) if isinstance(terminals, Iterator) else terminals,
             None if threshold is None else as_written(threshold, "the threshold"),
+            masses,
         )
 
     def pose(self, graph: Graph, whole: bool = False) -> ExpansionProblem:
         """State the problem on one graph: if `whole`, with the components that play no part."""
-        if self.terminals is None:
-            return pose(graph, self.measure)
-        marked = vertex_set(graph, self.terminals, "terminals")
-        problem = pose(graph, self.measure, graph.labels_of(marked))
-        return replace(problem, graph=graph, counted=marked) if whole else problem
+        terminals = self.terminals
+        if terminals is not None:
+            terminals = graph.labels_of(vertex_set(graph, terminals, "terminals"))
+        return pose(graph, self.measure, terminals, masses_by_vertex(graph, self.masses), whole)
 
     def interval(self, graph: Graph, run: Run, side: Mask | None = None) -> Interval:
         """Open the search on one graph, from a cut of the problem's own graph if one is known."""
@@ -69,6 +72,7 @@ def constant(
     measure: str = "edge",
     terminals: Iterable[Label] | None = None,
     *,
+    masses: MassesLike = None,
     weight: Weight = True,
     time_limit: float | None = 10,
     seed: int = 0,
@@ -89,6 +93,9 @@ def constant(
         unit of volume. ``"vertex"``: the neighbours outside S, for each vertex.
     terminals
         If given, only these vertices count toward a size.
+    masses
+        What each vertex counts toward a size, in place of 1: a mapping or Series by label (0 if
+        absent), an array in the input's order, or the name of an attribute of the vertices.
     weight
         The name of the weights, or None to ignore them.
     time_limit
@@ -113,7 +120,7 @@ def constant(
     B. Mohar, Isoperimetric numbers of graphs, J. Combinatorial Theory B 47 (1989).
     """
     with Run(time_limit, progress, seed, threads, client) as run:
-        return answer(as_graph(graph, weight), Question.of(measure, terminals), run)
+        return answer(as_graph(graph, weight), Question.of(measure, terminals, None, masses), run)
 
 
 def at_least(
@@ -122,6 +129,7 @@ def at_least(
     measure: str = "edge",
     terminals: Iterable[Label] | None = None,
     *,
+    masses: MassesLike = None,
     weight: Weight = True,
     time_limit: float | None = 10,
     seed: int = 0,
@@ -143,7 +151,7 @@ def at_least(
     <Decision: the edge expansion is below 1/2 = 0.5>
     """
     with Run(time_limit, progress, seed, threads, client) as run:
-        question = Question.of(measure, terminals, as_written(threshold, "the threshold"))
+        question = Question.of(measure, terminals, as_written(threshold, "the threshold"), masses)
         return cast(Decision, answer(as_graph(graph, weight), question, run))
 
 
@@ -153,12 +161,13 @@ def set_expansion(
     measure: str = "edge",
     terminals: Iterable[Label] | None = None,
     *,
+    masses: MassesLike = None,
     weight: Weight = True,
 ) -> Number:
     """Return the value of one set: its cost, over the smaller of its size and that of the rest.
 
     Vertex expansion is not symmetric, so there the cost is over the set's own size. The value is a
-    fraction where weights are integers or fractions. The parameters are those of `constant`.
+    fraction unless weights or masses are floats. The parameters are those of `constant`.
 
     Examples
     --------
@@ -167,12 +176,13 @@ def set_expansion(
     Fraction(2, 3)
     """
     graph = as_graph(graph, weight)
-    problem = Question.of(measure, terminals).pose(graph, whole=True)
+    problem = Question.of(measure, terminals, None, masses).pose(graph, whole=True)
     side = vertex_set(graph, vertices, "the set")
     if problem.by_vertex and (mass := problem.mass(side)) > 0:
         return problem.cost(side) / mass
     value = problem.value(problem.lighter_side(side))
     if value is None:
         counting = "vertices" if terminals is None else "terminals"
+        counting += " that have mass" * (masses is not None)
         raise InputError(f"the set must hold some of the {counting}, and leave some out")
     return value if problem.denominators else float(value)

@@ -15,6 +15,7 @@ from cheeger.core.run import Run
 from cheeger.core.text import counted, listed
 from cheeger.core.types import Label, Number
 from cheeger.expansion.interval import TOLERANCE, Interval
+from cheeger.io.masses import Masses, masses_by_vertex
 from cheeger.linalg.hints import HINTS
 from cheeger.proofs.expansion import ExpansionProblem, pose
 from cheeger.proofs.lower_bound import LowerBound
@@ -46,6 +47,8 @@ class Constant(Certified):
         What that set costs: the weight that leaves it, or its outside neighbours.
     terminals
         The vertices that count toward a side's size, or None for all.
+    masses
+        What each vertex counts toward a size, as a mapping, or None unless masses were given.
     weighted
         Whether any weight other than 1 played a part.
     certificate
@@ -60,6 +63,7 @@ class Constant(Certified):
     cut: frozenset[Label]
     boundary: float
     terminals: frozenset[Label] | None
+    masses: Masses | None = None
     weighted: bool
     certificate: LowerBound = evidence()
 
@@ -83,6 +87,7 @@ class Constant(Certified):
     def name(self) -> str:
         """What was measured, in words."""
         relative = "" if self.terminals is None else " relative to the terminals"
+        relative += "" if self.masses is None else " by mass"
         return ("weighted " if self.weighted else "") + MEASURE_NAMES[self.measure] + relative
 
     def headline(self) -> str:
@@ -114,9 +119,9 @@ class Constant(Certified):
 
     def audit(self, graph: Graph, run: Run) -> Iterator[Check]:
         """Measure the cut again, and check the certificate."""
-        if not isinstance(self.upper, Fraction) and not graph.integral:
+        if not isinstance(self.upper, Fraction) and not graph.integral and self.masses is None:
             graph = replace(graph, big=None)  # it was answered for the floats nearest to fractions
-        problem = pose(graph, self.measure, self.terminals)
+        problem = pose(graph, self.measure, self.terminals, masses_by_vertex(graph, self.masses))
         if (weighted := _uses_weights(graph, self.measure)) != self.weighted:
             yield Check("weighted", False, f"weights play {'a' if weighted else 'no'} part")
         try:
@@ -141,8 +146,10 @@ class Constant(Certified):
             yield Check("holds", holds is self.holds, f"the evidence gives {holds}")
 
     def _subject(self) -> str:
-        """Name the constant in full: its measure, its weights and its terminals."""
+        """Name the constant in full: its measure, weights, masses and terminals."""
         name = ("weighted " if self.weighted else "unweighted ") + MEASURE_NAMES[self.measure]
+        if self.masses is not None:
+            name += f" by the masses {self.masses}"
         if self.terminals is None:
             return name
         return f"{name} relative to the terminals ({listed(self.terminals)})"
@@ -158,6 +165,8 @@ class Constant(Certified):
         else:
             cost = counted(int(self.boundary), "edge")
         size = counted(len(self.cut), "vertex", "vertices")
+        if self.masses is not None:
+            size += f" with {self.masses.share(self.cut)}"
         if self.upper == 0:
             return f"No edge leaves a set of {size}: {listed(self.cut)}."
         weakest = "weakest cut" if self.exact else "weakest cut found"
@@ -220,6 +229,11 @@ def lower_end(problem: ExpansionProblem, value: Fraction) -> Number:
     return value if problem.denominators else round_down(value)
 
 
+def masses_of(problem: ExpansionProblem) -> Masses | None:
+    """Return a problem's own masses as results keep them."""
+    return None if problem.given is None else Masses.of(problem.graph, problem.given.values)
+
+
 def conclude(graph: Graph, interval: Interval) -> Constant:
     """Freeze an interval of `graph` as a `Constant`, or a `Decision` if it has a threshold."""
     problem, threshold = interval.problem, interval.threshold
@@ -233,6 +247,7 @@ def conclude(graph: Graph, interval: Interval) -> Constant:
         "cut": frozenset(problem.graph.labels_of(interval.side)),
         "boundary": float(interval.upper * problem.mass(interval.side)),
         "terminals": problem.terminals_in(graph),
+        "masses": masses_of(problem),
         "weighted": _uses_weights(graph, problem.measure),
         "certificate": interval.certificate,
     }

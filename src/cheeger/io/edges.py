@@ -1,7 +1,8 @@
 """What every reader finds in its input, and the step from there to a `Graph`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from numbers import Number
 from typing import Any
 from unicodedata import normalize
 
@@ -41,6 +42,7 @@ class Edges:
     locate: Callable[[int], str] | None = None
     notices: list[str] = field(default_factory=list)
     details: dict[str, str] = field(default_factory=dict)
+    attributes: dict[str, dict[Label, Any]] = field(default_factory=dict)
 
     @classmethod
     def numbered(
@@ -75,9 +77,9 @@ class Edges:
         if options.min_weight is not None and not options.weight:
             graph = graph.unweighted()
         before, after = edges.notices, alike_names(graph.labels)
-        return (
-            replace(graph, notices=(*before, *graph.notices, *after)) if before or after else graph
-        )
+        if not (before or after or self.attributes):
+            return graph
+        return replace(graph, notices=(*before, *graph.notices, *after), attributes=self.attributes)
 
     def _prepared(self, options: Options) -> "Edges":
         if options.weight_name is not None and "weight" not in self.details:
@@ -123,6 +125,18 @@ class Edges:
             multigraph=mixed[kept] if isinstance(mixed, np.ndarray) else mixed,
             locate=locate and (lambda row: locate(int(np.flatnonzero(kept)[row]))),
         )
+
+
+def vertex_attributes(
+    records: Iterable[tuple[Label, Mapping[Any, Any]]],
+) -> dict[str, dict[Label, Any]]:
+    """Turn each vertex's record into columns. Whatever is neither a number nor text is None."""
+    columns: dict[str, dict[Label, Any]] = {}
+    for label, record in records:
+        for name, value in record.items():
+            plain = isinstance(value, (int, str, float, Number))  # the last is slow to test
+            columns.setdefault(name, {})[label] = value if plain else None
+    return columns
 
 
 def alike_names(labels: Sequence[Any]) -> list[str]:

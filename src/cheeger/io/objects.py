@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import accumulate, chain
 from operator import methodcaller
 from typing import Any, TypeAlias
@@ -15,7 +16,7 @@ from cheeger.core.graph import Graph
 from cheeger.core.text import printable
 from cheeger.core.types import Csr, Weight
 from cheeger.io.anndata import neighbour_edges
-from cheeger.io.edges import Edges, alike_names
+from cheeger.io.edges import Edges, alike_names, vertex_attributes
 from cheeger.io.matrices import matrix_graph
 from cheeger.io.options import Options
 from cheeger.io.roles import attribute_weights, weight_attribute
@@ -64,6 +65,13 @@ def as_graph(source: GraphLike, weight: Weight = True) -> Graph:
 
 
 def _from_networkx(graph: Any, options: Options) -> Graph:
+    built, records = _networkx_edges(graph, options), graph._node  # `nodes` is far slower
+    if not any(records.values()):
+        return built
+    return replace(built, attributes=vertex_attributes(records.items()))
+
+
+def _networkx_edges(graph: Any, options: Options) -> Graph:
     adjacency = dict(graph.adjacency())
     labels, rows = tuple(adjacency), adjacency.values()
     position = dict(zip(labels, range(len(labels)), strict=True))
@@ -119,6 +127,9 @@ def _from_igraph(graph: Any, options: Options) -> Graph:
             notices.append(f"Gave weight 1 to the edges that have no {printable(key)}.")
             weights = [1 if weight is None else weight for weight in weights]
     edges = Edges(labels, ends[::2], ends[1::2], weights, notices=notices)
+    for name in set(graph.vs.attributes()) - {"name"}:  # igraph gives None for no value
+        given = zip(labels, graph.vs[name], strict=True)
+        edges.attributes |= vertex_attributes((v, {name: x}) for v, x in given if x is not None)
     return _graph(edges, graph.is_directed())
 
 

@@ -86,6 +86,7 @@ def read_by_vertex(
     chosen: Sequence[str] = (),
     *,
     numeric: bool = True,
+    complete: bool = False,
     option: str | None = None,
     skip_strangers: bool = False,
     **options: Any,
@@ -100,6 +101,8 @@ def read_by_vertex(
         The columns to read instead, by name or by number from 1.
     numeric
         Whether the values are numbers. Otherwise they are text.
+    complete
+        Whether every cell must hold a number. Integers then stay exact.
     option
         The option by which a user chooses. If there is none, the first of several columns is read.
     skip_strangers
@@ -127,7 +130,10 @@ def read_by_vertex(
         break
     found: list[dict[str, Any]] = [{} for _ in columns]
     for values, at in zip(found, columns, strict=True):
-        cells: Any = table.matrix([at], nan)[:, 0].tolist() if numeric else table.text(at)
+        if numeric:
+            cells = (table.numbers([at]) if complete else table.matrix([at], nan))[:, 0].tolist()
+        else:
+            cells = table.text(at)
         for row, (label, cell) in enumerate(zip(labels, cells, strict=True)):
             given = not (isnan(cell) if numeric else cell == "") and label not in strangers
             if given and values.setdefault(label, cell) != cell:

@@ -4,15 +4,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cheeger.core.adjacency import row_sums
 from cheeger.core.errors import InputError, one_of
 from cheeger.core.graph import Graph
 from cheeger.core.text import counted
 from cheeger.core.types import Csr, Floats, Label, Mask
-from cheeger.proofs.measures import Measure, cut_weight, outside_neighbours, volume
+from cheeger.proofs.measures import GivenMasses, Measure, cut_weight, outside_neighbours, volume
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,11 +27,14 @@ class ExpansionProblem:
     ----------
     counted
         The terminals, in canonical order: the vertices that have mass.
+    given
+        The user's own masses, which are positive exactly where `counted`; or None.
     """
 
     graph: Graph
     measure: Measure
     counted: Mask
+    given: GivenMasses | None = None
 
     @property
     def csr(self) -> Csr:
@@ -38,7 +43,9 @@ class ExpansionProblem:
 
     @cached_property
     def masses(self) -> Floats:
-        """Each vertex's mass: 1 or its degree (a rounded sum), and 0 unless it is counted."""
+        """Each vertex's mass, rounded: as given, 1 or its degree, and 0 unless it is counted."""
+        if self.given is not None:
+            return self.given.values.astype(np.float64)
         if self.measure is Measure.CONDUCTANCE:
             return self.graph.degrees * self.counted
         return self.counted.astype(np.float64)
@@ -51,15 +58,19 @@ class ExpansionProblem:
     @property
     def whole_masses(self) -> bool:
         """Whether `masses` holds integers, and no sum of them rounds."""
+        if self.given is not None:
+            return self.given.whole
         graph = self.graph
         return self.measure is not Measure.CONDUCTANCE or (graph.integral and graph.big is None)
 
     @cached_property
     def denominators(self) -> tuple[int, int] | None:
-        """What makes every cost an integer, and what every mass. None if weights are floats."""
+        """What makes every cost an integer, and what every mass. None if any are floats."""
         common = 1 if self.by_vertex else self.graph.denominator
         if common is None:
             return None
+        if self.given is not None:
+            return None if self.given.denominator is None else (common, self.given.denominator)
         return common, common if self.measure is Measure.CONDUCTANCE else 1
 
     @property
@@ -73,8 +84,8 @@ class ExpansionProblem:
         return self.measure is Measure.VERTEX
 
     def terminals_in(self, graph: Graph) -> frozenset[Label] | None:
-        """Return the terminals, or None if they are all of the graph that it was posed on."""
-        everyone = graph is self.graph and self.counted.all()
+        """Return the terminals, or None if masses name them or they are all of `graph`."""
+        everyone = self.given is not None or (graph is self.graph and self.counted.all())
         return None if everyone else frozenset(self.graph.labels_of(self.counted))
 
     def best_vertex(self) -> Mask:
@@ -88,6 +99,8 @@ class ExpansionProblem:
 
     def mass(self, side: Mask) -> Fraction:
         """Return the exact mass of a set."""
+        if self.given is not None:
+            return self.given.of(side)
         if self.measure is Measure.CONDUCTANCE:
             return volume(self.graph, side & self.counted)
         return Fraction(int(np.count_nonzero(side & self.counted)))
@@ -123,22 +136,44 @@ class ExpansionProblem:
         return _next_fraction(bound * scale, max(1, most)) / scale
 
 
-def pose(graph: Graph, measure: str, terminals: Iterable[Label] | None = None) -> ExpansionProblem:
-    """State the problem that a user asks. Components with no terminal play no part, and go."""
+def pose(
+    graph: Graph,
+    measure: str,
+    terminals: Iterable[Label] | None = None,
+    masses: NDArray[Any] | None = None,
+    whole: bool = False,
+) -> ExpansionProblem:
+    """State the problem that a user asks, with `masses` as `GivenMasses` holds them.
+
+    Components with no mass play no part, and go unless the graph is to stay `whole`.
+    """
     if graph.n_vertices < 2:
         vertices = counted(graph.n_vertices, "vertex", "vertices")
         raise InputError(
             f"{graph.name or 'the graph'} has {vertices}, and a cut needs at least two"
         )
     chosen = one_of(Measure, measure, "measure")
-    if terminals is None:
-        return ExpansionProblem(graph, chosen, np.ones(graph.n_vertices, np.bool_))
-    marked = graph.mask(terminals)
+    marked = np.ones(graph.n_vertices, np.bool_) if terminals is None else graph.mask(terminals)
+    if terminals is None and masses is None:
+        return ExpansionProblem(graph, chosen, marked)
     if np.count_nonzero(marked) < 2:
         raise InputError("a cut must separate terminals, so there must be at least two")
+    if masses is not None:
+        marked &= masses > 0
+        if np.count_nonzero(marked) < 2:
+            holders = "vertices" if terminals is None else "terminals"
+            raise InputError(f"a cut must have mass on both sides, so two {holders} must have some")
+        # Masses of 0 and 1 only say which vertices count.
+        masses = None if (masses[marked] == 1).all() else np.where(marked, masses, 0)
+    if masses is not None and chosen is not Measure.EDGE:
+        raise InputError(
+            "conductance takes the degrees for masses; with your own, use the measure 'edge'"
+        )
     count, component = graph.components
-    kept = np.bincount(component[marked], minlength=count)[component] > 0
-    return ExpansionProblem(graph if kept.all() else graph.subgraph(kept), chosen, marked[kept])
+    kept = whole | (np.bincount(component[marked], minlength=count)[component] > 0)
+    given = None if masses is None else GivenMasses(masses[kept])
+    graph = graph if kept.all() else graph.subgraph(kept)
+    return ExpansionProblem(graph, chosen, marked[kept], given)
 
 
 def _next_fraction(bound: Fraction, largest_denominator: int) -> Fraction:

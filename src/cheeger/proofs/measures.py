@@ -1,7 +1,10 @@
-"""The three ways to measure a cut, each computed exactly."""
+"""The three ways to measure a cut, and the masses of vertices, each computed exactly."""
 
+import math
+from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,6 +23,38 @@ class Measure(StrEnum):
     """The weight that crosses, for each unit of volume (the sum of degrees)."""
     VERTEX = "vertex"
     """The neighbours outside the set, for each vertex."""
+
+
+@dataclass(frozen=True, eq=False)
+class GivenMasses:
+    """Masses in canonical order: floats, or else Python integers and fractions."""
+
+    values: NDArray[Any]
+
+    @cached_property
+    def whole(self) -> bool:
+        """Whether they are integers that floats add without rounding."""
+        return self.values.dtype != object and self.denominator == 1 and self.values.sum() < 2**53
+
+    @cached_property
+    def denominator(self) -> int | None:
+        """The least common denominator of integers or fractions; else None."""
+        if self.values.dtype == object:
+            return math.lcm(*{mass.denominator for mass in self.values})
+        return None if (self.values % 1).any() else 1
+
+    @cached_property
+    def in_lowest_terms(self) -> tuple[NDArray[np.object_], Fraction]:
+        """Integers with no common factor, and the unit that makes them exactly the masses."""
+        distinct, places = np.unique(self.values, return_inverse=True)
+        exact = list(map(Fraction, distinct.tolist()))
+        common = math.lcm(*(mass.denominator for mass in exact))
+        unit = Fraction(math.gcd(*(int(mass * common) for mass in exact)), common)
+        return np.array([int(mass / unit) for mass in exact], object)[places], unit
+
+    def of(self, side: Mask) -> Fraction:
+        """Return the exact mass of a set."""
+        return _sum(self.values[side], self.whole)
 
 
 def cut_weight(graph: Graph, side: Mask) -> Fraction:
@@ -45,9 +80,13 @@ def outside_neighbours(graph: Graph, side: Mask) -> int:
 
 def exact_sum(graph: Graph, weights: NDArray[Any]) -> Fraction:
     """Add some of the graph's weights with no rounding at all."""
+    return _sum(weights, graph.integral)
+
+
+def _sum(weights: NDArray[Any], whole: bool) -> Fraction:
     if weights.dtype == object:
         return Fraction(weights.sum())
-    if graph.integral:
+    if whole:
         return Fraction(int(weights.sum()))
     # Each float is a 53-bit integer times a power of two. Thirds of those add without rounding.
     mantissas, exponents = np.frexp(weights)

@@ -7,6 +7,7 @@ import typer
 from cheeger.cli.demo import DemoFlag, OptionalGraphFile, file_or_demo
 from cheeger.cli.incoming import Incoming
 from cheeger.cli.inputs import Reading
+from cheeger.cli.masses import MassesOption, masses_file, read_masses
 from cheeger.cli.output import Output, Status, note
 from cheeger.cli.scheduler import Scheduler, connected
 from cheeger.cli.searching import Searching
@@ -29,6 +30,7 @@ def command(
         bool, typer.Option("--profile", help="Find the least cut, or measure, at every size.")
     ] = False,
     terminals: Terminals = None,
+    masses: MassesOption = None,
     stream: Annotated[
         bool, typer.Option("--stream", help="Read graph6 as a stream, even if it has one line.")
     ] = False,
@@ -55,22 +57,27 @@ def command(
     if profile and (stream or scheduler):
         raise InputError("--profile takes one graph, and no scheduler")
     file = file_or_demo(file, demo)
-    output.check(file, terminal_file(terminals))
+    output.check(file, terminal_file(terminals), masses_file(masses))
     incoming, chosen = Incoming(file, reading), terminal_names(terminals)
     if not profile and incoming.is_stream(stream, output.output):
         from cheeger.cli.batch import run_batch
         from cheeger.expansion.batches.stream import open_stream
         from cheeger.expansion.questions import Question
 
+        if masses is not None:
+            raise InputError("--masses takes one graph, and this is a stream")
         question = Question.of(measure or "edge", chosen, at_least)
         with connected(scheduler) as client, searching.options() as options:
             options |= {"time_limit": searching.time_limit, "client": client}
             run_batch(incoming, *open_stream(question, **options), keep_all, output)
     output.require_json()
     graph = incoming.graph()
-    if chosen is None and graph.n_edges and (count := graph.components[0]) > 1:
+    given = read_masses(masses, graph, reading)
+    if chosen is None and given is None and graph.n_edges and (count := graph.components[0]) > 1:
         note(f"The graph has {count:,} components; --largest-component keeps only the largest.")
     with connected(scheduler) as client, searching.options() as options:
+        if given is not None:
+            options["masses"] = given
         if profile:
             output.finish(expansion.size_profile(graph, measure or "cut", chosen, **options))
         options["client"] = client

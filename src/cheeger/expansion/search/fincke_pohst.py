@@ -61,7 +61,8 @@ class FinckePohstTree(EdgeTree):
     def suits(problem: ExpansionProblem) -> bool:
         """Say whether the graph is small, and every vertex has exactly the same mass."""
         masses, small = problem.masses, problem.graph.n_vertices <= MAX_EIGENSPACE_VERTICES
-        exact = problem.measure is Measure.EDGE or (problem.integral and masses[0] < 2**17)
+        plain = problem.measure is Measure.EDGE and problem.given is None
+        exact = plain or (problem.integral and masses[0] < 2**17)
         return small and not problem.by_vertex and bool(exact and (masses == masses[0]).all())
 
     def root(self) -> Prefixes:

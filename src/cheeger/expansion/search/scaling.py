@@ -9,7 +9,7 @@ import numpy as np
 
 from cheeger.core.types import Csr, Floats, Indices
 from cheeger.proofs.expansion import ExpansionProblem
-from cheeger.proofs.measures import Measure
+from cheeger.proofs.measures import GivenMasses, Measure
 
 _EXACT = 2**52  # a product of two totals below this is computed without rounding
 _MOST_STEPS = 2048  # a wider table is slower than masses that are only near their steps
@@ -42,18 +42,22 @@ def scale_graph(problem: ExpansionProblem, by_count: bool = False) -> tuple[Scal
 
     With `by_count`, the size of a set is its number of terminals, whatever their masses.
     """
+    mass_unit = Fraction(1)
+    if problem.given is not None and (lowest := problem.given.in_lowest_terms)[0].sum() < _EXACT:
+        problem, mass_unit = replace(problem, given=GivenMasses(lowest[0].astype(float))), lowest[1]
     csr, masses, grain = problem.csr, problem.masses, Fraction(1)
     by_volume = problem.measure is Measure.CONDUCTANCE
     whole = problem.integral and _is_small(csr, masses)
-    if not whole and (divided := _divide_by_grain(problem)) is not None:
+    divisible = by_volume or problem.whole_masses
+    if not whole and divisible and (divided := _divide_by_grain(problem)) is not None:
         csr, masses, grain = divided
         whole = True
     steps, unit = problem.counted.astype(np.int32), 1.0
-    if by_volume:
+    if uneven := by_volume or problem.given is not None:
         steps, unit = (steps, masses.sum() / steps.sum()) if by_count else _steps(masses, whole)
-    proportional = not by_volume or (whole and unit % 1 == 0 and (steps * unit == masses).all())
+    proportional = not uneven or (whole and unit % 1 == 0 and (steps * unit == masses).all())
     scaled = ScaledGraph(csr, masses, steps, float(unit), bool(proportional), bool(whole))
-    return scaled, Fraction(1) if by_volume else grain
+    return scaled, Fraction(1) if by_volume else grain / mass_unit
 
 
 def _is_small(csr: Csr, masses: Floats) -> bool:

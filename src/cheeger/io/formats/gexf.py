@@ -1,5 +1,6 @@
 """GEXF, Gephi's format. A dynamic graph is read as everything that it ever holds."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
@@ -17,8 +18,8 @@ _DYNAMIC_WEIGHT = "\0"  # no title can be this; it overrides the weight in the e
 
 def read(source: Source, options: Options) -> Iterator[Edges]:
     """Read the graph of a file."""
-    titles = {"weight": _DYNAMIC_WEIGHT}
-    defaults: dict[str, str] = {}
+    titles: dict[str, dict[str, str]] = defaultdict(dict, edge={"weight": _DYNAMIC_WEIGHT})
+    defaults: dict[str, dict[str, str]] = defaultdict(dict)  # both for nodes and for edges
     records = Records(source.name)
     for element in elements(source):
         tag, attributes, line, parent, text, values = element
@@ -28,27 +29,29 @@ def read(source: Source, options: Options) -> Iterator[Edges]:
                 records = Records(source.name)
         elif tag == "default":
             parent.values[tag] = "".join(text)
-        elif tag == "attribute" and parent.attributes.get("class") == "edge":
-            key = attributes.get("id", "")
+        elif tag == "attribute":
+            key, holder = attributes.get("id", ""), parent.attributes.get("class", "node")
             title, dynamic = (
                 attributes.get("title", key),
                 parent.attributes.get("mode") == "dynamic",
             )
-            is_weight = "weight" in (key.lower(), title.lower() if dynamic else "")
-            titles[key] = _DYNAMIC_WEIGHT if is_weight else title
+            names = key.lower(), title.lower() if dynamic else ""
+            is_weight = holder == "edge" and "weight" in names
+            titles[holder][key] = _DYNAMIC_WEIGHT if is_weight else title
             if "default" in values:
-                defaults["weight" if is_weight else title] = values["default"]
-        elif tag == "attvalue" and owner.tag == "edge":
+                defaults[holder]["weight" if is_weight else title] = values["default"]
+        elif tag == "attvalue":
             key = attributes.get("for", attributes.get("id", ""))
-            _set_value(owner.values, titles.get(key, key), attributes.get("value", ""))
+            _set_value(owner.values, titles[owner.tag].get(key, key), attributes.get("value", ""))
         elif tag == "node":
-            records.add_vertex(attributes.get("id"), attributes.get("label"), line)
+            label = attributes.get("label")
+            records.add_vertex(attributes.get("id"), label, defaults[tag] | values, line)
         elif tag == "edge":
             if (weight := values.pop(_DYNAMIC_WEIGHT, attributes.get("weight"))) is not None:
                 values["weight"] = weight
             directed = attributes.get("type", element.inherited("defaultedgetype")) == "directed"
             ends = attributes.get("source"), attributes.get("target")
-            records.add_edge(ends, defaults | values, directed, line)
+            records.add_edge(ends, defaults[tag] | values, directed, line)
 
 
 def _set_value(values: dict[str, Any], title: str, value: str) -> None:

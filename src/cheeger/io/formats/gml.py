@@ -27,7 +27,7 @@ def read(source: Source, options: Options) -> Iterator[Edges]:
     for path, values, line in _lists(Document(source.read(), source.name).decode(), source.name):
         if path == ["graph", "node"]:
             label = _take(values, "label") or _take(values, "name")
-            records.add_vertex(_take(values, "id"), label, line)
+            records.add_vertex(_take(values, "id"), label, values, line)
         elif path == ["graph", "edge"]:
             ends = _take(values, "source"), _take(values, "target")
             values.pop("id", None)

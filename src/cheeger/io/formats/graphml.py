@@ -1,5 +1,6 @@
 """GraphML. Nested graphs are read as part of the graph that holds them."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -19,7 +20,7 @@ _LABELS = ("name", "label", "Label", "NodeLabel")
 def read(source: Source, options: Options) -> Iterator[Edges]:
     """Read each graph of a file."""
     names: dict[str | None, str] = {}
-    defaults: dict[str, str] = {}
+    defaults: dict[str, dict[str, str]] = defaultdict(dict)  # by what they are for
     records = Records(source.name)
     for element in elements(source):
         tag, attributes, line, parent, text, values = element
@@ -34,16 +35,18 @@ def read(source: Source, options: Options) -> Iterator[Edges]:
         elif tag == "key":
             key = attributes.get("id", "")
             names[key] = attributes.get("attr.name", key)
-            if "default" in values and attributes.get("for", "all") in ("edge", "all"):
-                defaults[names[key]] = values["default"]
+            if "default" in values:
+                defaults[attributes.get("for", "all")][names[key]] = values["default"]
         elif tag == "node":
             label = next(filter(None, map(values.get, _LABELS)), None)
-            records.add_vertex(attributes.get("id"), label, line)
+            records.add_vertex(
+                attributes.get("id"), label, defaults["all"] | defaults["node"] | values, line
+            )
         elif tag == "edge":
             default = "true" if element.inherited("edgedefault") == "directed" else "false"
             directed = attributes.get("directed", default) in ("true", "1")
             ends = attributes.get("source"), attributes.get("target")
-            records.add_edge(ends, defaults | values, directed, line)
+            records.add_edge(ends, defaults["all"] | defaults["edge"] | values, directed, line)
         elif tag == "hyperedge":
             raise InputError(f"{records.where(line)}: hyperedges are not supported")
         elif tag == "graph" and parent.parent is None:

@@ -7,6 +7,7 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 
 from cheeger.core.errors import InputError
+from cheeger.core.text import listed
 from cheeger.core.types import Indices, Integers
 from cheeger.io.edges import Edges
 from cheeger.io.export import Export
@@ -25,6 +26,7 @@ class _Header(NamedTuple):
     edges: int
     leading: int  # the fields before a vertex's neighbours: its size and weights
     weighted: bool
+    sized: bool
 
 
 def read(source: Source, options: Options) -> Iterator[Edges]:
@@ -64,8 +66,21 @@ def parse(rows: Rows, options: Options) -> Edges:
     if header.weighted and options.needs_weights:
         edges.weights = numbers.weights(cells[1::2])
     if header.leading:
-        edges.notices.append("Left the sizes and weights of the vertices unused.")
+        edges.attributes = _attributes(header, body, [edges.labels[v] for v in vertex_of])
+        edges.notices.append(
+            "The sizes and weights of the vertices are unused unless they are named as the "
+            f"masses ({listed(edges.attributes, 3)})."
+        )
     return edges
+
+
+def _attributes(header: _Header, body: Rows, labels: list[Any]) -> dict[str, dict[Any, Any]]:
+    """Return the fields before the neighbours. A vertex with an empty line has none."""
+    count = header.leading - header.sized
+    weights = ["weight"] if count == 1 else [f"weight{at + 1}" for at in range(count)]
+    names = ["size"] * header.sized + weights
+    columns = (body.cells([at]).texts() for at in range(header.leading))
+    return {n: dict(zip(labels, c, strict=False)) for n, c in zip(names, columns, strict=True)}
 
 
 def _header(rows: Rows) -> _Header:
@@ -79,7 +94,7 @@ def _header(rows: Rows) -> _Header:
     leading = code // 100 + code // 10 % 10 * constraints
     if leading > rows.fields.document.size:
         raise InputError(f"{rows.where(0)}: the file is too short for so many vertex weights")
-    return _Header(values[0], values[1], leading, code % 10 == 1)
+    return _Header(values[0], values[1], leading, code % 10 == 1, code >= 100)
 
 
 def _vertices_of(rows: Rows, count: int) -> Integers:

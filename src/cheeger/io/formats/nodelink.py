@@ -42,7 +42,8 @@ def _edges(whole: Any, name: str, options: Options) -> Edges:
     for at, node in enumerate(nodes):
         label = _text(node.get("name", node.get("label")))
         named = node.keys() & {"id", "name"}
-        records.add_vertex(_text(node.get("id", label)) if named else str(at), label, at + 1)
+        key = _text(node.get("id", label)) if named else str(at)
+        records.add_vertex(key, label, {k: node[k] for k in node.keys() - named}, at + 1)
     settings = graph["options"] if isinstance(graph.get("options"), dict) else {}  # Graphology's
     directed = graph.get("directed") is True or settings.get("type") in ("directed", "mixed")
     if "adjacency" in graph:

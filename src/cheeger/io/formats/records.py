@@ -8,7 +8,7 @@ import numpy as np
 
 from cheeger.core.errors import InputError
 from cheeger.core.text import counted
-from cheeger.io.edges import Edges
+from cheeger.io.edges import Edges, vertex_attributes
 from cheeger.io.messages import excerpt
 from cheeger.io.options import Options
 from cheeger.io.roles import attribute_weights
@@ -27,24 +27,29 @@ class Records:
         For messages: the file, and what the place of a record counts.
     labels
         The label of each id, or None if it has none.
+    values
+        The attributes of each id that has any.
     """
 
     name: str
     unit: str = "line"
     labels: dict[str, str | None] = field(default_factory=dict)
+    values: dict[str, dict[str, Any]] = field(default_factory=dict)
     ends: list[str] = field(default_factory=list)
     attributes: list[dict[str, Any]] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     directed: list[bool] = field(default_factory=list)
     places: list[int] = field(default_factory=list)
 
-    def add_vertex(self, key: Any, label: Any, place: int) -> None:
+    def add_vertex(self, key: Any, label: Any, values: dict[str, Any], place: int) -> None:
         """Declare a vertex."""
         if not isinstance(key, str):
             raise InputError(f"{self.where(place)}: a vertex has no id")
         if key in self.labels:
             raise InputError(f"{self.where(place)}: two vertices have the id {excerpt(key)}")
         self.labels[key] = label if isinstance(label, str) else None
+        if values:
+            self.values[key] = values
 
     def add_edge(
         self, ends: tuple[Any, Any], attributes: dict[str, Any], directed: bool, place: int
@@ -72,6 +77,8 @@ class Records:
         position = dict(zip(ids, range(len(ids)), strict=True))
         ends = np.fromiter(map(position.__getitem__, self.ends), np.int32).reshape(-1, 2)
         edges = Edges(self._names(list(ids), notices), ends[:, 0], ends[:, 1], notices=notices)
+        named = ((edges.labels[position[key]], values) for key, values in self.values.items())
+        edges.attributes = vertex_attributes(named)
         edges.locate = lambda row: self.where(self.places[row])
         if options.needs_weights and self.attributes:
             key, values = attribute_weights(self.attributes, options.weight_name, notices)

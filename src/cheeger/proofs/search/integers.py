@@ -46,10 +46,13 @@ class IntegerGraph:
         steps = masses = problem.counted.astype(np.int64).astype(object)
         if problem.measure is Measure.CONDUCTANCE:
             masses, self._unit = masses * (degrees + 2 * loops), Fraction(1)
-            if not by_count:
-                steps = masses // max(math.gcd(*masses), 1)
-                if steps.sum() > (most := max(_MOST_STEPS, 4 * n)):
-                    steps = (2 * most * masses + masses.sum()) // (2 * masses.sum())
+        elif problem.given is not None:
+            masses, unit = problem.given.in_lowest_terms
+            self._unit /= unit
+        if not by_count:
+            steps = masses // max(math.gcd(*masses), 1)
+            if steps.sum() > (most := max(_MOST_STEPS, 4 * n)):
+                steps = (2 * most * masses + masses.sum()) // (2 * masses.sum())
         self._masses, self.steps = masses, steps.astype(np.int64)
         self.symmetric = bool((masses * steps.sum() == steps * masses.sum()).all())
         # Inner edges count twice in a set's degrees, so its cut has the parity of their sum.
