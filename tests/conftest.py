@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from hypothesis import HealthCheck, settings
 from cheeger.cli.app import main
 
 matplotlib.use("Agg")
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
 settings.register_profile(
     "quick",
     max_examples=int(os.environ.get("CHEEGER_EXAMPLES", 60)),
