@@ -1,6 +1,8 @@
 """The kernel cache leans on parts of Numba that are private, so each is tried here."""
 
 import importlib.util
+import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -82,3 +84,14 @@ def test_a_damaged_file_is_compiled_again_and_mended(fresh, damage):
 def test_no_writable_folder_or_a_full_disk_does_no_harm(fresh, monkeypatch, broken):
     monkeypatch.setattr(*broken, fail)
     assert fresh()(2) == 4
+
+
+def test_processes_that_start_together_compile_once(tmp_path):
+    (tmp_path / "sample.py").write_text(SOURCE.format(factor=2, operator="*", words="Scale."))
+    script = "import sample; sample.caller(1); print(len(sample.caller.stats.cache_misses))"
+    place = {"cwd": tmp_path, "env": os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}}
+    together = [
+        subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, **place)
+        for _ in range(2)
+    ]
+    assert sorted(int(process.communicate()[0]) for process in together) == [0, 1]

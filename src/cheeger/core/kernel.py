@@ -37,7 +37,9 @@ def _compile(function: _Function, **options: Any) -> _Function:
     dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
         function
     )
-    dispatcher._cache = KernelCache(function, options)
+    if dispatcher is not function:  # as it is with NUMBA_DISABLE_JIT=1
+        dispatcher._cache = KernelCache(function, options)
+        dispatcher.compile = dispatcher._cache.around(dispatcher.compile)
     return cast(_Function, dispatcher)
 
 

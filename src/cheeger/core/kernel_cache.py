@@ -7,8 +7,8 @@ another, and it runs whatever a damaged file holds.
 import hashlib
 import pickle
 import sys
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
 from enum import EnumType
 from functools import cache, cached_property
 from pathlib import Path
@@ -18,9 +18,13 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core import caching, compiler, config, serialize
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 
+from cheeger.core.clock import CLOCK
+
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
+_LONGEST_WAIT = 60  # seconds: the other process may have been suspended
 
 
 class KernelCache(caching.NullCache):  # type: ignore[misc]
@@ -43,20 +47,32 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         )
         return _hash(*parts)
 
+    def around(self, compile_kernel: Callable[[Any], Any]) -> Callable[[Any], Any]:
+        """Wrap a dispatcher's ``compile``, so that it frees its lock however it ends."""
+
+        def unlocking(signature: Any) -> Any:
+            with global_compiler_lock, ExitStack() as self._locks:
+                return compile_kernel(signature)
+
+        return unlocking
+
     def load_overload(self, signature: Any, context: Any) -> Any:
-        """Return the stored code for some types of arguments, or None."""
+        """Return the stored code for some types of arguments, or None to have it compiled.
+
+        If another process is compiling the same, wait for it and take its code.
+        """
         # Machine code needs only the runtime, which is far quicker to start than the compiler.
         rtsys.initialize(context)
         # The linker knows a kernel by its name, so two versions must not share one.
         self._function.__qualname__ = f"{self._name}_{self.digest}"
-        try:
-            stored = self._path(signature, context.codegen()).read_bytes()
-        except (OSError, RuntimeError):
-            return None
-        checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
-        if hashlib.sha256(content).digest() != checksum:
-            return None
-        return compiler.CompileResult._rebuild(context, *pickle.loads(content))
+        with suppress(OSError, RuntimeError):
+            path = self._path(signature, context.codegen())
+            if (content := _checked(path)) is None:
+                self._locks.enter_context(_locked(path))
+                content = _checked(path)
+            if content is not None:
+                return compiler.CompileResult._rebuild(context, *pickle.loads(content))
+        return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         """Store the code, unless no folder can be written or the disk is full."""
@@ -65,7 +81,6 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         content = serialize.dumps(compiled._reduce())
         with suppress(OSError, RuntimeError):
             path = self._path(signature, compiled.codegen)
-            path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(hashlib.sha256(content).digest() + content)
 
     def _path(self, signature: Any, codegen: Any) -> Path:
@@ -80,6 +95,23 @@ def folder() -> Path:
     if config.CACHE_DIR:
         return Path(config.CACHE_DIR, "cheeger")
     return Path(caching.CompileResultCacheImpl(_hash).locator.get_cache_path())
+
+
+def _checked(path: Path) -> bytes | None:
+    stored = path.read_bytes() if path.exists() else b""
+    checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+    return content if hashlib.sha256(content).digest() == checksum else None
+
+
+def _locked(path: Path) -> Any:
+    from filelock import FileLock
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    CLOCK.pause()
+    try:
+        return FileLock(path.with_suffix(".lock")).acquire(_LONGEST_WAIT)
+    finally:
+        CLOCK.resume()
 
 
 def _hash(*parts: str) -> str:
