@@ -22,7 +22,7 @@ def stored(result, folder):
     return cheeger.load(folder / "result.json")
 
 
-@given(strategies.loaded_problems(), st.sampled_from(["edge"]))
+@given(strategies.loaded_problems(), st.sampled_from(["edge", "vertex"]))
 def test_the_constant_is_that_of_brute_force(tmp_path_factory, problem, measure):
     graph, terminals, masses = problem
     counted = {v: m for v, m in masses.items() if m and (terminals is None or v in terminals)}
@@ -42,6 +42,36 @@ def test_the_constant_is_that_of_brute_force(tmp_path_factory, problem, measure)
 def test_masses_of_one_are_no_masses(graph, measure):
     plain = cheeger.constant(graph, measure)
     assert cheeger.constant(graph, measure, masses=[1] * len(graph)).to_dict() == plain.to_dict()
+
+
+@given(
+    strategies.loaded_problems([strategies.INTEGERS, st.sampled_from([24, 48])], max_size=7),
+    st.sampled_from(["cut", "edge", "vertex"]),
+    st.sampled_from([0, None]),
+)
+def test_a_profile_has_every_mass_that_a_set_can_have(tmp_path_factory, problem, measure, limit):
+    graph, terminals, masses = problem
+    counted = {v: m for v, m in masses.items() if terminals is None or v in terminals}
+    truth = {}
+    for side in oracle.subsets(list(graph)):
+        if 0 < 2 * (size := oracle.mass(graph, side, measure, counted)) <= sum(counted.values()):
+            value = oracle.cost(graph, side, measure) / (1 if measure == "cut" else size)
+            truth[size] = min(value, truth.get(size, value))
+    profile = cheeger.size_profile(graph, measure, terminals, masses=masses, time_limit=limit)
+    assert list(profile.sizes) == sorted(truth)
+    assert profile.exact or limit == 0
+    for entry in profile:
+        assert entry.lower <= truth[entry.size] <= entry.upper
+        assert oracle.mass(graph, entry.cut, measure, counted) == entry.size
+    assert cheeger.verify(graph, stored(profile, tmp_path_factory.mktemp("masses"))).valid
+
+
+@pytest.mark.parametrize(
+    ("masses", "message"), [([0.5, 1, 2], "must be whole"), ([1, 10**9, 5], "coarser unit")]
+)
+def test_a_profile_refuses_masses_that_give_no_list_of_sizes(masses, message):
+    with pytest.raises(cheeger.InputError, match=message):
+        cheeger.size_profile(nx.path_graph(3), masses=masses)
 
 
 def test_every_form_of_masses_gives_one_answer(tmp_path):

@@ -59,7 +59,7 @@ def confirms(
     run: Run,
     near_eigenspace: bool = False,
 ) -> bool:
-    """Say whether no set is below the positive ratio that is claimed for its number of terminals.
+    """Say whether no set is below the positive ratio that is claimed for its size, in `counts`.
 
     A set's ratio is its cost over the lesser of its mass and that of the rest. The key None stands
     for every number, and must be the only one. `near_eigenspace` bears only on the speed.

@@ -13,7 +13,7 @@ from cheeger.core.adjacency import row_sums
 from cheeger.core.errors import InputError, one_of
 from cheeger.core.graph import Graph
 from cheeger.core.text import counted
-from cheeger.core.types import Csr, Floats, Label, Mask
+from cheeger.core.types import Csr, Floats, Integers, Label, Mask
 from cheeger.proofs.measures import GivenMasses, Measure, cut_weight, outside_neighbours, volume
 
 
@@ -49,6 +49,11 @@ class ExpansionProblem:
         if self.measure is Measure.CONDUCTANCE:
             return self.graph.degrees * self.counted
         return self.counted.astype(np.float64)
+
+    @cached_property
+    def counts(self) -> Integers:
+        """What each vertex adds to a profile's size: 1 if counted, or its mass in lowest terms."""
+        return (self.given.in_lowest_terms[0] if self.given else self.counted).astype(np.int64)
 
     @cached_property
     def total_mass(self) -> Fraction:
@@ -165,7 +170,7 @@ def pose(
             raise InputError(f"a cut must have mass on both sides, so two {holders} must have some")
         # Masses of 0 and 1 only say which vertices count.
         masses = None if (masses[marked] == 1).all() else np.where(marked, masses, 0)
-    if masses is not None and chosen is not Measure.EDGE:
+    if masses is not None and chosen is Measure.CONDUCTANCE:
         raise InputError(
             "conductance takes the degrees for masses; with your own, use the measure 'edge'"
         )

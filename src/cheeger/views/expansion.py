@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -32,17 +33,24 @@ def draw_interval(ax: Axes | None, witness: float, bound: float, quantity: str) 
     return ax
 
 
-def draw_profile(ax: Axes | None, lower: Floats, upper: Floats, quantity: str) -> Axes:
-    """Draw the best value found at sizes 1, 2, ..., above its lower bound."""
+def draw_profile(
+    ax: Axes | None,
+    lower: Floats,
+    upper: Floats,
+    quantity: str,
+    masses: Sequence[int] | None = None,
+) -> Axes:
+    """Draw the best value found at sizes 1, 2, ..., or at `masses`, above its lower bound."""
     ax, sizes = axes_for(ax), np.arange(1, len(upper) + 1)
     few = len(sizes) <= _LINEAR_SIZES
     if len(sizes) > _MOST_POINTS:  # each point is the least over the sizes up to the next
         sizes = np.unique(np.geomspace(1, len(sizes), _MOST_POINTS).astype(sizes.dtype))
         lower, upper = (np.minimum.reduceat(values, sizes - 1) for values in (lower, upper))
+    sizes = sizes if masses is None else np.array(masses)[sizes - 1]
     ax.fill_between(sizes, lower, upper, color=MUTED, alpha=0.2, linewidth=0)
     ax.plot(sizes, upper, "o-" if few else "-", color=WITNESS, markersize=4, label="best set found")
     ax.plot(sizes, lower, "--", color=BOUND, label="lower bound")
-    ax.set(xlabel="vertices in the set", ylabel=quantity)
+    ax.set(xlabel="vertices in the set" if masses is None else "mass of the set", ylabel=quantity)
     if few:
         ax.set_ylim(bottom=0)
         ax.locator_params("x", integer=True)

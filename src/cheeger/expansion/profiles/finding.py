@@ -16,14 +16,16 @@ from cheeger.expansion.exact import tree_of
 from cheeger.expansion.interval import Interval, goal_below
 from cheeger.expansion.profiles.prefixes import measure_prefixes, pose_profile
 from cheeger.expansion.profiles.result import SizeProfile
+from cheeger.expansion.results import masses_of
 from cheeger.expansion.search.tree import SearchTree, ThresholdSearch
 from cheeger.expansion.strategy import first_cut, narrow
+from cheeger.io.masses import MassesLike
 from cheeger.io.objects import GraphLike, as_graph
 from cheeger.linalg.hints import HINTS
 from cheeger.proofs.bound import Bound
 from cheeger.proofs.connectivity import Connectivity
 from cheeger.proofs.exhaustive import MAX_VERTICES, Exhaustive, on_trust
-from cheeger.proofs.profiles import ProfileProblem
+from cheeger.proofs.profiles import ProfileProblem, last_members
 from cheeger.proofs.sizes import BoundBySize, SizeBound
 
 _SMALL = 128  # vertices: the exhaustive search goes first
@@ -38,6 +40,7 @@ def size_profile(
     measure: str = "cut",
     terminals: Iterable[Label] | None = None,
     *,
+    masses: MassesLike = None,
     weight: Weight = True,
     time_limit: float | None = 10,
     seed: int = 0,
@@ -47,7 +50,8 @@ def size_profile(
     """Find the best set of each size, up to half of the vertices, with a lower bound for each.
 
     `measure` is ``"cut"`` for the weight that leaves the set, or one of the measures of `constant`,
-    whose other parameters this shares. With `terminals`, a size counts only those.
+    whose other parameters this shares. With `terminals`, a size counts only those. With `masses`,
+    which must be whole, it is a set's mass.
 
     Examples
     --------
@@ -62,14 +66,18 @@ def size_profile(
     Internet Mathematics 6 (2009).
     """
     with Run(time_limit, progress, seed, threads) as run:
-        return find_profile(as_graph(graph, weight), measure, terminals, run)
+        return find_profile(as_graph(graph, weight), measure, terminals, run, masses)
 
 
 def find_profile(
-    graph: Graph, measure: str, terminals: Iterable[Label] | None, run: Run
+    graph: Graph,
+    measure: str,
+    terminals: Iterable[Label] | None,
+    run: Run,
+    masses: MassesLike = None,
 ) -> SizeProfile:
     """Do the work of `size_profile`."""
-    profile = pose_profile(graph, measure, terminals)
+    profile = pose_profile(graph, measure, terminals, masses)
     search, n = _ProfileSearch(profile, run), profile.problem.graph.n_vertices
     if n <= _SMALL:
         search.settle_sizes(_BRIEF_WORK)
@@ -86,7 +94,7 @@ class _ProfileSearch:
     def __init__(self, profile: ProfileProblem, run: Run) -> None:
         self._profile, self._problem, self._run = profile, profile.problem, run
         problem, count = profile.problem, len(profile.sizes)
-        self._counts = problem.counted.astype(np.float64)
+        self._counts = problem.counts.astype(np.float64)
         self._orders: dict[int, Indices] = {}
         self._sources, self._lengths = np.zeros(count, np.int32), np.zeros(count, np.int32)
         self._upper = np.full(count, np.inf)
@@ -95,15 +103,16 @@ class _ProfileSearch:
         self._by_size: list[tuple[BoundBySize, SizeBound]] = []
         self._tree: SearchTree | None = None
         self.searched: dict[int, Bound] = {}
-        # The lightest terminals alone are the lighter side, so every size has a finite value.
+        # The lightest terminals alone are the lighter side, so each size that they reach is finite.
         self._offer(np.lexsort((problem.graph.degrees, ~problem.counted)).astype(np.int32))
         self._grow_from(self._constant.side)
+        self._fill_in(np.isinf(self._upper), run.unlimited())
 
     def settle_sizes(self, most_work: float) -> None:
         """Search each size exhaustively, smallest first, until one takes over `most_work`."""
-        for size in range(len(self.searched) + 1, len(self._upper) + 1):
-            self._run.report(f"size {size} of {len(self._upper)}")
-            if self._run.expired or not self._settle(size, most_work):
+        for index in range(len(self.searched), len(self._upper)):
+            self._run.report(f"size {index + 1} of {len(self._upper)}")
+            if self._run.expired or not self._settle(index, most_work):
                 return
 
     def apply_scalable_methods(self) -> None:
@@ -114,6 +123,8 @@ class _ProfileSearch:
         self._grow_from(self._constant.side)
         self._offer_pockets(run.share(0.2))
         self._restart(run.share(0.4))
+        if self._counts.max() > 1:
+            self._fill_in(np.arange(len(self._upper)) >= len(self.searched), run.share(0.2))
         if problem.graph.components[0] == 1 and not problem.by_vertex:
             self._bound_by_size(run)
 
@@ -129,13 +140,14 @@ class _ProfileSearch:
             fingerprint=graph.fingerprint,
             measure=self._profile.quantity,
             terminals=problem.terminals_in(graph),
+            masses=masses_of(problem),
             weighted=graph.weighted and not problem.by_vertex,
             lower=np.array([bound.value for bound in bounds]),
             upper=self._upper,
             orders=tuple(tuple(problem.graph.labels_of(order)) for order in orders),
             sources=sources.astype(np.int32),
             lengths=self._lengths,
-            searched=self._profile.sizes <= len(self.searched),
+            searched=np.arange(len(self._upper)) < len(self.searched),
             for_constant=proof[0],
             by_size=tuple(certificate for certificate, _ in self._by_size),
         )
@@ -144,23 +156,41 @@ class _ProfileSearch:
     def _offer(self, order: Indices, insist: bool = False) -> None:
         """Keep the prefixes of `order` that are the best so far; on insisting, all of it too."""
         sizes, values = measure_prefixes(self._profile, order)
-        ends = np.flatnonzero((sizes >= 1) & (sizes <= len(self._upper)))
-        ends = ends[values[ends] < self._upper[sizes[ends] - 1]]
+        ends = np.flatnonzero((sizes >= 1) & (sizes <= self._profile.sizes[-1]))
+        indices = self._profile.sizes.searchsorted(sizes)
+        ends = ends[values[ends] < self._upper[indices[ends]]]
         ends = ends[np.argsort(-values[ends], kind="stable")]  # the best of a size is written last
         ends = np.append(ends, len(order) - 1) if insist else ends
-        key, places = max(self._orders, default=0) + 1, sizes[ends] - 1
+        key, places = max(self._orders, default=0) + 1, indices[ends]
         self._upper[places], self._lengths[places] = values[ends], ends + 1
         self._sources[places], self._orders[key] = key, order
-        self._orders = {int(kept): self._orders[kept] for kept in np.unique(self._sources)}
+        self._orders = {int(kept): self._orders[kept] for kept in np.unique(self._sources) if kept}
 
     def _grow_from(self, side: Mask) -> None:
         order = order_through(self._problem.csr, side)
         self._offer(order)
         self._offer(order[::-1].copy())
 
-    def _settle(self, size: int, most_work: float) -> bool:
+    def _fill_in(self, wanted: Mask, run: Run) -> None:
+        """Reach the sizes that unequal masses step over, from as near the best cut as can be."""
+        if not wanted.any():
+            return
+        order = order_through(self._problem.csr, self._constant.side)
+        counts = self._problem.counts[order]
+        last, steps = last_members(counts).tolist(), counts.tolist()
+        for size in self._profile.sizes[wanted].tolist():
+            if run.expired:
+                return
+            members = []
+            while size:
+                members.append(last[size])
+                size -= steps[last[size]]
+            self._offer(order[members[::-1]])
+
+    def _settle(self, index: int, most_work: float) -> bool:
         problem, best = self._problem, np.zeros(len(self._counts), np.bool_)
-        best[self._orders[self._sources[size - 1]][: self._lengths[size - 1]]] = True
+        size = int(self._profile.sizes[index])
+        best[self._orders[self._sources[index]][: self._lengths[index]]] = True
         goal = goal_below(problem, least := self._ratio(best))
         if goal > 0:
             search = ThresholdSearch(self._tree or self._build_tree(), goal, size)
@@ -180,7 +210,7 @@ class _ProfileSearch:
         return self._problem.value(self._problem.lighter_side(side)) or Fraction(0)
 
     def _build_tree(self) -> SearchTree:
-        uppers = enumerate(self._upper.tolist(), 1)
+        uppers = zip(self._profile.sizes.tolist(), self._upper.tolist(), strict=True)
         ceiling = max(Fraction(upper) / self._profile.per_ratio(size) for size, upper in uppers)
         self._tree = tree_of(self._problem, ceiling, by_count=True)
         return self._tree

@@ -10,21 +10,24 @@ from cheeger.core.graph import Graph
 from cheeger.core.types import Csr, Floats, Indices, Label
 from cheeger.cuts.sweep import prefix_cuts
 from cheeger.expansion.questions import Question
+from cheeger.io.masses import MassesLike
 from cheeger.proofs.measures import Measure
 from cheeger.proofs.profiles import ProfileProblem, Quantity, divided
 
 
-def pose_profile(graph: Graph, measure: str, terminals: Iterable[Label] | None) -> ProfileProblem:
+def pose_profile(
+    graph: Graph, measure: str, terminals: Iterable[Label] | None, masses: MassesLike = None
+) -> ProfileProblem:
     """State the profile that a user asks for."""
     quantity = one_of(Quantity, measure, "measure")
     ratio = Measure.EDGE if quantity is Quantity.CUT else quantity
-    return ProfileProblem(Question.of(ratio, terminals).pose(graph), quantity)
+    return ProfileProblem(Question.of(ratio, terminals, None, masses).pose(graph), quantity)
 
 
 def measure_prefixes(profile: ProfileProblem, order: Indices) -> tuple[Indices, Floats]:
     """Return the size of each prefix, and its quantity: too high by a few times `slack` at most."""
     problem = profile.problem
-    sizes = problem.counted[order].cumsum(dtype=np.int32)
+    sizes = problem.counts[order].cumsum(dtype=np.int32)
     if problem.by_vertex:
         costs = _neighbours(problem.csr, order)
     else:

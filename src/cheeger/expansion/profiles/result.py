@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -19,9 +20,10 @@ from cheeger.core.types import Floats, Indices, Label, Mask
 from cheeger.expansion.interval import TOLERANCE
 from cheeger.expansion.profiles.prefixes import measure_prefixes, pose_profile
 from cheeger.expansion.results import MEASURE_NAMES
+from cheeger.io.masses import Masses
 from cheeger.linalg.hints import HINTS
 from cheeger.proofs.lower_bound import LowerBound
-from cheeger.proofs.profiles import ProfileProblem, Quantity
+from cheeger.proofs.profiles import ProfileProblem, Quantity, last_members
 from cheeger.proofs.sizes import BoundBySize
 
 if TYPE_CHECKING:
@@ -46,10 +48,12 @@ class SizeProfile(Certified):
 
     Attributes
     ----------
+    masses
+        What each vertex counts toward a size, or None unless masses were given.
     weighted
         Whether any weight other than 1 played a part. None if it was stored without this.
     lower, upper
-        For sizes 1, 2, ..., rounded outward.
+        For each of the `sizes`, rounded outward.
     orders, sources, lengths
         The set at index i is the first ``lengths[i]`` labels of ``orders[sources[i]]``.
     searched
@@ -62,6 +66,7 @@ class SizeProfile(Certified):
 
     measure: Quantity
     terminals: frozenset[Label] | None
+    masses: Masses | None = None
     weighted: bool | None = None
     lower: Floats
     upper: Floats
@@ -72,10 +77,14 @@ class SizeProfile(Certified):
     for_constant: LowerBound = evidence()
     by_size: tuple[BoundBySize, ...] = evidence()
 
-    @property
-    def sizes(self) -> range:
-        """The sizes, from 1 to half of the vertices or terminals."""
-        return range(1, len(self.upper) + 1)
+    @cached_property
+    def sizes(self) -> Sequence[int]:
+        """The sizes that a set can have, up to half of the vertices, terminals or mass."""
+        if self.masses is None:
+            return range(1, len(self.upper) + 1)
+        masses = np.array(list(self.masses.values()), np.int64)
+        unit = np.gcd.reduce(masses)
+        return tuple((unit * np.flatnonzero(last_members(masses // unit) >= 0)).tolist())
 
     @property
     def guarantee(self) -> Guarantee:
@@ -91,15 +100,16 @@ class SizeProfile(Certified):
     @property
     def bisection(self) -> Entry:
         """The largest size. For the measure ``"cut"``, its value is the bisection width."""
-        return self[len(self)]
+        return self[self.sizes[-1]]
 
     def __len__(self) -> int:
         return len(self.upper)
 
     def __getitem__(self, size: int) -> Entry:
         if size not in self.sizes:
-            raise IndexError(f"the sizes run from 1 to {len(self)}")
-        index = size - 1
+            gaps = "" if self.masses is None else f", and no set has the mass {size} among them"
+            raise IndexError(f"the sizes run from {self.sizes[0]} to {self.sizes[-1]}{gaps}")
+        index = self.sizes.index(size)
         cut = frozenset(self.orders[self.sources[index]][: self.lengths[index]])
         lower, upper = float(self.lower[index]), float(self.upper[index])
         return Entry(size, lower, upper, bool(self._met(index)), cut)
@@ -110,7 +120,7 @@ class SizeProfile(Certified):
     def landmarks(self, most: int = _ROWS) -> list[Entry]:
         """Return every entry of a short profile, or `most` of a long one at growing intervals."""
         spread = np.unique(np.geomspace(1, len(self), most).round().astype(int)).tolist()
-        return [self[size] for size in (self.sizes if len(self) <= most else spread)]
+        return list(self) if len(self) <= most else [self[self.sizes[at - 1]] for at in spread]
 
     @property
     def name(self) -> str:
@@ -127,7 +137,9 @@ class SizeProfile(Certified):
         lines = [f"The {self.headline()}; lower bounds are {self.guarantee}."]
         lines.append(f"{'size':>7}  {self.name:<20}  best set found")
         lines += [f"{e.size:>7}  {_span(e):<20}  {listed(e.cut, 6)}" for e in self.landmarks()]
-        if self.terminals is not None:
+        if self.masses is not None:
+            lines.append(f"A size is a sum of the masses {self.masses}.")
+        elif self.terminals is not None:
             lines.append(f"A size counts only the terminals: {listed(self.terminals)}.")
         elif self.measure is Quantity.CUT:
             lines.append(f"The bisection width is {_span(self.bisection)}.")
@@ -137,10 +149,12 @@ class SizeProfile(Certified):
         """Return the whole claim in one sentence."""
         weights = {True: "weighted ", False: "unweighted ", None: ""}[self.weighted]
         members = "vertices" if self.terminals is None else f"terminals ({listed(self.terminals)})"
+        members = members if self.masses is None else f"in the masses {self.masses}"
+        span = f"{self.sizes[0]:,} to {self.sizes[-1]:,}"
         return (
-            f"The least {weights}{self.name} of a set of 1 to {len(self):,} {members} is within "
+            f"The least {weights}{self.name} of a set of {span} {members} is within "
             f"the stated bounds, which meet at {counted(int(self._met(slice(None)).sum()), 'size')}"
-            f"; at size {len(self):,} it is {_span(self.bisection)} ({self.guarantee})."
+            f"; at size {self.sizes[-1]:,} it is {_span(self.bisection)} ({self.guarantee})."
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -151,12 +165,13 @@ class SizeProfile(Certified):
         """Draw both ends against the size."""
         from cheeger.views.expansion import draw_profile
 
-        return draw_profile(ax, self.lower, self.upper, self.name)
+        masses = None if self.masses is None else self.sizes
+        return draw_profile(ax, self.lower, self.upper, self.name, masses)
 
     def audit(self, graph: Graph, run: Run) -> Iterator[Check]:
         """Measure every set again, and check every bound."""
-        profile = pose_profile(graph, self.measure, self.terminals)
-        problem, counts = profile.problem, profile.problem.counted.astype(np.float64)
+        profile = pose_profile(graph, self.measure, self.terminals, self.masses)
+        problem, counts = profile.problem, profile.problem.counts.astype(np.float64)
         columns = (self.lower, self.upper, self.sources, self.lengths, self.searched)
         if any(column.shape != profile.sizes.shape for column in columns):
             raise InputError("the profile does not have one entry for each size")
@@ -167,8 +182,9 @@ class SizeProfile(Certified):
             return
         yield Check("sets", True, "each has its size, and a value within its bounds")
         by_size = [(each, each.by_size(problem.csr, counts, HINTS, run)) for each in self.by_size]
-        sizes = profile.sizes[self.searched & (self.lower > 0)].tolist()
-        searched = profile.search({size: self.lower[size - 1] for size in sizes}, run)
+        claimed = self.searched & (self.lower > 0)
+        sizes = profile.sizes[claimed].tolist()
+        searched = profile.search(dict(zip(sizes, self.lower[claimed], strict=True)), run)
         bounds = profile.bounds(self.for_constant.check(problem, HINTS, run), by_size, searched)
         stand = len(searched) == len(sizes) and (self.lower <= [b.value for b in bounds]).all()
         detail = f"{counted(len(sizes), 'size')} by a separate search, the rest by certificates"

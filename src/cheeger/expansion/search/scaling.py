@@ -40,7 +40,7 @@ class ScaledGraph(NamedTuple):
 def scale_graph(problem: ExpansionProblem, by_count: bool = False) -> tuple[ScaledGraph, Fraction]:
     """Return a problem's scaled, and the factor by which its ratios are the true ones.
 
-    With `by_count`, the size of a set is its number of terminals, whatever their masses.
+    With `by_count`, the size of a set is the sum of the problem's `counts`, whatever the masses.
     """
     mass_unit = Fraction(1)
     if problem.given is not None and (lowest := problem.given.in_lowest_terms)[0].sum() < _EXACT:
@@ -52,8 +52,8 @@ def scale_graph(problem: ExpansionProblem, by_count: bool = False) -> tuple[Scal
     if not whole and divisible and (divided := _divide_by_grain(problem)) is not None:
         csr, masses, grain = divided
         whole = True
-    steps, unit = problem.counted.astype(np.int32), 1.0
-    if uneven := by_volume or problem.given is not None:
+    steps, unit = (problem.counts if by_count else problem.counted).astype(np.int32), 1.0
+    if uneven := by_volume or (problem.given is not None and not by_count):
         steps, unit = (steps, masses.sum() / steps.sum()) if by_count else _steps(masses, whole)
     proportional = not uneven or (whole and unit % 1 == 0 and (steps * unit == masses).all())
     scaled = ScaledGraph(csr, masses, steps, float(unit), bool(proportional), bool(whole))

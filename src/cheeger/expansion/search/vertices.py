@@ -4,7 +4,6 @@ A set grows from one vertex, and each neighbour either joins it or is barred for
 neighbours, and those for which the set has no room, are the least that any completion costs.
 """
 
-import math
 from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
@@ -12,20 +11,21 @@ from typing import NamedTuple
 import numpy as np
 
 from cheeger.core.kernel import kernel
-from cheeger.core.types import Csr, Indices, Mask
+from cheeger.core.types import Csr, Integers, Mask
 from cheeger.expansion.search.subtrees import FREE, INSIDE, OUTSIDE, Prefixes
 from cheeger.expansion.search.tree import SearchTree, Task
 from cheeger.proofs.expansion import ExpansionProblem
+from cheeger.proofs.search.neighbours import Sizes, whole_sizes
 
 _NEIGHBOUR, _BARRED = 3, 4  # as FREE and OUTSIDE, but next to the set
 
 
 class _NeighbourLimits(NamedTuple):
-    """A set with s terminals is sought if it has fewer than ``limits[s]`` outside neighbours."""
+    """A set with k outside neighbours is sought if its size is at least ``needed[k]``."""
 
     csr: Csr
-    counted: Mask
-    limits: Indices
+    sizes: Sizes
+    needed: Integers
 
 
 class VertexTree(SearchTree):
@@ -40,14 +40,8 @@ class VertexTree(SearchTree):
 
     def task(self, bound: Fraction, size: int | None) -> Task:
         """Return the task that looks in some subtrees for a set below `bound`."""
-        problem = self.problem
-        sizes = range((size or int(problem.total_mass) // 2) + 1)
-        limits = np.array(
-            [math.ceil(bound * s) if size in (None, s) else 0 for s in sizes], np.int32
-        )
-        return partial(
-            _search_subtrees, _NeighbourLimits(problem.csr, problem.counted, limits), size is None
-        )
+        target = _NeighbourLimits(self.problem.csr, *whole_sizes(self.problem, bound, size))
+        return partial(_search_subtrees, target, size is None)
 
 
 def _search_subtrees(
@@ -57,40 +51,41 @@ def _search_subtrees(
     n = pending.shape[1]
     stack = np.concatenate([pending[::-1], np.empty((n + 1, n), np.uint8)])
     found, depth, work = _find_set(target, in_one_piece, stack, len(pending), allowance)
-    return stack[depth - 1] == INSIDE if found else None, stack[:depth][::-1].copy(), work
+    return stack[found] == INSIDE if found >= 0 else None, stack[:depth][::-1].copy(), work
 
 
 @kernel
 def _find_set(
     target: _NeighbourLimits, in_one_piece: bool, stack: Prefixes, depth: int, allowance: int
-) -> tuple[bool, int, int]:
-    """Pop and branch until the top of the stack is a set sought."""
-    work, most = 0, len(target.limits) - 1
-    while depth > 0 and work < allowance:
+) -> tuple[int, int, int]:
+    """Pop and branch until a row of the stack holds a set sought. Return that row first, or -1."""
+    found, work, most = -1, 0, target.sizes.most
+    while depth > 0 and work < allowance and found < 0:
         work += 1 + len(target.csr.indices) // 256
         node = stack[depth - 1]
         size, neighbours, barred, waiting = _count(target, node)
-        if size <= most and neighbours + barred < target.limits[size]:
-            return True, depth, work
-        hopeless = size > most or barred + max(0, waiting - (most - size)) >= target.limits[most]
+        if target.needed[neighbours + barred] <= size <= most:
+            found = depth - 1
+        forced = barred + max(0, waiting - max(0, most - size) // target.sizes.lightest)
+        hopeless = size > most or target.needed[forced] > most
         vertex = -1 if hopeless else _next_vertex(target, node, in_one_piece and size > 0)
         if vertex < 0:
             depth -= 1
         else:
             _branch(target.csr, node, stack[depth], vertex)
             depth += 1
-    return False, depth, work
+    return found, depth, work
 
 
 @kernel
 def _count(target: _NeighbourLimits, node: Prefixes) -> tuple[int, int, int, int]:
-    """Count the set's terminals, its open and barred neighbours, and the open terminals."""
+    """Return the set's size, its open and barred neighbours, and the open terminals."""
     size = neighbours = barred = waiting = 0
     for v in range(len(node)):
-        size += (node[v] == INSIDE) & target.counted[v]
+        size += (node[v] == INSIDE) * target.sizes.steps[v]
         neighbours += node[v] == _NEIGHBOUR
         barred += node[v] == _BARRED
-        waiting += (node[v] == _NEIGHBOUR) & target.counted[v]
+        waiting += (node[v] == _NEIGHBOUR) & (target.sizes.steps[v] > 0)
     return size, neighbours, barred, waiting
 
 

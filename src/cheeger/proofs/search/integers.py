@@ -30,7 +30,7 @@ class IntegerGraph:
     weights
         The adjacency matrix. If most pairs have one weight, it is taken from every pair.
     steps
-        What each vertex adds to a set's size: about its mass in some unit, or else 1 `by_count`.
+        What each vertex adds to a set's size: about its mass in some unit, or else its count.
     symmetric
         Whether masses are exactly proportional to steps, so that no set needs credits.
     """
@@ -43,13 +43,15 @@ class IntegerGraph:
         self._unit = Fraction((problem.graph.big or [csr.weights])[0][0]) / edges[0]
         rows, degrees = row_of_entries(csr), np.zeros(n, object)
         np.add.at(degrees, rows, edges)
-        steps = masses = problem.counted.astype(np.int64).astype(object)
+        masses = problem.counted.astype(np.int64).astype(object)
         if problem.measure is Measure.CONDUCTANCE:
             masses, self._unit = masses * (degrees + 2 * loops), Fraction(1)
         elif problem.given is not None:
             masses, unit = problem.given.in_lowest_terms
             self._unit /= unit
-        if not by_count:
+        if by_count:
+            steps = problem.counts.astype(object)
+        else:
             steps = masses // max(math.gcd(*masses), 1)
             if steps.sum() > (most := max(_MOST_STEPS, 4 * n)):
                 steps = (2 * most * masses + masses.sum()) // (2 * masses.sum())

@@ -7,6 +7,7 @@ grown: parts further apart add both their sizes and their neighbours, so one of 
 
 from fractions import Fraction
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,54 +17,81 @@ from cheeger.proofs.expansion import ExpansionProblem
 from cheeger.proofs.search.frontier import Frontier
 
 _FREE, _INSIDE, _BARRED = range(3)
+_RANGE = 2**60
+
+
+class Sizes(NamedTuple):
+    """Masses as integers, rounded down if huge; the least that is not 0; the most in one set."""
+
+    steps: Integers
+    lightest: int
+    most: int
 
 
 def search(problem: ExpansionProblem, ratio: Fraction, size: int | None) -> Frontier:
-    """Return the search for a set, of `size` terminals or any number, below `ratio`."""
-    n, (top, bottom) = len(problem.counted), ratio.as_integer_ratio()
-    sizes = range((size or int(problem.total_mass) // 2) + 1)
-    limits = [min((top * s - 1) // bottom, n) if size in (None, s) else -1 for s in sizes]
-    expand = partial(_expand, problem.csr, problem.counted, size is None)
-    return Frontier(expand, np.full(n, _FREE, np.int64), np.array(limits, np.int64))
+    """Return the search for a set, of one `size` or of any, below `ratio`."""
+
+    def is_below(leaf: Integers) -> bool:
+        value = problem.value(leaf == _INSIDE)
+        return value is not None and value < ratio
+
+    sizes, needed = whole_sizes(problem, ratio, size)
+    expand = partial(_expand, problem.csr, sizes, size is None)
+    return Frontier(expand, np.full(len(problem.counted), _FREE, np.int64), needed, is_below)
+
+
+def whole_sizes(
+    problem: ExpansionProblem, ratio: Fraction, size: int | None
+) -> tuple[Sizes, Integers]:
+    """Return sizes, and the least that a set below `ratio` has with 0, 1, ... neighbours."""
+    n, given = len(problem.counted), problem.given
+    masses, unit = given.in_lowest_terms if given else (problem.counts, Fraction(1))
+    divisor = int(masses.sum()) // _RANGE + 1
+    steps, lost = (masses // divisor).astype(np.int64), n * (divisor > 1)
+    most = size or int(masses.sum()) // divisor // 2
+    bottom, top = (ratio * unit * divisor).as_integer_ratio()
+    needed = [min(max(k * top // bottom + 1 - lost, size or 0), most + 1) for k in range(n + 1)]
+    lightest = int(steps[steps > 0].min())
+    return Sizes(steps, lightest, most), np.array(needed, np.int64)
 
 
 @kernel
 def _expand(
     csr: Csr,
-    counted: Mask,
+    sizes: Sizes,
     together: bool,
-    limits: Integers,
+    needed: Integers,
     stack: Integers,
     depth: int,
     allowance: int,
 ) -> tuple[int, int, bool]:
-    """Search as `Frontier` asks. No limit is above the last."""
-    n, work, beside = len(counted), 0, np.zeros(len(counted), np.bool_)
+    """Search as `Frontier` asks."""
+    n, work, beside = len(sizes.steps), 0, np.zeros(len(sizes.steps), np.bool_)
     while depth > 0 and work < allowance:
         depth, work = depth - 1, work + n + len(csr.indices)
-        node, room, empty = stack[depth], len(limits) - 1, True
+        node, room, empty = stack[depth], sizes.most, True
         for v in range(n):
             beside[v] = False
         for v in range(n):
             if node[v] == _INSIDE:
-                room, empty = room - int(counted[v]), False
+                room, empty = room - sizes.steps[v], False
                 for entry in range(csr.indptr[v], csr.indptr[v + 1]):
                     beside[csr.indices[entry]] = node[csr.indices[entry]] != _INSIDE
         neighbours = barred = waiting = 0
         for v in range(n):
             neighbours += int(beside[v])
             barred += int(beside[v] and node[v] == _BARRED)
-            waiting += int(beside[v] and node[v] == _FREE and counted[v])
-        if room < 0 or barred + max(waiting - room, 0) > limits[-1]:
+            waiting += int(beside[v] and node[v] == _FREE and sizes.steps[v] > 0)
+        if room < 0 or needed[barred + max(waiting - room // sizes.lightest, 0)] > sizes.most:
             continue
-        if neighbours <= limits[len(limits) - 1 - room]:
-            return depth, work, True
         chosen = _next_vertex(csr, node, beside, empty or not together)
         if chosen >= 0:
             for v in range(n):
                 stack[depth + 1, v] = node[v]
             node[chosen], stack[depth + 1, chosen] = _BARRED, _INSIDE
             depth += 2
+        elif sizes.most - room >= needed[neighbours]:
+            return depth, work, True
     return depth, work, False
 
 
