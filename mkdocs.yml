@@ -28,6 +28,7 @@ nav:
   - Five minutes: index.md
   - Guides:
       - guides/expansion.md
+      - guides/bisection.md
       - guides/topologies.md
       - guides/communities.md
       - guides/clustering.md

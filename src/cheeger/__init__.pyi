@@ -23,6 +23,7 @@ from .estimators import estimate as estimate
 from .estimators import estimate_from_spectrum as estimate_from_spectrum
 from .estimators import train as train
 from .expansion import at_least as at_least
+from .expansion import bisection as bisection
 from .expansion import constant as constant
 from .expansion import constants as constants
 from .expansion import set_expansion as set_expansion

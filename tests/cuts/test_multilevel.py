@@ -30,7 +30,7 @@ def test_moves_never_worsen_a_cut_and_know_its_ratio(graph, seed):
     csr, masses = as_graph(graph).csr, some_masses(len(graph), seed)
     start = np.random.default_rng(seed).random(len(graph)) < 0.5
     start[:2] = True, False
-    side, ratio = improve_by_moves(csr, masses, start)
+    side, (_, ratio) = improve_by_moves(csr, masses, start)
     assert ratio == pytest.approx(cut_ratio(csr, masses, side))
     assert ratio <= cut_ratio(csr, masses, start) * (1 + 1e-12)
 
@@ -58,6 +58,7 @@ def test_least_mass_passes_over_a_whisker_and_a_start_is_kept():
     nx.add_path(graph, [0, *range(200, 260)])
     csr, masses, random = as_graph(graph).csr, np.ones(260), np.random.default_rng(0)
     balanced = multilevel_cut(csr, masses, random, least_mass=125)
-    assert (weight_leaving(csr, balanced), balanced.sum()) == (4, 130)
-    kept = multilevel_cut(csr, masses, random, start=np.arange(260) >= 200)
+    assert weight_leaving(csr, balanced) == 4
+    assert 125 <= balanced.sum() <= 135
+    kept = multilevel_cut(csr, masses, random, parents=[np.arange(260) >= 200])
     assert cut_ratio(csr, masses, kept) == 1 / 60

@@ -12,7 +12,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import cheeger
-from tests.oracles import clustering, community, expansion, sparsifiers
+from tests.oracles import bisections, clustering, community, expansion, sparsifiers
 
 GRAPH = nx.wheel_graph(6)
 GRAPH.add_edges_from([(5, 6), (6, 1), (2, 4)])
@@ -60,6 +60,13 @@ def true_profile(result, graph):
     least = least_by_size(graph, result.measure, result.terminals)
     bounds = enumerate(zip(result.lower, result.upper, strict=True), 1)
     return all(low * (1 - 1e-9) <= least[size] <= high * (1 + 1e-9) for size, (low, high) in bounds)
+
+
+def true_bisection(result, graph):
+    asked = result.imbalance, result.terminals
+    least, weight = bisections.minimum(graph, *asked), expansion.cut(graph, result.cut)
+    fits = bisections.balanced(graph, result.cut, *asked) and result.sizes[0] == len(result.cut)
+    return fits and result.lower <= least <= weight == result.upper
 
 
 def true_plan(result, graph):
@@ -167,6 +174,7 @@ KINDS = {
     "terminals": (lambda: cheeger.constant(GRAPH, "conductance", [0, 3, 6]), true_constant),
     "decision": (lambda: cheeger.at_least(GRAPH, 1, weight=None), true_constant),
     "profile": (lambda: cheeger.size_profile(GRAPH, "edge"), true_profile),
+    "bisection": (lambda: cheeger.bisection(GRAPH, 0.25), true_bisection),
     "strengthened": (lambda: cheeger.strengthen(GRAPH, max_edges=2), true_plan),
     "communities": (lambda: cheeger.communities(GRAPH, bound=True), true_partition),
     "gap": (lambda: cheeger.modularity_gap(GRAPH), true_gap),

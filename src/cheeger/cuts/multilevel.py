@@ -1,16 +1,20 @@
 """Multilevel bisection: contract a graph until it is tiny, cut it, and refine on the way back."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from cheeger.core.kernel import kernel
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices, Mask
-from cheeger.cuts.coarsening import Level
-from cheeger.cuts.moves import improve_by_moves
+from cheeger.cuts.coarsening import Level, project
+from cheeger.cuts.moves import ScoredCut, improve_by_moves
+from cheeger.cuts.tally import unsigned
 
 _COARSEST = 48
 _STARTS = 4
 _RUN = 256  # vertices are shuffled only within runs of this length, to keep them in the cache
+_SLACKS = (0.0, 0.003, 0.01, 0.03)  # of the mass: what a side may lack on the coarsest level
 
 
 def multilevel_cut(
@@ -18,50 +22,70 @@ def multilevel_cut(
     masses: Floats,
     random: np.random.Generator,
     least_mass: float = 0.0,
-    start: Mask | None = None,
+    parents: Sequence[Mask] | None = None,
     run: Run | None = None,
 ) -> Mask | None:
-    """Return a cut with a low cut / min(mass, rest), or None if the time ends too soon.
+    """Return the side of `multilevel_search`, or None if the time ends too soon."""
+    cut = multilevel_search(csr, masses, random, least_mass, parents or (), run)
+    return None if cut is None else cut.side
+
+
+def multilevel_search(
+    csr: Csr,
+    masses: Floats,
+    random: np.random.Generator,
+    least_mass: float,
+    parents: Sequence[Mask],
+    run: Run | None,
+) -> ScoredCut | None:
+    """Return a good cut, for the objective of `improve_by_moves`; None if the time ends too soon.
 
     Parameters
     ----------
-    least_mass
-        Sides lighter than this are penalised, as in `improve_by_moves`.
-    start
-        A cut to improve. None of its edges is contracted.
+    parents
+        Cuts whose edges are not contracted. The search starts from the first, and so can take the
+        best stretches of each.
     """
-    side = np.zeros(len(masses), np.bool_) if start is None else start
-    sizes, heaviest = np.ones(len(masses)), 2 * masses.sum() / _COARSEST
+    labels = np.zeros(len(masses), np.int32)
+    for bit, parent in enumerate(parents):
+        labels |= parent << np.int32(bit)
+    total, sizes = masses.sum(), np.ones(len(masses))
     level, finer = Level(csr, masses), []
     while (n := level.size) > _COARSEST:
         if run is not None and run.expired:
             return None
-        visits = (np.arange(n) // _RUN + random.random(n)).argsort().astype(np.int32)
         group, totals = np.full(n, -1, np.int32), np.empty((n, 2))
-        own = np.column_stack([level.volumes, sizes * random.uniform(1, 1.3, n)])
-        if _group(level.csr, own, side, visits, heaviest, group, totals) > 0.95 * n:
+        noise, visits = random.random(n), np.arange(n, dtype=np.int32)
+        count = _group(*level, sizes, labels, noise, visits, 2 * total / _COARSEST, group, totals)
+        if count > 0.95 * n:
             break
         finer.append((level, group))
-        level, side = level.coarsened(group), np.bincount(group, side) > 0
+        level, labels = level.coarsened(group), project(labels, group, count)
         sizes = np.bincount(group, sizes).astype(np.float64)
-    starts = [side]
-    if start is None:
-        seeds = random.choice(level.size, _STARTS, p=level.volumes / level.volumes.sum())
-        starts = [np.arange(level.size) == seed for seed in seeds]
-    cuts = (improve_by_moves(*level, side, least_mass, run) for side in starts)
-    side = min(cuts, key=lambda cut: cut.ratio).side
-    for level, group in reversed(finer):
-        side = side[group]
-        if run is None or not run.expired:
-            side = improve_by_moves(*level, side, least_mass, run).side
-    return side
+    slack, seed = total * _SLACKS[random.integers(len(_SLACKS))], int(random.integers(2**20))
+
+    def refine(level: Level, side: Mask, depth: int) -> ScoredCut:
+        lacking = max(level.volumes.max() / 2, slack * depth / len(finer)) if depth else 0.0
+        return improve_by_moves(*level, side, max(least_mass - lacking, least_mass / 2), run, seed)
+
+    starts = [labels & 1 > 0]
+    if not parents:
+        seeds = level.volumes.cumsum().searchsorted(total * random.random(_STARTS))
+        starts = [np.arange(level.size) == first for first in seeds]
+    cut = min((refine(level, side, len(finer)) for side in starts), key=lambda cut: cut.score)
+    while finer:
+        level, group = finer.pop()
+        cut = refine(level, cut.side[group], len(finer))
+    return cut
 
 
 @kernel
 def _group(
     csr: Csr,
-    own: Floats,
-    side: Mask,
+    masses: Floats,
+    sizes: Floats,
+    labels: Indices,
+    noise: Floats,
     visits: Indices,
     heaviest: float,
     group: Indices,
@@ -69,30 +93,33 @@ def _group(
 ) -> int:
     """Join each lone vertex to the neighbour with the most weight for its group's size.
 
-    `own` and `totals` hold the mass and the size of each vertex and group. Return the group count.
+    `totals` holds the mass and the size of each group. Return the number of groups.
     """
-    count = 0
+    for v in range(len(visits)):
+        other = v - int(noise[v] * (v % _RUN + 1))
+        visits[v], visits[other] = visits[other], visits[v]
+    count, isolated = 0, -1
     for v in visits:
         if group[v] >= 0:
             continue
-        partner, best = v, 0.0
-        for entry in range(csr.indptr[v], csr.indptr[v + 1]):
-            u = csr.indices[entry]
-            mass, size = own[u, 0], own[u, 1]
+        partner, best, room = v, 0.0, heaviest - masses[v]
+        for entry in range(unsigned(csr.indptr[v]), unsigned(csr.indptr[v + 1])):
+            u = unsigned(csr.indices[entry])
+            mass, size = masses[u], sizes[u] * (1 + 0.3 * noise[u])
             if group[u] >= 0:
-                mass, size = totals[group[u], 0], 2 * totals[group[u], 1]
-            allowed = side[u] == side[v] and mass + own[v, 0] <= heaviest
-            if allowed and csr.weights[entry] > best * size:
+                mass, size = totals[unsigned(group[u]), 0], 2.3 * totals[unsigned(group[u]), 1]
+            if csr.weights[entry] > best * size and labels[u] == labels[v] and mass <= room:
                 partner, best = u, csr.weights[entry] / size
+        if csr.indptr[v] == csr.indptr[v + 1]:  # vertices without edges pair with each other
+            if isolated >= 0 and labels[isolated] == labels[v] and masses[isolated] <= room:
+                partner = isolated
+            isolated = v if partner == v else -1
         if group[partner] < 0:
-            group[partner], totals[count, 0], totals[count, 1] = (
-                count,
-                own[partner, 0],
-                own[partner, 1],
-            )
+            group[partner] = count
+            totals[count, 0], totals[count, 1] = masses[partner], sizes[partner]
             count += 1
         if partner != v:
             group[v] = group[partner]
-            totals[group[v], 0] += own[v, 0]
-            totals[group[v], 1] += own[v, 1]
+            totals[group[v], 0] += masses[v]
+            totals[group[v], 1] += sizes[v]
     return count

@@ -24,6 +24,10 @@ class _TabuState(NamedTuple):
 
 def tabu_search(problem: ExpansionProblem, moves: int, seed: int) -> Mask:
     """Return the best set that so many moves meet, over runs from several starts."""
+    if problem.least_mass:  # single moves would seldom meet the balance
+        from cheeger.cuts.evolution import quick_cut
+
+        return quick_cut(problem.csr, problem.masses, float(problem.least_mass), seed)
     best = np.zeros(len(problem.masses), np.bool_)
     by_vertex = problem.by_vertex
     wander(problem.csr, problem.masses, by_vertex, moves, seed % 2**62, best)

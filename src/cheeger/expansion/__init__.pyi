@@ -1,4 +1,6 @@
 from .batches.stream import constants as constants
+from .bisections.finding import bisection as bisection
+from .bisections.result import Bisection as Bisection
 from .profiles.finding import size_profile as size_profile
 from .profiles.result import SizeProfile as SizeProfile
 from .questions import at_least as at_least

@@ -25,7 +25,7 @@ class Exhaustive(LowerBound):
     """The claim that a search through all sets finds none below `bound`."""
 
     kind, argument = "exhaustive", "exhaustive search"
-    measures = tuple(Measure)
+    measures, needs_connection = tuple(Measure), False
 
     bound: Fraction
 
@@ -87,4 +87,5 @@ def confirms(
 
 def _is_below(problem: ExpansionProblem, ratio: Fraction, side: Mask) -> bool:
     mass = problem.mass(side)
-    return problem.cost(side) < ratio * min(mass, problem.total_mass - mass)
+    light, least = min(mass, problem.total_mass - mass), problem.least_mass
+    return light >= least and problem.cost(side) < ratio * (least or light)

@@ -61,6 +61,11 @@ class ExpansionProblem:
         return self.mass(self.counted)
 
     @property
+    def least_mass(self) -> Fraction:
+        """The mass that each side must have: 0 but for a bisection."""
+        return Fraction(0)
+
+    @property
     def whole_masses(self) -> bool:
         """Whether `masses` holds integers, and no sum of them rounds."""
         if self.given is not None:

@@ -17,6 +17,8 @@ class LowerBound(Certificate):
 
     measures: ClassVar[tuple[Measure, ...]] = (Measure.EDGE, Measure.CONDUCTANCE)
     """The measures for which the argument holds."""
+    needs_connection: ClassVar[bool] = True
+    """Whether it says nothing of the bisections of a disconnected graph."""
 
     @classmethod
     def import_members(cls) -> None:
@@ -37,7 +39,10 @@ class LowerBound(Certificate):
     def check(self, problem: ExpansionProblem, hints: Hints, run: Run, /) -> Bound:
         """Return a lower bound on the constant, with rounding error accounted for."""
         # An isolated vertex has no volume, so an argument about masses would overlook it.
-        applies = problem.measure in self.measures and problem.graph.components[0] == 1
+        any_graph = problem.least_mass > 0 and not self.needs_connection
+        applies = problem.measure in self.measures and (
+            any_graph or problem.graph.components[0] == 1
+        )
         return self.as_bound(problem, self._bound(problem, hints, run) if applies else Fraction(0))
 
     def as_bound(self, problem: ExpansionProblem, shown: Fraction) -> Bound:

@@ -47,6 +47,10 @@ class BoundBySize(LowerBound):
 
 def _least_ratio(problem: ExpansionProblem, bound: SizeBound) -> Fraction:
     """Return the least ratio over all sizes, with each cut rounded up where that is valid."""
+    if least := problem.least_mass:  # the bound on a cut is concave, so it is least at an end
+        total = problem.total_mass
+        ends = min(bound.ratio(least / total), bound.half * total / (2 * least))
+        return for_exact_graph(problem, ends * (1 - 8 * Fraction(EPSILON)))
     if not problem.whole_masses:
         return for_exact_graph(problem, bound.half)
     if problem.integral and problem.graph.big is None:

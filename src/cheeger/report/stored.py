@@ -18,6 +18,7 @@ MISFITS = (ValueError, TypeError, LookupError, ArithmeticError, RecursionError)
 
 _PACKAGE_OF_RESULT = {
     "Analysis": "report.findings",
+    "Bisection": "expansion",
     "Constant": "expansion",
     "Decision": "expansion",
     "SizeProfile": "expansion",

@@ -1,17 +1,17 @@
 """Steps that look for weak cuts."""
 
 from collections.abc import Iterable
+from fractions import Fraction
 
 import numpy as np
 
 from cheeger.core.types import Csr, Floats, Mask
+from cheeger.cuts.evolution import Population
 from cheeger.cuts.improve import improve_by_flow
 from cheeger.cuts.moves import improve_by_moves
-from cheeger.cuts.multilevel import multilevel_cut
 from cheeger.cuts.sweep import cut_ratio, sweep_cut
 from cheeger.expansion.interval import Interval
-
-_LEAST_SHARES = (0.45, 0.0, 0.3, 0.45, 0.15)  # of the mass on each side, restart by restart
+from cheeger.proofs.expansion import ExpansionProblem
 
 
 def flow_passes(csr: Csr) -> int:
@@ -19,20 +19,26 @@ def flow_passes(csr: Csr) -> int:
     return max(20, 40_000_000 // (len(csr.indices) + 10_000))
 
 
-def bisect(interval: Interval, restarts: int, random: np.random.Generator) -> None:
-    """Cut afresh so many times, and refine the best few cuts through further contractions."""
-    csr, masses, run = interval.problem.csr, interval.problem.masses, interval.run
-    ranked: list[tuple[float, Mask]] = []
-    for share in np.resize(_LEAST_SHARES, restarts):
-        side = multilevel_cut(csr, masses, random, share * masses.sum(), run=run)
-        if side is None or run.expired:
-            break
-        ranked = sorted([*ranked, (cut_ratio(csr, masses, side), side)], key=lambda cut: cut[0])[:3]
-    sides = [side for _, side in ranked]
-    for start in [interval.side, *sides][: (restarts + 1) // 2]:
-        refined = multilevel_cut(csr, masses, random, start=start, run=run)
-        sides += [] if refined is None else [refined]
-    _polish(interval, sides)
+class CutSearch:
+    """A population of cuts, which takes in the best that other methods have found."""
+
+    def __init__(self, problem: ExpansionProblem, random: np.random.Generator) -> None:
+        self._population = Population(
+            problem.csr, problem.masses, float(problem.least_mass), random
+        )
+        self._known: Fraction | None = None
+
+    def advance(self, interval: Interval, births: int) -> None:
+        """Breed so many cuts, and offer the best."""
+        population, run = self._population, interval.run
+        for _ in range(births):
+            if not run.expired:
+                population.breed(run)
+        _polish(interval, [population.best])
+        if interval.upper != self._known and not run.expired:
+            population.adopt(interval.side, run)
+            interval.offer_cut(population.best)
+        self._known = interval.upper
 
 
 def sweep(interval: Interval, all_scores: Iterable[Floats]) -> None:
@@ -45,12 +51,13 @@ def sweep(interval: Interval, all_scores: Iterable[Floats]) -> None:
 def _polish(interval: Interval, sides: list[Mask]) -> None:
     """Offer the best of some cuts after local search, and after a flow if it is near the goal."""
     csr, masses, run = interval.problem.csr, interval.problem.masses, interval.run
+    least = float(interval.problem.least_mass)
     if not sides:
         return
     side = min(sides, key=lambda side: cut_ratio(csr, masses, side))
     if not run.expired:
-        side, ratio = improve_by_moves(csr, masses, side, run=run)
-        if ratio <= 1.5 * interval.wanted and not run.expired:
+        side, (_, ratio) = improve_by_moves(csr, masses, side, least, run)
+        if not least and ratio <= 1.5 * interval.wanted and not run.expired:
             lighter = side if masses[side].sum() <= masses[~side].sum() else ~side
             side = improve_by_flow(csr, masses, lighter, run, flow_passes(csr))
     interval.offer_cut(side)

@@ -17,7 +17,7 @@ from cheeger.expansion.approximation.cores import (
     outer_half,
     trimmed_core,
 )
-from cheeger.expansion.approximation.cut_search import bisect, flow_passes, sweep
+from cheeger.expansion.approximation.cut_search import CutSearch, flow_passes, sweep
 from cheeger.expansion.approximation.routing_search import (
     FIRST_TREES,
     RoutingSearch,
@@ -51,6 +51,7 @@ class Rounds:
         self._effort = min(max(_FIRST_EFFORT, FIRST_TREES * work), _MOST_FIRST_TREES * work)
         self._whole = RoutingSearch(problem.csr, problem.masses, self._random("whole"))
         self._searches = {"whole": self._whole}
+        self._cuts = CutSearch(problem, self._random("cuts"))
         self._outer: Mask | None = None
         self._gap, self._gap_certified = 0.0, False
 
@@ -70,8 +71,8 @@ class Rounds:
     def next_steps(self, interval: Interval) -> list[Step]:
         """Double the effort, and return steps that may run side by side."""
         self._effort, self._round = 2 * self._effort, self._round + 1
-        restarts = min(_MOST_RESTARTS, max(1, self._effort // (16 * self._tree_work + 200_000)))
-        cutting = partial(bisect, restarts=restarts, random=self._random("cuts"))
+        births = min(_MOST_RESTARTS, max(1, self._effort // (16 * self._tree_work + 200_000)))
+        cutting = partial(self._cuts.advance, births=births)
         bounding = [*self._gap_steps(interval), *self._core_steps(interval)]
         return [*bounding, *self._routing_steps(interval), cutting]
 

@@ -13,7 +13,7 @@ from cheeger.core.tasks import task_map
 from cheeger.cuts.sweep import best_prefix
 from cheeger.cuts.whiskers import best_whisker
 from cheeger.expansion.approximation.cores import Core
-from cheeger.expansion.approximation.cut_search import bisect
+from cheeger.expansion.approximation.cut_search import CutSearch
 from cheeger.expansion.approximation.draining import find_drain
 from cheeger.expansion.approximation.rounds import Rounds, Step
 from cheeger.expansion.approximation.routing import Router
@@ -37,6 +37,8 @@ class Approximation:
         The cuts come even if the time is spent. So does the bound, unless the graph is large.
         """
         interval, run = self._interval, self._interval.run
+        if interval.problem.graph.components[0] > 1:
+            return
         started = run.elapsed
         _take(interval, [_whisker, _one_tree] if may_start(interval) else [_whisker], run, True)
         self._step_seconds = run.elapsed - started
@@ -51,6 +53,10 @@ class Approximation:
         interval = self._interval
         working = self._working(min(_CHECKING_SHARE * interval.run.remaining, _MOST_CHECKING))
         if interval.settled or working.expired:
+            return
+        if interval.problem.graph.components[0] > 1:
+            search = CutSearch(interval.problem, working.random())
+            _take(interval, [partial(search.advance, births=64)], working)
             return
         plan, quiet_rounds = Rounds(interval.problem, interval.run), 0
         _take(interval, [plan.first_core], working)
@@ -71,7 +77,8 @@ class Approximation:
 
 def seek_cuts(interval: Interval, random: np.random.Generator) -> None:
     """Look briefly for a cut below the goal, with the cheapest methods first, and prove nothing."""
-    bisections: list[Step] = [partial(bisect, restarts=count, random=random) for count in (2, 5)]
+    search = CutSearch(interval.problem, random)
+    bisections: list[Step] = [partial(search.advance, births=count) for count in (2, 5)]
     for step in [_whisker, *bisections]:
         if not interval.finished:
             _attempt(step, interval)

@@ -13,6 +13,7 @@ from cheeger.core.rounding import EPSILON, TINY, round_up
 from cheeger.core.run import Run
 from cheeger.core.types import Indices, Mask
 from cheeger.core.widening import wide
+from cheeger.expansion.search.balance import balanced_limits
 from cheeger.expansion.search.depth_first import (
     WORK,
     next_leaf,
@@ -60,6 +61,7 @@ class EdgeTree(SearchTree):
         reach = round_up(ceiling / self._grain) * float(self._scaled.masses.sum())
         self._ordered = order_graph(self._scaled.csr, self._scaled.steps, reach)
         self._table = SuffixTable(self._ordered)
+        self._least_share = problem.least_mass and problem.least_mass / problem.total_mass
 
     def root(self) -> Prefixes:
         """Return the whole tree, or half of it where a set and its complement stand alike."""
@@ -81,6 +83,9 @@ class EdgeTree(SearchTree):
         else:  # allow for the rounding of every weight and every sum
             margin = (len(scaled.csr.weights) + len(scaled.masses) + 16) * EPSILON
             top, bottom = math.nextafter(round_up(ratio) * (1 + margin), math.inf), 1.0
+        if self._least_share:
+            limits = balanced_limits(self._ordered, scaled, ratio, self._least_share)
+            return CutLimits(top, bottom, np.zeros_like(scaled.steps), limits)
         return cut_limits(self._ordered, scaled, top, bottom, ANY_SIZE if size is None else size)
 
 

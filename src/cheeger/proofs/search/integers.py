@@ -57,6 +57,7 @@ class IntegerGraph:
                 steps = (2 * most * masses + masses.sum()) // (2 * masses.sum())
         self._masses, self.steps = masses, steps.astype(np.int64)
         self.symmetric = bool((masses * steps.sum() == steps * masses.sum()).all())
+        self._least_mass = masses.sum() * problem.least_mass / (problem.total_mass or 1)
         # Inner edges count twice in a set's degrees, so its cut has the parity of their sum.
         self._parities = [c for c in (0, 1) if not ((degrees - c * steps) % 2).any()]
 
@@ -83,8 +84,9 @@ class IntegerGraph:
         total = int(self.steps.sum())
         sizes = np.arange(total + 1 if self.symmetric else total // 2 + 1).astype(object)
         smaller = np.minimum(sizes, total - sizes)
-        if self.symmetric:  # the greatest whole cut below ratio · mass
-            cuts = (top * (self._masses.sum() // total) * smaller - 1) // bottom
+        mass, least = self._masses.sum(), self._least_mass
+        if self.symmetric or least:  # the greatest whole cut below ratio · mass
+            cuts = (top * (0 * smaller + least if least else mass // total * smaller) - 1) // bottom
             for parity in self._parities[:1]:
                 cuts -= (cuts - parity * sizes) % 2
             credits, limits = 0 * self._masses, self._scaled(cuts)
@@ -92,6 +94,9 @@ class IntegerGraph:
             credits = -(self._scaled(-top * self._masses) // bottom)
             limits = 0 * sizes + self._scaled(-1) // bottom
         limits -= self._common * sizes * (total - sizes)
+        if least:  # a size stands for a mass only up to half of the errors in all the steps
+            error = abs(self._masses * total - mass * self.steps.astype(object)).sum()
+            limits = np.where(2 * smaller * mass + error >= 2 * least * total, limits, -INFINITE)
         if size is not None:
             limits = np.where(smaller == size, limits, -INFINITE)
         return credits.astype(np.int64), limits.astype(np.int64)

@@ -1,0 +1,1 @@
+"""The minimum bisection: the lightest cut that meets a balance."""
