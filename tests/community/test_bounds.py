@@ -1,22 +1,23 @@
 import json
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache
 
 import networkx as nx
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import cheeger
 from cheeger.community.bounds import strategy
 from cheeger.community.bounds.dual_ascent import ascend
 from cheeger.community.bounds.semidefinite import relax
-from cheeger.community.partitions import pose_modularity
 from cheeger.core.run import Run
 from cheeger.linalg.eigen import lowest_eigenpairs
 from cheeger.linalg.hints import HINTS
 from cheeger.proofs.leakage import SpectralProof
+from cheeger.proofs.modularity import ModularityProblem
 from cheeger.proofs.modularity_blocks import ModularityCertificate, Reduction, condensed
 from cheeger.proofs.modularity_linear import LinearProof, Multipliers, limits, rows_of
 from cheeger.proofs.modularity_semidefinite import SemidefiniteProof
@@ -39,32 +40,70 @@ def test_the_optimum_lies_between_the_partition_and_the_bound(graph, resolution,
     assert cheeger.verify(graph, found)
 
 
-@given(graphs(max_size=7, weights=[UNIT, INTEGERS], connected=True), RESOLUTIONS, LIMITS)
-def test_branching_finds_and_proves_the_optimum_from_a_poor_start(graph, resolution, most):
-    problem = pose_modularity(cheeger.as_graph(graph), resolution, most)
-    start, run = np.zeros(len(graph), np.int32), Run(threads=1)
+@st.composite
+def problems(draw, graphs):
+    """A problem of any objective, and its optimum from the definition, over all partitions."""
+    graph, resolution, most = draw(graphs), Fraction(str(draw(RESOLUTIONS))), draw(LIMITS)
+    potts, kind = draw(st.booleans()), draw(st.sampled_from(["plain", "directed", "bipartite"]))
+    left = {v for v in graph if draw(st.booleans())}
+    source = nx.DiGraph() if kind == "directed" else nx.Graph()
+    source.add_nodes_from(graph)
+    arcs = []
+    for u, v, weight in graph.edges(data="weight", default=1):
+        ways = [(u, v), (v, u)]
+        if kind == "directed":
+            ways = set(draw(st.sampled_from([ways[:1], ways[1:], ways])))
+        elif kind == "bipartite":
+            ways = [(a, b) for a, b in ways if a in left and b not in left]
+        source.add_edges_from(ways, weight=weight)
+        arcs += [(a, b, Fraction(weight)) for a, b in ways]
+    total = sum(weight for *_, weight in arcs)
+
+    @cache
+    def worth(part):
+        inside = sum(w for u, v, w in arcs if u in part and v in part)
+        if not potts:
+            out, into = (sum(arc[2] for arc in arcs if arc[end] in part) for end in (0, 1))
+            return inside - resolution * out * into / (total or 1)
+        ours = len(left.intersection(part))
+        pairs = ours * (len(part) - ours) if kind == "bipartite" else len(part) ** 2
+        return inside - resolution * pairs
+
+    allowed = (p for p in oracle.partitions(list(graph)) if len(p) <= (most or len(graph)))
+    best = max(sum(worth(tuple(part)) for part in parts) for parts in allowed) / (total or 1)
+    ours = cheeger.as_graph(source)
+    side = np.array([v in left for v in ours.canonical_labels]) if kind == "bipartite" else None
+    return ModularityProblem(ours, resolution, most, potts, kind == "directed", side), best
+
+
+@given(problems(graphs(max_size=7, weights=[UNIT, INTEGERS])))
+def test_branching_finds_and_proves_the_optimum_from_a_poor_start(posed):
+    (problem, best), run = posed, Run(threads=1)
+    assume(problem.graph.degrees.any())
+    start = np.zeros(problem.graph.n_vertices, np.int32)
     certificate, bound, community = strategy.prove(problem, start, run.random(), run)
-    best = oracle.best_modularity(graph, resolution, most)
     assert bound.value == problem.exact_value(community) == best
     assert certificate.check(problem, HINTS, run) == bound
 
 
-@given(graphs(min_size=4, max_size=7, connected=True), RESOLUTIONS, LIMITS, st.integers(0, 99))
-def test_each_proof_is_sound_however_poor_or_forged(graph, resolution, most, seed):
-    problem, rng = (
-        pose_modularity(cheeger.as_graph(graph), resolution, most),
-        np.random.default_rng(seed),
-    )
+@given(problems(graphs(min_size=4, max_size=7, connected=True)), st.integers(0, 99))
+def test_each_proof_is_sound_however_poor_or_forged(posed, seed):
+    (problem, best), rng = posed, np.random.default_rng(seed)
+    if not problem.graph.degrees.any():
+        assert ModularityCertificate(np.zeros(1), ()).check(problem, HINTS, Run()).value >= best
+        return
     reduction = Reduction(problem)
     anchor = rng.integers(2, size=len(reduction.volumes), dtype=np.int32)
-    block = reduction.block(0, anchor)
+    assert ModularityCertificate(anchor, ()).check(problem, HINTS, Run()).value >= best
+    block = reduction.block(number := int(reduction.sizes.argmax()), anchor)
     if (n := block.size) < 3:
         return
     stars = np.array([rng.permutation(n) for _ in range(4)], np.int32)
     stars[0, 0] = -1
     forged = Multipliers(np.arange(4, dtype=np.int32), rng.normal(0, 0.02, 4))
+    masses = block.volumes + (block.volumes == 0)
     proofs = [
-        SpectralProof(lowest_eigenpairs(block.csr, 1, block.volumes, run=Run()).values[0]),
+        SpectralProof(lowest_eigenpairs(block.csr, 1, masses, run=Run()).values[0]),
         SpectralProof(5.0),
         SpectralProof(rng.uniform(0, 2), randomised=True),
         relax(block, Run()),
@@ -73,11 +112,9 @@ def test_each_proof_is_sound_however_poor_or_forged(graph, resolution, most, see
         LinearProof(stars, np.array([0, -1, -1]), (forged, forged)),
         LinearProof(stars, np.array([0, 0, -1, -1, -1]), (forged,) * 3, nudged=True),
     ]
-    best = oracle.best_modularity(graph, resolution, most)
     for proof in proofs:
-        assert (
-            ModularityCertificate(anchor, ((0, proof),)).check(problem, HINTS, Run()).value >= best
-        )
+        certificate = ModularityCertificate(anchor, ((number, proof),))
+        assert certificate.check(problem, HINTS, Run()).value >= best
 
 
 @pytest.mark.parametrize("most", [0, 1, 2, 3])

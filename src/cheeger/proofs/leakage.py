@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cheeger.core.adjacency import row_of_entries
 from cheeger.core.rounding import lowered
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats
@@ -40,13 +39,10 @@ class SpectralProof(_StoredGap, BlockProof):
     @staticmethod
     def given(block: ModularityBlock, gap: Bound) -> Bound:
         """Take the better of the two extreme spreads of volume, given a bound on λ₂."""
-        csr, anchor, shares = block.csr, block.anchor, block.shares
-        share, most = shares.sum(), min(block.limit or block.size, block.size)
+        share, most = block.shares.sum(), min(block.limit or block.size, block.size)
         one_community = block.resolution * share**2
         least_loss = min(one_community, gap.value * share * (1 - 1 / most) + one_community / most)
-        cut = csr.weights[anchor[row_of_entries(csr)] != anchor[csr.indices]].sum() / block.total
-        anchor_loss = cut + block.resolution * np.square(np.bincount(anchor, shares)).sum()
-        return Bound(float(anchor_loss - least_loss + block.rounding), gap.guarantee)
+        return Bound(block.excess_over(least_loss), gap.guarantee)
 
 
 class SpectralBound(_StoredGap, SetBound):

@@ -5,6 +5,7 @@ docs/proofs/communities.md.
 """
 
 import math
+import sys
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -15,15 +16,13 @@ import numpy as np
 
 from cheeger.core.adjacency import components, from_pairs, induced, row_of_entries, to_pairs
 from cheeger.core.errors import InputError
-from cheeger.core.graph import Graph
 from cheeger.core.rounding import EPSILON
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices, Integers
 from cheeger.proofs.bound import Bound, Certificate, weakest
 from cheeger.proofs.hints import Hints
-from cheeger.proofs.modularity import ModularityProblem, whole_weights
+from cheeger.proofs.modularity import ModularityProblem
 
-_FINEST_STEP = 10**9  # weights with no common unit above this part of their sum count as real
 _SAFELY = 1.001  # covers the rounding in the test of a reduction
 
 
@@ -35,8 +34,11 @@ class ModularityBlock(NamedTuple):
 
     Attributes
     ----------
-    total, resolution, limit
-        The whole graph's volume, and the problem's terms.
+    out, into, resolution, limit
+        The problem's shares, its penalty, and the most communities.
+    total, volumes
+        The whole graph's volume, and that times the mean of each vertex's two shares. The volumes
+        are 0 where `excess_over` could not allow for the difference of the shares.
     rounding
         At least the error that floats make in the difference of two partitions' modularities.
     step
@@ -45,6 +47,8 @@ class ModularityBlock(NamedTuple):
 
     csr: Csr
     volumes: Floats
+    out: Floats
+    into: Floats
     anchor: Indices
     total: float
     resolution: float
@@ -59,12 +63,13 @@ class ModularityBlock(NamedTuple):
 
     @property
     def shares(self) -> Floats:
-        """Each vertex's part of the whole graph's volume."""
+        """Each vertex's part of the whole volume."""
         return self.volumes / self.total
 
     def coefficients(self) -> Floats:
         """Return what each pair adds to the modularity if it shares a community."""
-        gains = condensed(np.multiply.outer(-2 * self.resolution * self.shares, self.shares))
+        costs = np.multiply.outer(self.resolution * self.out, self.into)
+        gains = -condensed(costs + costs.T)
         low, high, weights = to_pairs(self.csr)
         gains[pair_number(low, high, self.size)] += 2 * (weights / self.total)
         return gains
@@ -72,6 +77,16 @@ class ModularityBlock(NamedTuple):
     def together(self) -> Floats:
         """Return the x of the anchor."""
         return condensed(np.equal.outer(self.anchor, self.anchor)).astype(np.float64)
+
+    def excess_over(self, least: float) -> float:
+        """Return the excess, given the `least` of cut + resolution·Σ share(C)² in any partition."""
+        if least > 0 and not np.array_equal(self.out, self.into):
+            # A community's two shares differ by at most its cut.
+            least *= 2 / (1 + math.sqrt(1 + 2 * self.resolution * least))
+        csr, anchor = self.csr, self.anchor
+        cut = csr.weights[anchor[row_of_entries(csr)] != anchor[csr.indices]].sum() / self.total
+        pairs = np.bincount(anchor, self.out) @ np.bincount(anchor, self.into)
+        return float(cut + self.resolution * pairs - least + self.rounding)
 
 
 def pair_number(first: Indices, second: Indices, n: int) -> Integers:
@@ -99,18 +114,22 @@ class Reduction:
     ----------
     group
         The reduced vertex of each of the graph's vertices.
-    csr, volumes, block_of
-        The reduced graph, and the block of each of its vertices.
+    csr, volumes, out, into, block_of
+        The reduced graph as a `ModularityBlock` has it, and the block of each of its vertices.
     step
         A number of which the difference of two modularities is always a multiple, or 0.
     """
 
     def __init__(self, problem: ModularityProblem) -> None:
-        graph, self.problem, self.resolution = problem.graph, problem, float(problem.resolution)
+        graph, self.problem, self.resolution = problem.graph, problem, float(problem.penalty)
         self.total = float(graph.degrees.sum())
         _, first, label = np.unique(self._inseparable(), return_index=True, return_inverse=True)
         self.group = first.argsort().argsort().astype(np.int32)[label]
-        self.volumes = np.asarray(np.bincount(self.group, graph.degrees), np.float64)
+        degrees = np.asarray(np.bincount(self.group, graph.degrees), np.float64)
+        self.out = self.into = degrees / self.total
+        if not problem.by_degree:
+            self.out, self.into = (np.bincount(self.group, part) for part in problem.shares)
+        self.volumes = self.out * self.total * (problem.side is None) if problem.potts else degrees
         # At most one vertex of a group has edges that leave it, so no two edges merge.
         low, high, weights = to_pairs(graph.csr)
         low, high = self.group[low], self.group[high]
@@ -118,12 +137,12 @@ class Reduction:
         self.csr = from_pairs(len(first), low[kept], high[kept], weights[kept])
         self.block_of = np.zeros(len(first), np.int32) if problem.limit else components(self.csr)[1]
         self.sizes = np.bincount(self.block_of)
-        self.step = _step(graph) / problem.resolution.denominator
+        self.step = problem.step
         terms = self.sizes + np.bincount(self.block_of, np.diff(self.csr.indptr)) + 8
-        if not graph.integral or graph.big is not None:  # then the degrees are rounded too
+        if not (problem.by_degree and graph.integral and graph.big is None):  # sums are rounded too
             terms += len(graph.csr.indices) + graph.n_vertices
-        shares = np.bincount(self.block_of, self.volumes) / self.total
-        self._rounding = 8 * EPSILON * terms * shares * (1 + self.resolution) + 1e-300
+        sizes = degrees / self.total + self.resolution * ((self.out + self.into) / 2)
+        self._rounding = 8 * EPSILON * terms * np.bincount(self.block_of, sizes) + 1e-300
 
     def within_blocks(self, anchor: Indices) -> Indices:
         """Split the communities that span several blocks."""
@@ -136,37 +155,40 @@ class Reduction:
         own = np.unique(anchor[vertices], return_inverse=True)[1].astype(np.int32)
         terms = self.total, self.resolution, self.problem.limit
         errors = float(self._rounding[number]), float(self.step)
-        csr, volumes = induced(self.csr, vertices), self.volumes[vertices]
-        return ModularityBlock(csr, volumes, own, *terms, *errors)
+        vectors = self.volumes[vertices], self.out[vertices], self.into[vertices]
+        return ModularityBlock(induced(self.csr, vertices), *vectors, own, *terms, *errors)
 
     def plain_excess(self, anchor: Indices) -> Floats:
         """Bound each block's excess by taking every pair that gains, and no other."""
         csr, rows = self.csr, row_of_entries(self.csr)
-        shares, weights = self.volumes / self.total, csr.weights / self.total
-        gains = np.maximum(weights - self.resolution * shares[rows] * shares[csr.indices], 0)
+        out, into, weights = self.resolution * self.out, self.into, csr.weights / self.total
+        both_ways = out[rows] * into[csr.indices] + out[csr.indices] * into[rows]
+        gains = np.maximum(weights - both_ways / 2, 0)
         gains -= weights * (anchor[rows] == anchor[csr.indices])
-        costs = self.resolution * shares * (np.bincount(anchor, shares)[anchor] - shares)
-        excess = np.bincount(self.block_of, costs + np.bincount(rows, gains, len(shares)))
+        costs = out * (np.bincount(anchor, into)[anchor] - into)
+        excess = np.bincount(self.block_of, costs + np.bincount(rows, gains, len(out)))
         return np.where(self.sizes > 1, excess + self._rounding, 0)
 
     def _inseparable(self) -> Indices:
         """Give the same label to vertices that some optimal partition keeps together."""
-        graph = self.problem.graph
+        problem, graph = self.problem, self.problem.graph
         csr, label = graph.csr, np.arange(graph.n_vertices, dtype=np.int32)
-        if self.problem.resolution <= 1:  # a leaf with no loop joins its neighbour
+        if problem.penalty <= 1 and not problem.potts:  # a leaf with no loop joins its neighbour
             leaves = np.flatnonzero((np.diff(csr.indptr) == 1) & (graph.loops == 0))
             label[leaves] = csr.indices[csr.indptr[leaves]]
             mutual = label[label] == np.arange(len(label))
             label = np.where(mutual, np.minimum(label, label[label]), label)
-        if self.problem.limit:  # a vertex of degree 0 may go anywhere
-            label[graph.degrees == 0] = label[graph.degrees.argmax()]
+        if problem.limit:
+            if not problem.potts:  # a vertex of degree 0 may go anywhere
+                label[graph.degrees == 0] = label[graph.degrees.argmax()]
             return label
         # A component stays whole if its lightest edge is worth more than any split could gain.
         count, component = graph.components
         lightest = np.full(count, np.inf)
         np.minimum.at(lightest, component[csr.indices], csr.weights)
-        shares = np.bincount(component, graph.degrees) / self.total
-        whole = lightest / self.total > _SAFELY * self.resolution * shares**2 / 4 + 1e-300
+        out, into = (np.bincount(component, part) for part in problem.shares)
+        parted = out * into / (4 if problem.shares[0] is problem.shares[1] else 2)
+        whole = lightest / self.total > _SAFELY * self.resolution * parted + 1e-300
         return np.where(whole[component], len(label) + component, label).astype(np.int32)
 
 
@@ -194,8 +216,8 @@ class ModularityCertificate(Certificate):
 
     def check(self, problem: ModularityProblem, hints: Hints, run: Run, /) -> Bound:
         """Return a modularity that no partition exceeds."""
-        if not problem.graph.degrees.any():
-            return Bound(Fraction(0))
+        if (bound := bound_without_blocks(problem)) is not None:
+            return bound
         reduction = Reduction(problem)
         if self.anchor.shape != reduction.block_of.shape or self.anchor.min() < 0:
             raise InputError("the certificate's partition does not fit the graph")
@@ -204,6 +226,15 @@ class ModularityCertificate(Certificate):
         anchor = reduction.within_blocks(self.anchor)
         proved = {b: p.check(reduction.block(b, anchor), hints, run) for b, p in self.proofs}
         return total_bound(reduction, anchor, proved)
+
+
+def bound_without_blocks(problem: ModularityProblem) -> Bound | None:
+    """Bound a problem with no edge, or with a penalty beyond floats: pairs gain only the edges."""
+    graph = problem.graph
+    if graph.degrees.any() and problem.penalty < sys.float_info.max / 2:
+        return None
+    alone = problem.exact_value(np.arange(graph.n_vertices, dtype=np.int32))
+    return Bound(alone + bool(graph.degrees.any()))
 
 
 def total_bound(
@@ -223,13 +254,3 @@ def total_bound(
         amounts = [amount // step * step for amount in amounts]
     anchored = reduction.problem.exact_value(anchor[reduction.group])
     return Bound(anchored + sum(amounts), weakest(used))
-
-
-def _step(graph: Graph) -> Fraction:
-    """Return 2/T², with the volume T counted in the weights' common unit, or 0 if that is tiny."""
-    if graph.denominator is None and len(np.unique(graph.csr.weights[:10_000])) > 1000:
-        return Fraction(0)
-    edges, loops = whole_weights(graph)
-    unit = math.gcd(int(np.gcd.reduce(edges, initial=0)), int(np.gcd.reduce(loops, initial=0)))
-    total = int(edges.sum() + 2 * loops.sum()) // unit
-    return Fraction(2 * (total < _FINEST_STEP), total**2)

@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from cheeger.community.bounds.separation import WIDTH, fresh, violated_crowds, violated_stars
 from cheeger.community.search.leiden import cycle
-from cheeger.community.search.objective import Objective, score
+from cheeger.community.search.objective import Objective
 from cheeger.core.run import Run
 from cheeger.core.types import Floats, Indices
 from cheeger.cuts.coarsening import Level, renumber
@@ -115,7 +115,7 @@ def branch(
     root = _Case({}, np.inf, Multipliers(np.empty(0, np.int32), np.empty(0)))
     level = Level(block.csr, block.volumes)
     objective = Objective(block.total, block.resolution, block.limit)
-    waiting, anchored = [(-root.excess, 0, root)], score(level, block.anchor, objective, run)
+    waiting, gains = [(-root.excess, 0, root)], block.coefficients()
     for _ in range(_MOST_CASES):
         if not waiting or run.expired:
             break
@@ -127,9 +127,10 @@ def branch(
         mostly = symmetric(x, block.size) + np.eye(block.size) > 0.5
         rounded = mostly.argmax(axis=1).astype(np.int32)
         if renumber(rounded) <= (block.limit or block.size):
-            rounded = cycle(level, rounded, objective, rng, run)
-            if score(level, rounded, objective, run) > anchored + block.rounding + 1e-15:
-                return rounded
+            for found in (cycle(level, rounded, objective, rng, run), rounded):
+                moved = block._replace(anchor=found).together() - block.together()
+                if gains @ moved > block.rounding:
+                    return found
         if _doubt(x).max() > _VIOLATION:
             case.pair = int(
                 (_doubt(x) * (np.abs(relaxation.gains) + 1 / relaxation.scale)).argmax()

@@ -17,7 +17,8 @@ def relax(block: ModularityBlock, run: Run) -> SemidefiniteProof:
     The unknowns are the entries of SXS, with S the roots of the degrees, which evens out the costs.
     """
     n, gains = block.size, block.coefficients()
-    roots = np.sqrt(np.maximum(block.shares / block.shares.mean(), 1e-3))
+    shares = block.out + block.into
+    roots = np.sqrt(np.maximum(shares / shares.mean(), 1e-3))
     stretch, pairs = np.outer(roots, roots), np.arange(len(gains))
     row, column = np.triu_indices(n)
     packing = np.where(row == column, 1, np.sqrt(2))

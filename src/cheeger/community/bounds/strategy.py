@@ -25,6 +25,7 @@ from cheeger.proofs.modularity_blocks import (
     ModularityBlock,
     ModularityCertificate,
     Reduction,
+    bound_without_blocks,
     total_bound,
 )
 from cheeger.proofs.modularity_linear import LinearProof
@@ -50,11 +51,10 @@ def prove(
 
     The certificate's own partition is returned too, since it may beat the one given.
     """
+    if (bound := bound_without_blocks(problem)) is not None:
+        return ModularityCertificate(community, ()), bound, community
     level, objective = posed(problem)
-    if not objective.total:
-        certificate = ModularityCertificate(community, ())
-        return certificate, certificate.check(problem, HINTS, run), community
-    reduction, order = Reduction(problem), level.volumes.argsort(kind="stable")
+    reduction, order = Reduction(problem), problem.graph.degrees.argsort(kind="stable")
     # Each group follows its heaviest vertex.
     anchor = project(community[order], reduction.group[order], len(reduction.volumes))
     anchor = reduction.within_blocks(anchor)
@@ -121,6 +121,8 @@ class _BlockSearch:
 
     def _spectral(self) -> None:
         csr, volumes = self.block.csr, self.block.volumes
+        if not volumes.all():
+            return
         run = self._stage(0.2 if self.block.size <= LARGEST_DENSE else 1)
         estimate = lowest_eigenpairs(csr, 1, volumes, tol=1e-4, run=run.share(0.5)).values[0]
         found, gap = SecondEigenvalue.find(csr, volumes, estimate, HINTS, run)
