@@ -3,6 +3,7 @@
 import ast
 import json
 import os
+import re
 import subprocess
 import sys
 from collections import Counter
@@ -54,10 +55,12 @@ def test_every_kind_verifies_with_the_compiler_off(tmp_path):
     for name, (ask, _) in KINDS.items():
         cheeger.save(ask(), tmp_path / f"{name}.json")
         pairs.append((tmp_path / "graph.csv", tmp_path / f"{name}.json"))
-    for graph in RELEASED.glob("*/graphs/*"):
-        results = graph.parents[1].glob(f"results/{graph.name.partition('.')[0]}.*")
-        small = graph.stat().st_size < 10_000
-        pairs += [(graph, path) for path in results if small and "fingerprint" in path.read_text()]
+    smallest = {}  # for each kind of certificate, the released result with the shortest graph
+    for graph in sorted(RELEASED.glob("*/graphs/*"), key=lambda path: path.stat().st_size):
+        for path in sorted(graph.parents[1].glob(f"results/{graph.name.partition('.')[0]}.*")):
+            for kind in re.findall(r'"kind": "(.*?)"', path.read_text()):
+                smallest.setdefault(kind, (graph, path))
+    pairs += set(smallest.values())
     subprocess.run(
         [sys.executable, "-c", UNCOMPILED],
         input=json.dumps(pairs, default=str).encode(),
