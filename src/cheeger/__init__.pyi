@@ -29,6 +29,7 @@ from .expansion import constants as constants
 from .expansion import set_expansion as set_expansion
 from .expansion import size_profile as size_profile
 from .expansion import strengthen as strengthen
+from .io import CheckMatrix as CheckMatrix
 from .io import as_graph as as_graph
 from .io import read as read
 from .io import read_all as read_all

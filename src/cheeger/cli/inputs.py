@@ -16,6 +16,13 @@ GraphFile = Annotated[
     str, typer.Argument(metavar="FILE", help="A graph file, or - to read a pipe.")
 ]
 
+ChecksFlag = Annotated[
+    bool,
+    typer.Option(
+        "--checks", help="Read a check matrix mod 2: rows of 0s and 1s, Matrix Market or alist."
+    ),
+]
+
 _FORMATS = (
     "edgelist, csv, tsv, matrix, mtx, metis, dimacs, pajek, gml, graphml, gexf, graph6, sparse6, "
     "json, sif, excel, parquet or npz. Default: by content and ending."
@@ -73,11 +80,11 @@ class Reading:
         """Return the part of a graph that was asked for."""
         return graph.largest_component() if self.largest_component else graph
 
-    def graph(self, file: str) -> "Graph":
-        """Read the one graph of a file, and show its notices."""
+    def graph(self, file: str, checks: bool = False) -> "Graph":
+        """Read the one graph of a file, or with `checks` its check matrix, and show its notices."""
         from cheeger.io.reading import read
 
-        graph = self.trimmed(read(file, **self.options()))
+        graph = self._check_graph(file) if checks else self.trimmed(read(file, **self.options()))
         for notice in graph.notices:
             note(notice)
         return graph
@@ -93,3 +100,11 @@ class Reading:
                     shown.add(notice)
                     note(notice)
             yield graph
+
+    def _check_graph(self, file: str) -> "Graph":
+        from cheeger.io.checks import CheckMatrix
+
+        given = {name: v for name, v in vars(self).items() if v != getattr(Reading, name)}
+        for name in sorted(given.keys() - {"format", "encoding", "separator", "header", "comments"}):
+            raise InputError(f"--{name.replace('_', '-')} is for graphs, and not for --checks")
+        return CheckMatrix(file, **given).graph

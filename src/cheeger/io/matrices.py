@@ -14,6 +14,7 @@ from cheeger.core.text import printable
 from cheeger.core.types import Csr, Indices, Label
 from cheeger.io.edges import Edges
 from cheeger.io.limits import check_vertices
+from cheeger.io.messages import CHECKS
 from cheeger.io.options import Options
 
 _NOT_SYMMETRIC = -1
@@ -57,7 +58,7 @@ def _check(matrix: Any) -> None:
     if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
         raise InputError(
             f"an adjacency matrix is square, and this has shape {matrix.shape}; "
-            "give a list of edges as a data frame"
+            f"give a list of edges as a data frame{CHECKS}"
         )
     if matrix.dtype.kind not in "biufO":
         raise InputError(f"an adjacency matrix holds real numbers, not {matrix.dtype}")

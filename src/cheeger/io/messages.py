@@ -2,6 +2,8 @@
 
 from cheeger.core.text import printable
 
+CHECKS = "; a check matrix is read with CheckMatrix (--checks)"
+
 _LONGEST = 40
 
 

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from cheeger.core.assemble import from_neighbours, plain_weights
+from cheeger.core.checks import CheckGraph
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.text import printable
@@ -48,6 +49,11 @@ def as_graph(source: GraphLike, weight: Weight = True) -> Graph:
     >>> as_graph(np.array([[0, 2], [2, 0]]), weight=None)
     <Graph with 2 vertices and 1 edge>
     """
+    if _check_graph(source) is not None:
+        raise InputError(
+            "a check matrix is no graph: only constant, at_least, set_expansion, strengthen and "
+            "verify take one"
+        )
     if isinstance(source, Graph):
         return source if weight else source.unweighted()
     if isinstance(source, str | os.PathLike):
@@ -62,6 +68,20 @@ def as_graph(source: GraphLike, weight: Weight = True) -> Graph:
         f"cannot take a {type(source).__name__} as a graph: give a path, a NetworkX, igraph, "
         "NetworKit or SageMath graph, an adjacency matrix or a data frame of edges"
     )
+
+
+def graph_or_checks(source: GraphLike, weight: Weight = True) -> Graph:
+    """Return what `as_graph` does, or else the `CheckGraph` of a `CheckMatrix`."""
+    if (checks := _check_graph(source)) is None:
+        return as_graph(source, weight)
+    if isinstance(weight, str) and weight != "weight":
+        raise InputError(f"a check matrix has no weights, so none that are named {weight!r}")
+    return checks
+
+
+def _check_graph(source: GraphLike) -> CheckGraph | None:
+    graph = getattr(source, "graph", source)
+    return graph if isinstance(graph, CheckGraph) else None
 
 
 def _from_networkx(graph: Any, options: Options) -> Graph:

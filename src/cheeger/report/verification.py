@@ -12,7 +12,7 @@ from cheeger.core.result import Certified, Check, Result
 from cheeger.core.run import Listener, Run
 from cheeger.core.types import Weight
 from cheeger.io.formats.graph6 import line_graph
-from cheeger.io.objects import GraphLike, as_graph
+from cheeger.io.objects import GraphLike, as_graph, graph_or_checks
 from cheeger.report import batches
 from cheeger.report.stored import MISFITS, read_record, restore
 
@@ -121,7 +121,7 @@ def verify(
                 raise InputError("rows are checked against the file of graphs that they came from")
             rows = batches.audit_rows(graph, result, lambda g: as_graph(line_graph(g), weight), run)
             return Verdict.reach(batches.STATEMENT, rows, run)
-        graph, restated = as_graph(graph, weight), list[Check]()
+        graph, restated = graph_or_checks(graph, weight), list[Check]()
         if isinstance(result, str | os.PathLike):
             record = read_record(result)
             result = restore(record, result)

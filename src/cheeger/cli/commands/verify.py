@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from cheeger.cli.inputs import GraphFile, Reading
+from cheeger.cli.inputs import ChecksFlag, GraphFile, Reading
 from cheeger.cli.output import JsonFlag, Output, Status
 from cheeger.cli.searching import Searching, Threads, TimeLimit
 from cheeger.core.errors import InputError
@@ -17,6 +17,7 @@ def command(
     file: GraphFile,
     result: Annotated[Path, typer.Argument(help="A result, or a stream's rows, stored with -o.")],
     reading: Reading,
+    checks: ChecksFlag = False,
     time_limit: TimeLimit = math.inf,
     threads: Threads = None,
     as_json: JsonFlag = False,
@@ -40,5 +41,5 @@ def command(
                 rows = audit_rows(file, result, partial(graph_of_line, reading), run)
                 verdict = Verdict.reach(STATEMENT, rows, run)
         else:
-            verdict = verify(reading.graph(file), result, **options)
+            verdict = verify(reading.graph(file, checks), result, **options)
     Output(as_json=as_json).finish(verdict, Status.of(verdict.valid))

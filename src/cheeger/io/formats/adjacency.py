@@ -9,7 +9,7 @@ from cheeger.core.errors import InputError
 from cheeger.io.columns import Table
 from cheeger.io.edges import Edges
 from cheeger.io.formats.edgelist import edge_table
-from cheeger.io.messages import excerpt
+from cheeger.io.messages import CHECKS, excerpt
 from cheeger.io.options import Options
 from cheeger.io.roles import directed_ends, weight_position
 from cheeger.io.source import Source
@@ -54,7 +54,7 @@ def holds_matrix(table: Table) -> bool:
         if width > _WIDEST_EDGE_LIST or entries <= {"0", "1", ""}:
             raise InputError(
                 f"{len(table):,} rows of up to {width:,} numbers may be a list of edges, or a "
-                f"matrix or METIS graph that is cut short; {_CHOOSE}"
+                f"matrix or METIS graph that is cut short; {_CHOOSE}{CHECKS}"
             )
     return False
 
@@ -83,6 +83,7 @@ def matrix_edges(table: Table) -> Edges:
     if len(columns) != n:
         raise InputError(
             f"an adjacency matrix is square, and this has {n:,} rows and {len(columns):,} columns"
+            + CHECKS
         )
     heads = [table.columns[at] for at in columns]
     labels = heads if named is None else table.names([named]).labels

@@ -11,6 +11,7 @@ from cheeger.io.edges import Edges
 from cheeger.io.export import Export
 from cheeger.io.formats.numbering import FROM_ZERO, first_name
 from cheeger.io.limits import check_vertices
+from cheeger.io.messages import CHECKS
 from cheeger.io.options import Options
 from cheeger.io.source import Source
 from cheeger.io.text import numbers
@@ -32,11 +33,18 @@ class _Banner(NamedTuple):
 
 def read(source: Source, options: Options) -> Iterator[Edges]:
     """Read an adjacency matrix."""
+    yield read_entries(source, options)[0]
+
+
+def read_entries(
+    source: Source, options: Options, square: bool = True
+) -> tuple[Edges, tuple[int, int]]:
+    """Return each entry that is listed, as an edge from its row to its column, and the shape."""
     document = Document(source.read(), source.name)
     rows = split(document)
     banner = _banner(rows)
     size_line, body = _size_line(rows, banner)
-    n, entries = _sizes(size_line, banner)
+    m, n, entries = _sizes(size_line, banner, square)
     if len(body) != entries:
         raise InputError(
             f"the header declares {entries:,} entries, and there are {len(body):,}"
@@ -50,19 +58,22 @@ def read(source: Source, options: Options) -> Iterator[Edges]:
         values = 1
         edges.notices.append("Took the third column as weights, though no header declares them.")
     body.require_width(indices + values, indices + values, f"{indices + values} numbers")
-    if indices:
+    if indices and m == n:
         edges.sources, edges.targets = (
             numbers.vertex_numbers(body.cells([0, 1]), n).reshape(-1, 2).T
         )
+    elif indices:
+        edges.sources = numbers.vertex_numbers(body.cells([0]), m)
+        edges.targets = numbers.vertex_numbers(body.cells([1]), n)
     elif banner.symmetry == "general":
-        edges.targets, edges.sources = np.divmod(np.arange(entries), max(n, 1))
+        edges.targets, edges.sources = np.divmod(np.arange(entries), max(m, 1))
     else:
         edges.targets, edges.sources = np.triu_indices(n, banner.symmetry == "skew-symmetric")
     if values:
         edges.weights = _weights(
             [body.cells([indices + at]) for at in range(values)], banner, options
         )
-    yield edges if indices else edges.only(edges.weights != 0)
+    return edges if indices else edges.only(edges.weights != 0), (m, n)
 
 
 def _banner(rows: Rows) -> _Banner:
@@ -94,20 +105,22 @@ def _counts(rows: Rows) -> list[int]:
     return numbers.counts(" ".join(rows.texts(0)).lstrip("%").split() if len(rows) else []) or []
 
 
-def _sizes(rows: Rows, banner: _Banner) -> tuple[int, int]:
-    """Return the number of vertices and of entries."""
+def _sizes(rows: Rows, banner: _Banner, square: bool) -> tuple[int, int, int]:
+    """Return the numbers of rows, of columns and of entries."""
     sizes = _counts(rows)
     if len(sizes) != (3 if banner.form == "coordinate" else 2):
         start = f"{rows.where(0)}: " if len(rows) else ""
         raise InputError(f"{start}expected the numbers of rows, columns and entries")
-    n = sizes[0]
-    if n != sizes[1]:
-        raise InputError(f"{rows.where(0)}: an adjacency matrix is square, not {n} by {sizes[1]}")
-    check_vertices(n, rows.fields.document.size)
+    m, n = sizes[:2]
+    if m != n and square:
+        raise InputError(f"{rows.where(0)}: an adjacency matrix is square, not {m} by {n}{CHECKS}")
+    if m != n and banner.symmetry != "general":
+        raise InputError(f"{rows.where(0)}: a matrix of {m} by {n} needs a header with 'general'")
+    check_vertices(max(m, n), rows.fields.document.size)
     if banner.form == "coordinate":
-        return n, sizes[2]
+        return m, n, sizes[2]
     triangle = n * (n - 1) // 2
-    return n, {"general": n * n, "skew-symmetric": triangle}.get(banner.symmetry, triangle + n)
+    return m, n, {"general": m * n, "skew-symmetric": triangle}.get(banner.symmetry, triangle + n)
 
 
 def _weights(parts: list[Cells], banner: _Banner, options: Options) -> Any:

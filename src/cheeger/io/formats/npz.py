@@ -15,15 +15,19 @@ from cheeger.io.source import Source
 
 def read(source: Source, options: Options) -> Iterator[Edges]:
     """Read an adjacency matrix."""
+    edges = matrix_edges(load_matrix(source))
+    edges.labels = list(map(str, edges.labels))
+    yield edges
+
+
+def load_matrix(source: Source) -> Any:
+    """Return the sparse matrix of an archive."""
     try:
-        matrix = _load(source.read())
+        return _load(source.read())
     except InputError:
         raise
     except Exception as error:  # zipfile, NumPy and SciPy each fail in many ways of their own
         raise InputError(f"the archive is cut short or damaged ({error})") from None
-    edges = matrix_edges(matrix)
-    edges.labels = list(map(str, edges.labels))
-    yield edges
 
 
 def _load(content: bytearray) -> Any:
