@@ -105,6 +105,8 @@ class Reading:
         from cheeger.io.checks import CheckMatrix
 
         given = {name: v for name, v in vars(self).items() if v != getattr(Reading, name)}
-        for name in sorted(given.keys() - {"format", "encoding", "separator", "header", "comments"}):
+        for name in sorted(
+            given.keys() - {"format", "encoding", "separator", "header", "comments"}
+        ):
             raise InputError(f"--{name.replace('_', '-')} is for graphs, and not for --checks")
         return CheckMatrix(file, **given).graph

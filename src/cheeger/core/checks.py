@@ -63,7 +63,9 @@ class CheckGraph(Graph):
     rows: CheckRows
 
     @classmethod
-    def of(cls, n: int, rows: CheckRows, notices: tuple[str, ...] = (), name: str = "") -> CheckGraph:
+    def of(
+        cls, n: int, rows: CheckRows, notices: tuple[str, ...] = (), name: str = ""
+    ) -> CheckGraph:
         """Build it for a matrix of `n` columns."""
         low, high = rows.only(rows.weights == 2).indices.astype(np.int64).reshape(-1, 2).T
         pairs, repeats = np.unique(low * n + high, return_counts=True)
@@ -94,6 +96,15 @@ class CheckGraph(Graph):
         for array in self.rows:
             digest.update(array.astype("<i4").data)
         return digest.hexdigest()[:32]
+
+    def edges(self) -> Graph:
+        """Return the graph of the rows of weight 2 alone."""
+        return Graph(self.labels, self.order, self.csr, self.loops, name=self.name)
+
+    def subgraph(self, kept: Mask) -> Graph:
+        """Return the graph induced on some columns, of a matrix that has no hyperedges."""
+        assert not self.hyperedges.n_rows
+        return self.edges().subgraph(kept)
 
     def unweighted(self) -> Graph:
         """Return the same matrix: its rows have no weights, and each copy of one counts."""

@@ -17,9 +17,13 @@ _LESSER_FROM = 1_000_000  # shorter turns are over before anyone would want an i
 _LESSER_STEPS = 4  # a lesser bound closes this part of the gap: more give it sooner, and weaker
 
 
-def tree_of(problem: ExpansionProblem, ceiling: Fraction, by_count: bool = False) -> SearchTree:
-    """Return the tree to search for ratios of up to `ceiling`."""
-    return VertexTree(problem) if problem.by_vertex else EdgeTree(problem, ceiling, by_count)
+def tree_of(
+    problem: ExpansionProblem, ceiling: Fraction, by_count: bool = False, any_will_do: bool = False
+) -> SearchTree:
+    """Return the tree to search for ratios of up to `ceiling`, with the options of `EdgeTree`."""
+    if problem.by_vertex:
+        return VertexTree(problem)
+    return EdgeTree(problem, ceiling, by_count, any_will_do)
 
 
 class ExactSearch:
@@ -47,7 +51,7 @@ class ExactSearch:
             allowance = int(min(next(self._allowances), most_work // 2 + 1))
             most_work -= 2 * allowance
             if self._search is None:
-                self._tree = tree_of(interval.problem, interval.aim)
+                self._tree = tree_of(interval.problem, interval.aim, any_will_do=True)
                 self._search = ThresholdSearch(self._tree, interval.aim)
             if allowance >= TASK_WORK // 4:
                 self._try_tabu(allowance // (8 * self._move_work))

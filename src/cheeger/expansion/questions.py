@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, cast
 
+from cheeger.core.checks import is_symmetric
 from cheeger.core.errors import InputError, one_of
 from cheeger.core.graph import Graph
 from cheeger.core.rounding import as_written
@@ -16,7 +17,7 @@ from cheeger.expansion.interval import Interval
 from cheeger.expansion.results import Constant, Decision, conclude
 from cheeger.expansion.strategy import first_cut, narrow
 from cheeger.io.masses import MassesLike, masses_by_vertex
-from cheeger.io.objects import GraphLike, as_graph
+from cheeger.io.objects import GraphLike, graph_or_checks
 from cheeger.io.values import vertex_set
 from cheeger.proofs.expansion import ExpansionProblem, pose
 from cheeger.proofs.measures import Measure
@@ -87,7 +88,7 @@ def constant(
     Parameters
     ----------
     graph
-        A `Graph`, a path, or anything else that `as_graph` takes.
+        A `Graph`, a path, or anything else that `as_graph` takes; or a `CheckMatrix`.
     measure
         ``"edge"``: the weight that leaves S, for each vertex. ``"conductance"``: the same for each
         unit of volume. ``"vertex"``: the neighbours outside S, for each vertex.
@@ -120,7 +121,9 @@ def constant(
     B. Mohar, Isoperimetric numbers of graphs, J. Combinatorial Theory B 47 (1989).
     """
     with Run(time_limit, progress, seed, threads, client) as run:
-        return answer(as_graph(graph, weight), Question.of(measure, terminals, None, masses), run)
+        return answer(
+            graph_or_checks(graph, weight), Question.of(measure, terminals, None, masses), run
+        )
 
 
 def at_least(
@@ -152,7 +155,7 @@ def at_least(
     """
     with Run(time_limit, progress, seed, threads, client) as run:
         question = Question.of(measure, terminals, as_written(threshold, "the threshold"), masses)
-        return cast(Decision, answer(as_graph(graph, weight), question, run))
+        return cast(Decision, answer(graph_or_checks(graph, weight), question, run))
 
 
 def set_expansion(
@@ -175,12 +178,15 @@ def set_expansion(
     >>> cheeger.set_expansion(nx.cycle_graph(10), {0, 1, 2})
     Fraction(2, 3)
     """
-    graph = as_graph(graph, weight)
+    graph = graph_or_checks(graph, weight)
     problem = Question.of(measure, terminals, None, masses).pose(graph, whole=True)
     side = vertex_set(graph, vertices, "the set")
     if problem.by_vertex and (mass := problem.mass(side)) > 0:
         return problem.cost(side) / mass
     value = problem.value(problem.lighter_side(side))
+    if value is not None and not is_symmetric(graph):  # the rest has another boundary
+        lighter = problem.mass(problem.lighter_side(side))
+        value = problem.cost(side) / lighter if lighter else None if problem.cost(side) else value
     if value is None:
         counting = "vertices" if terminals is None else "terminals"
         counting += " that have mass" * (masses is not None)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
+from cheeger.core.checks import CheckGraph
 from cheeger.core.errors import InputError, UndecidedError
 from cheeger.core.graph import Graph
 from cheeger.core.result import Certified, Check, Guarantee, circumstances, evidence
@@ -45,6 +46,8 @@ class Constant(Certified):
         The set whose value is `upper`: the lighter side of the weakest cut found.
     boundary
         What that set costs: the weight that leaves it, or its outside neighbours.
+    rows
+        Of a check matrix: the rows that meet `cut` an odd number of times, from 0. Otherwise None.
     terminals
         The vertices that count toward a side's size, or None for all.
     masses
@@ -62,6 +65,7 @@ class Constant(Certified):
     upper: Number
     cut: frozenset[Label]
     boundary: float
+    rows: tuple[int, ...] | None = None
     terminals: frozenset[Label] | None
     masses: Masses | None = None
     weighted: bool
@@ -88,7 +92,7 @@ class Constant(Certified):
         """What was measured, in words."""
         relative = "" if self.terminals is None else " relative to the terminals"
         relative += "" if self.masses is None else " by mass"
-        return ("weighted " if self.weighted else "") + MEASURE_NAMES[self.measure] + relative
+        return ("weighted " if self.weighted else "") + self._quantity() + relative
 
     def headline(self) -> str:
         """Return the value or the interval."""
@@ -99,7 +103,8 @@ class Constant(Certified):
     def describe(self) -> str:
         """Return the answer in a few sentences."""
         if self.upper == 0:
-            return f"The {self.name} is 0: the graph is disconnected.\n{self._witness()}"
+            cause = "the graph is disconnected" if self.rows is None else "Hx = 0 for a small set x"
+            return f"The {self.name} is 0: {cause}.\n{self._witness()}"
         if self.exact:
             claim = f"is {number_text(self.upper)}, proved by {self.argument}"
         else:
@@ -132,6 +137,8 @@ class Constant(Certified):
         if (value := problem.value(side)) is None or side.sum() != len(self.cut):
             yield Check("cut", False, "it is empty, repeats a vertex or is the heavier side")
             return
+        if (rows := _odd_rows(graph, self.cut)) != self.rows:
+            yield Check("rows", False, f"the cut meets {listed(rows or ()) or 'none'} oddly")
         upper, boundary = upper_end(problem, value), float(problem.cost(side))
         same_type = isinstance(upper, Fraction) == isinstance(self.upper, Fraction)
         stated = same_type and (self.upper, self.boundary) == (upper, boundary)
@@ -147,12 +154,19 @@ class Constant(Certified):
 
     def _subject(self) -> str:
         """Name the constant in full: its measure, weights, masses and terminals."""
-        name = ("weighted " if self.weighted else "unweighted ") + MEASURE_NAMES[self.measure]
+        weights = "weighted " if self.weighted else "unweighted " * (self.rows is None)
+        name = weights + self._quantity()
         if self.masses is not None:
             name += f" by the masses {self.masses}"
         if self.terminals is None:
             return name
         return f"{name} relative to the terminals ({listed(self.terminals)})"
+
+    def _quantity(self) -> str:
+        if self.rows is None or self.measure is Measure.VERTEX:
+            return MEASURE_NAMES[self.measure]
+        kind = "Cheeger constant" if self.measure is Measure.EDGE else "conductance"
+        return f"boundary {kind} mod 2"
 
     def _range(self) -> str:
         return f"between {number_text(self.lower, 'down')} and {number_text(self.upper, 'up')}"
@@ -164,9 +178,18 @@ class Constant(Certified):
             cost = f"edges of total weight {decimal_text(self.boundary, digits=6)}"
         else:
             cost = counted(int(self.boundary), "edge")
-        size = counted(len(self.cut), "vertex", "vertices")
+        by_rows = self.rows is not None and self.measure is not Measure.VERTEX
+        size = counted(len(self.cut), *(("column",) if by_rows else ("vertex", "vertices")))
         if self.masses is not None:
             size += f" with {self.masses.share(self.cut)}"
+        if by_rows:
+            weakest = "weakest set" if self.exact else "weakest set found"
+            rows = (
+                f"{counted(len(self.rows), 'check')} (rows {listed(self.rows)})"
+                if self.rows
+                else "no check"
+            )
+            return f"The {weakest} violates {rows} with {size}: {listed(self.cut)}."
         if self.upper == 0:
             return f"No edge leaves a set of {size}: {listed(self.cut)}."
         weakest = "weakest cut" if self.exact else "weakest cut found"
@@ -237,6 +260,7 @@ def masses_of(problem: ExpansionProblem) -> Masses | None:
 def conclude(graph: Graph, interval: Interval) -> Constant:
     """Freeze an interval of `graph` as a `Constant`, or a `Decision` if it has a threshold."""
     problem, threshold = interval.problem, interval.threshold
+    cut = frozenset(problem.graph.labels_of(interval.side))
     fields: dict[str, Any] = {
         **circumstances(interval.run, graph.notices),
         "timed_out": interval.run.timed_out and not interval.settled,
@@ -244,8 +268,9 @@ def conclude(graph: Graph, interval: Interval) -> Constant:
         "measure": problem.measure,
         "lower": lower_end(problem, interval.lower),
         "upper": upper_end(problem, interval.upper),
-        "cut": frozenset(problem.graph.labels_of(interval.side)),
+        "cut": cut,
         "boundary": float(interval.upper * problem.mass(interval.side)),
+        "rows": _odd_rows(graph, cut),
         "terminals": problem.terminals_in(graph),
         "masses": masses_of(problem),
         "weighted": _uses_weights(graph, problem.measure),
@@ -258,7 +283,13 @@ def conclude(graph: Graph, interval: Interval) -> Constant:
 
 
 def _uses_weights(graph: Graph, measure: Measure) -> bool:
-    return graph.weighted and measure is not Measure.VERTEX
+    return graph.weighted and measure is not Measure.VERTEX and not isinstance(graph, CheckGraph)
+
+
+def _odd_rows(graph: Graph, cut: frozenset[Label]) -> tuple[int, ...] | None:
+    if not isinstance(graph, CheckGraph):
+        return None
+    return tuple(graph.rows.odd(graph.mask(cut)).nonzero()[0].tolist())
 
 
 def _unless(agrees: bool, stated: Number) -> str:

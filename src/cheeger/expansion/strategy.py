@@ -4,14 +4,20 @@ Turns are measured in work, not seconds, so a search that ends within its limit 
 same way. Each stage imports its methods when it is reached, since small graphs need few.
 """
 
+from contextlib import suppress
+
 import numpy as np
 
+from cheeger.core.checks import hyperedges_of
+from cheeger.core.errors import OutOfTimeError
 from cheeger.core.types import Mask
 from cheeger.expansion.exact import ExactSearch
 from cheeger.expansion.interval import Interval
+from cheeger.linalg.hints import HINTS
 from cheeger.proofs.connectivity import Connectivity
 from cheeger.proofs.exhaustive import MAX_VERTICES as MAX_EXHAUSTIVE
 from cheeger.proofs.expansion import ExpansionProblem
+from cheeger.proofs.null_space import NullSpace, null_space
 from cheeger.proofs.semidefinite import MAX_VERTICES as MAX_SEMIDEFINITE
 from cheeger.proofs.semidefinite import Semidefinite
 
@@ -25,7 +31,7 @@ _EARLY_ROUNDS = 3
 def first_cut(problem: ExpansionProblem) -> Mask:
     """Return a cut to start from: the lightest component if there are several."""
     count, component = problem.graph.components
-    if count == 1:
+    if count == 1 or hyperedges_of(problem.graph):
         return problem.best_vertex()
     masses = np.bincount(component, problem.masses)
     if np.count_nonzero(masses) > 1:  # an isolated vertex has no volume, so prefer a real side
@@ -38,10 +44,26 @@ def narrow(interval: Interval, exhaust: bool = True) -> None:
 
     Without `exhaust`, only the methods that end soon are tried.
     """
+    if not interval.settled and hyperedges_of(interval.problem.graph):
+        _try_null_space(interval)
     if not interval.settled:
         _apply_methods(interval, exhaust)
     if interval.certificate is None or not interval.settled:
         interval.offer_certificate(Connectivity())
+
+
+def _try_null_space(interval: Interval) -> None:
+    """Find a set that meets every row evenly, or else prove that none is light."""
+    run, certificate = interval.run.share(0.5, quiet=True), NullSpace()
+    if len(interval.side) <= _MEDIUM:  # it takes milliseconds
+        run = run.unlimited()
+    with suppress(OutOfTimeError):
+        if (bound := certificate.check(interval.problem, HINTS, run)).value > 0:
+            interval.offer_bound(certificate, bound)
+            return
+        for side in null_space(interval.problem.graph, run):
+            if interval.offer_cut(side) and interval.settled:
+                return
 
 
 def _apply_methods(interval: Interval, exhaust: bool) -> None:
@@ -51,10 +73,15 @@ def _apply_methods(interval: Interval, exhaust: bool) -> None:
         search.run(_FAIR_WORK if exhaust else _BRIEF_WORK)
         if interval.finished:
             return
+    from cheeger.expansion.approximation.checks import CheckApproximation
     from cheeger.expansion.approximation.schedule import Approximation
     from cheeger.expansion.approximation.separators import VertexApproximation
 
-    approximation = VertexApproximation(interval) if by_vertex else Approximation(interval)
+    approximation: Approximation | CheckApproximation | VertexApproximation
+    if hyperedges_of(interval.problem.graph):
+        approximation = CheckApproximation(interval)
+    else:
+        approximation = VertexApproximation(interval) if by_vertex else Approximation(interval)
     approximation.start()
     if exhaust and n <= _SMALL:
         search.run_near_eigenspace(10 * _FAIR_WORK)
@@ -64,7 +91,10 @@ def _apply_methods(interval: Interval, exhaust: bool) -> None:
     approximation.run(rounds if exhaust else 1)
     if exhaust and n <= MAX_EXHAUSTIVE:
         search.run(_FAIR_WORK)
-        if n <= MAX_SEMIDEFINITE and not by_vertex:
+        hopeless = (
+            isinstance(approximation, CheckApproximation) and not approximation.edges_may_settle
+        )
+        if n <= MAX_SEMIDEFINITE and not (by_vertex or hopeless):
             _take_turns_with_relaxation(search, interval)
         search.run()
 

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from cheeger.core.checks import hyperedges_of, is_symmetric
 from cheeger.core.run import Run
 from cheeger.core.types import Mask
 from cheeger.proofs.bound import Bound
@@ -25,7 +26,7 @@ class Exhaustive(LowerBound):
     """The claim that a search through all sets finds none below `bound`."""
 
     kind, argument = "exhaustive", "exhaustive search"
-    measures, needs_connection = tuple(Measure), False
+    measures, needs_connection, takes_hyperedges = tuple(Measure), False, True
 
     bound: Fraction
 
@@ -66,7 +67,7 @@ def confirms(
     """
     from cheeger.proofs.search import fincke_pohst, integers, neighbours, russian_doll
 
-    if not claims or problem.graph.n_edges == 0:
+    if not claims or not (problem.graph.n_edges or hyperedges_of(problem.graph)):
         return not claims
     n, massless = len(problem.counted), np.count_nonzero(problem.counted & (problem.masses == 0))
     if n > MAX_VERTICES or any((size or 1) <= massless for size in claims):
@@ -75,6 +76,7 @@ def confirms(
         return not any(neighbours.search(problem, claims[size], size).finds(run) for size in claims)
     graph = integers.IntegerGraph(problem, max(claims.values()), by_count=None not in claims)
     alike = graph.symmetric and (graph.steps == 1).all() and n <= MAX_EIGENSPACE_VERTICES
+    alike &= not graph.hyperedges
     suffixes = russian_doll.RussianDoll(graph)
     for size, ratio in claims.items():
         credits, limits = graph.restate(ratio, size)
@@ -87,5 +89,7 @@ def confirms(
 
 def _is_below(problem: ExpansionProblem, ratio: Fraction, side: Mask) -> bool:
     mass = problem.mass(side)
+    if 2 * mass > problem.total_mass and not is_symmetric(problem.graph):
+        return False
     light, least = min(mass, problem.total_mass - mass), problem.least_mass
     return light >= least and problem.cost(side) < ratio * (least or light)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cheeger.core.adjacency import row_sums
+from cheeger.core.checks import hyperedges_of
 from cheeger.core.errors import InputError, one_of
 from cheeger.core.graph import Graph
 from cheeger.core.text import counted
@@ -93,6 +94,14 @@ class ExpansionProblem:
         """Whether a set costs its outside neighbours, not the weight of its edges."""
         return self.measure is Measure.VERTEX
 
+    @property
+    def moves_are_free(self) -> bool:
+        """Whether every set is allowed, at its cost over its mass. A variant must not inherit it.
+
+        Searches then skip a set that moving one vertex improves.
+        """
+        return type(self) is ExpansionProblem
+
     def terminals_in(self, graph: Graph) -> frozenset[Label] | None:
         """Return the terminals, or None if masses name them or they are all of `graph`."""
         everyone = self.given is not None or (graph is self.graph and self.counted.all())
@@ -101,6 +110,10 @@ class ExpansionProblem:
     def best_vertex(self) -> Mask:
         """Return the best cut that has a light terminal alone on a side, in a connected graph."""
         costs = np.diff(self.csr.indptr) if self.by_vertex else row_sums(self.csr)
+        if hyperedges_of(self.graph):  # only a column's own side costs its weight
+            costs = self.graph.degrees
+            if (empty := self.counted & (costs == 0)).any():
+                return np.arange(len(empty)) == empty.argmax()
         # The other side of a heavy terminal could have a value past the range of floats.
         terminals = np.flatnonzero(self.counted & (2 * self.masses <= self.masses.sum()))
         side = np.zeros_like(self.counted)
@@ -163,6 +176,8 @@ def pose(
             f"{graph.name or 'the graph'} has {vertices}, and a cut needs at least two"
         )
     chosen = one_of(Measure, measure, "measure")
+    if hyperedges_of(graph) and chosen is Measure.VERTEX:
+        raise InputError("vertex expansion is for graphs, and some of these rows are no edges")
     marked = np.ones(graph.n_vertices, np.bool_) if terminals is None else graph.mask(terminals)
     if terminals is None and masses is None:
         return ExpansionProblem(graph, chosen, marked)
@@ -180,6 +195,7 @@ def pose(
             "conductance takes the degrees for masses; with your own, use the measure 'edge'"
         )
     count, component = graph.components
+    whole |= hyperedges_of(graph) is not None  # they tie components of the edges together
     kept = whole | (np.bincount(component[marked], minlength=count)[component] > 0)
     given = None if masses is None else GivenMasses(masses[kept])
     graph = graph if kept.all() else graph.subgraph(kept)

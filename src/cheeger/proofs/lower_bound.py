@@ -4,6 +4,7 @@ from abc import abstractmethod
 from fractions import Fraction
 from typing import ClassVar
 
+from cheeger.core.checks import hyperedges_of
 from cheeger.core.result import Guarantee
 from cheeger.core.run import Run
 from cheeger.proofs.bound import Bound, Certificate
@@ -19,12 +20,14 @@ class LowerBound(Certificate):
     """The measures for which the argument holds."""
     needs_connection: ClassVar[bool] = True
     """Whether it says nothing of the bisections of a disconnected graph."""
+    takes_hyperedges: ClassVar[bool] = False
+    """Whether it counts a check matrix's hyperedges. If not, it bounds the cost of the edges."""
 
     @classmethod
     def import_members(cls) -> None:
         """Import every kind, since a stored result may hold any."""
         from cheeger.proofs import connectivity, draining, exhaustive, routing  # noqa: F401, I001
-        from cheeger.proofs import semidefinite, spectral, vertex_expansion  # noqa: F401
+        from cheeger.proofs import null_space, semidefinite, spectral, vertex_expansion  # noqa: F401
 
     @property
     def guarantee(self) -> Guarantee:
@@ -40,6 +43,7 @@ class LowerBound(Certificate):
         """Return a lower bound on the constant, with rounding error accounted for."""
         # An isolated vertex has no volume, so an argument about masses would overlook it.
         any_graph = problem.least_mass > 0 and not self.needs_connection
+        any_graph |= self.takes_hyperedges and hyperedges_of(problem.graph) is not None
         applies = problem.measure in self.measures and (
             any_graph or problem.graph.components[0] == 1
         )
@@ -51,4 +55,4 @@ class LowerBound(Certificate):
 
     @abstractmethod
     def _bound(self, problem: ExpansionProblem, hints: Hints, run: Run, /) -> Fraction:
-        """Do the check, on a connected graph and for one of the `measures`."""
+        """Do the check, for one of the `measures`, on a connected graph or on hyperedges."""

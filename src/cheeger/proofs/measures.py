@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cheeger.core.checks import CheckGraph
 from cheeger.core.graph import Graph
 from cheeger.core.types import Mask
 
@@ -58,7 +59,9 @@ class GivenMasses:
 
 
 def cut_weight(graph: Graph, side: Mask) -> Fraction:
-    """Return the weight of the edges that leave `side`."""
+    """Return the weight of the edges that leave `side`, or the rows that meet it oddly."""
+    if isinstance(graph, CheckGraph):
+        return Fraction(int(np.count_nonzero(graph.rows.odd(side))))
     return exact_sum(graph, _edge_weights(graph)[_leaving(graph, side)])
 
 

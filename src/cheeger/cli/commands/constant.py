@@ -6,7 +6,7 @@ import typer
 
 from cheeger.cli.demo import DemoFlag, OptionalGraphFile, file_or_demo
 from cheeger.cli.incoming import Incoming
-from cheeger.cli.inputs import Reading
+from cheeger.cli.inputs import ChecksFlag, Reading
 from cheeger.cli.masses import MassesOption, masses_file, read_masses
 from cheeger.cli.output import Output, Status, note
 from cheeger.cli.scheduler import Scheduler, connected
@@ -31,6 +31,7 @@ def command(
     ] = False,
     terminals: Terminals = None,
     masses: MassesOption = None,
+    checks: ChecksFlag = False,
     stream: Annotated[
         bool, typer.Option("--stream", help="Read graph6 as a stream, even if it has one line.")
     ] = False,
@@ -56,10 +57,12 @@ def command(
         raise InputError("give --profile or --at-least, but not both")
     if profile and (stream or scheduler):
         raise InputError("--profile takes one graph, and no scheduler")
+    if checks and (profile or stream or demo):
+        raise InputError("--checks takes one file, and no --profile")
     file = file_or_demo(file, demo)
     output.check(file, terminal_file(terminals), masses_file(masses))
-    incoming, chosen = Incoming(file, reading), terminal_names(terminals)
-    if not profile and incoming.is_stream(stream, output.output):
+    incoming, chosen = None if checks else Incoming(file, reading), terminal_names(terminals)
+    if incoming and not profile and incoming.is_stream(stream, output.output):
         from cheeger.cli.batch import run_batch
         from cheeger.expansion.batches.stream import open_stream
         from cheeger.expansion.questions import Question
@@ -71,9 +74,15 @@ def command(
             options |= {"time_limit": searching.time_limit, "client": client}
             run_batch(incoming, *open_stream(question, **options), keep_all, output)
     output.require_json()
-    graph = incoming.graph()
+    graph = incoming.graph() if incoming else reading.graph(file, checks)
     given = read_masses(masses, graph, reading)
-    if chosen is None and given is None and graph.n_edges and (count := graph.components[0]) > 1:
+    if (
+        not checks
+        and chosen is None
+        and given is None
+        and graph.n_edges
+        and (count := graph.components[0]) > 1
+    ):
         note(f"The graph has {count:,} components; --largest-component keeps only the largest.")
     with connected(scheduler) as client, searching.options() as options:
         if given is not None:

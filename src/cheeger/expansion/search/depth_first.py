@@ -20,7 +20,7 @@ from cheeger.core.kernel import inline_kernel, kernel
 from cheeger.core.lanes import lanes_below, load, maximum, minimum, repeat, store
 from cheeger.core.types import Indices, Integers
 from cheeger.core.widening import wide
-from cheeger.expansion.search.ordering import INFINITE, PRICES, WINDOW, OrderedGraph
+from cheeger.expansion.search.ordering import INFINITE, PRICES, WINDOW, OrderedGraph, OrderedRows
 from cheeger.expansion.search.subtrees import FREE, INSIDE, OUTSIDE, Prefixes
 
 LEVEL, SIDE, SIZE, SMALLEST, LARGEST = range(5)
@@ -40,6 +40,10 @@ class Traversal(NamedTuple):
         A set of size s is sought if it costs less than ``limits[0, s]``.
     pulls
         For each slot and each side of its owner: its target's cost outside, less that inside.
+    link_weights, row_weights
+        What each link weighs on the current path, and each row that lies within the walk's levels.
+    excess
+        For each entry: twice the cut at its level, in the rows so far, less the most allowed.
     nodes, values
         The stack. A node has its first free LEVEL, the SIDE of the level before, its SIZE so far,
         and the SMALLEST and LARGEST final sizes that no ancestor has ruled out.
@@ -53,6 +57,9 @@ class Traversal(NamedTuple):
     limits: Indices
     sides: Prefixes
     pulls: Indices
+    link_weights: Indices
+    row_weights: Indices
+    excess: Indices
     nodes: NDArray[np.uint32]
     values: Indices
     counters: Integers
@@ -63,13 +70,29 @@ def start_traversal(
     ordered: OrderedGraph, first: int, prefixes: Prefixes, tilt: Indices, limits: Indices
 ) -> Traversal:
     """Begin a walk through the subtrees of `prefixes`."""
-    n = len(tilt)
+    n, rows, tilt = len(tilt), ordered.rows, tilt.copy()
+    weights, excess = np.zeros(len(rows.weight), np.int32), np.zeros(len(rows.level), np.int32)
+    for level in range(n if len(weights) else 0):
+        excess[level] = (
+            -min(rows.slope * ordered.steps[level], INFINITE) if first else -rows.most[level]
+        )
+    for row in range(len(weights)):
+        start, end = rows.starts[row], rows.starts[row + 1]
+        if end - start == 1:  # it is a tie to nothing, so the table must not count it again
+            tilt[rows.level[start]] += rows.weight[row] * (first == 0)
+        elif rows.level[start] >= first:
+            weights[row] = rows.weight[row]
+        for entry in range(start, end):
+            excess[rows.level[entry]] -= weights[row] * (first > 0)
     pulls = np.zeros((len(ordered.links.weight), 2), np.int32)
     for level in range(n):
         pulls[level, OUTSIDE] = pulls[level, INSIDE] = -tilt[level]
     nodes, values = np.zeros((n + 2, 5), np.uint32), np.zeros((n + 2, PRICES), np.int32)
     sides, counters = np.zeros(n, np.uint8), np.zeros(3, np.int64)
-    return Traversal(first, prefixes, tilt, limits, sides, pulls, nodes, values, counters)
+    links = ordered.links.weight.copy()
+    return Traversal(
+        first, prefixes, tilt, limits, sides, pulls, links, weights, excess, nodes, values, counters
+    )
 
 
 @kernel
@@ -144,7 +167,8 @@ def _set_node(nodes: NDArray[np.uint32], top: int, node: tuple[int, int, int, in
 @kernel
 def _descend(ordered: OrderedGraph, walk: Traversal, allowance: int) -> bool:
     """Pop nodes and push the children that may hold a set below its limit, until a leaf pops."""
-    starts, latest, owner, target, previous, weight = ordered.links
+    starts, latest, owner, target, previous, _ = ordered.links
+    weight, with_rows = walk.link_weights, len(walk.row_weights) > 0
     sides, pulls, nodes, values = walk.sides, walk.pulls, walk.nodes, walk.values
     prices, prefixes, prefix = ordered.prices, walk.prefixes, np.uint32(walk.counters[STARTED] - 1)
     depth, work, at_leaf = walk.counters[DEPTH], walk.counters[WORK], False
@@ -157,6 +181,10 @@ def _descend(ordered: OrderedGraph, walk: Traversal, allowance: int) -> bool:
         if level == len(sides):
             at_leaf = True
             break
+        if with_rows:
+            if _is_dominated(ordered.rows, walk, level):
+                continue
+            _turn_links(ordered, walk, level, depth)
 
         slot = latest[level]
         pull = pulls[slot, sides[owner[slot]]]
@@ -186,6 +214,35 @@ def _descend(ordered: OrderedGraph, walk: Traversal, allowance: int) -> bool:
             break
     walk.counters[DEPTH], walk.counters[WORK] = depth, work
     return at_leaf
+
+
+@inline_kernel
+def _is_dominated(rows: OrderedRows, walk: Traversal, level: int) -> bool:
+    """Count the rows that end just before `level`, and say whether a vertex has too many cut."""
+    sides, excess, worst = walk.sides, walk.excess, 0
+    for row in range(rows.closing[level], rows.closing[level + 1]):
+        start, end, odd = rows.starts[row], rows.starts[row + 1], 0
+        for entry in range(start, end):
+            odd ^= sides[rows.level[entry]]
+        for entry in range(start, end):
+            excess[entry] = excess[rows.previous[entry]] + 2 * odd * walk.row_weights[row]
+            worst = max(worst, excess[entry])
+    return worst > 0
+
+
+@inline_kernel
+def _turn_links(ordered: OrderedGraph, walk: Traversal, level: int, top: int) -> None:
+    """Add hyperedges to a level's links, with the signs that their earlier levels ask."""
+    rows, weights = ordered.rows, walk.link_weights
+    for turn in range(rows.turning[level], rows.turning[level + 1]):
+        weights[rows.turns[2 * turn + 1]] = ordered.links.weight[rows.turns[2 * turn + 1]]
+    for turn in range(rows.turning[level], rows.turning[level + 1]):
+        row, link, odd = rows.turns[2 * turn], rows.turns[2 * turn + 1], 0
+        for entry in range(rows.starts[row], rows.starts[row + 1] - np.uint32(2)):
+            odd ^= walk.sides[rows.level[entry]]
+        weights[link] += walk.row_weights[row] * (1 - 2 * odd)
+        charge = repeat(odd * walk.row_weights[row], PRICES)
+        store(walk.values, top, 0, load(walk.values, top, 0, PRICES) + charge)
 
 
 @inline_kernel

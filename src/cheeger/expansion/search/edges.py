@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cheeger.core.checks import hyperedges_of
 from cheeger.core.kernel import kernel
 from cheeger.core.rounding import EPSILON, TINY, round_up
 from cheeger.core.run import Run
@@ -22,6 +23,7 @@ from cheeger.expansion.search.depth_first import (
     whole_tree,
 )
 from cheeger.expansion.search.ordering import INFINITE, WINDOW, OrderedGraph, order_graph
+from cheeger.expansion.search.rows import order_rows
 from cheeger.expansion.search.scaling import ScaledGraph, scale_graph
 from cheeger.expansion.search.subtrees import Prefixes
 from cheeger.expansion.search.suffixes import SuffixTable
@@ -32,6 +34,9 @@ from cheeger.proofs.measures import Measure
 ANY_SIZE = -1
 
 _LIFT = 2.0**64  # takes every subnormal number, exactly, to a normal one
+# Testing for dominance slows each node. It pays only in a long search, of a sparse graph.
+_SKIPPING_FROM = 48
+_SKIPPING_DEGREE = 6
 
 
 class CutLimits(NamedTuple):
@@ -47,10 +52,17 @@ class CutLimits(NamedTuple):
 
 
 class EdgeTree(SearchTree):
-    """All the cuts of a graph, to be searched for ratios of up to `ceiling`."""
+    """All the cuts of a graph, to be searched for ratios of up to `ceiling`.
+
+    If `any_will_do`, a search for all sizes may skip sets, though never all those below its bound.
+    """
 
     def __init__(
-        self, problem: ExpansionProblem, ceiling: Fraction, by_count: bool = False
+        self,
+        problem: ExpansionProblem,
+        ceiling: Fraction,
+        by_count: bool = False,
+        any_will_do: bool = False,
     ) -> None:
         graph = problem.graph
         if problem.measure is Measure.CONDUCTANCE and (graph.csr.weights < TINY).any():
@@ -58,14 +70,24 @@ class EdgeTree(SearchTree):
             csr = graph.csr._replace(weights=_LIFT * graph.csr.weights)
             problem = replace(problem, graph=replace(graph, csr=csr, loops=_LIFT * graph.loops))
         self._scaled, self._grain = scale_graph(problem, by_count)
-        reach = round_up(ceiling / self._grain) * float(self._scaled.masses.sum())
-        self._ordered = order_graph(self._scaled.csr, self._scaled.steps, reach)
+        scaled, ratio, hyperedges = (
+            self._scaled,
+            round_up(ceiling / self._grain),
+            hyperedges_of(graph),
+        )
+        reach = ratio * float(scaled.masses.sum())
+        skips = any_will_do and problem.moves_are_free and _skipping_pays(scaled)
+        if skips or hyperedges:
+            self._ordered = order_rows(scaled, hyperedges, reach, ratio if skips else None)
+        else:
+            self._ordered = order_graph(scaled.csr, scaled.steps, reach)
         self._table = SuffixTable(self._ordered)
         self._least_share = problem.least_mass and problem.least_mass / problem.total_mass
 
     def root(self) -> Prefixes:
         """Return the whole tree, or half of it where a set and its complement stand alike."""
-        return whole_tree(len(self._ordered.order), 0 if self._scaled.proportional else -1)
+        alike = self._scaled.proportional and self._ordered.rows.symmetric
+        return whole_tree(len(self._ordered.order), 0 if alike else -1)
 
     def prepare(self, allowance: int, run: Run) -> None:
         """Tabulate longer suffixes, which tightens the bound at every node."""
@@ -87,6 +109,11 @@ class EdgeTree(SearchTree):
             limits = balanced_limits(self._ordered, scaled, ratio, self._least_share)
             return CutLimits(top, bottom, np.zeros_like(scaled.steps), limits)
         return cut_limits(self._ordered, scaled, top, bottom, ANY_SIZE if size is None else size)
+
+
+def _skipping_pays(scaled: ScaledGraph) -> bool:
+    n = len(scaled.steps)
+    return n >= _SKIPPING_FROM and len(scaled.csr.indices) <= _SKIPPING_DEGREE * n
 
 
 def _search_subtrees(
@@ -112,13 +139,13 @@ def cut_limits(
         excess = mass - scaled.unit * ordered.steps[level]
         tilt[level] = math.floor(-top / bottom * excess * ordered.scale) - 1
         heaviest += mass / 2 + max(-excess, 0)
-    parity = _parity_rule(scaled)
+    parity = _parity_rule(scaled, ordered.rows.hyperdegrees)
     for size in range(total + WINDOW):
         light = min(size, total - size) if scaled.proportional else size
         if only != ANY_SIZE:
             sought = light == only  # a set's own mass is never less than the lighter side's
         elif scaled.proportional:
-            sought = light > 0
+            sought = light > 0 and (ordered.rows.symmetric or light == size)
         else:
             sought = size <= min(total, heaviest / scaled.unit + 1e-6)
         largest = top * (scaled.unit * light) / bottom
@@ -131,11 +158,11 @@ def cut_limits(
 
 
 @kernel
-def _parity_rule(scaled: ScaledGraph) -> int:
+def _parity_rule(scaled: ScaledGraph, hyperdegrees: Indices) -> int:
     """Return c if every cut has the parity of c times its size, for c = 0 or 1; else -1."""
     csr, even, as_size = scaled.csr, True, True
     for v in range(len(scaled.steps)):
-        degree = 0.0
+        degree = float(hyperdegrees[v])
         for entry in range(csr.indptr[v], csr.indptr[v + 1]):
             degree += csr.weights[entry]
         even &= degree % 2 == 0

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cheeger.core.checks import hyperedges_of
 from cheeger.core.kernel import kernel
 from cheeger.core.rounding import EPSILON
 from cheeger.core.run import Run
@@ -63,7 +64,8 @@ class FinckePohstTree(EdgeTree):
         masses, small = problem.masses, problem.graph.n_vertices <= MAX_EIGENSPACE_VERTICES
         plain = problem.measure is Measure.EDGE and problem.given is None
         exact = plain or (problem.integral and masses[0] < 2**17)
-        return small and not problem.by_vertex and bool(exact and (masses == masses[0]).all())
+        by_edges = not (problem.by_vertex or hyperedges_of(problem.graph))
+        return small and by_edges and bool(exact and (masses == masses[0]).all())
 
     def root(self) -> Prefixes:
         """Return half of the tree, since a set and its complement stand alike."""

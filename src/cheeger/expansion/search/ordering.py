@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from cheeger.core.kernel import kernel
 from cheeger.core.types import Csr, Indices
+from cheeger.core.widening import wide
 
 PRICES = 16
 """How many prices on size each bound tries: the lanes of one vector."""
@@ -42,6 +43,46 @@ class ForwardEdges(NamedTuple):
     weight: Indices
 
 
+class OrderedRows(NamedTuple):
+    """Every edge and hyperedge as a row of levels, in the order in which they come to be decided.
+
+    A search that needs none has none: see `cheeger.expansion.search.rows`. Each level of a row has
+    an entry, and entries 0..n-1 are the levels' own.
+
+    Attributes
+    ----------
+    closing
+        The rows that end just before level k are those from ``closing[k]`` to ``closing[k + 1]``.
+    starts, level, previous
+        Each row's first entry; and each entry's level, with the entry before it of that level.
+    weight
+        What each row costs.
+    turning, turns
+        The hyperedges whose last level but one is k are those from ``turning[k]`` to
+        ``turning[k + 1]``. Each has two places in `turns`: its row, and the link that it adds to.
+    hyperdegrees
+        The number of hyperedges at each vertex.
+    most
+        Twice the greatest cut at each level, in a set that the main search does not skip.
+    slope
+        The most by which a row of the table of suffixes changes from one size to the next.
+    symmetric
+        Whether every set costs what its complement does.
+    """
+
+    closing: NDArray[np.uint32]
+    starts: NDArray[np.uint32]
+    level: NDArray[np.uint32]
+    previous: NDArray[np.uint32]
+    weight: Indices
+    turning: NDArray[np.uint32]
+    turns: NDArray[np.uint32]
+    hyperdegrees: Indices
+    most: Indices
+    slope: int
+    symmetric: bool
+
+
 class OrderedGraph(NamedTuple):
     """All that the search knows of a graph.
 
@@ -62,6 +103,7 @@ class OrderedGraph(NamedTuple):
     order: Indices
     steps: Indices
     links: ForwardEdges
+    rows: OrderedRows
     prices: Indices
     charges: Indices
     least: Indices
@@ -87,7 +129,11 @@ def order_graph(csr: Csr, steps: Indices, reach: float) -> OrderedGraph:
     least = np.zeros((n + 1, total + WINDOW), np.int32)
     for size in range(1, total + WINDOW):
         least[n, size] = INFINITE
-    return OrderedGraph(order, level_steps, links, prices, charges, least, scale, common)
+    none, zeros = np.zeros(0, np.uint32), np.zeros(n, np.int32)
+    rows = OrderedRows(
+        none, none, none, none, zeros[:0], none, none, zeros, zeros, wide(INFINITE), bool(1)
+    )
+    return OrderedGraph(order, level_steps, links, rows, prices, charges, least, scale, common)
 
 
 @kernel

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cheeger.core.checks import hyperedges_of
 from cheeger.core.types import Csr, Floats, Indices
 from cheeger.proofs.expansion import ExpansionProblem
 from cheeger.proofs.measures import GivenMasses, Measure
@@ -48,7 +49,7 @@ def scale_graph(problem: ExpansionProblem, by_count: bool = False) -> tuple[Scal
     csr, masses, grain = problem.csr, problem.masses, Fraction(1)
     by_volume = problem.measure is Measure.CONDUCTANCE
     whole = problem.integral and _is_small(csr, masses)
-    divisible = by_volume or problem.whole_masses
+    divisible = (by_volume or problem.whole_masses) and not hyperedges_of(problem.graph)
     if not whole and divisible and (divided := _divide_by_grain(problem)) is not None:
         csr, masses, grain = divided
         whole = True

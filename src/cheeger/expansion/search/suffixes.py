@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.core.kernel import kernel
+from cheeger.core.kernel import inline_kernel, kernel
 from cheeger.core.run import Run
 from cheeger.core.types import Indices
 from cheeger.core.widening import wide
@@ -22,7 +22,7 @@ from cheeger.expansion.search.depth_first import (
     start_traversal,
     whole_tree,
 )
-from cheeger.expansion.search.ordering import INFINITE, OrderedGraph
+from cheeger.expansion.search.ordering import INFINITE, OrderedGraph, OrderedRows
 from cheeger.expansion.search.subtrees import TASK_WORK, Prefixes, run_round
 
 
@@ -75,7 +75,7 @@ def last_level(ordered: OrderedGraph) -> tuple[Suffix, Prefixes]:
     """Return the shortest suffix, with its tree still to search."""
     n = len(ordered.steps)
     _bound_unsolved(ordered, n - 1)
-    return _unknown(ordered, n - 1, wide(ordered.steps[n - 1])), whole_tree(n, n - 1)
+    return _unknown(ordered, n - 1, wide(ordered.steps[n - 1])), _tree(ordered, n - 1)
 
 
 @kernel
@@ -88,13 +88,29 @@ def tabulate(
         pending, done = _improve(ordered, suffix, pending, allowance - work)
         work += done
         if len(pending) == 0:
-            for size in range(suffix.total + 1):
-                ordered.least[suffix.first, size] = suffix.cuts[0, size]
+            _level_off(suffix, ordered.rows.slope, ordered.least, suffix.first)
             suffix = _lengthen(ordered, suffix)
-            pending = whole_tree(len(ordered.steps), suffix.first)
+            pending = _tree(ordered, suffix.first)
             work += suffix.sets.size // 256
     _bound_unsolved(ordered, suffix.first)
     return suffix, pending, work
+
+
+@inline_kernel
+def _tree(ordered: OrderedGraph, first: int) -> Prefixes:
+    """Return a suffix's whole tree, or half of it where a set and its complement stand alike."""
+    return whole_tree(len(ordered.steps), first if ordered.rows.symmetric else -1)
+
+
+@kernel
+def _level_off(suffix: Suffix, slope: int, table: Indices, row: int) -> None:
+    """Write the greatest bounds on the known cuts that change by at most `slope` at each size."""
+    bound = wide(INFINITE)
+    for size in range(suffix.total + 1):
+        bound = min(suffix.cuts[0, size], bound + slope if slope < INFINITE else INFINITE)
+        table[row, size] = bound
+    for size in range(suffix.total - 1 if slope < INFINITE else -1, -1, -1):
+        table[row, size] = min(table[row, size], table[row, size + 1] + slope)
 
 
 @kernel
@@ -110,24 +126,39 @@ def _unknown(ordered: OrderedGraph, first: int, total: int) -> Suffix:
 def _lengthen(ordered: OrderedGraph, solved: Suffix) -> Suffix:
     """Start the next longer suffix from the best sets of a solved one."""
     links, level = ordered.links, solved.first - 1
-    longer = _unknown(ordered, level, solved.total + ordered.steps[level])
+    longer, rows = _unknown(ordered, level, solved.total + ordered.steps[level]), ordered.rows
     for size in range(solved.total + 1):  # the new level goes outside; `_keep` mirrors that
         if solved.cuts[0, size] < INFINITE:
             cut = wide(solved.cuts[0, size])
             for link in range(links.starts[level], links.starts[level + 1]):
                 cut += links.weight[link] * solved.sets[size, links.target[link]]
-            _keep(longer, size, cut, solved.sets[size])
+            cut += _hyperedges_from(rows, level, solved.sets[size])
+            _keep(longer, size, cut, solved.sets[size], rows.symmetric)
     return longer
 
 
 @kernel
-def _keep(suffix: Suffix, size: int, cut: int, sides: Prefixes) -> None:
-    """Record a set and its complement, if they are the best at their sizes."""
+def _hyperedges_from(rows: OrderedRows, level: int, sides: Prefixes) -> int:
+    """Return what a set pays for the hyperedges that start at `level`."""
+    cost = 0
+    for row in range(len(rows.weight)):
+        start, end, odd = rows.starts[row], rows.starts[row + 1], 0
+        if rows.level[start] == level and end - start > 2:
+            for entry in range(start, end):
+                odd ^= sides[rows.level[entry]]
+        cost += odd * rows.weight[row]
+    return cost
+
+
+@kernel
+def _keep(suffix: Suffix, size: int, cut: int, sides: Prefixes, symmetric: bool) -> None:
+    """Record a set if it is the best at its size, and its complement if that costs the same."""
     if cut < suffix.cuts[0, size]:
-        suffix.cuts[0, size] = suffix.cuts[0, suffix.total - size] = cut
-        for level in range(suffix.first, len(sides)):
-            suffix.sets[size, level] = sides[level]
-            suffix.sets[suffix.total - size, level] = 1 - sides[level]
+        for flip in range(1 + symmetric):
+            at = suffix.total - size if flip else size
+            suffix.cuts[0, at] = cut
+            for level in range(suffix.first, len(sides)):
+                suffix.sets[at, level] = sides[level] ^ flip
 
 
 @kernel
@@ -135,11 +166,13 @@ def _improve(
     ordered: OrderedGraph, suffix: Suffix, pending: Prefixes, allowance: int
 ) -> tuple[Prefixes, int]:
     """Search subtrees of a suffix for better sets. Return the subtrees left, and the work done."""
-    tilt = np.zeros(len(ordered.steps), np.int32)
-    walk = start_traversal(ordered, suffix.first, pending, tilt, suffix.cuts)
+    tilt, limits = np.zeros(len(ordered.steps), np.int32), suffix.cuts.copy()
+    walk = start_traversal(ordered, suffix.first, pending, tilt, limits)
+    _level_off(suffix, ordered.rows.slope, limits, wide(0))
     while next_leaf(ordered, walk, allowance):
         size, cut = leaf_size_and_cost(walk)
-        _keep(suffix, wide(size), wide(cut), walk.sides)
+        _keep(suffix, wide(size), wide(cut), walk.sides, ordered.rows.symmetric)
+        _level_off(suffix, ordered.rows.slope, limits, wide(0))
     return open_prefixes(walk), walk.counters[WORK]
 
 

@@ -31,7 +31,7 @@ class SearchTree(ABC):
 class ThresholdSearch:
     """A search for sets whose ratio is below `bound`, among those of one `size` or of any.
 
-    Once it is `finished`, it has yielded every such set.
+    Once it is `finished`, it has yielded every such set that its tree does not skip.
     """
 
     def __init__(self, tree: SearchTree, bound: Fraction, size: int | None = None) -> None:

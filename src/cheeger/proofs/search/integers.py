@@ -1,14 +1,16 @@
 """A claim about cuts, restated in 64-bit integers so that no counterexample is lost."""
 
 import math
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from cheeger.core.adjacency import row_of_entries
+from cheeger.core.checks import hyperedges_of, is_symmetric
 from cheeger.core.kernel import kernel
-from cheeger.core.types import Integers
+from cheeger.core.types import Indices, Integers
 from cheeger.proofs.expansion import ExpansionProblem
 from cheeger.proofs.measures import Measure
 from cheeger.proofs.modularity import whole_weights
@@ -20,6 +22,7 @@ and each free vertex's running sum."""
 
 _RANGE = 2**55  # all weights and credits together: a few such sums stay far below INFINITE
 _MOST_STEPS = 512  # more make a size tell a mass better, and every node slower
+_SPARSE = 6  # neighbours, on average: with more, a test for dominance costs more than it saves
 
 
 class IntegerGraph:
@@ -29,19 +32,36 @@ class IntegerGraph:
     ----------
     weights
         The adjacency matrix. If most pairs have one weight, it is taken from every pair.
+    hyperedges, hyperweight
+        The vertices of each row of a check matrix that is no edge, and what each such row weighs.
     steps
         What each vertex adds to a set's size: about its mass in some unit, or else its count.
+    even
+        Whether a set costs what its complement does.
     symmetric
-        Whether masses are exactly proportional to steps, so that no set needs credits.
+        Whether, besides, masses are exactly proportional to steps, so that no set needs credits.
+    most, slope
+        Unless None: each vertex's degree plus `ceiling` times its mass, rounded up; and about
+        `ceiling` times the mass of a step. They serve only a search for sets of any size.
     """
+
+    hyperedges: Sequence[Indices] = ()
+    even = True
+    most: Integers | None = None
+    slope: int | None = None
 
     def __init__(self, problem: ExpansionProblem, ceiling: Fraction, by_count: bool) -> None:
         csr, n = problem.csr, len(problem.counted)
         edges, loops = (part.astype(object) for part in whole_weights(problem.graph))
-        divisor = math.gcd(*edges, *loops)
-        edges, loops = edges // divisor, loops // divisor
-        self._unit = Fraction((problem.graph.big or [csr.weights])[0][0]) / edges[0]
-        rows, degrees = row_of_entries(csr), np.zeros(n, object)
+        rows, degrees, self._unit = row_of_entries(csr), np.zeros(n, object), Fraction(1)
+        self.even = is_symmetric(problem.graph)
+        if checks := hyperedges_of(problem.graph):
+            self.hyperedges = np.split(checks.indices, checks.indptr[1:-1])
+            np.add.at(degrees, checks.indices, 1)
+        else:
+            divisor = math.gcd(*edges, *loops)
+            edges, loops = edges // divisor, loops // divisor
+            self._unit = Fraction((problem.graph.big or [csr.weights])[0][0]) / edges[0]
         np.add.at(degrees, rows, edges)
         masses = problem.counted.astype(np.int64).astype(object)
         if problem.measure is Measure.CONDUCTANCE:
@@ -56,7 +76,7 @@ class IntegerGraph:
             if steps.sum() > (most := max(_MOST_STEPS, 4 * n)):
                 steps = (2 * most * masses + masses.sum()) // (2 * masses.sum())
         self._masses, self.steps = masses, steps.astype(np.int64)
-        self.symmetric = bool((masses * steps.sum() == steps * masses.sum()).all())
+        self.symmetric = self.even and bool((masses * steps.sum() == steps * masses.sum()).all())
         self._least_mass = masses.sum() * problem.least_mass / (problem.total_mass or 1)
         # Inner edges count twice in a set's degrees, so its cut has the parity of their sum.
         self._parities = [c for c in (0, 1) if not ((degrees - c * steps) % 2).any()]
@@ -65,7 +85,7 @@ class IntegerGraph:
             ceiling / self._unit * masses.sum()
         )  # above every cut that is sought
         edges = np.minimum(edges, np.array(reach, object))
-        total = edges.sum() + reach
+        total = edges.sum() + len(self.hyperedges) + reach
         self._up, self._down = max(_RANGE // total, 1), -(-total // _RANGE)
         self.weights = np.zeros((n, n), np.int64)
         self.weights[rows, csr.indices] = self._scaled(edges)
@@ -73,6 +93,13 @@ class IntegerGraph:
         dense = (steps == 1).all() and 2 * counts.max(initial=0) > n * (n - 1)
         self._common = int(values[counts.argmax()]) if dense else 0
         self.weights -= self._common * (1 - np.eye(n, dtype=np.int64))
+        self.hyperweight = self._scaled(1)
+
+        if problem.moves_are_free and not (by_count or dense) and len(rows) <= _SPARSE * n:
+            top, bottom = (ceiling / self._unit).as_integer_ratio()
+            most = -(self._scaled(-bottom * degrees - top * masses) // bottom)
+            self.most = np.minimum(most, INFINITE).astype(np.int64)
+            self.slope = self._scaled(top * masses.sum()) // (bottom * steps.sum())
 
     def restate(self, ratio: Fraction, size: int | None) -> tuple[Integers, Integers]:
         """Return credits and limits for the cuts below `ratio`, with a side of `size` or any.
@@ -82,7 +109,12 @@ class IntegerGraph:
         """
         top, bottom = (ratio / self._unit).as_integer_ratio()
         total = int(self.steps.sum())
-        sizes = np.arange(total + 1 if self.symmetric else total // 2 + 1).astype(object)
+        largest = total if self.symmetric else total // 2
+        if not self.even:  # S is the side of less mass, and steps may overstate that
+            surplus = self.steps.astype(object) * self._masses.sum() - total * self._masses
+            overstated = -(-np.maximum(surplus, 0).sum() // self._masses.sum())
+            largest = min(total, largest + overstated)
+        sizes = np.arange(largest + 1).astype(object)
         smaller = np.minimum(sizes, total - sizes)
         mass, least = self._masses.sum(), self._least_mass
         if self.symmetric or least:  # the greatest whole cut below ratio · mass

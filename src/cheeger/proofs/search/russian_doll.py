@@ -3,11 +3,14 @@
 A node has decided the vertices before its level. Its COST is that of leaving the others outside,
 without the edges among them, and a free vertex's running sum is what joining the set adds to it.
 So taking size s more costs at least COST, the s cheapest steps, and the suffix's least cut at s.
+
+A set is dominated if moving one vertex lowers its cost by more than its limit can fall. If any set
+is within its limit, then so is one that is not dominated: the one that is furthest within it.
 """
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,8 +19,24 @@ from cheeger.core.run import Run
 from cheeger.core.types import Integers, Mask
 from cheeger.proofs.search.frontier import TURN, Frontier
 from cheeger.proofs.search.integers import COST, INFINITE, LEVEL, SIZE, IntegerGraph, decide
+from cheeger.proofs.search.rows import Rows, is_dominated, tie_last_levels
 
 _LOOKAHEAD = 0.3  # what an edge to a later vertex counts in the order, beside one to an earlier
+
+
+class _Rules(NamedTuple):
+    """What one search counts beside the edges, what it skips, and what it does with a leaf.
+
+    When `minimising`, a leaf only lowers the limits: at its size, at that of its complement if
+    `mirrored`, and at the others as far as their `slope` asks.
+    """
+
+    rows: Rows
+    most: Integers
+    credits: Integers
+    minimising: bool
+    mirrored: bool
+    slope: int
 
 
 class RussianDoll:
@@ -31,14 +50,27 @@ class RussianDoll:
         self._least = np.full((self._solved + 1, self._steps.sum() + 1), INFINITE)
         self._least[-1, 0] = 0
         self._suffix: Frontier | None = None
+        self._even, self._slope, n = graph.even, graph.slope, len(graph.steps)
+        rank, most = np.argsort(self._order), graph.most
+        rows = [(sorted(rank[row]), graph.hyperweight) for row in graph.hyperedges if len(row) > 1]
+        self._alone = np.zeros(n, np.int64)  # the rows of one vertex, which the table leaves out
+        for row in graph.hyperedges:
+            self._alone[rank[row[0]]] += graph.hyperweight * (len(row) == 1)
+        if most is not None:
+            rows += [([u, v], self._forward[u, v]) for u, v in np.argwhere(self._forward)]
+        self._rows = Rows.of(n, rows)
+        # With odd rows a move could make the set the heavier side, which does not count.
+        self._most = most[self._order] if most is not None and graph.even else np.full(n, INFINITE)
 
     def finds(
         self, credits: Integers, limits: Integers, is_sought: Callable[[Mask], bool], run: Run
     ) -> bool:
         """Say whether any set within the limits of `IntegerGraph.restate` is sought."""
         rank, credits = np.argsort(self._order), credits[self._order]
-        root = self._without(0) if self._symmetric else np.append(-credits, [0, 0, 0])
-        expand = partial(_expand, self._forward, self._steps, self._least, credits, False)
+        root = self._root(0, self._symmetric)
+        root[: len(credits)] += self._alone - credits
+        rules = _Rules(self._rows, self._most, credits, False, False, INFINITE)
+        expand = partial(_expand, self._forward, self._steps, self._least, rules)
         search = Frontier(expand, root, limits, lambda leaf: is_sought(leaf[rank] == 1))
         work = TURN // 64
         while not search.finished:
@@ -46,21 +78,33 @@ class RussianDoll:
             work = max(search.advance(run, work), min(2 * work, TURN))
         return search.found
 
-    def _without(self, first: int) -> Integers:
-        """Return the root for the vertices from `first` on: one side of a cut is without it."""
-        return np.append(self._forward[first], [0, 0, first + 1])
+    def _root(self, first: int, mirrored: bool) -> Integers:
+        """Return the root for the vertices from `first` on, which stays outside if `mirrored`."""
+        if mirrored:
+            return np.append(self._forward[first], [0, 0, first + 1])
+        return np.append(0 * self._steps, [0, 0, first])
+
+    def _open(self, level: int) -> Frontier:
+        """Start to solve a suffix. Any first limits are sound: what no set beats is a bound."""
+        forward, steps, least = self._forward, self._steps, self._least
+        rows, guesses = self._rows.within(level), least[level : level + 2].copy()
+        hyperedges = rows.sums(np.diff(rows.starts) != 2)[level]
+        _lengthen(guesses, 0, steps[level], np.maximum(forward[level], 0).sum() + hyperedges)
+        _lengthen(least, level, steps[level], np.minimum(forward[level], 0).sum())
+        known, most = guesses[0, : steps[level:].sum() + 1], np.full(len(steps), INFINITE)
+        if (slope := self._slope) is not None:
+            _level_off(known, slope)
+            most = rows.sums() + slope * steps
+        rules = _Rules(rows, most, steps, True, self._even, INFINITE if slope is None else slope)
+        expand = partial(_expand, forward, steps, least, rules)
+        limits = np.where(known < INFINITE, known - 1, -INFINITE)
+        return Frontier(expand, self._root(level, self._even), limits)
 
     def _tabulate(self, allowance: int, run: Run) -> None:
         """Solve ever longer suffixes, then bound those that are left by the shorter ones."""
         forward, steps, least, work = self._forward, self._steps, self._least, 0
         while work < allowance and (level := self._solved - 1) > 0:
-            if self._suffix is None:  # any start is sound: what no set beats is a lower bound
-                _lengthen(least, level, steps[level], np.maximum(forward[level], 0).sum())
-                limits = np.where(least[level] < INFINITE, least[level] - 1, -INFINITE)
-                expand = partial(_expand, forward, steps, least, steps, True)
-                self._suffix = Frontier(
-                    expand, self._without(level), limits[: steps[level:].sum() + 1]
-                )
+            self._suffix = self._suffix or self._open(level)
             work += self._suffix.advance(run, allowance)
             if self._suffix.finished:
                 limits = self._suffix.limits
@@ -73,6 +117,9 @@ class RussianDoll:
 def _branching_order(graph: IntegerGraph) -> Integers:
     """Take next the vertex most tied to those before it. Any order is sound."""
     weights = np.abs(graph.weights).astype(np.float64)
+    for row in graph.hyperedges:
+        weights[np.ix_(row, row)] += graph.hyperweight / max(len(row) - 1, 1)
+    np.fill_diagonal(weights, 0)
     weights /= max(weights.sum(axis=1).mean(), 1)
     scores = _LOOKAHEAD * weights.sum(axis=1) + (graph.steps == 0) * weights.max(axis=1) / 2
     ties, order = np.zeros(len(weights)), np.zeros(len(weights), np.int64)
@@ -96,37 +143,55 @@ def _lengthen(least: Integers, level: int, step: int, change: int) -> None:
 
 
 @kernel
+def _level_off(values: Integers, slope: int) -> None:
+    """Lower values until none is more than `slope` above its neighbour."""
+    for size in range(1, len(values)):
+        values[size] = min(values[size], values[size - 1] + slope)
+    for size in range(len(values) - 2, -1, -1):
+        values[size] = min(values[size], values[size + 1] + slope)
+
+
+@kernel
 def _expand(
     forward: Integers,
     steps: Integers,
     least: Integers,
-    credits: Integers,
-    minimising: bool,
+    rules: _Rules,
     limits: Integers,
     stack: Integers,
     depth: int,
     allowance: int,
 ) -> tuple[int, int, bool]:
-    """Search as `Frontier` asks. When `minimising`, a leaf only lowers the limits."""
-    n, work, free = len(steps), 0, 0
+    """Search as `Frontier` asks."""
+    n, work, free, rows, credits = len(steps), 0, 0, rules.rows, rules.credits
+    row = np.zeros(n, np.int64)
     ranked, rates = np.zeros(n, np.uint32), np.zeros(n, np.int64)
     while depth > 0 and work < allowance:
         depth, work = depth - 1, work + n + len(limits)
         node = stack[depth]
         level, size = node[LEVEL], node[SIZE]
+        if level > 0 and is_dominated(rows, node, rules.most):
+            continue
         free = _rank(node, steps, rates, ranked, free)
         if not _within_limits(node, steps, rates, ranked[:free], least[level], limits):
             continue
         if level < n:
-            row, inside = forward[level], node[level]
+            for v in range(n):
+                row[v] = forward[level, v]
+            node[COST] += tie_last_levels(rows, node, row)
+            inside = node[level]
             for v in range(n):
                 inside += row[v]
             side = int(node[level] < 0)  # the cheaper side goes on top
             decide(node, stack[depth + 1], side, row, steps[level], side * inside)
             decide(node, node, 1 - side, row, steps[level], (1 - side) * inside)
             depth += 2
-        elif minimising:  # the complement has the same cut
-            limits[size] = limits[len(limits) - 1 - size] = node[COST] - 1
+        elif rules.minimising:
+            limits[size] = limits[len(limits) - 1 - size if rules.mirrored else size] = (
+                node[COST] - 1
+            )
+            if rules.slope < INFINITE:
+                _level_off(limits, rules.slope)
         else:
             for_the_rest = node[COST]
             for v in range(n):
