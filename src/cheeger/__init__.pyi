@@ -50,3 +50,5 @@ from .report.verification import verify as verify
 from .sparsifiers import alpha_mst as alpha_mst
 from .sparsifiers import spanner as spanner
 from .sparsifiers import sparsify as sparsify
+from .expansion import SparsestCut as SparsestCut
+from .expansion import sparsest_cut as sparsest_cut

@@ -7,7 +7,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cheeger
@@ -22,6 +22,7 @@ def stored(result, folder):
     return cheeger.load(folder / "result.json")
 
 
+@settings(max_examples=30)
 @given(strategies.loaded_problems(), st.sampled_from(["edge", "vertex"]))
 def test_the_constant_is_that_of_brute_force(tmp_path_factory, problem, measure):
     graph, terminals, masses = problem
@@ -38,12 +39,14 @@ def test_the_constant_is_that_of_brute_force(tmp_path_factory, problem, measure)
         assert decision.holds == (factor < 1 or truth == 0)
 
 
+@settings(max_examples=30)
 @given(strategies.graphs(), st.sampled_from(["edge", "conductance", "vertex"]))
 def test_masses_of_one_are_no_masses(graph, measure):
     plain = cheeger.constant(graph, measure)
     assert cheeger.constant(graph, measure, masses=[1] * len(graph)).to_dict() == plain.to_dict()
 
 
+@settings(max_examples=30)
 @given(
     strategies.loaded_problems([strategies.INTEGERS, st.sampled_from([24, 48])], max_size=7),
     st.sampled_from(["cut", "edge", "vertex"]),

@@ -12,7 +12,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import cheeger
-from tests.oracles import bisections, clustering, community, expansion, sparsifiers
+from tests.oracles import bisections, clustering, community, demands, expansion, sparsifiers
 
 GRAPH = nx.wheel_graph(6)
 GRAPH.add_edges_from([(5, 6), (6, 1), (2, 4)])
@@ -32,8 +32,9 @@ def constant(graph, measure="edge", terminals=None):
 
 
 def true_constant(result, graph):
-    least = constant(graph, result.measure, result.terminals)
-    value = expansion.ratio(graph, set(result.cut), result.measure, result.terminals)
+    asked = result.measure, dict(result.masses) if result.masses else result.terminals
+    least = (expansion.constant if result.masses else constant)(graph, *asked)
+    value = expansion.ratio(graph, set(result.cut), *asked)
     holds = getattr(result, "holds", None)
     return (
         result.lower <= least <= value <= result.upper
@@ -67,6 +68,14 @@ def true_bisection(result, graph):
     least, weight = bisections.minimum(graph, *asked), expansion.cut(graph, result.cut)
     fits = bisections.balanced(graph, result.cut, *asked) and result.sizes[0] == len(result.cut)
     return fits and result.lower <= least <= weight == result.upper
+
+
+def true_traffic(result, graph):
+    pairs = (result.demands.to_networkx() if result.demands else nx.complete_graph(graph)).edges
+    asked = {(u, v): demand for u, v, demand in pairs(data="weight", default=1)}
+    fits, value = demands.throughput(graph, asked), demands.ratio(graph, asked, result.cut)
+    carried = result.throughput - 1e-9 <= fits <= result.most_throughput + 1e-9
+    return carried and result.lower <= demands.sparsest(graph, asked) <= value <= result.upper
 
 
 def true_plan(result, graph):
@@ -175,6 +184,8 @@ KINDS = {
     "decision": (lambda: cheeger.at_least(GRAPH, 1, weight=None), true_constant),
     "profile": (lambda: cheeger.size_profile(GRAPH, "edge"), true_profile),
     "bisection": (lambda: cheeger.bisection(GRAPH, 0.25), true_bisection),
+    "masses": (lambda: cheeger.constant(GRAPH, masses=[3, 0, 1, 5, 2, 2, 4]), true_constant),
+    "sparsest cut": (lambda: cheeger.sparsest_cut(GRAPH, {(0, 6): 2, (2, 5): 3}), true_traffic),
     "strengthened": (lambda: cheeger.strengthen(GRAPH, max_edges=2), true_plan),
     "communities": (lambda: cheeger.communities(GRAPH, bound=True), true_partition),
     "gap": (lambda: cheeger.modularity_gap(GRAPH), true_gap),

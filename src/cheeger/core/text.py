@@ -1,6 +1,6 @@
 """Phrases for results and messages. Users' names pass through here, and stay plain text."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Sequence
 from heapq import nsmallest
 
 
@@ -22,6 +22,12 @@ def label_key(label: Hashable) -> tuple[int, str, str]:
     """Order labels by their text, shorter first, so that 9 precedes 10 as a number or as a name."""
     text = str(label)
     return len(text), text, type(label).__name__
+
+
+def listed_edges(edges: Sequence[tuple[Hashable, Hashable]], most: int = 8) -> str:
+    """Name the first few of `edges`, and count the rest."""
+    names = ", ".join(f"{printable(u)}–{printable(v)}" for u, v in edges[:most])
+    return names if len(edges) <= most else f"{names} and {len(edges) - most:,} more"
 
 
 def listed(labels: Collection[Hashable], most: int = 12) -> str:

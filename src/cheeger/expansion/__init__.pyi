@@ -10,3 +10,5 @@ from .results import Constant as Constant
 from .results import Decision as Decision
 from .strengthening.planning import strengthen as strengthen
 from .strengthening.result import Strengthened as Strengthened
+from .demands.finding import sparsest_cut as sparsest_cut
+from .demands.result import SparsestCut as SparsestCut

@@ -60,10 +60,15 @@ def as_graph(source: GraphLike, weight: Weight = True) -> Graph:
         from cheeger.io.reading import read
 
         return read(source, weight=weight)
+    return converted(source, Options(weight=weight))
+
+
+def converted(source: GraphLike, options: Options) -> Graph:
+    """Return the graph of another library's object, with the options on weights and repeats."""
     for module, kind, convert in _KINDS:
         # Nobody holds an object of a library that has not been imported.
         if isinstance(source, getattr(sys.modules.get(module), kind, ())):
-            return convert(source, Options(weight=weight))
+            return convert(source, options)
     raise InputError(
         f"cannot take a {type(source).__name__} as a graph: give a path, a NetworkX, igraph, "
         "NetworKit or SageMath graph, an adjacency matrix or a data frame of edges"
@@ -121,12 +126,14 @@ def _networkx_edges(graph: Any, options: Options) -> Graph:
         sources, targets = sources.repeat(bundles), targets.repeat(bundles)
     kept = directed | (sources <= targets)
     values = None if weights is None else np.fromiter(weights, object)[kept]
-    return _graph(Edges(labels, sources[kept], targets[kept], values, notices=notices), directed)
+    return _graph(
+        Edges(labels, sources[kept], targets[kept], values, notices=notices), directed, options
+    )
 
 
-def _graph(edges: Edges, directed: bool) -> Graph:
+def _graph(edges: Edges, directed: bool, options: Options) -> Graph:
     edges.directed, edges.multigraph = directed, not directed
-    return edges.graph(Options())
+    return edges.graph(Options(parallel=options.parallel))
 
 
 def _from_igraph(graph: Any, options: Options) -> Graph:
@@ -150,7 +157,7 @@ def _from_igraph(graph: Any, options: Options) -> Graph:
     for name in set(graph.vs.attributes()) - {"name"}:  # igraph gives None for no value
         given = zip(labels, graph.vs[name], strict=True)
         edges.attributes |= vertex_attributes((v, {name: x}) for v, x in given if x is not None)
-    return _graph(edges, graph.is_directed())
+    return _graph(edges, graph.is_directed(), options)
 
 
 def _from_sage(graph: Any, options: Options) -> Graph:
@@ -165,7 +172,7 @@ def _from_sage(graph: Any, options: Options) -> Graph:
         if weights := attribute_weights(records, options.weight_name, edges.notices)[1]:
             # NumPy would take SageMath's rationals for floats.
             edges.weights = np.fromiter(weights, object)
-    return _graph(edges, graph.is_directed())
+    return _graph(edges, graph.is_directed(), options)
 
 
 def _from_networkit(graph: Any, options: Options) -> Graph:

@@ -22,6 +22,7 @@ _PACKAGE_OF_RESULT = {
     "Constant": "expansion",
     "Decision": "expansion",
     "SizeProfile": "expansion",
+    "SparsestCut": "expansion",
     "Strengthened": "expansion",
     "Communities": "community",
     "ModularityGap": "community",

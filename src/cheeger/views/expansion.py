@@ -20,17 +20,31 @@ _MOST_POINTS = 1000
 def draw_interval(ax: Axes | None, witness: float, bound: float, quantity: str) -> Axes:
     """Draw the stretch in which an optimum lies, from its witness to its bound."""
     ax, reach = axes_for(ax), max(witness, bound) or 1
-    ax.plot([bound, witness], [0, 0], color=MUTED, linewidth=8, solid_capstyle="butt")
-    ax.plot(bound, 0, "|", color=BOUND, markersize=22, markeredgewidth=3)
-    ax.plot(witness, 0, "o", color=WITNESS, markersize=10)
-    for name, value, rise in (("bound", bound, 22), ("best found", witness, -22)):
-        ax.annotate(
-            name, (value, 0), (0, rise), textcoords="offset points", ha="center", va="center"
-        )
+    _draw_ends(ax, 0, witness, bound)
     ax.set(xlim=(-0.08 * reach, 1.2 * reach), ylim=(-1, 1), yticks=[], xlabel=quantity)
     ax.locator_params("x", nbins=6)
     ax.spines["left"].set_visible(False)
     return ax
+
+
+def draw_throughput(
+    ax: Axes | None, ratio: tuple[float, float], throughput: tuple[float, float]
+) -> Axes:
+    """Draw the sparsest cut's interval below the throughput's, each as a witness and a bound."""
+    ax = draw_interval(ax, *ratio, "multiple of the demands")
+    _draw_ends(ax, 1, *throughput)
+    ax.set(ylim=(-0.7, 1.7), yticks=[0, 1], yticklabels=["sparsest cut", "throughput"])
+    return ax
+
+
+def _draw_ends(ax: Axes, height: float, witness: float, bound: float) -> None:
+    ax.plot([bound, witness], [height] * 2, color=MUTED, linewidth=8, solid_capstyle="butt")
+    ax.plot(bound, height, "|", color=BOUND, markersize=22, markeredgewidth=3)
+    ax.plot(witness, height, "o", color=WITNESS, markersize=10)
+    for name, value, rise in (("bound", bound, 22), ("best found", witness, -22)):
+        ax.annotate(
+            name, (value, height), (0, rise), textcoords="offset points", ha="center", va="center"
+        )
 
 
 def draw_profile(

@@ -101,19 +101,26 @@ def empty_tree(csr: Csr) -> RootedTree:
 
 
 @kernel
-def _grow(metric: Metric, tree: RootedTree, root: int) -> None:
-    """Find the shortest paths to `root`, by Dijkstra's method."""
+def grow_tree(metric: Metric, tree: RootedTree, root: int, goals: Indices) -> None:
+    """Find the shortest paths to `root`, by Dijkstra's method: only from `goals`, if any."""
     csr, lengths, distance, heap = metric.csr, metric.lengths, tree.distance, tree.heap
     for v in range(len(distance)):
         distance[v] = math.inf
     distance[root], tree.up[root] = 0.0, -1
-    settled = 0
+    settled, found, last_step = 0, -1, math.inf
     size = push(heap, settled, 0.0, root)
     while settled < len(distance) and size:
         reach, v = heap.keys[0], heap.vertices[0]
         size = pop(heap, size)
         if reach > distance[v]:
             continue
+        # No path through v, or through a later vertex, is shorter than v's and a goal's last step.
+        while found < len(goals) and (found < 0 or distance[goals[found]] <= reach + last_step):
+            found += 1
+            if found < len(goals):
+                last_step = lengths[csr.indptr[goals[found]] : csr.indptr[goals[found] + 1]].min()
+        if 0 < found == len(goals):
+            return
         following = csr.indptr[heap.vertices[0]]  # the row that most likely comes next
         prefetch(csr.indices, following)
         prefetch(lengths, following)
@@ -203,7 +210,7 @@ def route_batch(
     """
     scales, remoteness = statistics
     for row in range(len(batch.roots)):
-        _grow(metric, tree, batch.roots[row])
+        grow_tree(metric, tree, batch.roots[row], batch.roots[:0])
         _gather(metric, tree, _CROWDING * step / scales[_LOAD])
         free = batch.amounts[row] == 0
         if free:

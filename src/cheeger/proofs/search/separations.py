@@ -1,0 +1,95 @@
+"""The search for a cut whose capacity is below a ratio times the demand that it separates.
+
+That is a cut of negative weight, once each demand times the ratio is taken from its pair. A flow
+first shrinks the graph: such a cut has little capacity to spare, so it spares no roomy edge.
+"""
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cheeger.core import adjacency
+from cheeger.core.graph import Graph
+from cheeger.core.rounding import EPSILON, raised, round_up
+from cheeger.core.run import Run
+from cheeger.core.types import Indices, Mask
+from cheeger.proofs.bound import Bound
+from cheeger.proofs.demands import DemandProblem, Loading
+from cheeger.proofs.modularity import whole_weights
+from cheeger.proofs.search.integers import IntegerGraph
+from cheeger.proofs.search.russian_doll import RussianDoll
+
+MAX_GROUPS = 100
+"""The most vertices that may be left to search: with many more, no search would end."""
+
+_RANGE = 2**55
+
+
+class _SignedGraph(IntegerGraph):
+    """Exact weights of either sign, capped, scaled and rounded down. No vertex has a size."""
+
+    def __init__(self, weights: NDArray[np.object_]) -> None:
+        weights = np.minimum(weights, np.array(1 - np.minimum(weights, 0).sum(), object))
+        total = max(np.abs(weights).sum(), 1)
+        self.weights = (weights * max(_RANGE // total, 1) // -(-total // _RANGE)).astype(np.int64)
+        self.steps, self.symmetric = np.zeros(len(weights), np.int64), True
+
+
+def search(
+    problem: DemandProblem,
+    ratio: Fraction,
+    loading: Loading,
+    run: Run,
+    on_find: Callable[[Mask], object] = bool,
+) -> Bound:
+    """Return `ratio` if no cut is below it, and else the flow's bound. Report any such cut."""
+    if ratio <= loading.throughput:
+        return loading.bound
+    count, group = _groups(problem, ratio, loading)
+    if count == 1:
+        return Bound(ratio)
+    if count > MAX_GROUPS:
+        return loading.bound
+
+    def is_below(chosen: Mask) -> bool:
+        value = problem.value(chosen[group])
+        if below := value is not None and value < ratio:
+            on_find(chosen[group])
+        return below
+
+    capacities, capacity_unit = _between(problem.graph, count, group)
+    demands, demand_unit = _between(problem.demands, count, group)
+    top, bottom = (ratio * demand_unit / capacity_unit).as_integer_ratio()
+    suffixes = RussianDoll(_SignedGraph(bottom * capacities - top * demands))
+    found = suffixes.finds(np.zeros(count, np.int64), np.full(1, -1, np.int64), is_below, run)
+    return loading.bound if found else Bound(ratio)
+
+
+def _groups(problem: DemandProblem, ratio: Fraction, loading: Loading) -> tuple[int, Indices]:
+    """Group the vertices that no cut below `ratio` parts.
+
+    The flow takes throughput · demand across such a cut, and so leaves it less to spare than
+    (ratio − throughput) · demand. Only the demands between groups can be separated.
+    """
+    csr, pairs = problem.graph.csr, problem.pairs
+    spare = csr.weights * (1 - loading.shares - 4 * EPSILON)
+    roots, group = adjacency.row_of_entries(pairs), np.arange(problem.graph.n_vertices)
+    while True:
+        between = raised(pairs.weights[group[roots] != group[pairs.indices]].sum(), len(roots) + 2)
+        most = round_up(min((ratio - loading.throughput) * between, Fraction(csr.weights.max())))
+        count, merged = adjacency.components(adjacency.with_entries(csr, spare > most))
+        if count == group.max() + 1:
+            return count, merged
+        group = merged
+
+
+def _between(graph: Graph, count: int, group: Indices) -> tuple[NDArray[Any], Fraction]:
+    """Return the weights between groups as integers, and their unit."""
+    whole = whole_weights(graph)[0]
+    sums = np.zeros((count, count), whole.dtype)
+    np.add.at(sums, (group[adjacency.row_of_entries(graph.csr)], group[graph.csr.indices]), whole)
+    np.fill_diagonal(sums, 0)
+    return sums.astype(object), Fraction((graph.big or [graph.csr.weights])[0][0]) / int(whole[0])
