@@ -6,6 +6,7 @@ from .clustering import p_laplacian as p_laplacian
 from .clustering import p_resistance as p_resistance
 from .clustering import p_seminorm as p_seminorm
 from .community import communities as communities
+from .community import hierarchy as hierarchy
 from .community import modularity as modularity
 from .community import modularity_gap as modularity_gap
 from .community import small_set as small_set

@@ -85,7 +85,7 @@ def test_values_beside_vertices_are_refused():
 
 @pytest.mark.parametrize("ask", [cheeger.communities, cheeger.small_set, cheeger.modularity_gap])
 def test_a_result_shows_its_notices_and_that_time_ran_out(ask):
-    graph = cheeger.as_graph(nx.ring_of_cliques(9, 5)).noting("Something was merged.")
+    graph = cheeger.as_graph(nx.ring_of_cliques(9, 12)).noting("Something was merged.")
     hurried, whole = ask(graph, time_limit=0), ask(graph, time_limit=None)
     assert (hurried.timed_out, whole.timed_out) == (True, False)
     assert ("Time ran out" in str(hurried), "Time ran out" in str(whole)) == (True, False)

@@ -119,7 +119,7 @@ def test_the_order_of_vertices_changes_nothing():
 @pytest.mark.parametrize("shared", [2000, 10**9])
 @pytest.mark.parametrize("most", [None, 4])
 def test_the_thread_count_changes_nothing(monkeypatch, shared, most):
-    for module in (local_moving, ensemble):
+    for module in (local_moving, leiden, ensemble):
         monkeypatch.setattr(module, "SHARED", shared)
     monkeypatch.setattr(contraction, "_ENTRIES_PER_THREAD", 500)
     monkeypatch.setattr(ensemble, "_THREADED", 500)
@@ -198,6 +198,8 @@ def test_time_may_run_out_at_any_step(monkeypatch, most):
     monkeypatch.setattr(contraction, "_ENTRIES_PER_THREAD", 200)
     monkeypatch.setattr(contraction, "_WAVE", 500)
     monkeypatch.setattr(leiden, "_LARGEST_KEPT", 500)
+    for module in (local_moving, leiden):
+        monkeypatch.setattr(module, "SHARED", 300)
     original = nx.powerlaw_cluster_graph(300, 3, 0.4, seed=1)
     graph, values = cheeger.as_graph(original), set()
     for steps in [*range(40), *range(40, 300, 13)]:

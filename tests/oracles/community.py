@@ -1,6 +1,7 @@
 """Modularity and small sets by their definitions, and graphs whose answers are known."""
 
 from fractions import Fraction
+from functools import cache
 from itertools import combinations
 
 import networkx as nx
@@ -89,3 +90,42 @@ def planted_set(n, size, seed=0):
             nx.add_cycle(graph, rng.permutation(np.arange(low, high)).tolist())
     graph.add_edges_from(enumerate(rng.integers(size, n, size).tolist()))
     return graph
+
+
+def quality(graph, parts, resolution=1, objective="modularity", bipartite=None):
+    """Any objective, as a sum over ordered pairs of vertices."""
+    arcs = _edges(graph)
+    if bipartite is not None:
+        arcs = [(u, v, w) if u in bipartite else (v, u, w) for u, v, w in arcs]
+    elif not graph.is_directed():
+        arcs += [(v, u, w) for u, v, w in arcs]
+    total, gamma, value = sum(w for *_, w in arcs), Fraction(str(resolution)), 0
+    for part in map(set, parts):
+        inside = sum(w for u, v, w in arcs if u in part and v in part)
+        if objective == "cpm":
+            ends = (part, part) if bipartite is None else (part & bipartite, part - bipartite)
+            value += inside - gamma * sum(u != v for u in ends[0] for v in ends[1])
+        elif total:
+            out, into = (sum(arc[2] for arc in arcs if arc[end] in part) for end in (0, 1))
+            value += inside / total - gamma * out * into / total**2
+    return value
+
+
+def keeps(
+    parts, n_communities=None, max_communities=None, min_size=None, max_size=None, fixed=None
+):
+    home = {v: number for number, part in enumerate(parts) for v in part}
+    return (
+        len(parts) == (n_communities or len(parts)) <= (max_communities or len(parts))
+        and all((min_size or 1) <= len(part) <= (max_size or len(part)) for part in parts)
+        and all(
+            (fixed[u] == fixed[v]) == (home[u] == home[v]) for u, v in combinations(fixed or (), 2)
+        )
+    )
+
+
+def best_quality(graph, terms, limits):
+    """The greatest quality of a partition that keeps the limits, or None if none does."""
+    share = cache(lambda part: quality(graph, [part], **terms))
+    allowed = (parts for parts in partitions(list(graph)) if keeps(parts, **limits))
+    return max((sum(share(tuple(part)) for part in parts) for parts in allowed), default=None)

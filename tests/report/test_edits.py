@@ -4,6 +4,7 @@ import json
 import math
 from fractions import Fraction
 from functools import cache
+from itertools import pairwise
 
 import networkx as nx
 import numpy as np
@@ -99,6 +100,15 @@ def true_partition(result, graph):
     return math.isclose(value, result.modularity, abs_tol=1e-12) and best <= upper + 1e-12
 
 
+def true_hierarchy(result, graph):
+    nested = all(
+        any(part <= whole for whole in coarse.communities)
+        for coarse, fine in pairwise(result.levels)
+        for part in fine.communities
+    )
+    return nested and all(true_partition(level, *used(level)) for level in result.levels)
+
+
 def true_gap(result, _):
     (graph,) = used(result.partition)
     best = best_modularity(graph, 1, None)
@@ -188,6 +198,7 @@ KINDS = {
     "sparsest cut": (lambda: cheeger.sparsest_cut(GRAPH, {(0, 6): 2, (2, 5): 3}), true_traffic),
     "strengthened": (lambda: cheeger.strengthen(GRAPH, max_edges=2), true_plan),
     "communities": (lambda: cheeger.communities(GRAPH, bound=True), true_partition),
+    "hierarchy": (lambda: cheeger.hierarchy(GRAPH, [1, 2]), true_hierarchy),
     "gap": (lambda: cheeger.modularity_gap(GRAPH), true_gap),
     "small set": (lambda: cheeger.small_set(GRAPH, 2, around=[6]), true_set),
     "sparsifier": (lambda: cheeger.sparsify(GRAPH, edges=11), true_sparsifier),

@@ -1,6 +1,8 @@
 from .finder import communities as communities
 from .gap import ModularityGap as ModularityGap
 from .gap import modularity_gap as modularity_gap
+from .nesting import Hierarchy as Hierarchy
+from .nesting import hierarchy as hierarchy
 from .partitions import modularity as modularity
 from .rank import threshold_rank as threshold_rank
 from .results import Communities as Communities

@@ -128,8 +128,7 @@ class ModularityGap(Certified):
     def audit(self, graph: Graph, run: Run) -> Iterator[Check]:
         """Score both partitions exactly, and check the bound."""
         problem, partition = ModularityProblem(graph), self.partition
-        plain = partition.resolution == 1 and partition.max_communities is None
-        plain &= partition.fingerprint == self.fingerprint
+        plain = partition.plain and partition.fingerprint == self.fingerprint
         yield Check(
             "question", plain and 0 < self.epsilon < 0.5, "plain modularity, and ε in range"
         )

@@ -91,6 +91,7 @@ def assemble(
         own = None if weights is None else weights[chosen]
         return sorted_pairs(order, tails[chosen], heads[chosen], own)
 
+    earlier = len(notices)
     merge, mixed = Merger(describe_key, notices), isinstance(multigraph, np.ndarray) and not rule
     pairs = rows(np.logical_not(multigraph) if mixed else slice(None))
     # As in NetworkX, the parallel arcs of a directed graph add even if they have no weights.
@@ -111,6 +112,7 @@ def assemble(
     if directed and not any(notice.startswith(DIRECTED) for notice in notices):
         once = "" if rule else ": a pair joined both ways counts once"
         notices.append(f"{DIRECTED}. Dropped the directions{once}.")
+    directions = directions._replace(merges=tuple(notices[earlier:]))
     if min_weight is not None and (light := pairs.weights_or_ones() < min_weight).any():
         notices.append(f"Left out {counted(int(light.sum()), 'edge')} lighter than {min_weight:g}.")
         pairs = pairs.only(~light)

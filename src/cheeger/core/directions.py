@@ -34,7 +34,7 @@ def summed(graph: Graph) -> Graph:
 
 def _distinct(graph: Graph) -> Pairs:
     if graph.directions is not None:
-        return graph.directions.distinct()
+        return graph.directions.distinct([])
     edges, loops = graph.big or (graph.csr.weights, graph.loops)
     rows = row_of_entries(graph.csr).astype(np.int64)
     upper, looped = rows < graph.csr.indices, np.flatnonzero(loops)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from cheeger.core import adjacency
 from cheeger.core.errors import InputError
-from cheeger.core.pairs import Directions, Pairs, Parallel
+from cheeger.core.pairs import Directions
 from cheeger.core.text import counted
 from cheeger.core.types import Csr, Floats, Indices, Label, Mask
 
@@ -183,12 +183,10 @@ class Graph:
 
     def unweighted(self) -> Graph:
         """Return the same edges, each with weight 1."""
-        if (directions := self.directions) is not None:
-            directions = Directions(
-                Pairs(directions.rows.keys, None), Parallel.ONCE, directions.declared
-            )
-        elif not self.weighted:
+        directions = self.directions
+        if not self.weighted and (directions is None or directions.rows.weights is None):
             return self
+        directions = directions and directions.unweighted()
         csr = self.csr._replace(weights=np.ones_like(self.csr.weights))
         return replace(self, csr=csr, loops=np.sign(self.loops), big=None, directions=directions)
 

@@ -87,15 +87,25 @@ class Directions(NamedTuple):
         For the rows that repeat an arc.
     declared
         Whether the input says that it is directed. An edge list or a matrix does not say.
+    merges
+        The graph's notices on merging these rows into undirected edges.
     """
 
     rows: Pairs
     rule: Parallel
     declared: bool
+    merges: tuple[str, ...] = ()
 
-    def distinct(self) -> Pairs:
-        """Return one row for each arc."""
-        return Merger(str, []).repeats(self.rows, self.rule, either_way=False)
+    def distinct(self, notices: list[str]) -> Pairs:
+        """Return one row for each arc, and add a line to `notices` if some were merged."""
+        return Merger(str, notices).repeats(self.rows, self.rule, either_way=False)
+
+    def unweighted(self) -> "Directions":
+        """Return what the input gives when its weights are ignored."""
+        once = self.rule is Parallel.SUM and not self.declared and self.rows.weights is not None
+        return self._replace(
+            rows=Pairs(self.rows.keys, None), rule=Parallel.ONCE if once else self.rule
+        )
 
     def within(self, kept: Mask) -> "Directions":
         """Return the rows among the marked vertices, which are numbered afresh."""
@@ -233,7 +243,8 @@ class Merger(NamedTuple):
             {
                 Parallel.SUM: f"Added the weights of {repeats}.",
                 Parallel.MAX: f"Merged {repeats}, keeping the largest weight.",
-                Parallel.ONCE: f"Merged {repeats}: a pair counts once, whichever end comes first.",
+                Parallel.ONCE: f"Merged {repeats}: a pair counts once"
+                + (", whichever end comes first." if either_way else "."),
             }[rule]
         )
         if pairs.weights is None and rule is not Parallel.SUM:

@@ -9,7 +9,7 @@ import numpy as np
 from cheeger.core.kernel import kernel
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Indices
-from cheeger.cuts.tally import Tally, fetch_ahead, gather_labels, new_tally, unsigned
+from cheeger.cuts.tally import Tally, fetch_ahead, gather_labels, new_tally, signed, unsigned
 
 _WAVE = 5_000_000  # entries merged between two looks at the time; a longer wave takes more memory
 _ENTRIES_PER_THREAD = 60_000  # less work than this is not worth waking a thread for
@@ -39,21 +39,13 @@ class Members(NamedTuple):
 def members_of(csr: Csr, labels: Indices, count: int, order: Indices | None = None) -> Members:
     """Sort the vertices by label, keeping `order` within each."""
     order = np.arange(len(labels), dtype=np.int32) if order is None else order
-    starts, entry_starts = np.zeros(count + 2, np.int32), np.zeros(count + 1, np.int32)
-    vertices = np.empty_like(order)
-    _counting_sort(csr.indptr, labels, order, vertices, starts, entry_starts)
-    return Members(vertices, starts[:-1], entry_starts)
+    return _counting_sort(csr.indptr, labels, count, order)
 
 
 @kernel
-def _counting_sort(
-    indptr: Indices,
-    labels: Indices,
-    order: Indices,
-    vertices: Indices,
-    starts: Indices,
-    entry_starts: Indices,
-) -> None:
+def _counting_sort(indptr: Indices, labels: Indices, count: int, order: Indices) -> Members:
+    starts, entry_starts = np.zeros(count + 2, np.int32), np.zeros(count + 1, np.int32)
+    vertices = np.empty(len(order), np.int32)
     for v in range(len(labels)):
         starts[labels[v] + 2] += 1
         entry_starts[labels[v] + 1] += indptr[v + 1] - indptr[v]
@@ -63,6 +55,22 @@ def _counting_sort(
     for v in order:
         vertices[starts[labels[v] + 1]] = v
         starts[labels[v] + 1] += 1
+    return Members(vertices, starts[:-1], entry_starts)
+
+
+@kernel
+def contract_at_once(csr: Csr, group: Indices, count: int) -> Csr:
+    """Do as `contract` does, in a kernel. The result holds as much memory as `csr`."""
+    entries, order = len(csr.indices), np.empty(len(group), np.int32)
+    for v in range(len(group)):
+        order[v] = v
+    members = _counting_sort(csr.indptr, group, count, order)
+    rows = Csr(np.zeros(count + 1, np.int32), np.empty(entries, np.int32), np.empty(entries))
+    start = signed(0)
+    end = _merge_rows(csr, group, members, start, count, new_tally(len(group)), rows, start)
+    for own in range(count):
+        rows.indptr[own + 1] += rows.indptr[own]
+    return Csr(rows.indptr, rows.indices[:end], rows.weights[:end])
 
 
 def contract(csr: Csr, group: Indices, count: int, run: Run | None = None) -> Csr:

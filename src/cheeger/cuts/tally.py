@@ -5,12 +5,14 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from cheeger.core.kernel import inline_kernel
+from cheeger.core.kernel import inline_kernel, kernel
 from cheeger.core.prefetch import prefetch
 from cheeger.core.types import Csr, Floats, Indices
 
 unsigned = cast(Callable[[Any], int], np.uint32)
 """An index cast to this spares Numba's test for a negative one."""
+signed = cast(Callable[[Any], int], np.int64)
+"""A constant cast to this is no literal, for which Numba would compile a callee again."""
 
 
 class Tally(NamedTuple):
@@ -20,6 +22,7 @@ class Tally(NamedTuple):
     labels: Indices
 
 
+@kernel
 def new_tally(n_labels: int) -> Tally:
     """Return a tally with every weight zero."""
     return Tally(np.zeros(n_labels), np.empty(n_labels + 1, np.int32))

@@ -70,6 +70,7 @@ class ModularityProblem:
     def shares(self) -> tuple[Floats, Floats]:
         """The vectors out and in, rounded. Each adds up to 1, and equal ones are one object."""
         n = self.source.n_vertices
+        masses: list[NDArray[Any]]
         if self.directed and not self.potts:
             tails, heads, weights = self._arcs
             masses = [np.bincount(end, weights.astype(np.float64), n) for end in (tails, heads)]
@@ -135,7 +136,8 @@ class ModularityProblem:
         edges, loops = graph.big or (graph.csr.weights, graph.loops)
         tails, heads = row_of_entries(graph.csr), graph.csr.indices
         if self.side is not None:
-            return Arcs(*(part[self.side[tails]] for part in (tails, heads, edges)))
+            leaving = self.side[tails]
+            return Arcs(tails[leaving], heads[leaving], edges[leaving])
         if not len(at := np.flatnonzero(loops).astype(np.int32)):
             return Arcs(tails, heads, edges)
         return Arcs(np.append(tails, at), np.append(heads, at), np.append(edges, 2 * loops[at]))

@@ -63,13 +63,9 @@ class Analysis(Sections):
         yield Check("stored graph", self.graph.fingerprint == graph.fingerprint, "it is the same")
         cut, groups, found = self.constant, self.profile, self.communities
         asked = (
-            (
-                (cut.measure, cut.terminals, groups.measure, groups.terminals)
-                == ("edge", None, "conductance", None)
-            )
-            and found.resolution == 1
-            and found.max_communities is None
-        )
+            (cut.measure, cut.terminals, groups.measure, groups.terminals)
+            == ("edge", None, "conductance", None)
+        ) and found.plain
         yield Check("parts", asked, "they are of edge expansion, conductance and plain modularity")
         core = studied_part(graph)
         for part, result, about in (

@@ -25,6 +25,7 @@ _PACKAGE_OF_RESULT = {
     "SparsestCut": "expansion",
     "Strengthened": "expansion",
     "Communities": "community",
+    "Hierarchy": "community",
     "ModularityGap": "community",
     "SmallSet": "community",
     "Sparsifier": "sparsifiers",

@@ -138,12 +138,20 @@ def _restated_fields(fields: dict[str, Any], record: dict[str, Any]) -> Iterator
         if isinstance(value, dict) and isinstance(record.get(name), dict):
             yield from _restated_fields(value, record[name])
         elif isinstance(value, list) and all(isinstance(item, dict) for item in value):
-            if record.get(name, value) != value:
+            if not _restates(value, record.get(name, value)):
                 yield Check(name, False, "they do not follow from the rest")
         elif not isinstance(value, list | dict) and record.get(name, value) != value:
             yield Check(
                 name, False, f"stored as {record.get(name)!r}, but the rest gives {value!r}"
             )
+
+
+def _restates(items: list[dict[str, Any]], stored: Any) -> bool:
+    """Whether stored records agree with `items`. They may hold evidence besides."""
+    if not isinstance(stored, list) or len(stored) != len(items):
+        return False
+    pairs = zip(items, stored, strict=True)
+    return all(isinstance(other, dict) and other | item == other for item, other in pairs)
 
 
 def _audit(result: Certified, graph: Graph, run: Run) -> Iterator[Check]:

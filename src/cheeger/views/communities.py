@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cheeger.core.rounding import decimal_text
-from cheeger.views.figures import BOUND, MUTED, WITNESS, axes_for
+from cheeger.core.types import Indices
+from cheeger.views.figures import BOUND, MUTED, PALETTE, WITNESS, axes_for
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -17,7 +18,7 @@ _MOST_BARS = 60
 
 
 def plot_sizes(
-    sizes: Sequence[int], modularity: float, upper: float | None, ax: Axes | None
+    sizes: Sequence[int], objective: str, quality: float, upper: float | None, ax: Axes | None
 ) -> Axes:
     """Draw the sizes of communities, largest first: as bars if few, else on logarithmic axes."""
     from matplotlib.ticker import MaxNLocator
@@ -31,10 +32,32 @@ def plot_sizes(
     else:
         ax.loglog(np.arange(1, len(sizes) + 1), sizes, color=WITNESS, drawstyle="steps-post")
         ax.set_xlabel("rank of the community")
-    title = f"Modularity {decimal_text(modularity)}"
+    title = f"{objective[0].upper()}{objective[1:]} {decimal_text(quality)}"
     if upper is not None:
-        title += ", optimal" if upper == modularity else f", of at most {decimal_text(upper, 'up')}"
+        title += ", optimal" if upper == quality else f", of at most {decimal_text(upper, 'up')}"
     ax.set(ylabel="vertices", title=title)
+    return ax
+
+
+def plot_levels(levels: Sequence[Indices], names: Sequence[str], ax: Axes | None) -> Axes:
+    """Draw nested partitions as rows of bars, in the colours of the coarsest that has several."""
+    ax = axes_for(ax)
+    order = np.lexsort(levels[::-1])
+    colouring = next((level for level in levels if level.any()), levels[0])[order]
+    for row, level in enumerate(levels):
+        starts = np.flatnonzero(np.diff(level[order], prepend=-1))
+        widths = np.diff(starts, append=len(order))
+        colours = np.array(PALETTE[:-1])[colouring[starts] % (len(PALETTE) - 1)]
+        ax.broken_barh(
+            list(zip(starts.tolist(), widths.tolist(), strict=True)),
+            (row - 0.45, 0.9),
+            facecolors=colours.tolist() if level.any() else MUTED,
+            edgecolor="white",
+            linewidth=np.minimum(1, 100 * widths / len(order)).tolist(),
+        )
+    ax.set_yticks(range(len(levels)), names)
+    ax.set(ylim=(len(levels) - 0.5, -0.5), xlabel="vertices", ylabel="resolution")
+    ax.set_title("Nested communities")
     return ax
 
 

@@ -5,14 +5,17 @@ The idea is that of core groups (Ovelgönne and Geyer-Schulz, 2013).
 
 import math
 from collections.abc import Callable, Sequence
+from enum import StrEnum
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
+from cheeger.community.search.constraints import conformed, first_partition
 from cheeger.community.search.exact import best_partition, is_tiny
-from cheeger.community.search.leiden import cycle, first_partition
+from cheeger.community.search.kicks import is_small, kicked
+from cheeger.community.search.leiden import ONCE, Style, cycle
 from cheeger.community.search.local_moving import SHARED
 from cheeger.community.search.objective import Objective, score
 from cheeger.community.search.regions import better_by_region, random_regions, separated
@@ -21,38 +24,83 @@ from cheeger.core.run import Run
 from cheeger.core.types import Indices
 from cheeger.cuts.coarsening import Level, overlay, project
 
-_FEW, _MANY = 2, 4  # new partitions in a consensus
-_AGREEING = 0.95  # of the pairs in a community, by volume, that the others keep together too
+_FEW = 2  # new partitions in a consensus, unless they disagree
+_FINER = (1, 1, 2, 4)  # their resolutions: finer ones leave smaller groups to recombine
+_SETTLED = 0.01  # a cycle that gains less than this part of the value ends a search from a start
+_AGREEING = 0.95  # of the pairs in a community, that the others keep together too
 _LEAST_SHRINKING = 0.7
 _THREADED = 20_000  # entries: on less, Python takes most of the time, and threads only queue for it
 _NEWCOMERS = 4  # in each generation
 _REWORKERS, _REWORKINGS = 2, 4  # jobs in each generation, and the rounds of each
 _PATIENCE = 8  # a search ends when it has run this many times as long as its last gain took
 _LEAST_GENERATIONS = 100
+_POLISH = Style(2, by_degree=False)
+
+
+class SearchEffort(StrEnum):
+    """How hard to search."""
+
+    FAST = "fast"
+    DEFAULT = "default"
+    BEST = "best"
 
 
 class Scored(NamedTuple):
-    """A partition and its modularity."""
+    """A partition and its value."""
 
     community: Indices
-    modularity: float
+    value: float
 
 
 def scored(level: Level, community: Indices, objective: Objective, run: Run) -> Scored:
-    """Return a partition with its modularity."""
+    """Return a partition with its value."""
     return Scored(community, score(level, community, objective, run))
 
 
 def improved(
-    level: Level, start: Indices, objective: Objective, rng: Generator, run: Run
+    level: Level, start: Indices, objective: Objective, rng: Generator, run: Run, style: Style
 ) -> Scored:
-    """Return what one cycle makes of a partition."""
-    return scored(level, cycle(level, start, objective, rng, run), objective, run)
+    """Return what a cycle or two make of a partition."""
+    return scored(level, cycle(level, start, objective, rng, run, style), objective, run)
 
 
 def best_of(found: Sequence[Scored]) -> Scored:
-    """Return the first partition of the highest modularity."""
-    return max(found, key=lambda one: one.modularity)
+    """Return the first partition of the highest value."""
+    return max(found, key=lambda one: one.value)
+
+
+def searched(
+    level: Level,
+    objective: Objective,
+    effort: str,
+    rng: Generator,
+    run: Run,
+    start: Indices | None = None,
+) -> Indices:
+    """Return the partition that an effort gives. Short of the best, it stays near a `start`."""
+    tiny = effort != SearchEffort.FAST and is_tiny(level, objective)
+    if start is not None:
+        found = _resumed(level, start, objective, rng, run)
+        found = consensus(level, objective, rng, run, [found]) if tiny else found
+    elif effort == SearchEffort.FAST:
+        return first_partition(level, objective, rng, run)
+    else:
+        found = consensus(level, objective, rng, run)
+    if effort == SearchEffort.BEST and not tiny:
+        found = evolve(level, found, objective, rng, run)
+    return found.community
+
+
+def _resumed(
+    level: Level, start: Indices, objective: Objective, rng: Generator, run: Run
+) -> Scored:
+    """Run cycles from a partition, until one gains little."""
+    found = scored(level, conformed(level, start, objective, rng, run), objective, run)
+    while not run.expired:
+        before, found = found, improved(level, found.community, objective, rng, run, ONCE)
+        if found.value <= before.value + _SETTLED * abs(before.value):
+            return best_of([before, found])
+    return found
 
 
 def consensus(
@@ -63,25 +111,30 @@ def consensus(
     On a large graph, a few that nearly agree are enough. Spare threads start the others anyway.
     """
     if is_tiny(level, objective):
-        return scored(level, best_partition(level, objective), objective, run)
+        return best_of([*known, scored(level, best_partition(level, objective), objective, run)])
+    if is_small(level, objective):
+        return Scored(*kicked(level, best_of(known).community if known else None, objective, rng))
 
-    def newcomer(rng: Generator, run: Run) -> Scored:
-        return scored(level, first_partition(level, objective, rng, run), objective, run)
+    def newcomer(number: int, rng: Generator, run: Run) -> Scored:
+        own = objective._replace(resolution=objective.resolution * _FINER[number])
+        style = Style(2 if known else 1, by_degree=number % 2 == 0)
+        return scored(level, first_partition(level, own, rng, run, style), objective, run)
 
-    large, streams = level.entries >= _THREADED, rng.spawn(_MANY)
-    at_once = _MANY if run.threads > _FEW and _together(level) else _FEW
-    found = _side_by_side(level, [newcomer] * at_once, streams, run)
-    if known or run.expired or (large and _agree(level, found[:_FEW])):
+    jobs = [partial(newcomer, number) for number in range(_FEW if known else len(_FINER))]
+    large, streams = level.entries >= _THREADED, rng.spawn(len(jobs))
+    at_once = len(jobs) if run.threads > _FEW and _together(level) else _FEW
+    found = _side_by_side(level, jobs[:at_once], streams, run)
+    if known or run.expired or (large and _agree(found[:_FEW])):
         del found[_FEW:]
-    elif at_once < _MANY:
-        found += _side_by_side(level, [newcomer] * (_MANY - _FEW), streams[_FEW:], run)
+    else:
+        found += _side_by_side(level, jobs[at_once:], streams[at_once:], run)
     return recombine(level, [*known, *found], objective, rng, run)
 
 
-def _agree(level: Level, found: Sequence[Scored]) -> bool:
-    partitions, total = [one.community for one in found], level.volumes.sum()
-    common, own = (level.volumes_of(p) / total for p in (overlay(partitions)[0], partitions[0]))
-    return bool(np.square(common).sum() >= _AGREEING * np.square(own).sum())
+def _agree(found: Sequence[Scored]) -> bool:
+    partitions = [one.community for one in found]
+    common, own = (np.bincount(p) for p in (overlay(partitions)[0], partitions[0]))
+    return bool(common @ common >= _AGREEING * (own @ own))
 
 
 def recombine(
@@ -93,12 +146,12 @@ def recombine(
         return best
     community = best.community
     group, count = overlay([parent.community for parent in parents])
-    if community.max() + 1 < count <= _LEAST_SHRINKING * level.size:
+    if best.value > -math.inf and community.max() + 1 < count <= _LEAST_SHRINKING * level.size:
         coarse = level.coarsened(group, run.unlimited())
         known = scored(coarse, project(community, group, count), objective, run)
         community = consensus(coarse, objective, rng, run, [known]).community.take(group)
         del coarse
-    return best_of([improved(level, community, objective, rng, run), best])
+    return best_of([improved(level, community, objective, rng, run, _POLISH), best])
 
 
 def rework(level: Level, found: Scored, objective: Objective, rng: Generator, run: Run) -> Scored:
@@ -111,7 +164,7 @@ def rework(level: Level, found: Scored, objective: Objective, rng: Generator, ru
         fresh = cycle(apart, cycle(apart, None, objective, rng, run), objective, rng, run)
         fresh = components(apart.csr, fresh)[1]
         mixed = better_by_region(apart, region, found.community, fresh, objective)
-        found = best_of([improved(level, mixed, objective, rng, run), found])
+        found = best_of([improved(level, mixed, objective, rng, run, ONCE), found])
     return found
 
 
@@ -127,10 +180,10 @@ def evolve(
 
     A partition of rank r has the best of 2^r independent ancestors in it, so the population is
     always as large as the time allows, and yet only a few partitions of each rank are kept.
-    Meanwhile the best so far is reworked, unless the graph is huge or communities are limited.
+    Meanwhile the best so far is reworked, unless the graph is huge or communities are constrained.
     """
     best, waiting = start, [(0, start)]
-    reworkers = 0 if objective.limit or level.entries >= SHARED else _REWORKERS
+    reworkers = 0 if objective.limit or objective.fine or level.entries >= SHARED else _REWORKERS
     generation = last_gain = 0
     while generation < min(generations, _LEAST_GENERATIONS + _PATIENCE * last_gain):
         if run.expired:
@@ -145,10 +198,10 @@ def evolve(
         eldest = max(waiting, key=lambda entry: entry[0])[1]
         parents = [best_of([*children, best]), eldest, *children[len(jobs) - reworkers :]]
         champion = recombine(level, parents, objective, rng, run)
-        if champion.modularity > best.modularity + 1e-12:
+        if champion.value > best.value + 1e-12:
             last_gain = generation
         best = champion
-        run.report("recombining partitions", best.modularity)
+        run.report("recombining partitions", best.value)
     return best
 
 

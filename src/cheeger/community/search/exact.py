@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cheeger.community.search.objective import Objective
+from cheeger.community.search.objective import FIXED, SIZE, Objective, breach, in_columns, inward
 from cheeger.core.kernel import kernel
 from cheeger.core.types import Floats, Indices
 from cheeger.cuts.coarsening import Level
@@ -16,10 +16,10 @@ def is_tiny(level: Level, objective: Objective) -> bool:
 
 
 def best_partition(level: Level, objective: Objective) -> Indices:
-    """Return a partition of the greatest modularity, up to rounding."""
+    """Return a partition of the greatest value, up to rounding. The constraints must allow one."""
     subsets, community = 2**level.size, np.zeros(level.size, np.int32)
     best = np.zeros((objective.limit or 2, subsets))
-    _tabulate(level, objective, best, np.zeros(best.shape, np.int32), community)
+    _tabulate(in_columns(level), objective, best, np.zeros(best.shape, np.int32), community)
     return community
 
 
@@ -29,22 +29,30 @@ def _tabulate(
 ) -> None:
     """``best[k, s]`` is the most that the set with the bits of s is worth in k + 1 parts or fewer.
 
-    ``first[k, s]`` is the part that holds its lowest vertex. With no limit, row 1 has none.
+    ``first[k, s]`` is the part that holds its lowest vertex. With no limit, row 1 has none, and
+    with an exact one, fewer parts will not do.
     """
-    csr, whole, fewer = level.csr, best.shape[1] - 1, int(objective.limit > 0)
-    for s in range(whole + 1):
-        inside = volume = 0.0
-        for v in range(len(community)):
-            if s >> v & 1:
-                volume += level.volumes[v]
-                for entry in range(csr.indptr[v], csr.indptr[v + 1]):
-                    inside += csr.weights[entry] * (s >> csr.indices[entry] & 1)
-        share = volume / objective.total
-        best[0, s], first[0, s] = inside / objective.total - objective.resolution * share**2, s
+    (csr, masses), whole, fewer = level, best.shape[1] - 1, int(objective.limit > 0)
+    inside, volume = np.zeros(whole + 1), np.zeros((whole + 1, masses.shape[1]))
+    for v in range(len(community)):
+        for rest in range(1 << v):
+            s = rest | 1 << v
+            inside[s] = inside[rest]
+            for entry in range(csr.indptr[v], csr.indptr[v + 1]):
+                inside[s] += 2 * csr.weights[entry] * (rest >> csr.indices[entry] & 1)
+            for column in range(masses.shape[1]):
+                volume[s, column] = volume[rest, column] + masses[v, column]
+            pairs = volume[s, 0] / objective.total * volume[s, inward(masses)]
+            best[0, s] = inside[s] / objective.total - objective.resolution * (
+                pairs / objective.total
+            )
+            first[0, s] = s
+            if masses.shape[1] > SIZE and breach(volume[s, SIZE], volume[s, FIXED], objective):
+                best[0, s] = -np.inf
     for k in range(1, len(best)):
         for half in range(1, whole // 2 + 2):  # vertex 0 is in the first part, so in no remainder
             s = min(2 * half, whole)
-            most, chosen, rest = best[0, s], s, s & (s - 1)
+            most, chosen, rest = -np.inf if objective.exactly else best[0, s], s, s & (s - 1)
             while rest:
                 worth = best[0, s ^ rest] + best[k - fewer, rest]
                 if worth > most:

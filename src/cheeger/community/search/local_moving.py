@@ -1,15 +1,14 @@
-"""Local moving: each vertex in turn goes to the community that raises modularity most."""
+"""Local moving: each vertex in turn goes to the community that raises the objective most."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.community.search.objective import Objective
+from cheeger.community.search.objective import FIXED, SIZE, Objective, breach, inward
 from cheeger.core.kernel import inline_kernel, kernel, vector_kernel
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices, Mask
-from cheeger.cuts.coarsening import Level
-from cheeger.cuts.contraction import members_of
+from cheeger.cuts.coarsening import Level, add_by_label
 from cheeger.cuts.tally import (
     Tally,
     best_offer,
@@ -17,22 +16,22 @@ from cheeger.cuts.tally import (
     fetch_ahead,
     gather_labels,
     new_tally,
+    signed,
     unsigned,
 )
 
-_LEAST_GAIN = 1e-13  # of a vertex's volume: more than rounding, so that ties move nothing
-_UNIT = 2.0**-40  # of modularity
-_MOST_PASSES = 40
-_RUNS = 2000  # of consecutive vertices, in a shuffled order
 SHARED = 1_500_000  # entries: the shortest pass that is shared among threads
+_LEAST_GAIN = 1e-13  # of what is at stake: more than rounding, so that ties move nothing
+_UNIT = 2.0**-40  # of the objective
+_MOST_PASSES = 40
 _BATCHES = 16  # in a pass: two neighbours seldom choose at the same time
 _MOST_THREADS = 16  # each has a tally as long as the graph
 _SPARES_TRIED = 16
-_HURRIED = 200_000  # entries: from here groups ignore volume, and so grow larger
+_DEGREES, _LOTS = 32, 16  # the degrees that an order tells apart, and the random lots of each
 
 
-class _MovingState(NamedTuple):
-    """A partition, the volume of each community, and the vertices that may want to move."""
+class MovingState(NamedTuple):
+    """A partition, the volumes of each community, and the vertices that may want to move."""
 
     community: Indices
     volume: Floats
@@ -46,39 +45,91 @@ class _Visits(NamedTuple):
     choices: Indices
 
 
-def visiting_order(level: Level, rng: np.random.Generator) -> Indices:
-    """Shuffle the vertices, gently enough that a large graph is read almost in sequence."""
-    if level.entries >= SHARED:
-        batch = rng.integers(_BATCHES, size=level.size, dtype=np.uint8)
-        return batch.argsort(kind="stable").astype(np.int32)
-    stretch = 1 + level.size // _RUNS
-    firsts = rng.permutation(np.arange(0, level.size, stretch, dtype=np.int32))
-    if stretch == 1:
-        return firsts
-    order = np.add.outer(firsts, np.arange(stretch, dtype=np.int32)).ravel()
-    return order[order < level.size]
+@inline_kernel
+def draw(seed: int, count: int) -> tuple[int, int]:
+    """Return the next state of a linear congruential generator, and a number below `count`."""
+    seed = (seed * 6364136223846793005 + 1442695040888963407) & (2**62 - 1)
+    return seed, (seed >> 31) * count >> 31
 
 
+@kernel
+def visiting_order(indptr: Indices, seed: int, by_degree: bool) -> Indices:
+    """Deal the vertices into random lots, each of which reads the graph in sequence.
+
+    Low degrees go first if `by_degree`: a hub then chooses among groups, not among single vertices.
+    """
+    n = len(indptr) - 1
+    most = min(n, _DEGREES) if by_degree else 0
+    lot, order = np.empty(n, np.int32), np.empty(n, np.int32)
+    starts = np.zeros((most + 1) * _LOTS + 1, np.int32)
+    for v in range(n):
+        seed, drawn = draw(seed, _LOTS)
+        lot[v] = min(indptr[v + 1] - indptr[v], most) * _LOTS + drawn
+        starts[unsigned(lot[v] + 1)] += 1
+    for k in range(1, len(starts)):
+        starts[k] += starts[k - 1]
+    for v in range(n):
+        order[unsigned(starts[unsigned(lot[v])])] = v
+        starts[unsigned(lot[v])] += 1
+    return order
+
+
+@kernel
+def moving_state(level: Level, community: Indices, limit: int) -> MovingState:
+    """Return the state of a partition, with a spare community for each vertex."""
+    n = len(community)
+    volume = add_by_label(level.volumes, community, max(2 * n, limit))
+    return MovingState(community, volume, np.zeros(2 * n, np.bool_))
+
+
+@kernel
 def move_vertices(
+    level: Level,
+    state: MovingState,
+    objective: Objective,
+    order: Indices,
+    first: Indices,
+    least: float,
+) -> float:
+    """Improve a partition in place, until a pass gains less than `least` for each edge it reads.
+
+    The first pass visits the vertices `first`, and each later one the neighbours of movers.
+    Return the gain.
+    """
+    tally, waiting = new_tally(len(state.volume)), np.empty(len(order) + 1, np.int32)
+    total = 0.0
+    for _ in range(_MOST_PASSES):
+        gain, read = _visit(level, state, objective, _Visits(first, order[:0]), tally)
+        total += gain * _UNIT
+        if gain * _UNIT <= least * read:
+            break
+        count = 0
+        for v in order:
+            waiting[count] = v
+            count += state.restless[unsigned(v)]
+            state.restless[unsigned(v)] = False
+        first = waiting[:count]
+    return total
+
+
+def move_on_threads(
     level: Level, community: Indices, objective: Objective, order: Indices, least: float, run: Run
 ) -> None:
-    """Improve `community` in place, until a pass gains less than `least` for each edge it reads.
+    """Do as `move_vertices` does, on a large graph.
 
-    After the first pass, only the neighbours of movers are visited. A long pass runs in batches,
-    whose vertices choose together, on all threads, and then move in order. The batches depend on
-    the graph alone, so the outcome does too.
+    A long pass runs in batches, whose vertices choose together, on all threads, and then move in
+    order. The batches depend on the graph alone, so the outcome does too. Vertices that choose
+    together could break a constraint, so under constraints they take turns.
     """
-    labels = max(2 * level.size, objective.limit)
-    volume = level.volumes_of(community, labels)
-    state = _MovingState(community, volume, np.zeros(2 * level.size, np.bool_))
-    tallies = [new_tally(labels)]
-    vertices = order
+    state, vertices = moving_state(level, community, objective.limit), order
+    tallies = [new_tally(len(state.volume)) for _ in range(min(run.threads, _MOST_THREADS))]
     for _ in range(_MOST_PASSES):
         if level.entries * len(vertices) < SHARED * level.size:
+            move_vertices(level, state, objective, order, vertices, least)
+            return
+        if objective.fine:
             gain, read = _visit(level, state, objective, _Visits(vertices, order[:0]), tallies[0])
         else:
-            threads = min(run.threads, _MOST_THREADS)
-            tallies += [new_tally(labels) for _ in range(len(tallies), threads)]
             gain, read = _move_in_batches(level, state, objective, vertices, tallies, run)
         if gain * _UNIT <= least * read or run.expired:
             return
@@ -88,7 +139,7 @@ def move_vertices(
 
 def _move_in_batches(
     level: Level,
-    state: _MovingState,
+    state: MovingState,
     objective: Objective,
     vertices: Indices,
     tallies: list[Tally],
@@ -114,43 +165,51 @@ def _move_in_batches(
 
 @vector_kernel
 def _visit(
-    level: Level, state: _MovingState, objective: Objective, turn: _Visits, tally: Tally
+    level: Level, state: MovingState, objective: Objective, turn: _Visits, tally: Tally
 ) -> tuple[int, int]:
     """Return the gain in whole `_UNIT`s, which add in any order, and the number of edges read."""
-    csr, (community, volume, restless) = level.csr, state
+    (csr, masses), (community, volume, restless) = level, state
+    into, constrained = inward(masses), masses.shape[1] > SIZE
+    rate, units = objective.resolution / 2, 2 / _UNIT / objective.total
     gain = read = 0
     for position in range(len(turn.vertices)):
         fetch_ahead(csr, turn.vertices, position)
         v = unsigned(turn.vertices[position])
-        own, mass = unsigned(community[v]), level.volumes[v]
-        degree = gather_labels(csr, v, community, tally)
+        own, degree = unsigned(community[v]), gather_labels(csr, v, community, tally)
         inside, outside = _weight_inside(csr, v, community[v], tally)
-        # Joining a community is worth the edges into it, less `price` for each unit of its volume.
-        price = objective.resolution * (mass / objective.total)
-        staying = inside - price * (volume[own] - mass) + _LEAST_GAIN * mass
+        # Joining a community is worth the edges into it, less a price for each unit of its volumes.
+        per_out = rate * (masses[v, into] / objective.total)
+        per_in = rate * (masses[v, 0] / objective.total)
+        crowded = per_out * volume[own, 0] + per_in * volume[own, into]
+        staying = inside - crowded + 2 * per_out * masses[v, 0]
+        staying += _LEAST_GAIN * (inside + outside + crowded)
+        if constrained:
+            staying += _fine(volume, own, -masses[v, SIZE], -masses[v, FIXED], objective)
         best, worth = own, staying
-        if worth < outside:
+        if worth < outside or constrained:
             for slot in range(degree):
                 far = unsigned(tally.labels[slot])
-                tally.weight[far] = -price * volume[far]
+                tally.weight[far] = -per_out * volume[far, 0] - per_in * volume[far, into]
+            for slot in range(degree if constrained else 0):
+                far = unsigned(tally.labels[slot])
+                fine = _fine(volume, far, masses[v, SIZE], masses[v, FIXED], objective)
+                tally.weight[far] = -per_out * volume[far, 0] - per_in * volume[far, into] - fine
             tally.weight[own] = -np.inf
             best, worth = best_offer(csr, v, tally, best, worth)
-        if worth < 0:
-            spare = _spare_community(v, len(community), volume, objective.limit)
-            if spare != own and -price * volume[spare] > worth:
-                best, worth = spare, -price * volume[spare]
+        if worth < 0 or constrained:
+            spare, offer = _best_spare(masses, v, own, volume, objective, (per_out, per_in))
+            best, worth = (unsigned(spare), offer) if offer > worth else (best, worth)
         read += degree
         if best != own:
-            gain += 1 + int(2 * (worth - staying) / objective.total / _UNIT)
+            gain += 1 + int(min((worth - staying) * units, 1 / _UNIT / 256))
             for slot in range(degree):  # a neighbour in the new community marks a dummy instead
                 u = unsigned(csr.indices[unsigned(csr.indptr[v] + slot)])
                 restless[unsigned(u + len(community) * (tally.labels[slot] == best))] = True
         if len(turn.choices):
             turn.choices[position] = best
         elif best != own:
+            _transfer(masses, v, volume, own, best)
             community[v] = best
-            volume[own] -= mass
-            volume[best] += mass
     return gain, read
 
 
@@ -166,75 +225,84 @@ def _weight_inside(csr: Csr, v: int, own: int, tally: Tally) -> tuple[float, flo
     return inside, total - inside
 
 
-@inline_kernel
-def _spare_community(v: int, n: int, volume: Floats, limit: int) -> int:
-    """Return a light community: one kept for `v` alone, or the lightest of a few allowed ones."""
-    lightest = v % limit if limit else n + v
-    for step in range(1, min(limit, _SPARES_TRIED)):
-        if volume[(v + step) % limit] < volume[lightest]:
-            lightest = (v + step) % limit
-    return unsigned(lightest)
+@kernel
+def _best_spare(
+    masses: Floats,
+    v: int,
+    own: int,
+    volume: Floats,
+    objective: Objective,
+    prices: tuple[float, float],
+) -> tuple[int, float]:
+    """Offer `v` a community for no edges: one kept for it alone, or the best of a few allowed."""
+    best, worth = signed(own), -np.inf
+    for step in range(min(objective.limit or 1, _SPARES_TRIED)):
+        far = (v + step) % objective.limit if objective.limit else len(masses) + v
+        offer = -prices[0] * volume[far, 0] - prices[1] * volume[far, inward(masses)]
+        if masses.shape[1] > SIZE:
+            offer -= _fine(volume, unsigned(far), masses[v, SIZE], masses[v, FIXED], objective)
+        if far != own and offer > worth:
+            best, worth = far, offer
+    return best, worth
 
 
 @kernel
-def _follow_choices(masses: Floats, state: _MovingState, turn: _Visits) -> None:
+def _fine(volume: Floats, c: int, size: float, fixed: float, objective: Objective) -> float:
+    """Return by how much a community's fine grows if it gains so many vertices and fixed ones."""
+    before = breach(volume[c, SIZE], 0.0, objective)
+    after = breach(volume[c, SIZE] + size, volume[c, FIXED] + fixed, objective)
+    return objective.fine * (after - before)
+
+
+@inline_kernel
+def _transfer(masses: Floats, v: int, volume: Floats, source: int, target: int) -> None:
+    for column in range(masses.shape[1]):
+        volume[source, column] -= masses[v, column]
+        volume[target, column] += masses[v, column]
+
+
+@kernel
+def _follow_choices(masses: Floats, state: MovingState, turn: _Visits) -> None:
     for position in range(len(turn.vertices)):
         v, chosen = turn.vertices[position], turn.choices[position]
-        own = state.community[v]
-        if chosen != own:
+        if chosen != state.community[v]:
+            _transfer(masses, v, state.volume, state.community[v], chosen)
             state.community[v] = chosen
-            state.volume[own] -= masses[v]
-            state.volume[chosen] += masses[v]
-
-
-def subdivide(
-    level: Level, community: Indices, count: int, objective: Objective, order: Indices, run: Run
-) -> Indices:
-    """Grow connected groups inside each community, from single vertices, as Leiden does.
-
-    Communities don't interact, so threads take whole ones.
-    """
-    members = members_of(level.csr, community, count, order)
-    groups = _MovingState(
-        np.arange(level.size, dtype=np.int32), level.volumes.copy(), np.ones(level.size, np.bool_)
-    )
-
-    if level.entries >= _HURRIED:
-        objective = objective._replace(resolution=0.0)
-
-    def grow(own: range) -> None:
-        vertices = members.vertices[members.starts[own.start] : members.starts[own.stop]]
-        if not run.expired:
-            _join_groups(level, community, groups, objective, vertices, new_tally(level.size))
-
-    pieces = run.threads * (1 + level.entries // (4 * SHARED))
-    run.map(grow, members.even_ranges(range(count), pieces))
-    return groups.community
 
 
 @kernel
-def _join_groups(
-    level: Level,
-    community: Indices,
-    groups: _MovingState,
-    objective: Objective,
-    vertices: Indices,
-    tally: Tally,
+def single_groups(level: Level) -> MovingState:
+    """Return the state in which each vertex is a group of its own, and free to join another."""
+    n = len(level.volumes)
+    group, alone = np.empty(n, np.int32), np.empty(n, np.bool_)
+    for v in range(n):
+        group[v], alone[v] = v, True
+    return MovingState(group, add_by_label(level.volumes, group, n), alone)
+
+
+@kernel
+def join_groups(
+    level: Level, community: Indices, groups: MovingState, objective: Objective, vertices: Indices
 ) -> None:
-    # A group is named after its first vertex, and only a vertex that is still alone may move.
-    group, volume, alone = groups
+    """Grow connected groups inside the communities of `vertices`, as Leiden does.
+
+    A group is named after its first vertex, and only a vertex that is still alone may move.
+    """
+    (csr, masses), (group, volume, alone) = level, groups
+    tally, into, rate = new_tally(len(group)), inward(masses), objective.resolution / 2
     for position in range(len(vertices)):
-        fetch_ahead(level.csr, vertices, position)
+        fetch_ahead(csr, vertices, position)
         v = unsigned(vertices[position])
         if not alone[v]:
             continue
         own = community[v]
-        price = objective.resolution * (level.volumes[v] / objective.total)
-        for slot in range(gather_labels(level.csr, v, group, tally)):
+        per_out = rate * (masses[v, into] / objective.total)
+        per_in = rate * (masses[v, 0] / objective.total)
+        for slot in range(gather_labels(csr, v, group, tally)):
             far = unsigned(tally.labels[slot])
-            barred = differs(community[far], own)
-            tally.weight[far] = -price * volume[far] - barred * objective.total
-        best, _ = best_offer(level.csr, v, tally, v, 0.0)
+            barred = differs(community[far], own) * objective.total
+            tally.weight[far] = -per_out * volume[far, 0] - per_in * volume[far, into] - barred
+        best, _ = best_offer(csr, v, tally, v, 0.0)
         if best != v:
             group[v], alone[best] = best, False
-            volume[best] += level.volumes[v]
+            _transfer(masses, v, volume, v, best)

@@ -1,27 +1,50 @@
-"""What a partition is worth, in floating point."""
+"""What a partition is worth, in floating point.
 
+The `volumes` of a level are one number for each vertex, or a row of them: its shares out and in,
+times the graph's volume, and under constraints also its size and whether it is fixed.
+"""
+
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
 from cheeger.core.graph import Graph
-from cheeger.core.kernel import vector_kernel
+from cheeger.core.kernel import inline_kernel, kernel, vector_kernel
 from cheeger.core.run import Run
-from cheeger.core.types import Csr, Indices
+from cheeger.core.types import Csr, Floats, Indices
 from cheeger.cuts.coarsening import Level
 from cheeger.cuts.tally import differs, unsigned
 from cheeger.proofs.modularity import ModularityProblem
 
+SIZE, FIXED = 2, 3
+"""The columns of the volumes that constraints add."""
+
 _SCORED_AT_ONCE = 1 << 16  # vertices: fixed, so that rounding is the same on any thread count
 _SMALLEST = 2.0**-700  # degrees all below this are scaled up, or their products would underflow
+_LARGEST_PENALTY = Fraction(10**100)  # beyond this, no edge is worth a pair
 
 
 class Objective(NamedTuple):
-    """Which modularity to maximise. `total` is the graph's volume, and `limit` 0 means none."""
+    """What to maximise: the value of `proofs.modularity`, less a fine for breaking constraints.
+
+    Attributes
+    ----------
+    total, resolution
+        The graph's volume, and the problem's penalty.
+    limit, exactly
+        The most communities, or 0 for any number; and whether none of them may be empty.
+    fine
+        In units of weight, for each vertex by which a community misses `min_size` or `max_size`.
+    """
 
     total: float
     resolution: float
     limit: int = 0
+    exactly: bool = False
+    min_size: float = 1.0
+    max_size: float = np.inf
+    fine: float = 0.0
 
 
 def level_of(graph: Graph) -> Level:
@@ -36,23 +59,66 @@ def level_of(graph: Graph) -> Level:
 def posed(problem: ModularityProblem) -> tuple[Level, Objective]:
     """Return a problem as the search takes it."""
     level = level_of(problem.graph)
-    return level, Objective(float(level.volumes.sum()), float(problem.resolution), problem.limit)
+    total = float(level.volumes.sum())
+    if not problem.by_degree:
+        out, into = problem.shares
+        shares = out if out is into else np.column_stack([out, into])
+        level = Level(level.csr, shares * (total or 1))
+    return level, Objective(total, float(min(problem.penalty, _LARGEST_PENALTY)), problem.limit)
+
+
+def in_columns(level: Level) -> Level:
+    """Return a level as the kernels take it, with a row of volumes for each vertex."""
+    return level if level.volumes.ndim > 1 else Level(level.csr, level.volumes.reshape(-1, 1))
+
+
+def is_constrained(level: Level) -> bool:
+    """Whether the volumes hold sizes and fixed vertices."""
+    return level.volumes.shape[1:] > (SIZE,)
+
+
+@inline_kernel
+def inward(volumes: Floats) -> int:
+    """Return the column of the shares in, which is that of the shares out if they are the same."""
+    return unsigned(volumes.shape[1] > 1)
+
+
+@kernel
+def breach(size: float, fixed: float, objective: Objective) -> float:
+    """Return how many vertices a community is from an allowed size. Fixed ones never meet."""
+    if fixed > 1:
+        return np.inf
+    short = max(objective.min_size - size, 0.0)
+    return max(size - objective.max_size, short if objective.exactly else min(short, size))
 
 
 def score(level: Level, community: Indices, objective: Objective, run: Run) -> float:
-    """Return the modularity of a partition. With no edge at all, it is 0."""
+    """Return the value of a partition: −∞ if it breaks a constraint, and with no edge, 0."""
     if not objective.total:
         return 0.0
+    level = in_columns(level)
     cuts = run.map(
-        lambda v: _cut(level.csr, community, v, min(v + _SCORED_AT_ONCE, level.size)),
+        lambda v: cut_weight(level.csr, community, v, min(v + _SCORED_AT_ONCE, level.size)),
         range(0, level.size, _SCORED_AT_ONCE),
     )
-    shares = level.volumes_of(community) / objective.total
-    return 1 - sum(cuts) / objective.total - objective.resolution * float(np.square(shares).sum())
+    volumes = level.volumes_of(community, objective.limit)
+    return 1 - sum(cuts) / objective.total - crowding(volumes, objective)
+
+
+@kernel
+def crowding(volumes: Floats, objective: Objective) -> float:
+    """Return what communities of these volumes pay for the pairs inside them."""
+    pairs = 0.0
+    for c in range(len(volumes)):
+        pairs += volumes[c, 0] / objective.total * (volumes[c, inward(volumes)] / objective.total)
+        if volumes.shape[1] > SIZE and breach(volumes[c, SIZE], volumes[c, FIXED], objective):
+            return np.inf
+    return objective.resolution * pairs
 
 
 @vector_kernel
-def _cut(csr: Csr, community: Indices, start: int, stop: int) -> float:
+def cut_weight(csr: Csr, community: Indices, start: int, stop: int) -> float:
+    """Return the weight from a range of vertices to other communities than their own."""
     cut = 0.0
     for v in range(start, stop):
         leaving, own = 0.0, community[v]

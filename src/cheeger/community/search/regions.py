@@ -1,12 +1,12 @@
 """Searching small regions of a partition afresh. Each keeps or drops its outcome by itself.
 
 A search of the whole graph gains in some places and loses in others. A region is a few
-neighbouring communities, and modularity is a sum over regions, so the gains can be taken alone.
+neighbouring communities, and the objective is a sum over regions, so the gains can be taken alone.
 """
 
 import numpy as np
 
-from cheeger.community.search.objective import Objective
+from cheeger.community.search.objective import Objective, in_columns, inward
 from cheeger.core.adjacency import components, from_pairs, row_of_entries, to_pairs, with_entries
 from cheeger.core.types import Floats, Indices
 from cheeger.cuts.coarsening import Level, renumber
@@ -18,7 +18,8 @@ def random_regions(level: Level, community: Indices, rng: np.random.Generator) -
     """Return a region for each vertex. Communities join more often the closer they are tied."""
     coarse = level.coarsened(community)
     low, high, weights = to_pairs(coarse.csr)
-    ties = weights / np.sqrt(coarse.volumes[low]) / np.sqrt(coarse.volumes[high])
+    roots = np.sqrt(in_columns(coarse).volumes.sum(axis=1))
+    ties = weights / roots[low] / roots[high]
     links = int(rng.uniform(*_LINKS) * np.count_nonzero(np.diff(coarse.csr.indptr))) + 1
     kept = (-ties * rng.exponential(size=len(ties)) ** 2).argsort(kind="stable")[:links]
     return components(from_pairs(coarse.size, low[kept], high[kept], weights[kept]))[1][community]
@@ -34,11 +35,12 @@ def better_by_region(
     level: Level, region: Indices, old: Indices, new: Indices, objective: Objective
 ) -> Indices:
     """Take `new` in each region where it is no worse. No community may span two regions."""
-    rows = row_of_entries(level.csr)
+    level, rows = in_columns(level), row_of_entries(level.csr)
 
     def losses(community: Indices) -> Floats:
         cut = level.csr.weights * (community[rows] != community[level.csr.indices])
-        crowding = level.volumes * (level.volumes_of(community) / objective.total)[community]
+        into = level.volumes_of(community)[:, inward(level.volumes)] / objective.total
+        crowding = level.volumes[:, 0] * into[community]
         by_vertex = np.bincount(rows, cut, level.size) + objective.resolution * crowding
         return np.asarray(np.bincount(region, by_vertex), np.float64)
 

@@ -1,0 +1,51 @@
+"""Iterated local search on a small graph: scatter half of the vertices, and run a cycle again."""
+
+import numpy as np
+from numpy.random import Generator
+
+from cheeger.community.search.leiden import Style, new_seed, serial_cycles
+from cheeger.community.search.local_moving import draw
+from cheeger.community.search.objective import Objective, crowding, cut_weight, in_columns
+from cheeger.core.kernel import kernel
+from cheeger.core.types import Indices
+from cheeger.cuts.coarsening import Level, add_by_label, renumber
+from cheeger.cuts.tally import signed
+
+_SMALL = 1000  # entries: on more, recombining whole partitions gains more for its time
+_WORK = 2000  # entries, over all the cycles: about what the call around them costs
+_FEWEST_CYCLES = 4
+
+
+def is_small(level: Level, objective: Objective) -> bool:
+    """Whether this search suits. Scattering would break constraints."""
+    return 0 < level.entries <= _SMALL and not (objective.limit or objective.fine)
+
+
+def kicked(
+    level: Level, start: Indices | None, objective: Objective, rng: Generator
+) -> tuple[Indices, float]:
+    """Return a partition at least as good as `start`, and its value."""
+    community = np.arange(level.size, dtype=np.int32) if start is None else start.copy()
+    cycles = _FEWEST_CYCLES + _WORK // level.entries
+    return _kick(in_columns(level), community, objective, new_seed(rng), cycles)
+
+
+@kernel
+def _kick(
+    level: Level, best: Indices, objective: Objective, seed: int, cycles: int
+) -> tuple[Indices, float]:
+    n, most = len(best), -np.inf
+    for turn in range(cycles):
+        trial, count = np.empty(n, np.int32), renumber(best)
+        for v in range(n):  # by turns, the scattered are left alone or put anywhere
+            seed, label = draw(seed, 2 * count + 2)
+            kept = turn == 0 or label > count
+            trial[v] = best[v] if kept else n + v if turn % 2 else label
+        renumber(trial)
+        style = Style(signed(1), turn == 0)
+        trial = serial_cycles(level, trial, objective, style, seed >> 8, len(level.csr.indices))
+        value = 1 - cut_weight(level.csr, trial, signed(0), n) / objective.total
+        value -= crowding(add_by_label(level.volumes, trial, n), objective)
+        if value >= most:
+            best, most = trial, value
+    return best, most
