@@ -1,10 +1,11 @@
-"""Communities, their bounds and small sets, beside NetworKit and igraph.
+"""Communities and small sets, beside libreville, NetworKit, igraph and leidenalg.
 
 Set GRAPHS to a comma-separated list of names to run only those rows, and SECONDS_EACH to change
-the time limit of the tables `best` and `bounds`.
+the time limit of the table `best`. ITERATIONS is the number that leidenalg runs, or -1 to converge.
 """
 
 import os
+import random
 import re
 import signal
 import statistics
@@ -14,6 +15,8 @@ from pathlib import Path
 
 import networkx as nx
 import numpy as np
+from scipy import sparse
+from scipy.spatial import KDTree
 
 import cheeger
 from benchmarks.harness import (
@@ -27,13 +30,16 @@ from benchmarks.harness import (
 )
 from cheeger.core.adjacency import to_pairs
 from cheeger.core.assemble import assemble
+from cheeger.core.directions import arcs_of
 from cheeger.core.rounding import decimal_text
 from tests.oracles.community import matched_cliques, planted_set
 
-LFR = {"LFR-0.2M": 20_000, "LFR-2M": 200_000, "LFR-20M": 2_000_000}
+LFR = {"LFR-20M": 2_000_000}
 LARGEST_GENERATED = 200_000  # NetworKit takes minutes beyond this
 SECONDS_EACH = float(os.environ.get("SECONDS_EACH", 60))
-PEER_SECONDS = 75  # on the largest graph, Leiden starts no iteration after this
+SECONDS_A_TOOL = float(os.environ.get("SECONDS_A_TOOL", 1))
+ITERATIONS = int(os.environ.get("ITERATIONS", 2))
+SOCIAL = ["PGPgiantcompo", "as-22july06", "facebook_combined", "astro-ph", "BlogCatalog"]
 
 
 def chosen(names):
@@ -83,76 +89,217 @@ def from_edges(edges):
     return assemble(range(edges.max() + 1), edges[:, 0], edges[:, 1])
 
 
-def large_graphs(data):
-    real = [
-        name for name, row in known_values(data, "modularity").items() if int(row["edges"]) > 10_000
-    ]
-    for name in chosen([*real, *LFR]):
-        if name in LFR:
-            yield name, np.load(lfr_file(name))
-        else:
-            yield name, np.column_stack(named_graph(data, name).edge_arrays()[:2])
+def symmetric(tails, heads, weights=None):
+    n = max(tails.max(), heads.max()) + 1
+    weights = np.ones(len(tails)) if weights is None else weights
+    arcs = sparse.csr_array((weights, (tails.astype(np.int32), heads.astype(np.int32))), (n, n))
+    return arcs.maximum(arcs.T).tocsr()
 
 
-def plm(edges):
+def neighbours(n, dimensions, k, spread, weighted):
+    """Join each point of 30 Gaussian clouds to its k nearest. Weights fall with distance."""
+    path = Path(tempfile.gettempdir()) / f"cheeger-neighbours-{n}.npz"
+    if not path.exists():
+        rng = np.random.default_rng(0)
+        points = spread * rng.normal(size=(30, dimensions))[rng.integers(30, size=n)]
+        tree = KDTree(points := points + rng.normal(size=points.shape))
+        far, near = (found[:, 1:] for found in tree.query(points[tree.indices], k + 1))
+        excess = far - far[:, :1]
+        weights = np.exp(-excess / excess.mean(axis=1)[:, None]).ravel() if weighted else None
+        sparse.save_npz(path, symmetric(tree.indices.repeat(k), near.ravel(), weights), False)
+    return sparse.load_npz(path)
+
+
+def fashion_arcs(data):
+    near = np.load(data / "tables" / "fashion70k_pca50_knn10.npz")["ind"]
+    return np.arange(len(near)).repeat(10), near.ravel()
+
+
+def pubmed_edges(data):
+    return np.load(data / "clusters" / "network_pubmed.npz")["edges"]
+
+
+def matrix(data, name):
+    if name in SOCIAL:
+        return named_graph(data, name).to_scipy()
+    return {
+        "PubMed": lambda: symmetric(*pubmed_edges(data).T),
+        "15-NN-20k": lambda: neighbours(20_000, 10, 15, 1.5, weighted=True),
+        "Fashion-70k": lambda: symmetric(*fashion_arcs(data)),
+        "10-NN-1M": lambda: neighbours(1_000_000, 4, 10, 3, weighted=False),
+    }[name]()
+
+
+def upper_edges(adjacency):
+    upper = sparse.triu(adjacency, format="coo")
+    return upper.row, upper.col, upper.data if (upper.data != 1).any() else None
+
+
+def ours(effort):
+    return lambda adjacency, seed: (
+        cheeger.communities(adjacency, effort, seed=seed, time_limit=None).assignment
+    )
+
+
+def libreville(iterations):
+    import cluster_libreville
+
+    return lambda adjacency, seed: cluster_libreville.leiden(
+        adjacency, seed=seed, n_iterations=iterations
+    )
+
+
+def plm(adjacency, seed):
     import networkit
 
-    graph = networkit.Graph(int(edges.max()) + 1)
-    graph.addEdges(tuple(edges.T.astype(np.uint64, order="C")))
-
-    def run():
-        seconds, found = timed(lambda: networkit.community.PLM(graph, True).run().getPartition())
-        return seconds, networkit.community.Modularity().getQuality(found, graph)
-
-    return run
+    networkit.setSeed(seed, False)
+    tails, heads, weights = upper_edges(adjacency)
+    ends = tails.astype(np.uint64), heads.astype(np.uint64)
+    graph = networkit.Graph(adjacency.shape[0], weighted=weights is not None)
+    graph.addEdges(ends if weights is None else (weights, ends))
+    return networkit.community.PLM(graph, True).run().getPartition().getVector()
 
 
-def leiden(edges):
+def leiden(adjacency, seed):
     import igraph
 
-    graph = igraph.Graph(int(edges.max()) + 1, edges)
-
-    def run():
-        if len(edges) < 10**7:
-            seconds, found = timed(graph.community_leiden, "modularity", n_iterations=-1)
-            return seconds, found.modularity
-        # One iteration at a time, so that it can stop short of convergence.
-        seconds, membership, values = 0, None, [-2, -1]
-        while seconds < PEER_SECONDS and values[-1] > values[-2]:
-            step, found = timed(
-                graph.community_leiden, "modularity", initial_membership=membership, n_iterations=1
-            )
-            seconds, membership = seconds + step, found.membership
-            values.append(found.modularity)
-        print("Leiden's modularity after each iteration:", *values[2:], file=sys.stderr)
-        return seconds, values[-1]
-
-    return run
+    random.seed(seed)
+    tails, heads, weights = upper_edges(adjacency)
+    graph = igraph.Graph(adjacency.shape[0], np.column_stack([tails, heads]))
+    return graph.community_leiden("modularity", weights, n_iterations=-1).membership
 
 
-def race(data, effort, peer):
-    cheeger.communities(nx.karate_club_graph(), effort)
-    for name, edges in large_graphs(data):
-        runs = 9 if len(edges) < 10**6 else 3 if len(edges) < 10**7 else 1
-        graph, run, ours = from_edges(edges), peer(edges), []
-        theirs = [run() for _ in range(runs if peer is plm or runs > 3 else 1)]
-        for seed in range(runs):
-            seconds, found = timed(cheeger.communities, graph, effort, seed=seed, time_limit=None)
-            ours.append((seconds, found.modularity, timed(getattr, found, "communities")[0]))
-        seconds, value, sets = map(statistics.median, zip(*ours, strict=True))
-        their_seconds, their_value = map(statistics.median, zip(*theirs, strict=True))
-        times = (1000 * seconds, 1000 * their_seconds, their_seconds / seconds)
-        yield name, *times, f"{value:.6f}", f"{their_value:.6f}", 1000 * sets
+def race(problems, tools, value=cheeger.modularity):
+    """Yield our time and quality, then each peer's time over ours and its quality.
+
+    Each tool runs with up to 9 seeds, and starts no more once it has used `SECONDS_A_TOOL`.
+    """
+    for name, problem in problems:
+        row = [name]
+        for tool in tools:
+            runs = []
+            while len(runs) < 9 and sum(seconds for seconds, _ in runs) < SECONDS_A_TOOL:
+                runs.append(timed(tool, problem, len(runs)))
+            seconds = 1000 * statistics.median(seconds for seconds, _ in runs)
+            quality = statistics.mean(value(problem, np.array(found)) for _, found in runs)
+            row += [
+                seconds / row[1] if row[1:] else seconds,
+                f"{quality:.5f}" if quality < 1 else quality,
+            ]
+        yield row
+
+
+def race_on_matrices(data, tools):
+    for tool in tools.values():
+        tool(nx.to_scipy_sparse_array(nx.gnm_random_graph(3000, 12_000, 0), dtype=float), 0)
+    cheeger.communities(neighbours(20_000, 10, 15, 1.5, weighted=True), time_limit=0.1)
+    header = ["graph", "ms", "modularity"]
+    header += [column for name in list(tools)[1:] for column in (f"{name}, times ours", "its")]
+    names = chosen([*SOCIAL, "PubMed", "15-NN-20k", "Fashion-70k", "10-NN-1M"])
+    print_table(header, race(((name, matrix(data, name)) for name in names), tools.values()))
 
 
 def fast(data):
-    header = ["graph", "ms", "PLM ms", "speed-up", "modularity", "PLM's", "sets, ms"]
-    print_table(header, race(data, "fast", plm))
+    race_on_matrices(data, {"": ours("fast"), "libreville": libreville(2), "PLM": plm})
 
 
 def default(data):
-    header = ["graph", "ms", "Leiden ms", "speed-up", "modularity", "Leiden's", "sets, ms"]
-    print_table(header, race(data, "default", leiden))
+    race_on_matrices(data, {"": ours("default"), "libreville": libreville(-1), "igraph": leiden})
+
+
+def objectives(data):
+    import igraph
+    import leidenalg
+
+    def rows():
+        for name, (tails, heads), terms in chosen_problems:
+            arcs = sparse.csr_array(
+                (np.ones(len(tails)), (tails, heads)), (max(map(max, (tails, heads))) + 1,) * 2
+            )
+            adjacency = arcs if terms.get("directed") else symmetric(tails, heads)
+            yield from race([(name, (adjacency, terms))], [search, peer], value)
+
+    def search(problem, seed):
+        return cheeger.communities(problem[0], **problem[1], seed=seed, time_limit=None).assignment
+
+    def value(problem, found):
+        return cheeger.modularity(problem[0], found, **problem[1])
+
+    def peer(problem, seed):
+        """Barber's modularity is directed modularity, with every edge leaving one side."""
+        adjacency, terms = problem
+        arcs = adjacency.tocoo() if terms.get("directed") else sparse.triu(adjacency, format="coo")
+        potts = terms.get("objective") == "cpm"
+        graph = igraph.Graph(adjacency.shape[0], np.column_stack([arcs.row, arcs.col]), not potts)
+        kind = leidenalg.CPMVertexPartition if potts else leidenalg.ModularityVertexPartition
+        options = {"resolution_parameter": terms["resolution"]} if potts else {}
+        return leidenalg.find_partition(
+            graph, kind, n_iterations=ITERATIONS, seed=seed, **options
+        ).membership
+
+    def edges(name):
+        return named_graph(data, name).edge_arrays()[:2]
+
+    messages = cheeger.read(data / "files" / "out.opsahl-ucsocial", weight=None)
+    first, second = pubmed_edges(data).T
+    n = max(first.max(), second.max()) + 1
+    near = KDTree(points := np.random.default_rng(0).normal(size=(10_000, 5))).query(points, 9)[1]
+    problems = {
+        "PubMed, CPM at 0.001": ((first, second), {"objective": "cpm", "resolution": 0.001}),
+        "astro-ph, CPM at 0.05": (edges("astro-ph"), {"objective": "cpm", "resolution": 0.05}),
+        "messages, directed": (arcs_of(messages)[:2], {"directed": True}),
+        "8-NN-10k, directed": (
+            (np.arange(10_000).repeat(8), near[:, 1:].ravel()),
+            {"directed": True},
+        ),
+        "PubMed's two copies, bipartite": ((first, second + n), {"bipartite": range(n)}),
+    }
+    chosen_problems = [(name, *problem) for name, problem in problems.items()]
+    cheeger.communities(nx.gnm_random_graph(500, 2000, 0, directed=True), objective="cpm")
+    print_table(["graph", "ms", "quality", "leidenalg, times ours", "its"], rows())
+
+
+def restart(data):
+    from sklearn.metrics import adjusted_rand_score
+
+    def row(seed):
+        rng, edges = np.random.default_rng(seed), pubmed_edges(data).copy()
+        old = cheeger.communities(symmetric(*edges.T), seed=seed)
+        moved = rng.choice(len(edges), len(edges) // 100, replace=False)
+        edges[moved] = rng.integers(edges.max() + 1, size=(len(moved), 2))
+        changed = symmetric(*edges.T)
+        seconds, found = zip(
+            *(
+                timed(cheeger.communities, changed, initial=start, seed=seed)
+                for start in (old, None)
+            ),
+            strict=True,
+        )
+        alike = (adjusted_rand_score(old.assignment, new.assignment) for new in found)
+        return seed, seconds[0] / seconds[1], *alike, *(f"{new.modularity:.5f}" for new in found)
+
+    row(0)
+    header = ["seed", "time over afresh", "ARI", "afresh", "modularity", "afresh"]
+    print_table(header, map(row, range(5)))
+
+
+def small(data):
+    def row(name, graphs):
+        matrices = [nx.to_scipy_sparse_array(graph, dtype=float) for graph in graphs]
+        cells = [name]
+        for tool in (ours("default"), ours("fast"), leiden):
+            tool(matrices[0], 0)
+            seconds, found = zip(*(timed(tool, each, 0) for each in matrices), strict=True)
+            value = statistics.mean(map(cheeger.modularity, matrices, found))
+            cells += [1e6 * statistics.median(seconds), f"{value:.4f}"]
+        return cells
+
+    families = {
+        "60, random": [nx.gnm_random_graph(60, 90 + seed, seed) for seed in range(150)],
+        "60, planted": [nx.planted_partition_graph(4, 15, 0.35, 0.04, s) for s in range(150)],
+    }
+    header = ["vertices", "default, µs", "modularity", "fast, µs", "its", "igraph, µs", "its"]
+    print_table(header, (row(*family) for family in families.items()))
 
 
 def memory(data):
@@ -205,21 +352,6 @@ def best(data):
     print_table(header, (row(name, table[name]) for name in chosen(table)))
 
 
-def bounds(data):
-    def row(name):
-        graph = named_graph(data, name)
-        seconds, found = timed(cheeger.communities, graph, bound=True, time_limit=SECONDS_EACH)
-        checking, verdict = timed(cheeger.verify, graph, found)
-        assert verdict
-        gap = "optimal" if found.exact else f"{found.upper / found.modularity - 1:.2%}"
-        upper = "" if found.exact else decimal_text(found.upper, "up", 6)
-        return name, graph.n_vertices, f"{found.modularity:.6f}", upper, gap, seconds, checking
-
-    cheeger.communities(nx.les_miserables_graph(), bound=True)
-    header = ["graph", "vertices", "modularity", "bound", "gap", "s", "verify, s"]
-    print_table(header, map(row, chosen(known_values(data, "modularity"))))
-
-
 def small_sets(data):
     def row(n, size):
         graph, planted = cheeger.as_graph(planted_set(n, size)), set(range(size))
@@ -265,4 +397,4 @@ def gap(data):
 
 
 if __name__ == "__main__":
-    run_tables(__doc__, fast, default, memory, best, bounds, small_sets, gap)
+    run_tables(__doc__, fast, default, objectives, restart, small, memory, best, small_sets, gap)

@@ -89,3 +89,35 @@ def test_what_we_refuse_is_left_to_another_back_end(call):
     graph[0][1]["debt"] = -1
     with pytest.raises(NotImplementedError):
         call(graph)
+
+
+@given(graph=graphs(weights=[UNIT, INTEGERS, REALS]), weight=WEIGHT, invert=st.booleans())
+def test_the_effective_graph_resistance_agrees_with_networkx(graph, weight, invert):
+    options = {"weight": weight, "invert_weight": invert}
+    ours = nx.effective_graph_resistance(graph, **options, backend="cheeger")
+    assert ours == pytest.approx(nx.effective_graph_resistance(graph, **options))
+
+
+@pytest.mark.parametrize("normalized", [False, True])
+def test_a_spectral_bisection_agrees_with_networkx(normalized):
+    graph = nx.les_miserables_graph()
+    ours = nx.spectral_bisection(graph, normalized=normalized, backend="cheeger")
+    theirs = nx.spectral_bisection(graph, normalized=normalized, seed=0)
+    assert set(map(frozenset, ours)) == set(map(frozenset, theirs))
+
+
+@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph, nx.MultiDiGraph])
+def test_louvain_communities_are_no_worse_than_those_of_networkx(kind):
+    graph = kind(nx.scale_free_graph(150, seed=1))
+    ours = nx.community.louvain_communities(graph, seed=0, backend="cheeger")
+    value = nx.community.modularity(graph, ours)
+    assert nx.community.modularity(graph, ours, backend="cheeger") == pytest.approx(value)
+    assert value >= nx.community.modularity(graph, nx.community.louvain_communities(graph, seed=0))
+
+
+@pytest.mark.parametrize(
+    "function", [nx.fiedler_vector, nx.spectral_bisection, nx.effective_graph_resistance]
+)
+def test_what_needs_an_undirected_graph_refuses_a_directed_one(function):
+    with pytest.raises(nx.NetworkXNotImplemented):
+        function(nx.cycle_graph(4, nx.DiGraph), backend="cheeger")

@@ -1,5 +1,6 @@
 import math
 from collections import Counter
+from decimal import Decimal
 from fractions import Fraction
 from itertools import permutations
 
@@ -113,3 +114,9 @@ def test_a_million_weighted_rows_agree_with_scipy():
     expected = arcs + arcs.T
     expected.setdiag(arcs.diagonal())
     assert (assemble(range(n), sources, targets, weights).to_scipy() != expected).nnz == 0
+
+
+@pytest.mark.parametrize("weight", [Fraction(1, 10**400), Fraction(-1, 10**400), Decimal("1e-400")])
+def test_a_weight_that_would_round_to_zero_is_refused(weight):
+    with pytest.raises(InputError, match=r"edge \(1, 2\).*too close to 0"):
+        assemble(range(3), [0, 1], [1, 2], [0, weight])

@@ -7,10 +7,13 @@ from typing import Any
 
 _FUNCTIONS = {
     "algebraic_connectivity": "``method`` is ignored.",
+    "effective_graph_resistance": "Weights must be positive.",
     "fiedler_vector": "``method`` is ignored.",
     "leiden_communities": "It runs ``cheeger.communities``: only modularity, and no ``max_level``.",
-    "modularity": "For undirected graphs.",
+    "louvain_communities": "It runs ``cheeger.communities``, with no ``max_level``.",
+    "modularity": "Weights must not be negative.",
     "resistance_distance": "Weights must be positive.",
+    "spectral_bisection": "``method`` is ignored.",
 }
 
 

@@ -1,8 +1,10 @@
 """The NetworkX functions whose documented meaning we keep, with their signatures and errors."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import compress
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -17,7 +19,10 @@ from cheeger.core.run import Run
 from cheeger.core.types import Floats, Label
 from cheeger.io.objects import as_graph
 from cheeger.linalg.resistances import exact_resistances
+from cheeger.linalg.solver import LaplacianSolver
 from cheeger.linalg.spectra import Fiedler
+
+_NEGLIGIBLE_GAIN = 1e-7  # NetworkX's default threshold for Louvain
 
 
 class _Held(NamedTuple):
@@ -26,8 +31,6 @@ class _Held(NamedTuple):
     graph: Any
 
     def read(self, weight: str | None) -> Graph:
-        if self.graph.is_directed():
-            raise NotImplementedError("cheeger takes undirected graphs")
         weighted = weight is not None and any(
             weight in data for *_, data in self.graph.edges.data()
         )
@@ -70,6 +73,20 @@ def fiedler_vector(
     return vector * np.sqrt(graph.degrees[graph.rank]) if normalized else vector
 
 
+def spectral_bisection(
+    G: _Held,
+    weight: str | None = "weight",
+    normalized: bool = False,
+    tol: float = 1e-8,
+    method: str = "",
+    seed: Any = None,
+) -> tuple[set[Label], set[Label]]:
+    """Return the vertices at which the Fiedler vector is negative, and the others."""
+    vector = fiedler_vector(G, weight, normalized, tol, method, seed)
+    negative = set(compress(G.graph, vector < 0))
+    return negative, set(G.graph) - negative
+
+
 @_falling_back()
 def algebraic_connectivity(
     G: _Held,
@@ -92,7 +109,7 @@ def resistance_distance(
     invert_weight: bool = True,
 ) -> Any:
     """Return the resistance between two vertices, from one to all, or between all."""
-    graph = _resistors(G.graph, weight) if weight is not None and invert_weight else G.read(weight)
+    graph = _network(G, weight, invert_weight)
     if graph.components[0] != 1:
         raise nx.NetworkXError("Graph G must contain at least one node, and be connected.")
     chosen = [node for node in (nodeA, nodeB) if node is not None]
@@ -109,6 +126,27 @@ def resistance_distance(
 
 
 @_falling_back()
+def effective_graph_resistance(
+    G: _Held, weight: str | None = None, invert_weight: bool = True
+) -> float:
+    """Return the sum of the resistances of all pairs.
+
+    With one vertex grounded, it is n times the trace of the inverse Laplacian, less its sum.
+    """
+    graph = _network(G, weight, invert_weight)
+    if (n := graph.n_vertices) == 0:
+        raise nx.NetworkXError("Graph G must contain at least one node.")
+    if graph.components[0] > 1:
+        return math.inf
+    ground, run = int(graph.degrees.argmax()), Run()
+    ends = np.arange(n, dtype=np.int32), np.full(n, ground, np.int32)
+    currents = np.ones(n)
+    currents[ground] -= n
+    potentials = LaplacianSolver(graph.csr, run=run).solve(currents, tol=1e-10)
+    return float(n * exact_resistances(graph.csr, ends, run=run).sum() - currents @ potentials)
+
+
+@_falling_back()
 def leiden_communities(
     G: _Held,
     weight: str | None = "weight",
@@ -119,15 +157,29 @@ def leiden_communities(
     theta: float = 0,
 ) -> list[set[Label]]:
     """Return connected communities of high modularity. NetworkX 3.7 added the last two options."""
-    if metric != "modularity":
-        raise NotImplementedError("cheeger needs metric='modularity'")
     if max_level is not None:
         raise NotImplementedError("cheeger's search has no levels to stop at")
+    if metric != "modularity":
+        raise NotImplementedError("cheeger needs metric='modularity'")
     found = community.communities(
         G.read(weight), resolution=resolution, seed=_seed(seed), time_limit=None
     )
     _pass_on_interruption(found.interrupted)
     return list(map(set, found.communities))
+
+
+def louvain_communities(
+    G: _Held,
+    weight: str | None = "weight",
+    resolution: float = 1,
+    threshold: float = 0,
+    max_level: int | None = None,
+    seed: Any = None,
+) -> list[set[Label]]:
+    """Return connected communities of high modularity."""
+    if threshold > _NEGLIGIBLE_GAIN:
+        raise NotImplementedError("cheeger's search has no levels to stop at")
+    return leiden_communities(G, weight, resolution, max_level, seed)
 
 
 @_falling_back()
@@ -141,7 +193,20 @@ def modularity(
     return float(community.modularity(graph, parts, resolution=resolution))
 
 
+def _require_undirected(held: _Held) -> None:
+    if held.graph.is_directed():
+        raise nx.NetworkXNotImplemented("not implemented for directed type")
+
+
+def _network(held: _Held, weight: str | None, invert_weight: bool) -> Graph:
+    """Return the graph whose weights are conductances."""
+    _require_undirected(held)
+    inverted = weight is not None and invert_weight
+    return _resistors(held.graph, weight) if inverted else held.read(weight)
+
+
 def _loopless(held: _Held, weight: str | None) -> Graph:
+    _require_undirected(held)
     if len(held.graph) < 2:
         raise nx.NetworkXError("graph has less than two nodes.")
     graph = held.read(weight)
@@ -154,7 +219,7 @@ def _fiedler(graph: Graph, normalized: bool, tol: float, seed: Any) -> Fiedler:
     return found
 
 
-def _resistors(graph: Any, weight: str) -> Graph:
+def _resistors(graph: Any, weight: str | None) -> Graph:
     """Read weights as resistances, each parallel edge by itself."""
     place, edges = {label: index for index, label in enumerate(graph)}, graph.edges.data(weight)
     if not all(isinstance(resistance, Real) and float(resistance) > 0 for *_, resistance in edges):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from numbers import Integral, Rational
+from numbers import Integral, Number, Rational
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from cheeger.core.adjacency import row_of_entries
 from cheeger.core.errors import InputError, one_of
 from cheeger.core.graph import BigWeights, Graph
 from cheeger.core.kernel import kernel
-from cheeger.core.pairs import DIRECTED, Directions, Merger, Pairs, Parallel, sorted_pairs, to_csr
+from cheeger.core.pairs import DIRECTED, DirectedRows, Merger, Pairs, Parallel, sorted_pairs, to_csr
 from cheeger.core.text import counted, label_key, printable
 from cheeger.core.types import Csr, Floats, Indices, Label, Mask
 
@@ -96,7 +96,7 @@ def assemble(
     pairs = rows(np.logical_not(multigraph) if mixed else slice(None))
     # As in NetworkX, the parallel arcs of a directed graph add even if they have no weights.
     same_way = rule or (Parallel.SUM if directed or weights is not None else Parallel.ONCE)
-    directions = Directions(pairs, same_way, bool(directed))
+    directions = DirectedRows(pairs, same_way, bool(directed))
     if isinstance(multigraph, np.ndarray):
         directions = directions._replace(
             rows=rows(~multigraph).joined(rows(multigraph).both_ways())
@@ -200,12 +200,18 @@ def _checked(
     """Return the weights as floats, or as integers and fractions where floats would round."""
     weights = as_floats(given)
     valid = (weights >= 0) & (weights <= MAX_WEIGHT)
+    if not _is_typed(given) and len(
+        zeros := np.flatnonzero(weights == 0)
+    ):  # a fraction may round to 0
+        valid[zeros] = [not (isinstance(w, Number) and w) for w in np.asarray(given, object)[zeros]]
     if not valid.all():
         row = int(valid.argmin())
         problem = (
             f"is not a number from 0 to {MAX_WEIGHT:g}; --unweighted (weight=None) ignores weights"
         )
-        if -np.inf < weights[row] < 0:
+        if weights[row] == 0:
+            problem = "is too close to 0 for a floating-point number; scale the weights up"
+        elif -np.inf < weights[row] < 0:
             problem = "is negative; " + (
                 "--min-weight 0 (min_weight=0) leaves out such edges"
                 if from_file
@@ -223,9 +229,8 @@ def _checked(
 
 def exact_numbers(given: ArrayLike, floats: Floats) -> NDArray[Any] | None:
     """Return `floats`, or the integers and fractions that they round. None if some must round."""
-    typed = isinstance(given, np.ndarray) and given.dtype != object
     if (
-        not typed
+        not _is_typed(given)
         and floats.any()
         and any(map(_is_fraction, set(map(type, np.asarray(given, object)))))
     ):
@@ -234,6 +239,10 @@ def exact_numbers(given: ArrayLike, floats: Floats) -> NDArray[Any] | None:
         return floats
     values = np.asarray(given, object)
     return np.array([int(w if isinstance(w, Integral) else float(w)) for w in values], object)
+
+
+def _is_typed(given: ArrayLike) -> bool:
+    return isinstance(given, np.ndarray) and given.dtype != object
 
 
 def _is_fraction(kind: type) -> bool:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from cheeger.core import adjacency
 from cheeger.core.errors import InputError
-from cheeger.core.pairs import Directions
+from cheeger.core.pairs import DirectedRows
 from cheeger.core.text import counted
 from cheeger.core.types import Csr, Floats, Indices, Label, Mask
 
@@ -68,7 +68,7 @@ class Graph:
     notices: tuple[str, ...] = ()
     name: str = ""
     attributes: Mapping[str, Mapping[Label, Any]] = field(default_factory=dict)
-    directions: Directions | None = None
+    directions: DirectedRows | None = None
 
     @property
     def n_vertices(self) -> int:

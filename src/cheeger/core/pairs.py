@@ -78,7 +78,7 @@ class Pairs(NamedTuple):
         return bool(2 * np.count_nonzero(_firsts(arcs, either_way=True)) == len(arcs) + loops)
 
 
-class Directions(NamedTuple):
+class DirectedRows(NamedTuple):
     """The rows of an input with their directions, before any were merged.
 
     Attributes
@@ -100,14 +100,14 @@ class Directions(NamedTuple):
         """Return one row for each arc, and add a line to `notices` if some were merged."""
         return Merger(str, notices).repeats(self.rows, self.rule, either_way=False)
 
-    def unweighted(self) -> "Directions":
+    def unweighted(self) -> "DirectedRows":
         """Return what the input gives when its weights are ignored."""
         once = self.rule is Parallel.SUM and not self.declared and self.rows.weights is not None
         return self._replace(
             rows=Pairs(self.rows.keys, None), rule=Parallel.ONCE if once else self.rule
         )
 
-    def within(self, kept: Mask) -> "Directions":
+    def within(self, kept: Mask) -> "DirectedRows":
         """Return the rows among the marked vertices, which are numbered afresh."""
         tails, heads = self.rows.ends()
         rows, number = self.rows.only(kept[tails] & kept[heads]), kept.cumsum() - 1

@@ -27,6 +27,7 @@ from cheeger.cuts.coarsening import Level, overlay, project
 _FEW = 2  # new partitions in a consensus, unless they disagree
 _FINER = (1, 1, 2, 4)  # their resolutions: finer ones leave smaller groups to recombine
 _SETTLED = 0.01  # a cycle that gains less than this part of the value ends a search from a start
+_INERTIA = 0.02  # a higher one keeps more of a start, and gains less on it
 _AGREEING = 0.95  # of the pairs in a community, that the others keep together too
 _LEAST_SHRINKING = 0.7
 _THREADED = 20_000  # entries: on less, Python takes most of the time, and threads only queue for it
@@ -94,8 +95,9 @@ def searched(
 def _resumed(
     level: Level, start: Indices, objective: Objective, rng: Generator, run: Run
 ) -> Scored:
-    """Run cycles from a partition, until one gains little."""
+    """Run cycles from a partition, until one gains little. Only clear gains move anything."""
     found = scored(level, conformed(level, start, objective, rng, run), objective, run)
+    objective = objective._replace(inertia=_INERTIA)
     while not run.expired:
         before, found = found, improved(level, found.community, objective, rng, run, ONCE)
         if found.value <= before.value + _SETTLED * abs(before.value):

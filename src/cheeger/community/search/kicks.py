@@ -12,8 +12,9 @@ from cheeger.cuts.coarsening import Level, add_by_label, renumber
 from cheeger.cuts.tally import signed
 
 _SMALL = 1000  # entries: on more, recombining whole partitions gains more for its time
-_WORK = 2000  # entries, over all the cycles: about what the call around them costs
-_FEWEST_CYCLES = 4
+_FEWEST_CYCLES, _FROM_A_START = 3, 8  # a start comes from a larger search, which they barely slow
+_EXTRA = 50_000  # cycles, over vertices times entries: the smallest graphs can afford many
+_MOST_CYCLES = 60
 
 
 def is_small(level: Level, objective: Objective) -> bool:
@@ -26,7 +27,8 @@ def kicked(
 ) -> tuple[Indices, float]:
     """Return a partition at least as good as `start`, and its value."""
     community = np.arange(level.size, dtype=np.int32) if start is None else start.copy()
-    cycles = _FEWEST_CYCLES + _WORK // level.entries
+    fewest = _FEWEST_CYCLES if start is None else _FROM_A_START
+    cycles = min(fewest + _EXTRA // (level.size * level.entries), _MOST_CYCLES)
     return _kick(in_columns(level), community, objective, new_seed(rng), cycles)
 
 

@@ -21,7 +21,6 @@ from cheeger.cuts.tally import (
 )
 
 SHARED = 1_500_000  # entries: the shortest pass that is shared among threads
-_LEAST_GAIN = 1e-13  # of what is at stake: more than rounding, so that ties move nothing
 _UNIT = 2.0**-40  # of the objective
 _MOST_PASSES = 40
 _BATCHES = 16  # in a pass: two neighbours seldom choose at the same time
@@ -182,7 +181,7 @@ def _visit(
         per_in = rate * (masses[v, 0] / objective.total)
         crowded = per_out * volume[own, 0] + per_in * volume[own, into]
         staying = inside - crowded + 2 * per_out * masses[v, 0]
-        staying += _LEAST_GAIN * (inside + outside + crowded)
+        staying += objective.inertia * (inside + outside + crowded)
         if constrained:
             staying += _fine(volume, own, -masses[v, SIZE], -masses[v, FIXED], objective)
         best, worth = own, staying

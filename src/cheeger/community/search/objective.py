@@ -36,6 +36,9 @@ class Objective(NamedTuple):
         The most communities, or 0 for any number; and whether none of them may be empty.
     fine
         In units of weight, for each vertex by which a community misses `min_size` or `max_size`.
+    inertia
+        What a move must gain, as a part of what is at stake. By default it is just more than
+        rounding, so that ties move nothing.
     """
 
     total: float
@@ -45,6 +48,7 @@ class Objective(NamedTuple):
     min_size: float = 1.0
     max_size: float = np.inf
     fine: float = 0.0
+    inertia: float = 1e-13
 
 
 def level_of(graph: Graph) -> Level:
@@ -64,7 +68,8 @@ def posed(problem: ModularityProblem) -> tuple[Level, Objective]:
         out, into = problem.shares
         shares = out if out is into else np.column_stack([out, into])
         level = Level(level.csr, shares * (total or 1))
-    return level, Objective(total, float(min(problem.penalty, _LARGEST_PENALTY)), problem.limit)
+    penalty = min(problem.penalty, _LARGEST_PENALTY) if problem.potts else problem.resolution
+    return level, Objective(total, float(penalty), problem.limit)
 
 
 def in_columns(level: Level) -> Level:
@@ -97,9 +102,10 @@ def score(level: Level, community: Indices, objective: Objective, run: Run) -> f
     if not objective.total:
         return 0.0
     level = in_columns(level)
-    cuts = run.map(
-        lambda v: cut_weight(level.csr, community, v, min(v + _SCORED_AT_ONCE, level.size)),
-        range(0, level.size, _SCORED_AT_ONCE),
+    n = level.size
+    cuts = (run.map if n > _SCORED_AT_ONCE else map)(
+        lambda v: cut_weight(level.csr, community, v, min(v + _SCORED_AT_ONCE, n)),
+        range(0, n, _SCORED_AT_ONCE),
     )
     volumes = level.volumes_of(community, objective.limit)
     return 1 - sum(cuts) / objective.total - crowding(volumes, objective)
