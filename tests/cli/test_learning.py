@@ -6,6 +6,8 @@ import pytest
 
 import cheeger
 
+SMOOTH = "smooth", "--strength", 1
+
 
 @pytest.fixture(autouse=True)
 def files(tmp_path, monkeypatch):
@@ -34,7 +36,7 @@ def test_sparsify_stores_a_result_that_verifies_or_else_the_graph(cli):
 
 
 def test_smooth_writes_a_table(cli, tmp_path):
-    assert "b: 4" in cli("smooth", "path.txt", "values.csv", "-o", "out.csv").out
+    assert "b: 4" in cli(*SMOOTH, "path.txt", "values.csv", "-o", "out.csv").out
     rows = [line.split(",") for line in (tmp_path / "out.csv").read_text().split()[1:]]
     assert {name: float(value) for name, value in rows} == pytest.approx({"a": 2, "b": 4, "c": 2})
 
@@ -79,9 +81,7 @@ def test_each_query_gets_one_line(cli, monkeypatch, updates, method):
     ],
 )
 def test_a_bad_line_is_named_and_skipped(cli, files, line):
-    run = cli(
-        "smooth", "path.txt", "values.csv", "--updates", files(f"\n{line}\nquery\n"), "--json"
-    )
+    run = cli(*SMOOTH, "path.txt", "values.csv", "--updates", files(f"\n{line}\nquery\n"), "--json")
     assert run.status == 2
     assert "typed.txt, line 2: " in run.err
     assert json.loads(run.out)["values"] == pytest.approx([2, 4, 2])
@@ -92,7 +92,7 @@ def test_the_encoding_and_the_decimal_mark_hold_for_every_file(cli, tmp_path):
     for name, text in texts.items():
         (tmp_path / name).write_text(text, "cp1252")
     options = "--encoding", "cp1252", "--decimal", ",", "--json"
-    answer = json.loads(cli("smooth", "g.txt", "y.csv", "--updates", "u.txt", *options).out)
+    answer = json.loads(cli(*SMOOTH, "g.txt", "y.csv", "--updates", "u.txt", *options).out)
     assert answer["vertices"] == ["é", "b", "ü"]
     assert answer["values"] == pytest.approx([1.5] * 3)
 
@@ -105,7 +105,7 @@ def test_classes_that_look_alike_get_a_notice(cli, files, other):
 
 
 def test_one_pipe_cannot_feed_two_inputs(cli):
-    run = cli("smooth", "-", "values.csv", "--updates", "-")
+    run = cli(*SMOOTH, "-", "values.csv", "--updates", "-")
     assert (run.status, "only one" in run.err) == (2, True)
 
 
@@ -134,7 +134,7 @@ def test_the_last_state_is_stored(cli, files, tmp_path):
     ],
 )
 def test_a_bad_table_is_refused(cli, files, table, message):
-    run = cli("smooth", "path.txt", files(table))
+    run = cli(*SMOOTH, "path.txt", files(table))
     assert run.status == 2
     assert message in run.err
 
@@ -144,7 +144,7 @@ def test_an_answer_carries_the_notices_of_both_inputs(cli, tmp_path, options):
     texts = {"g.txt": "a b\nb a\n", "y.csv": "vertex,value,unit\na,1,kg\n", "none.txt": "query\n"}
     for name, text in texts.items():
         (tmp_path / name).write_text(text)
-    run = cli("smooth", "g.txt", "y.csv", "--json", *options)
+    run = cli(*SMOOTH, "g.txt", "y.csv", "--json", *options)
     merged, unused = json.loads(run.out)["notices"]
     assert ("Merged" in merged, "(unit)" in unused) == (True, True)
     assert (run.err.count(merged), run.err.count(unused)) == (1, 1)
@@ -155,6 +155,6 @@ def test_an_answer_says_that_its_sparsifier_timed_out(cli, files, tmp_path, opti
     (tmp_path / "y.txt").write_text("0 1\n")
     files("query\n")
     run = cli(
-        "smooth", "clique.txt", "y.txt", "--epsilon", 0.5, "--time-limit", 0, "--json", *options
+        *SMOOTH, "clique.txt", "y.txt", "--epsilon", 0.5, "--time-limit", 0, "--json", *options
     )
     assert json.loads(run.out)["timed_out"]

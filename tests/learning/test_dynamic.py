@@ -222,11 +222,11 @@ def test_answers_follow_single_updates_and_ignore_changes_to_earlier_answers():
 
 def test_a_small_change_is_mended_without_the_solver(monkeypatch):
     sparse, y = DynamicSparsifier(oracle.blobs(60, 2)), np.sin(np.arange(120)).reshape(60, 2)
-    sparse.smooth(y)
+    sparse.smooth(y, 1)
     monkeypatch.delattr(LaplacianSolver, "solve")
     sparse.add_edge(0, 1, 5)
     exact = oracle.regularised(oracle.adjacency(sparse.graph), np.ones(60, bool), y, 1)
-    assert sparse.smooth(y).values == pytest.approx(exact, abs=1e-7)
+    assert sparse.smooth(y, 1).values == pytest.approx(exact, abs=1e-7)
 
 
 def test_a_faintly_tied_part_does_not_keep_its_last_class():

@@ -46,11 +46,11 @@ def test_smoothing_solves_its_system_to_within_its_bound(graph, strength, column
 def test_values_follow_the_order_of_the_input():
     graph = nx.Graph([("z", "a"), ("a", "m")])
     for y in ([8, 0, 0], {"a": 0, "m": 0, "z": 8}, pd.Series({"m": 0, "z": 8, "a": 0})):
-        assert smooth(graph, y).values == pytest.approx([5, 2, 1])
+        assert smooth(graph, y, 1).values == pytest.approx([5, 2, 1])
     frame = pd.DataFrame({"y": [0, 8, 0]}, index=["m", "z", "a"])
-    assert smooth(graph, frame).values[:, 0] == pytest.approx([5, 2, 1])
+    assert smooth(graph, frame, 1).values[:, 0] == pytest.approx([5, 2, 1])
     for y in ([0, np.nan, 4], np.ma.masked_equal([0, -9, 4], -9)):
-        assert smooth(graph, y).values == pytest.approx([1, 2, 3])
+        assert smooth(graph, y, 1).values == pytest.approx([1, 2, 3])
 
 
 @pytest.mark.parametrize(
@@ -128,7 +128,7 @@ def test_extreme_weights_give_an_answer_or_our_own_error(inner, bridge):
 
 
 def test_a_vertex_without_a_value_takes_its_neighbours():
-    result = smooth(nx.Graph([(0, 1), (1, 2), (3, 4)]), {0: 0, 2: 4})
+    result = smooth(nx.Graph([(0, 1), (1, 2), (3, 4)]), {0: 0, 2: 4}, 1)
     assert json.loads(json.dumps(result.to_dict()))["values"] == pytest.approx(
         [1, 2, 3, None, None]
     )
@@ -162,7 +162,10 @@ def test_a_huge_strength_gives_each_component_its_mean():
 
 @pytest.mark.parametrize("unit", [1e-300, 1e-120, 1e140])
 def test_the_default_strength_suits_any_unit_of_weight(unit):
-    result = propagate(oracle.adjacency(nx.path_graph(4)) * unit, {0: "a", 3: "b"})
+    graph = oracle.adjacency(nx.path_graph(4)) * unit
+    assert list(propagate(graph, {0: "a", 3: "b"}).labels.values()) == [*"aabb"]
+    assert smooth(graph, {0: 0, 3: 3}).values == pytest.approx([0, 1, 2, 3], abs=0.01)
+    result = propagate(graph, {0: "a", 3: "b"}, method="laplacian")
     assert result.scores[:, 0] == pytest.approx([1, 2 / 3, 1 / 3, 0], abs=0.01)
 
 
@@ -183,7 +186,10 @@ def test_answers_on_a_sparsifier_are_within_their_bounds(strength):
 @given(GRAPHS, SOME_CLASSES, st.sampled_from([None, 0.1]))
 def test_propagation_solves_its_system(graph, some, strength):
     labels = {v: name for v, name in some.items() if v in graph}
-    result = propagate(graph, labels, strength)
+    default = propagate(graph, labels)
+    assert labels.items() <= default.labels.items()
+    assert verify(graph, default)
+    result = propagate(graph, labels, strength, method="laplacian")
     marks = np.array([[labels.get(v) == name for name in result.classes] for v in graph], float)
     penalty = result.strength * len(labels)
     exact = oracle.regularised(oracle.adjacency(graph), marks.any(axis=1), marks, penalty)

@@ -16,7 +16,7 @@ from cheeger.core.run import Run
 from cheeger.linalg.eigen import lowest_eigenpairs
 from cheeger.linalg.hints import HINTS
 from cheeger.proofs import second_eigenvalue
-from cheeger.proofs.definite import dense_laplacian, is_definite, least_eigenvalue_bound
+from cheeger.proofs.definite import dense_laplacian, least_eigenvalue_bound
 from cheeger.proofs.hints import Ordering
 from cheeger.proofs.inertia import count_negative
 from cheeger.proofs.lanczos import ceiling, probable_largest_eigenvalue
@@ -77,16 +77,6 @@ def test_a_least_eigenvalue_bound_is_true_whatever_the_estimate(matrix, estimate
     assert is_semidefinite(exact(matrix) - Fraction(bound) * exact(np.eye(len(matrix))))
     if estimate is None:
         assert bound >= np.linalg.eigvalsh(matrix)[0] - 1e-12 * size - 1e-280
-
-
-@given(nearly_singular())
-def test_the_factor_of_a_definite_matrix_stays_below_it(matrix):
-    matrix, factor = np.tril(matrix) + np.tril(matrix, -1).T, matrix.copy()
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("cheeger.proofs.definite._PANEL_ROWS", 2)
-        if is_definite(factor, np.zeros(len(matrix)), overwrite=True):
-            assert is_semidefinite(exact(matrix) - exact(factor) @ exact(factor).T)
-            np.testing.assert_allclose(factor @ factor.T, matrix, atol=1e-12 * matrix.max())
 
 
 def test_both_triangles_count():

@@ -10,6 +10,7 @@ from typing import Annotated, Any, NamedTuple
 
 import typer
 
+from cheeger.cli.features import Columns, read_points
 from cheeger.cli.inputs import Reading
 from cheeger.cli.output import Output, Status, note, show
 from cheeger.cli.sampling import Surviving
@@ -45,6 +46,24 @@ class Learning:
     column: Annotated[
         str | None, typer.Option(metavar="NAME", help="The table's column, by name or number.")
     ] = None
+    features: Annotated[
+        bool,
+        typer.Option(
+            "--features",
+            help="The first file holds features, and nearest neighbours make the graph. That is so "
+            "too if there is no second file: then --column is one of the first's.",
+        ),
+    ] = False
+    identifier: Annotated[
+        str | None, typer.Option("--id", metavar="COLUMN", help="It names the rows of features.")
+    ] = None
+    ignore: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="It is no feature; may repeat.")
+    ] = None
+    standardize: Annotated[
+        bool, typer.Option("--standardize", help="Scale each feature to variance 1.")
+    ] = False
+    neighbors: Annotated[int, typer.Option(min=1, help="How many each row is joined to.")] = 10
     epsilon: Annotated[
         float, typer.Option(help="Solve on a sparsifier with this error; 0 keeps every edge.")
     ] = 0.0
@@ -61,7 +80,7 @@ class Learning:
         self,
         task: Task,
         file: str,
-        table: str,
+        table: str | None,
         reading: Reading,
         surviving: Surviving,
         searching: Searching,
@@ -70,7 +89,7 @@ class Learning:
         """Answer the task once, or at each query of the updates."""
         import cheeger
         from cheeger.cli.updates import located_lines
-        from cheeger.io.table import read_by_vertex, write_table
+        from cheeger.io.table import write_table
         from cheeger.proofs.faults import FaultType
 
         if [file, table, self.updates].count("-") > 1:
@@ -80,18 +99,8 @@ class Learning:
         output.check(file, table, self.updates)
         output.require_table()
         one_of(FaultType, surviving.fault_type, "--fault-type")
-        graph = reading.graph(file)
-        (known,), notices = read_by_vertex(
-            table,
-            graph,
-            task.names,
-            [] if self.column is None else [self.column],
-            numeric=task.numeric,
-            option="--column",
-            encoding=reading.encoding,
-            decimal=reading.decimal,
-        )
-        notices += [] if task.numeric else _alike_classes(known.values())
+        graph, known, notices = self._read(task, file, table, reading, searching.threads)
+        notices += [] if task.numeric else _alike_classes(filter(None, known.values()))
         for notice in notices:
             note(notice)
         source: Any = graph
@@ -123,6 +132,56 @@ class Learning:
 
         with redirect_stdout(io.StringIO()) if answered else nullcontext():
             output.finish(result, status, store)
+
+    def _read(
+        self, task: Task, file: str, table: str | None, reading: Reading, threads: int | None
+    ) -> tuple[Any, dict[Any, Any], list[str]]:
+        """Return the graph, what is known of its vertices, and the notices not yet shown."""
+        from cheeger.io.table import read_by_vertex
+
+        notices: list[str] = []
+        if table is None and self.column is None:
+            raise InputError(
+                f"give a table of {task.names[0]}s, or --column for one among features"
+            )
+        if table is None or self.features or self.identifier or self.ignore or self.standardize:
+            from cheeger import knn_graph
+
+            own = None if table else self.column
+            columns = Columns(False, self.identifier, own, self.ignore, self.standardize)
+            points = read_points(file, columns, reading)
+            graph = knn_graph(points.data, self.neighbors, labels=points.ids, threads=threads)
+            notices += [*points.notices, *graph.notices]
+            if table is None:
+                cells = dict(zip(graph.labels, points.truth or (), strict=True))
+                return graph, _known(cells, task.numeric, reading.decimal), notices
+        else:
+            graph = reading.graph(file)
+        (known,), more = read_by_vertex(
+            table,
+            graph,
+            task.names,
+            [] if self.column is None else [self.column],
+            numeric=task.numeric,
+            option="--column",
+            encoding=reading.encoding,
+            decimal=reading.decimal,
+        )
+        return graph, known, notices + more
+
+
+def _known(cells: dict[Any, str], numeric: bool, decimal: str | None) -> dict[Any, Any]:
+    """Return the classes or values in a column of text, without its empty cells."""
+    if not numeric:
+        return {vertex: cell or None for vertex, cell in cells.items()}
+    try:
+        return {
+            vertex: float(cell.replace(decimal or ".", "."))
+            for vertex, cell in cells.items()
+            if cell
+        }
+    except ValueError as error:
+        raise InputError(f"--column must hold numbers: {error}; see --decimal") from None
 
 
 def _alike_classes(classes: Iterable[str]) -> list[str]:

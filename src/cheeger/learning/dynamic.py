@@ -7,7 +7,7 @@ from cheeger.learning.domain import Domain
 from cheeger.learning.propagation import propagate_on
 from cheeger.learning.regularised import Regulariser
 from cheeger.learning.results import Propagated, Smoothed
-from cheeger.learning.smoothing import smooth_on
+from cheeger.learning.smoothing import Smoother, smooth_on
 from cheeger.sparsifiers.dynamic.sparsifier import ChangingSparsifier
 
 
@@ -16,7 +16,8 @@ class DynamicSparsifier(ChangingSparsifier):
 
     An update only records the change, in constant time. The next look at the sparsifier charges the
     deletions to the budgets of their pieces, and first repairs any piece whose budget they exceed.
-    So no graph or answer that you get is ever further off than `epsilon`.
+    So no graph or answer that you get is ever further off than `epsilon`. While vertices
+    come and go, answers do not wait for repairs: they use all the edges of the pieces concerned.
 
     Parameters
     ----------
@@ -41,7 +42,9 @@ class DynamicSparsifier(ChangingSparsifier):
     (4852, True, 0.5)
     """
 
-    def smooth(self, y: VertexValues, strength: float = 1.0, *, tol: float = 1e-8) -> Smoothed:
+    def smooth(
+        self, y: VertexValues, strength: float | str = "auto", *, tol: float = 1e-8
+    ) -> Smoothed:
         """Run `cheeger.smooth` on the sparsifier, from the last factor and solution."""
         return smooth_on(self._domain(), y, strength, tol, self._smoother)
 
@@ -50,28 +53,27 @@ class DynamicSparsifier(ChangingSparsifier):
         labels: VertexValues,
         strength: float | None = None,
         *,
-        method: str = "laplacian",
-        tol: float = 1e-10,
+        method: str | None = None,
+        tol: float | None = None,
     ) -> Propagated:
         """Run `cheeger.propagate` on the sparsifier, from the last factor and solution."""
         return propagate_on(self._domain(), labels, strength, method, tol, self._propagator)
 
     @cached_property
-    def _smoother(self) -> Regulariser:
-        return Regulariser(self._run)
+    def _smoother(self) -> Smoother:
+        return Smoother(self._run)
 
     @cached_property
     def _propagator(self) -> Regulariser:
         return Regulariser(self._run)
 
     def _domain(self) -> Domain:
-        graph = self._settled()
+        graph = self._settled(for_answer=True)
         return Domain(
             graph.sparse_csr(),
             *graph.vertices.listed(),
             graph.vertices.slot,
-            self.epsilon,
-            self.guarantee,
+            *self._error(),
             timed_out=self._timed_out,
             notices=self._notices,
         )

@@ -1,5 +1,6 @@
 """Semi-supervised learning, by the Laplacian or by minimum cuts."""
 
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -21,9 +22,12 @@ from cheeger.learning.results import (
     crossing_weight,
     propagation_system,
 )
+from cheeger.learning.sharpening import class_probabilities
 from cheeger.sparsifiers.goal import number_from
 
-_DEFAULT_PULL = 0.01  # of a labelled vertex's neighbours, against its own label
+# The pull of a labelled vertex's neighbours, against its own label. A strong one evens out spikes.
+_PULL, _CENTRED_PULL = 0.01, 10
+_TOLERANCE, _CENTRED_TOLERANCE = 1e-10, 1e-4
 _MOST_SCORES = 500_000_000
 
 
@@ -31,14 +35,16 @@ def propagate_on(
     domain: Domain,
     labels: VertexValues,
     strength: float | None,
-    method: str,
-    tol: float,
+    method: str | None,
+    tol: float | None,
     regulariser: Regulariser,
 ) -> Propagated:
     """Spread the user's labels. See `propagate`."""
-    spread = one_of(Spread, method, "method")
+    default = Spread.CENTRED if strength is None else Spread.LAPLACIAN
+    spread = one_of(Spread, default if method is None else method, "method")
+    centred = spread is Spread.CENTRED
     classes, given, notices = _numbered(domain, labels)
-    labelled, bound, cut = given != NO_CLASS, None, None
+    labelled, bound, cut, probabilities = given != NO_CLASS, None, None, None
     if spread is Spread.MINCUT:
         if strength is not None:
             raise InputError("a minimum cut takes no strength")
@@ -47,20 +53,27 @@ def propagate_on(
         cut = crossing_weight(domain.csr, chosen)
     else:
         if strength is None:
-            heaviest = float(row_sums(domain.csr)[labelled].max()) or 1.0
-            strength = _DEFAULT_PULL / int(labelled.sum()) / max(heaviest, 1e-100)
+            degrees = row_sums(domain.csr)
+            pull, degree = _PULL, degrees[labelled].max()
+            if centred:
+                pull, degree = _CENTRED_PULL, degrees.mean()
+            strength = pull / int(labelled.sum()) / max(float(degree) or 1.0, 1e-98)
         if (strength := number_from(0, strength, "strength")) == 0:
             raise InputError("the strength must be above 0")
         system = propagation_system(domain.csr, given, len(classes), strength)
+        tol = (_CENTRED_TOLERANCE if centred else _TOLERANCE) if tol is None else tol
         scores, bound = regulariser.solve(system, tol, domain.epsilon)
         reached = reached_from(labelled, domain.csr)
         scores = scores * reached[:, None]
-        chosen = np.where(reached, scores.argmax(axis=1), NO_CLASS)
+        probabilities = class_probabilities(domain.csr, given, scores) if centred else None
+        best = (scores if probabilities is None else probabilities).argmax(axis=1)
+        chosen = np.where(reached, best, NO_CLASS)
     return Propagated(
         chosen=chosen[domain.places].astype(np.int32),
         given=given[domain.places],
         classes=classes,
         scores=scores[domain.places],
+        probabilities=None if probabilities is None else probabilities[domain.places],
         method=spread,
         strength=strength,
         cut=cut,
@@ -95,7 +108,7 @@ def _numbered(
         raise InputError(f"{len(classes):,} classes are too many for a graph of this size")
     number = {name: position for position, name in enumerate(sorted(classes, key=label_key))}
     given = np.full(domain.n, NO_CLASS, np.int32)
-    given[domain.places[vertices]] = [number.get(name, NO_CLASS) for name in names]
+    given[domain.places[vertices]] = np.fromiter(map(number.get, names, repeat(NO_CLASS)), np.int32)
     return tuple(number), given, tuple(notices)
 
 

@@ -19,10 +19,9 @@ _RIGID = 1e15  # times the pull of a value: a heavier edge changes no answer, an
 
 class _Solved(NamedTuple):
     system: RegularisedSystem
-    settings: tuple[float, ...]
+    tol: float
     unit: float
     beta: Floats
-    bound: float | None
 
 
 class Regulariser:
@@ -31,6 +30,7 @@ class Regulariser:
     def __init__(self, run: Run) -> None:
         self.run = run
         self._last: _Solved | None = None
+        self._bounded: tuple[Floats, float, float] | None = None
         self._solver: LaplacianSolver | None = None
         self._pause = 0  # solves still to go before refining is tried again
 
@@ -41,35 +41,41 @@ class Regulariser:
 
         The caller must change none of the arrays afterwards.
         """
-        (csr, observed, y, penalty), last = system, self._last
-        settings = penalty, tolerance(tol), epsilon
+        beta = self.solution(system, tol)
+        if beta is system.y or not epsilon < 1:
+            return beta, 0.0 if beta is system.y else None
+        if self._bounded is None or self._bounded[0] is not beta or self._bounded[1] != epsilon:
+            # With no error to hide in, leave room for a check that adds in another order.
+            bound = float(system.error(beta, epsilon).value) * (1 if epsilon else 2)
+            self._bounded = beta, epsilon, bound
+        return beta, self._bounded[2]
+
+    def solution(self, system: RegularisedSystem, tol: float) -> Floats:
+        """Return β alone."""
+        (csr, observed, y, penalty), last, tol = system, self._last, tolerance(tol)
         if penalty == 0 or not y.size:
-            return y, 0.0
+            return y
         if not 1e-200 < penalty < 1e100:
             raise InputError("the strength must be between 1e-200 and 1e100")
         if (
             last is not None
             and last.system.csr is csr  # as after the deletion of an edge that was not kept
-            and last.settings == settings
+            and (last.system.penalty, last.tol) == (penalty, tol)
             and np.array_equal(last.system.observed, observed)
             and np.array_equal(last.system.y, y)
         ):
-            return last.beta, last.bound
+            return last.beta
         unit = power_of_two(max(float(abs(y).max()), 1e-300))  # so nothing overflows or vanishes
         start = None
         if last is not None and last.beta.shape[1] == y.shape[1] and last.unit < 1000 * unit:
             start = np.zeros_like(y)
             start[: len(last.beta)] = last.beta[: len(y)] / unit
         beta = self._solution(csr, observed / penalty, y / unit / penalty, start, tol)
-        if not observed.all():
+        if np.diff(csr.indptr)[~observed].any():
             solve_weakly_tied(csr, observed, 1 / penalty, beta, tol, self.run)
         beta *= unit
-        bound = None
-        if epsilon < 1:
-            # With no error to hide in, leave room for a check that adds in another order.
-            bound = float(system.error(beta, epsilon).value) * (1 if epsilon else 2)
-        self._last = _Solved(system, settings, unit, beta, bound)
-        return beta, bound
+        self._last = _Solved(system, tol, unit, beta)
+        return beta
 
     def _solution(
         self, csr: Csr, shift: Floats, b: Floats, start: Floats | None, tol: float

@@ -33,6 +33,7 @@ _SHOWN = 8
 class Spread(StrEnum):
     """How labels spread."""
 
+    CENTRED = "centred"
     LAPLACIAN = "laplacian"
     MINCUT = "mincut"
 
@@ -147,6 +148,8 @@ class Smoothed(Learned):
         """Return the answer in a few sentences."""
         missing = int(np.isnan(self._first(self.observed)).sum())
         lines = [f"Smoothed {self.headline()}."]
+        if not self.strength:
+            lines.append("So the values are as given; set a strength to smooth them all the same.")
         if missing:
             lines.append(f"{missing:,} had no value, and took one from their neighbours, if any.")
         lines += self._stability("the values at the others" if missing else "the values")
@@ -196,6 +199,11 @@ class Propagated(Learned):
     ----------
     classes, scores
         The classes, and a row of scores for each of `vertices` with a column for each class.
+    probabilities
+        For the centred method, the like rows from which the classes are taken. Each sums to 1.
+    confidence
+        For each of `vertices`, the greatest of those, or else of its scores: a measured ranking of
+        how sure its class is, and no promise. It is 0 where no label reaches.
     given, chosen
         For each of `vertices`, the place in `classes` of its label and of its class, or else -1.
     strength
@@ -204,7 +212,7 @@ class Propagated(Learned):
         For a minimum cut, the weight between different classes in the graph that was used.
     """
 
-    derived = ("labels",)
+    derived = ("labels", "confidence")
 
     method: Spread
     strength: float | None
@@ -213,6 +221,16 @@ class Propagated(Learned):
     scores: Floats
     chosen: Indices = evidence()
     given: Indices | None = evidence(default=None)
+    probabilities: Floats | None = evidence(default=None)
+
+    @property
+    def confidence(self) -> Floats:
+        """How sure each vertex's class is, from 0 to 1."""
+        return self._deciding.max(axis=1)
+
+    @property
+    def _deciding(self) -> Floats:
+        return self.scores if self.probabilities is None else self.probabilities
 
     @cached_property
     def labels(self) -> dict[Label, Label | None]:
@@ -228,11 +246,14 @@ class Propagated(Learned):
     def describe(self) -> str:
         """Return the answer in a few sentences."""
         sizes = self._sizes()
-        how = "the Laplacian" if self.cut is None else f"cuts of weight {self.cut:.6g} in all"
+        how = "the Laplacian" if self.probabilities is None else "centred Laplacian scores"
+        how = how if self.cut is None else f"cuts of weight {self.cut:.6g} in all"
         lines = [f"Labelled {self.headline()}, by {how}."]
         if unreached := len(self.labels) - sizes.total():
             lines.append(f"No label reaches {counted(unreached, 'vertex', 'vertices')}.")
-        lines += self._stability("the labelled vertices' scores")
+        lines += self._stability("the scores of the vertices that were given a label")
+        if self.epsilon and self.bound is not None:
+            lines.append("No bound covers the other vertices, or the classes.")
         lines += [f"  {printable(name)}: {size:,}" for name, size in sizes.most_common(_SHOWN)]
         if len(sizes) > _SHOWN:
             lines.append(f"  and {len(sizes) - _SHOWN:,} more")
@@ -244,9 +265,10 @@ class Propagated(Learned):
             error = f", with a relative error of at most {self.epsilon:g}" if self.epsilon else ""
             cut = f"cut a weight of {self.cut:.6g}{error}{self._weights()}"
             return f"The classes keep the given labels, and {cut}."
+        highest = "score" if self.probabilities is None else "probability"
         return (
-            "Each vertex has the class of its highest score, and the labelled vertices' scores "
-            f"{self._within()} the exact ones at strength {self.strength}{self._weights()}."
+            f"Each vertex has the class of its highest {highest}, and the labelled vertices' "
+            f"scores {self._within()} the exact ones at strength {self.strength}{self._weights()}."
         )
 
     def audit(self, graph: Graph, run: Run) -> Iterator[Check]:
@@ -260,8 +282,9 @@ class Propagated(Learned):
         # A sparsifier with an error of 1 or more may have fallen apart.
         reached = reached_from(system.observed, graph.csr) if self.epsilon < 1 else chosen >= 0
         fits = scores.shape[1:] == (count,) and (system.y.any(axis=1) == system.observed).all()
-        fits &= (self.cut is None) == (self.method is Spread.LAPLACIAN) == bool(self.strength)
-        fits &= np.array_equal(chosen, np.where(reached, scores.argmax(axis=1), NO_CLASS))
+        fits &= (self.cut is None) == (self.method is not Spread.MINCUT) == bool(self.strength)
+        best = self._deciding[rows].argmax(axis=1)
+        fits &= np.array_equal(chosen, np.where(reached, best, NO_CLASS))
         yield Check("classes", bool(fits), "each vertex has the class of its highest score")
         if self.cut is not None:
             cut, kept = crossing_weight(graph.csr, chosen), (chosen == given)[system.observed].all()

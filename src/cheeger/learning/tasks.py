@@ -9,14 +9,14 @@ from cheeger.learning.dynamic import DynamicSparsifier
 from cheeger.learning.propagation import propagate_on
 from cheeger.learning.regularised import Regulariser
 from cheeger.learning.results import Propagated, Smoothed
-from cheeger.learning.smoothing import smooth_on
+from cheeger.learning.smoothing import Smoother, smooth_on
 from cheeger.sparsifiers.result import Sparsifier
 
 
 def smooth(
     graph: GraphLike,
     y: VertexValues,
-    strength: float = 1.0,
+    strength: float | str = "auto",
     *,
     tol: float = 1e-8,
     weight: Weight = True,
@@ -33,7 +33,8 @@ def smooth(
         A value or a row of values for each vertex, in the graph's order, or by label in a mapping,
         Series or frame. A vertex that is left out, or has NaN, takes its value from its neighbours.
     strength
-        λ.
+        λ. By default it is chosen from the data, for noise of one variance that is independent from
+        vertex to vertex, and the result has it as `strength`.
     tol
         The relative residual of the solve.
 
@@ -50,7 +51,7 @@ def smooth(
     """
     if isinstance(graph, DynamicSparsifier):
         return graph.smooth(y, strength, tol=tol)
-    return smooth_on(_domain(graph, weight), y, strength, tol, Regulariser(Run(threads=threads)))
+    return smooth_on(_domain(graph, weight), y, strength, tol, Smoother(Run(threads=threads)))
 
 
 def propagate(
@@ -58,15 +59,16 @@ def propagate(
     labels: VertexValues,
     strength: float | None = None,
     *,
-    method: str = "laplacian",
-    tol: float = 1e-10,
+    method: str | None = None,
+    tol: float | None = None,
     weight: Weight = True,
     threads: int | None = None,
 ) -> Propagated:
     """Give every vertex a class, from the classes of a few.
 
     With l labels on the set S, the scores of a class are (λlL + I_S)⁻¹y, where y marks its labelled
-    vertices. Each vertex takes the class of its highest score.
+    vertices. By default the scores are centred and then sharpened, which works from one label a
+    class. Labelled vertices keep their classes, and each vertex gets a `confidence`.
 
     Parameters
     ----------
@@ -76,10 +78,13 @@ def propagate(
         The classes of some vertices, in a mapping or Series by label; or an array in the graph's
         order, with -1, None or NaN for no label.
     strength
-        λ. By default it is small enough that every labelled vertex keeps its class.
+        λ. Given without a `method`, it selects ``"laplacian"``.
     method
-        ``"laplacian"``, or ``"mincut"`` to separate the classes by as little weight as possible:
-        exactly for two classes [1]_, and to within a factor 2 - 2/k for k.
+        ``"centred"``; ``"laplacian"``, in which each vertex takes the class of its highest score;
+        or ``"mincut"`` to separate the classes by as little weight as possible: exactly for two
+        classes [1]_, and to within a factor 2 - 2/k for k.
+    tol
+        The relative residual of the solve: by default 1e-4 for ``"centred"``, and else 1e-10.
 
     References
     ----------

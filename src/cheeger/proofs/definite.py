@@ -63,12 +63,10 @@ def is_definite(
     lowered: Floats,
     lift: Floats | None = None,
     pacer: Pacer | None = None,
-    overwrite: bool = False,
 ) -> bool:
     """Prove that ``matrix + lift·liftᵀ − diag(lowered)`` is positive definite, or return False.
 
-    Only the lower triangle is read. The factor is made in panels, so a `pacer` can stop it. With
-    `overwrite`, a pass leaves in `matrix` a lower triangular C such that CCᵀ is below that sum.
+    Only the lower triangle is read. The factor is made in panels, so a `pacer` can stop it.
     """
     from scipy.linalg.blas import dgemm, dtrsm
     from scipy.linalg.lapack import dpotrf
@@ -93,13 +91,8 @@ def is_definite(
         corner, status = dpotrf(panel[:, :rows])
         if status != 0 or not (np.isfinite(panel).all() and np.isfinite(corner).all()):
             return False
-        if overwrite:
-            matrix[first : first + rows, first:] = 0
-            matrix[first : first + rows, first : first + rows] = corner.T
         if first + rows < n:
             earlier.append(dtrsm(1.0, corner, panel[:, rows:], trans_a=True, overwrite_b=True))
-            if overwrite:
-                matrix[first + rows :, first : first + rows] = earlier[-1].T
             if pacer is not None:
                 pacer.spend(6 * rows * (first + rows) * (n - first) / DENSE_ADVANTAGE)
     return True

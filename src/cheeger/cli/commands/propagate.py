@@ -13,21 +13,25 @@ from cheeger.cli.searching import Searching
 
 def command(
     file: GraphFile,
-    labels: Annotated[str, typer.Argument(help="A table of some vertices and their classes.")],
+    labels: Annotated[
+        str | None, typer.Argument(help="A table of some vertices and their classes.")
+    ] = None,
+    *,
     learning: Learning,
     surviving: Surviving,
     reading: Reading,
     searching: Searching,
     output: Output,
     method: Annotated[
-        str, typer.Option(metavar="laplacian|mincut", help="How the labels spread.")
-    ] = "laplacian",
+        str | None,
+        typer.Option(metavar="centred|laplacian|mincut", help="Default: centred."),
+    ] = None,
     strength: Annotated[
         float | None,
-        typer.Option(min=0, help="λ. By default, labelled vertices keep their classes."),
+        typer.Option(min=0, help="λ. Without --method, it selects laplacian."),
     ] = None,
 ) -> None:
-    """Give every vertex a class, from the classes of a few.
+    """Give every vertex, or row of features, a class from the classes of a few.
 
     -o writes the classes to a .csv, .tsv or .parquet table. A .json file gets the whole result.
     """
@@ -35,7 +39,7 @@ def command(
     from cheeger.learning.results import Spread
     from cheeger.learning.tasks import propagate
 
-    spread = one_of(Spread, method, "--method")
+    spread = None if method is None else one_of(Spread, method, "--method")
     task = Task(
         ("label", "class"),
         False,
@@ -45,6 +49,7 @@ def command(
         lambda result: {
             "label": list(result.labels.values()),
             "score": result.scores.max(axis=1),
+            "confidence": result.confidence,
         },
     )
     learning.run(task, file, labels, reading, surviving, searching, output)

@@ -7,7 +7,6 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -17,9 +16,9 @@ from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.text import printable
 from cheeger.core.types import Csr, Floats, Indices, Integers, Label
+from cheeger.sparsifiers.dynamic.editing import edited
 
 NO_PIECE = -1
-_MOST_EDITS = 4  # past this, building the adjacency afresh is quicker than editing it
 
 
 def checked_weight(weight: float) -> float:
@@ -115,7 +114,9 @@ class ChangingGraph:
         self._added_at: defaultdict[int, dict[int, int]] = defaultdict(dict)
         self._vacant: list[int] = []
         self._csr: Csr | None = None
-        self._edits: list[tuple[int, int, float]] = []  # those that `_csr` has yet to take in
+        # What `_csr` has yet to take in: slots that lost all their edges, and then new weights.
+        self._cleared: list[int] = []
+        self._edits: dict[tuple[int, int], float] = {}
 
     @classmethod
     def of(cls, graph: Graph) -> ChangingGraph:
@@ -164,7 +165,9 @@ class ChangingGraph:
             for owner in set(owners.tolist()) - {NO_PIECE}:
                 self.lost_vertices[owner].add(slot)
             self.base.weights[edges] = 0
-        self._csr = None
+        self._cleared.append(slot)
+        if len(self._cleared) > self.vertices.n_slots:
+            self._csr, self._cleared = None, []
 
     def assign(self, places: Integers, ratios: Floats | float, owner: int) -> None:
         """Give some base edges new ratios and a new piece."""
@@ -186,12 +189,15 @@ class ChangingGraph:
 
     def sparse_csr(self) -> Csr:
         """Return the adjacency of the sparsifier: the same object, as long as that is unchanged."""
-        if self._csr is None or len(self._csr.indptr) <= self.vertices.n_slots:
+        n = self.vertices.n_slots
+        if self._csr is None:
             self._csr = self.sparse_edges().csr()
-        else:
-            for edit in self._edits:
-                self._csr = _edited(self._csr, *edit)
+        elif self._edits or self._cleared or len(self._csr.indptr) <= n:
+            ends = np.array([*self._edits], np.int32).reshape(-1, 2)
+            weights = np.fromiter(self._edits.values(), np.float64)
+            self._csr = edited(self._csr, n, self._cleared, ends, weights)
         self._edits.clear()
+        self._cleared.clear()
         return self._csr
 
     def full_edges(self) -> EdgeList:
@@ -212,10 +218,10 @@ class ChangingGraph:
         return EdgeList(n, low, high, np.concatenate([edges.weights, weights]))
 
     def _note_edit(self, u: int, v: int, weight: float) -> None:
-        if len(self._edits) < _MOST_EDITS:
-            self._edits.append((u, v, weight))
-        else:
-            self._csr = None
+        if self._csr is not None:
+            self._edits[(u, v) if u < v else (v, u)] = weight
+            if len(self._edits) > len(self._csr.indices):  # nobody is asking for answers
+                self._csr = None
 
     def _base_edge(self, u: int, v: int) -> int | None:
         if u > v:
@@ -257,21 +263,3 @@ class ChangingGraph:
         """The base edges in order of their higher end, and where each end's begin."""
         order = self.base.high.argsort(kind="stable")
         return order, self.base.high[order].searchsorted(np.arange(self.base.n + 1))
-
-
-def _edited(csr: Csr, u: int, v: int, weight: float) -> Csr:
-    """Return a copy of an adjacency with one weight set. 0 deletes the edge."""
-    indptr, done = csr.indptr.copy(), 0
-    indices: list[Any] = []
-    weights: list[Any] = []
-    for near, far in sorted([(u, v), (v, u)]):
-        start, end = csr.indptr[near : near + 2].tolist()
-        row = csr.indices[start:end].tolist()
-        place = start + row.index(far) if far in row else end
-        indices += csr.indices[done:place], np.full(int(weight > 0), far, np.int32)
-        weights += csr.weights[done:place], np.full(int(weight > 0), weight)
-        indptr[near + 1 :] += (weight > 0) - (place < end)
-        done = place + (place < end)
-    indices.append(csr.indices[done:])
-    weights.append(csr.weights[done:])
-    return Csr(indptr, np.concatenate(indices), np.concatenate(weights))

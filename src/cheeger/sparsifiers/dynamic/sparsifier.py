@@ -32,6 +32,7 @@ from cheeger.sparsifiers.sparsification import sample_pieces
 
 _AIM = 0.85  # of the error, for a new sample: less keeps more edges, and makes repairs rarer
 _WORTH_KEEPING = 0.96  # of the error: a sample past it would soon need another repair
+_CALM = 20  # answers with no vertex update between them: together they cost about one repair
 
 
 class ChangingSparsifier:
@@ -77,7 +78,8 @@ class ChangingSparsifier:
         self._graphs: dict[bool, tuple[tuple[int, int], Graph]] = {}
         self._numbers, self._timed_out = count(), False
         self._notices = ()
-        self._repairs = self._rebuilds = self._most_added = 0
+        self._overdrawn: list[DeletionBudget] = []  # pieces that are exact until their repair
+        self._repairs = self._rebuilds = self._most_added = self._patience = 0
 
     def add_edge(self, u: Label, v: Label, weight: float = 1.0) -> None:
         """Set the weight of an edge. Unknown ends become vertices, and weight 0 is no edge."""
@@ -102,19 +104,19 @@ class ChangingSparsifier:
             edges = list(neighbours.items())
         else:
             edges = [(neighbour, 1.0) for neighbour in neighbours]
-        for neighbour, weight in edges:  # so that a bad one changes nothing
-            graph.vertices.find(neighbour)
-            checked_weight(weight)
-        graph.vertices.add(vertex)
+        # All are checked first, so that a bad one changes nothing.
+        checked = [(far, graph.vertices.find(far), checked_weight(weight)) for far, weight in edges]
+        near, self._patience = graph.vertices.add(vertex), _CALM
         graph.changes += 1
-        for neighbour, weight in edges:
-            self.add_edge(vertex, neighbour, weight)
+        for far, slot, weight in checked:
+            graph.put(near, graph.vertices.add(far) if slot is None else slot, weight)
 
     def remove_vertex(self, vertex: Label) -> None:
         """Delete a vertex, which must exist, with its edges."""
         graph = self._changing
         graph.clear(graph.vertices.slot(vertex))
         graph.vertices.remove(vertex)
+        self._patience = _CALM
 
     def __contains__(self, vertex: Label) -> bool:
         return self._changing.vertices.find(vertex) is not None
@@ -145,14 +147,13 @@ class ChangingSparsifier:
     def epsilon(self) -> float:
         """A bound on the relative error of `graph`: the one asked for, or 0 if all is exact."""
         self._settled()
-        return self._allowed if self._budgets else 0.0
+        return self._error()[0]
 
     @property
     def guarantee(self) -> Guarantee:
         """``proved``, or ``probable`` if some piece of the graph is too large to factor."""
         self._settled()
-        certain = all(is_factored(budget.piece.edges) for budget in self._budgets.values())
-        return Guarantee.PROVED if certain else Guarantee.PROBABLE
+        return self._error()[1]
 
     @property
     def budget_left(self) -> float:
@@ -187,7 +188,7 @@ class ChangingSparsifier:
         """Sample the whole graph afresh. Added edges bring this about once they are many."""
         old = self._changing
         self._changing, self._budgets = ChangingGraph.of(old.graph(old.full_edges())), {}
-        self._rebuilds, self._timed_out = self._rebuilds + 1, False
+        self._rebuilds, self._timed_out, self._overdrawn = self._rebuilds + 1, False, []
         self._sample_all()
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -233,6 +234,11 @@ class ChangingSparsifier:
     def _allowed(self) -> float:
         return self._goal.epsilon or 0.0
 
+    def _error(self) -> tuple[float, Guarantee]:
+        certain = all(is_factored(budget.piece.edges) for budget in self._budgets.values())
+        epsilon = self._allowed if self._budgets else 0.0
+        return epsilon, Guarantee.PROVED if certain else Guarantee.PROBABLE
+
     def _graph(self, sparse: bool) -> Graph:
         graph, version = self._changing, (self._rebuilds, self._changing.changes)
         if sparse not in self._graphs or self._graphs[sparse][0] != version:
@@ -240,15 +246,23 @@ class ChangingSparsifier:
             self._graphs[sparse] = version, graph.graph(edges).noting(*self._notices)
         return self._graphs[sparse][1]
 
-    def _settled(self) -> ChangingGraph:
-        """Charge the deletions, repair each piece that is over its budget, and return the graph."""
-        graph = self._changing
-        if graph.n_added > self._most_added and self._allowed:
+    def _settled(self, for_answer: bool = False) -> ChangingGraph:
+        """Charge the deletions, repair each piece that is over its budget, and return the graph.
+
+        A vertex update seldom fits a budget, and a repair costs many answers. So for an answer soon
+        after one, the repair is put off: the piece is exact meanwhile.
+        """
+        graph, patient = self._changing, for_answer and self._patience > 0
+        self._patience -= patient
+        most_added = max(self._most_added, graph.base.size // 2 * patient)
+        if graph.n_added > most_added and self._allowed:
             self.rebuild()
-        elif graph.lost_edges or graph.lost_vertices:
+        elif graph.lost_edges or graph.lost_vertices or (self._overdrawn and not patient):
             with self._stage(self._time_limit) as run:
                 for owner in sorted({*graph.lost_edges, *graph.lost_vertices}):
                     self._charge(owner, run)
+                while self._overdrawn and not patient:
+                    self._repair(*self._surviving(self._overdrawn.pop(0)), run)
         return self._changing
 
     def _charge(self, owner: int, run: Run) -> None:
@@ -259,19 +273,22 @@ class ChangingSparsifier:
                 holds = budget.charge(edges, vertices, self._rng, run)
         finally:  # whatever stops us, the piece is either within its budget or exact
             if not holds:
-                del self._budgets[owner]
+                self._overdrawn.append(self._budgets.pop(owner))
                 graph.assign(budget.piece.places, 1.0, NO_PIECE)
-        if not holds:
-            alive = graph.base.weights[budget.piece.places] > 0
-            piece, ratios = budget.piece.take(alive), budget.ratios[alive]
-            del budget
-            self._repairs += 1
-            test = ScreenedCheck(Sample(piece.edges, ratios), self._rng, run, None)
-            with suppress(OutOfTimeError):
-                if piece.edges.size and test.check(_WORTH_KEEPING * self._allowed, Faults())[0]:
-                    self._keep(piece, ratios)
-                else:
-                    self._sample(piece, run)
+
+    def _surviving(self, budget: DeletionBudget) -> tuple[Piece, Floats]:
+        alive = self._changing.base.weights[budget.piece.places] > 0
+        return budget.piece.take(alive), budget.ratios[alive]
+
+    def _repair(self, piece: Piece, ratios: Floats, run: Run) -> None:
+        """Prove the old sample afresh on what is left of its piece, or else draw another."""
+        self._repairs += 1
+        test = ScreenedCheck(Sample(piece.edges, ratios), self._rng, run, None)
+        with suppress(OutOfTimeError):
+            if piece.edges.size and test.check(_WORTH_KEEPING * self._allowed, Faults())[0]:
+                self._keep(piece, ratios)
+            else:
+                self._sample(piece, run)
 
     def _sample_all(self) -> None:
         with self._stage(self._time_limit) as run:
