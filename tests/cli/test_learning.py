@@ -116,7 +116,7 @@ def test_the_last_state_is_stored(cli, files, tmp_path):
     )
     assert len(run.out.splitlines()) == 1
     rows = (tmp_path / "out.csv").read_text().split()
-    assert [row.rsplit(",", 1)[0] for row in rows] == [
+    assert [row.rsplit(",", 2)[0] for row in rows] == [
         "vertex,label",
         "a,left",
         "c,right",

@@ -27,7 +27,7 @@ from cheeger.sparsifiers.goal import number_from
 
 # The pull of a labelled vertex's neighbours, against its own label. A strong one evens out spikes.
 _PULL, _CENTRED_PULL = 0.01, 10
-_TOLERANCE, _CENTRED_TOLERANCE = 1e-10, 1e-4
+_TOLERANCE, _CENTRED_TOLERANCE = 1e-10, 1e-3
 _MOST_SCORES = 500_000_000
 
 

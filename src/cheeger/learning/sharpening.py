@@ -27,15 +27,15 @@ def class_probabilities(csr: Csr, given: Indices, scores: Floats) -> Floats:
     shares = degrees / np.where(volumes > 0, volumes, 1)[component]
     means = np.array([np.bincount(component, shares * column, count) for column in scores.T])
     # Rows are classes here, since NumPy is slow along short rows.
-    centred = scores.T - means[:, component]
+    centred = np.ascontiguousarray(scores.T) - means.take(component, axis=1)
     field = centred / max(float(np.median(centred.max(axis=0)[reached])), 1e-300)
-    absent = np.where(present.T, 0, -1e9)[:, component]
+    absent = np.where(present.T, 0, -1e9).take(component, axis=1)
     walk, prior = RandomWalk(csr, 1.25 * degrees), _TRUST * field.clip(-3, 3) + absent
 
     def diffused(logits: Floats) -> Floats:
         weights = np.exp(logits - logits.max(axis=0))
         weights[:, labelled] = np.arange(len(weights))[:, None] == given[labelled]
-        return walk.average((weights / weights.sum(axis=0)).T, _STEPS).T
+        return walk.average((weights / weights.sum(axis=0)).T, _STEPS).T.copy()
 
     around = soft = diffused(2 * field.clip(-1e6, 1e6) + absent)
     for _ in range(_ROUNDS - 1):

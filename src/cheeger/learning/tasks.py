@@ -84,7 +84,7 @@ def propagate(
         or ``"mincut"`` to separate the classes by as little weight as possible: exactly for two
         classes [1]_, and to within a factor 2 - 2/k for k.
     tol
-        The relative residual of the solve: by default 1e-4 for ``"centred"``, and else 1e-10.
+        The relative residual of the solve: by default 1e-3 for ``"centred"``, and else 1e-10.
 
     References
     ----------
