@@ -12,14 +12,14 @@ from cheeger.core import adjacency
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.kernel import kernel
-from cheeger.core.rounding import EPSILON, TINY, lowered, raised
+from cheeger.core.rounding import TINY, lowered, raised
 from cheeger.core.run import Pacer, Run
 from cheeger.core.types import Csr, Floats, Indices, Mask
 from cheeger.proofs.bound import Bound, Certificate
 from cheeger.proofs.hints import Hints
 from cheeger.proofs.measures import cut_weight
 from cheeger.proofs.packing import unpack
-from cheeger.proofs.routing import BATCH_ENTRIES, place_type
+from cheeger.proofs.routing import BATCH_ENTRIES, edge_shares, place_type
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,15 +109,13 @@ class ConcurrentFlow(Certificate):
             trees = self.roots[start:end], amounts[start:end]
             if not _add_walks(csr, problem.pairs, places, *trees, loads):
                 raise InputError("the flow holds a walk that does not lead to its root")
-        one_way = adjacency.to_matrix(csr._replace(weights=loads))
-        with np.errstate(over="ignore"):
-            congestion = (one_way + one_way.T).sorted_indices().data / csr.weights
+        greatest, shares = edge_shares(csr, loads)
         # Every load is a sum of terms of one sign, each rounded at most this often.
         roundings = n + len(amounts) + 8
         sent = lowered(np.bincount(self.roots, amounts, n)[problem.roots].min(), roundings)
-        if not (sent and (greatest := congestion.max()) < math.inf):
+        if not (sent and 0 < greatest < math.inf):
             return Loading(Fraction(0), np.zeros(len(loads)))
-        return Loading(sent / raised(greatest, roundings), congestion / greatest + 2 * EPSILON)
+        return Loading(sent / raised(greatest, roundings), shares)
 
 
 @kernel

@@ -26,7 +26,7 @@ class LowerBound(Certificate):
     @classmethod
     def import_members(cls) -> None:
         """Import every kind, since a stored result may hold any."""
-        from cheeger.proofs import connectivity, draining, exhaustive, routing  # noqa: F401, I001
+        from cheeger.proofs import connectivity, contraction, draining, exhaustive, routing  # noqa: F401, I001
         from cheeger.proofs import null_space, semidefinite, spectral, vertex_expansion  # noqa: F401
 
     @property

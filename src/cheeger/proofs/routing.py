@@ -7,7 +7,7 @@ import numpy as np
 
 from cheeger.core.errors import InputError
 from cheeger.core.kernel import kernel
-from cheeger.core.rounding import TINY, lowered, raised
+from cheeger.core.rounding import EPSILON, TINY, lowered, raised
 from cheeger.core.run import Pacer, Run
 from cheeger.core.types import Csr, Floats, Indices
 from cheeger.proofs.hints import Hints
@@ -43,14 +43,8 @@ class Routing(BoundBySize):
     def by_size(self, csr: Csr, masses: Floats, hints: Hints, run: Run) -> SizeBound:
         """Add up the load on every edge. The rows of `csr` must be sorted."""
         n, amounts = len(masses), self.amounts
-        if amounts.ndim != 1 or not len(amounts) or not (amounts >= 0).all():
-            raise InputError("a routing needs amounts of 0 or more")
-        loads, rooted, pacer = np.full(len(csr.indices), TINY), np.zeros(n), Pacer(run)
-        for trees, shares in self._unpacked(csr):
-            pacer.spend(trees.size)
-            if not _add_loads(csr, masses, trees, shares, loads, rooted):
-                raise InputError("the routing holds something other than a spanning tree")
-        congestion = _congestion(csr, loads, csr.indptr.copy())
+        loads, rooted = self.loads(csr, masses, run)
+        congestion = edge_shares(csr, loads)[0]
         if not (congestion < np.inf and masses.any()):
             return SizeBound()
         # Every load is a sum of terms of one sign, each rounded at most this often.
@@ -60,6 +54,17 @@ class Routing(BoundBySize):
             spread = lowered((rooted[masses > 0] / masses[masses > 0]).min(), roundings)
             half, total = lowered(amounts.sum(), roundings), lowered(masses.sum(), roundings)
         return SizeBound(half / most, spread * total / most) if half else SizeBound()
+
+    def loads(self, csr: Csr, masses: Floats, run: Run) -> tuple[Floats, Floats]:
+        """Return what each entry carries out of its row, and the amount rooted at each vertex."""
+        if self.amounts.ndim != 1 or not len(self.amounts) or not (self.amounts >= 0).all():
+            raise InputError("a routing needs amounts of 0 or more")
+        loads, rooted, pacer = np.full(len(csr.indices), TINY), np.zeros(len(masses)), Pacer(run)
+        for trees, shares in self._unpacked(csr):
+            pacer.spend(trees.size)
+            if not _add_loads(csr, masses, trees, shares, loads, rooted):
+                raise InputError("the routing holds something other than a spanning tree")
+        return loads, rooted
 
     def _unpacked(self, csr: Csr) -> Iterator[tuple[Indices, Floats]]:
         n, dtype, used = len(csr.indptr) - 1, place_type(csr), 0
@@ -71,6 +76,14 @@ class Routing(BoundBySize):
             yield places.reshape(-1, n), self.amounts[start:used]
         if used < len(self.amounts):
             raise InputError("the routing has more amounts than trees")
+
+
+def edge_shares(csr: Csr, loads: Floats) -> tuple[float, Floats]:
+    """Return the greatest congestion, and each entry's over that: at least its edge's share."""
+    congestions = np.zeros(len(loads))
+    greatest = _congestion(csr, loads, csr.indptr.copy(), congestions)
+    congestions /= max(greatest, TINY)
+    return greatest, congestions + 2 * EPSILON
 
 
 def place_type(csr: Csr) -> np.dtype:
@@ -112,7 +125,7 @@ def _add_loads(
 
 
 @kernel
-def _congestion(csr: Csr, loads: Floats, unpaired: Indices) -> float:
+def _congestion(csr: Csr, loads: Floats, unpaired: Indices, each: Floats) -> float:
     """Return the greatest load over weight, counting both directions of each edge."""
     greatest = 0.0
     for u in range(len(unpaired) - 1):
@@ -122,5 +135,5 @@ def _congestion(csr: Csr, loads: Floats, unpaired: Indices) -> float:
             congestion = (loads[entry] + loads[mirror]) / csr.weights[entry]
             if csr.indices[mirror] != u or not congestion < np.inf:
                 return np.inf
-            greatest = max(greatest, congestion)
+            each[entry], greatest = congestion, max(greatest, congestion)
     return greatest

@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 
 from cheeger.core import adjacency
 from cheeger.core.graph import Graph
-from cheeger.core.rounding import EPSILON, raised, round_up
+from cheeger.core.rounding import raised
 from cheeger.core.run import Run
 from cheeger.core.types import Indices, Mask
 from cheeger.proofs.bound import Bound
+from cheeger.proofs.contraction import joined_by_room
 from cheeger.proofs.demands import DemandProblem, Loading
 from cheeger.proofs.modularity import whole_weights
 from cheeger.proofs.search.integers import IntegerGraph
@@ -75,14 +76,12 @@ def _groups(problem: DemandProblem, ratio: Fraction, loading: Loading) -> tuple[
     (ratio − throughput) · demand. Only the demands between groups can be separated.
     """
     csr, pairs = problem.graph.csr, problem.pairs
-    spare = csr.weights * (1 - loading.shares - 4 * EPSILON)
     roots, group = adjacency.row_of_entries(pairs), np.arange(problem.graph.n_vertices)
     while True:
         between = raised(pairs.weights[group[roots] != group[pairs.indices]].sum(), len(roots) + 2)
-        most = round_up(min((ratio - loading.throughput) * between, Fraction(csr.weights.max())))
-        count, merged = adjacency.components(adjacency.with_entries(csr, spare > most))
-        if count == group.max() + 1:
-            return count, merged
+        merged = joined_by_room(csr, loading.shares, (ratio - loading.throughput) * between)
+        if merged.max() == group.max():
+            return int(merged.max()) + 1, merged
         group = merged
 
 
