@@ -53,6 +53,19 @@ def constant(graph, measure="edge", terminals=None):
     return min((value for value in ratios if value is not None), default=None)
 
 
+def without(graph, edges):
+    left = graph.copy()
+    left.remove_edges_from(edges)
+    return left
+
+
+def constant_after(graph, failures, measure="edge", terminals=None):
+    """The least constant over every choice of at most so many edges to lose."""
+    edges = [(u, v) for u, v in graph.edges if u != v]
+    choices = (lost for count in range(failures + 1) for lost in combinations(edges, count))
+    return min(constant(without(graph, lost), measure, terminals) for lost in choices)
+
+
 def all_ratios(graph, measure="edge", terminals=None):
     """The ratio of every set of a connected graph on 0..n-1, by bit mask, in floats; else inf."""
     n = len(graph)

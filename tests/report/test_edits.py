@@ -71,6 +71,13 @@ def true_bisection(result, graph):
     return fits and result.lower <= least <= weight == result.upper
 
 
+def true_after_failures(result, graph):
+    asked, left = (result.measure, result.terminals), expansion.without(graph, result.failed)
+    least = expansion.constant_after(graph, result.failures, *asked)
+    value = expansion.ratio(left, set(result.cut), *asked)
+    return len(result.failed) <= result.failures and result.lower <= least <= value <= result.upper
+
+
 def true_traffic(result, graph):
     pairs = (result.demands.to_networkx() if result.demands else nx.complete_graph(graph)).edges
     asked = {(u, v): demand for u, v, demand in pairs(data="weight", default=1)}
@@ -195,6 +202,7 @@ KINDS = {
     "profile": (lambda: cheeger.size_profile(GRAPH, "edge"), true_profile),
     "bisection": (lambda: cheeger.bisection(GRAPH, 0.25), true_bisection),
     "masses": (lambda: cheeger.constant(GRAPH, masses=[3, 0, 1, 5, 2, 2, 4]), true_constant),
+    "failures": (lambda: cheeger.constant(GRAPH, failures=1), true_after_failures),
     "sparsest cut": (lambda: cheeger.sparsest_cut(GRAPH, {(0, 6): 2, (2, 5): 3}), true_traffic),
     "strengthened": (lambda: cheeger.strengthen(GRAPH, max_edges=2), true_plan),
     "communities": (lambda: cheeger.communities(GRAPH, bound=True), true_partition),

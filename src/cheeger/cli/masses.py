@@ -32,7 +32,7 @@ def masses_file(option: str | None) -> Path | None:
 
 def read_masses(
     option: str | None, graph: "Graph", reading: Reading
-) -> dict[str, Any] | str | None:
+) -> dict[Any, Any] | str | None:
     """Return the argument ``masses`` for the option: an attribute's name, or a table's values."""
     if option is None or option in graph.attributes:
         return option

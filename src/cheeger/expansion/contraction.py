@@ -1,38 +1,74 @@
 """Closing the last gap above a routing, on the smaller graph that its spare capacity leaves."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from cheeger.expansion.interval import Interval
+from cheeger.core.types import Indices
+from cheeger.expansion.approximation.routing import Router
+from cheeger.expansion.approximation.routing_search import FIRST_TREES, tree_work
+from cheeger.expansion.interval import TOLERANCE, Interval
 from cheeger.linalg.hints import HINTS
 from cheeger.proofs.connectivity import Connectivity
 from cheeger.proofs.contraction import MAX_GROUPS, Contracted, contraction, quotient
 from cheeger.proofs.routing import Routing
 
-_MOST_LEFT = 0.6  # of the vertices: with more, starting afresh costs more than it saves
+_NEAR = 2  # edges between the bound and the goal: from further, no edge has enough to spare
+_FEW_LEFT, _MOST_LEFT = 0.5, 0.8  # of the vertices: worth searching at once, and at all
+_EARLY_TREES = 512  # with fewer, a routing is too rough to judge by
+_MOST_WORK = 100_000_000  # in the last doubling of the trees
+_PATIENCE = 2  # doublings that shrink the graph by less than a fiftieth
 
 
 def narrow_contracted(interval: Interval, narrow: Callable[[Interval], None]) -> None:
-    """If the bound is a routing's, and few vertices matter beside it, go on with those alone."""
-    problem, routing = interval.problem, interval.certificate
-    if not isinstance(routing, Routing) or problem.least_mass:
+    """If the bound is near the goal and a routing leaves few vertices, search those alone."""
+    problem = interval.problem
+    gap = (interval.aim - interval.lower) * problem.total_mass / 2
+    if problem.by_vertex or problem.least_mass or gap > _NEAR * problem.csr.weights.max(initial=0):
         return
-    while not interval.finished:
-        aim, run = interval.aim, interval.run.share(0.9, quiet=True)
-        if (aim - interval.lower) * problem.total_mass / 4 > problem.csr.weights.max():
-            return  # no edge has that much to spare
-        group = contraction(problem, routing, aim, HINTS, run.unlimited())
-        if group.max() >= min(MAX_GROUPS, _MOST_LEFT * len(group)):
-            return
+    while not interval.finished and (found := _smallest_contraction(interval)):
+        (routing, group), aim = found, interval.aim
         interval.report("searching a contracted graph")
         if np.count_nonzero((left := quotient(problem, group)).counted) < 2:
             interval.offer_certificate(Contracted(routing, aim, Connectivity()))
             return
-        inner = Interval(left, left.best_vertex(), run, aim)
+        goal = aim if problem.denominators else aim * (1 + TOLERANCE / 4)  # room for rounding
+        inner = Interval(left, left.best_vertex(), interval.run.share(quiet=True), goal)
         narrow(inner)
         if inner.proof:
             certificate = Contracted(routing, aim, inner.proof[0])
             interval.offer_bound(certificate, certificate.from_inner(problem, left, inner.proof[1]))
         if not interval.offer_cut(inner.side[group]):
             return
+
+
+def _smallest_contraction(interval: Interval) -> tuple[Routing, Indices] | None:
+    """Try ever finer routings, for as long as they leave fewer vertices."""
+    n, best = len(interval.side), None
+    least, idle = min(n, MAX_GROUPS / _MOST_LEFT), 0
+    for routing in _routings(interval):
+        group = contraction(
+            interval.problem, routing, interval.aim, HINTS, interval.run.unlimited()
+        )
+        count = int(group.max()) + 1
+        idle = 0 if 50 * count < 49 * least else idle + 1
+        if count < least:
+            least, best = count, (routing, group)
+        if least <= min(_FEW_LEFT * n, MAX_GROUPS) or idle > _PATIENCE:
+            break
+    return best if least <= min(_MOST_LEFT * n, MAX_GROUPS) else None
+
+
+def _routings(interval: Interval) -> Iterator[Routing]:
+    if isinstance(interval.certificate, Routing):
+        yield interval.certificate
+    csr, run, trees = interval.problem.csr, interval.run, FIRST_TREES
+    if interval.problem.graph.components[0] > 1 or _EARLY_TREES * tree_work(csr) > _MOST_WORK:
+        return
+    router = Router(csr, interval.problem.masses, run.random(*b"contraction"))
+    while trees * tree_work(csr) <= _MOST_WORK and not run.expired:
+        with np.errstate(all="ignore"):  # with extreme weights, it only finds nothing
+            router.advance(trees, run)
+        if trees >= _EARLY_TREES and router.estimate:
+            yield router.certificate
+        trees *= 2

@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import Any, cast
 
 from cheeger.core.checks import is_symmetric
-from cheeger.core.errors import InputError, one_of
+from cheeger.core.errors import InputError, one_of, whole_number
 from cheeger.core.graph import Graph
 from cheeger.core.rounding import as_written
 from cheeger.core.run import Listener, Run
@@ -20,6 +20,7 @@ from cheeger.io.masses import MassesLike, masses_by_vertex
 from cheeger.io.objects import GraphLike, graph_or_checks
 from cheeger.io.values import vertex_set
 from cheeger.proofs.expansion import ExpansionProblem, pose
+from cheeger.proofs.failures import FailureProblem
 from cheeger.proofs.measures import Measure
 
 
@@ -31,6 +32,7 @@ class Question:
     terminals: Iterable[Label] | None = None
     threshold: Fraction | None = None
     masses: MassesLike = None
+    failures: int = 0
 
     @classmethod
     def of(
@@ -39,6 +41,7 @@ class Question:
         terminals: Iterable[Label] | None = None,
         threshold: Number | str | None = None,
         masses: MassesLike = None,
+        failures: int = 0,
     ) -> Question:
         """Return the question that a user's arguments put."""
         return cls(
@@ -46,6 +49,7 @@ class Question:
             tuple(terminals) if isinstance(terminals, Iterator) else terminals,
             None if threshold is None else as_written(threshold, "the threshold"),
             masses,
+            whole_number(failures, "the number of failures"),
         )
 
     def pose(self, graph: Graph, whole: bool = False) -> ExpansionProblem:
@@ -53,7 +57,8 @@ class Question:
         terminals = self.terminals
         if terminals is not None:
             terminals = graph.labels_of(vertex_set(graph, terminals, "terminals"))
-        return pose(graph, self.measure, terminals, masses_by_vertex(graph, self.masses), whole)
+        problem = pose(graph, self.measure, terminals, masses_by_vertex(graph, self.masses), whole)
+        return FailureProblem.of(problem, self.failures)
 
     def interval(self, graph: Graph, run: Run, side: Mask | None = None) -> Interval:
         """Open the search on one graph, from a cut of the problem's own graph if one is known."""
@@ -64,7 +69,12 @@ class Question:
 def answer(graph: Graph, question: Question, run: Run) -> Constant:
     """Return the constant, or a `Decision` if the question has a threshold."""
     interval = question.interval(graph, run)
-    narrow(interval)
+    if question.failures:
+        from cheeger.expansion.failures import narrow_after_failures
+
+        narrow_after_failures(interval)
+    else:
+        narrow(interval)
     return conclude(graph, interval)
 
 
@@ -74,6 +84,7 @@ def constant(
     terminals: Iterable[Label] | None = None,
     *,
     masses: MassesLike = None,
+    failures: int = 0,
     weight: Weight = True,
     time_limit: float | None = 10,
     seed: int = 0,
@@ -97,6 +108,9 @@ def constant(
     masses
         What each vertex counts toward a size, in place of 1: a mapping or Series by label (0 if
         absent), an array in the input's order, or the name of an attribute of the vertices.
+    failures
+        Find the constant after the worst choice of so many edges has failed, each with all of its
+        weight. The result names them in `failed`.
     weight
         The name of the weights, or None to ignore them.
     time_limit
@@ -122,7 +136,9 @@ def constant(
     """
     with Run(time_limit, progress, seed, threads, client) as run:
         return answer(
-            graph_or_checks(graph, weight), Question.of(measure, terminals, None, masses), run
+            graph_or_checks(graph, weight),
+            Question.of(measure, terminals, None, masses, failures),
+            run,
         )
 
 
@@ -133,6 +149,7 @@ def at_least(
     terminals: Iterable[Label] | None = None,
     *,
     masses: MassesLike = None,
+    failures: int = 0,
     weight: Weight = True,
     time_limit: float | None = 10,
     seed: int = 0,
@@ -154,7 +171,9 @@ def at_least(
     <Decision: the edge expansion is below 1/2 = 0.5>
     """
     with Run(time_limit, progress, seed, threads, client) as run:
-        question = Question.of(measure, terminals, as_written(threshold, "the threshold"), masses)
+        question = Question.of(
+            measure, terminals, as_written(threshold, "the threshold"), masses, failures
+        )
         return cast(Decision, answer(graph_or_checks(graph, weight), question, run))
 
 

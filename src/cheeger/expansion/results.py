@@ -13,12 +13,13 @@ from cheeger.core.graph import Graph
 from cheeger.core.result import Certified, Check, Guarantee, circumstances, evidence
 from cheeger.core.rounding import decimal_text, number_text, round_down, round_up
 from cheeger.core.run import Run
-from cheeger.core.text import counted, listed
+from cheeger.core.text import counted, listed, listed_edges
 from cheeger.core.types import Label, Number
 from cheeger.expansion.interval import TOLERANCE, Interval
 from cheeger.io.masses import Masses, masses_by_vertex
 from cheeger.linalg.hints import HINTS
 from cheeger.proofs.expansion import ExpansionProblem, pose
+from cheeger.proofs.failures import FailureProblem
 from cheeger.proofs.lower_bound import LowerBound
 from cheeger.proofs.measures import Measure
 
@@ -52,6 +53,9 @@ class Constant(Certified):
         The vertices that count toward a side's size, or None for all.
     masses
         What each vertex counts toward a size, as a mapping, or None unless masses were given.
+    failures, failed
+        How many edges may fail, and those whose failure gives `cut` its value, each from its end
+        in `cut`. There are fewer only if the cut has no more.
     weighted
         Whether any weight other than 1 played a part.
     certificate
@@ -68,6 +72,8 @@ class Constant(Certified):
     rows: tuple[int, ...] | None = None
     terminals: frozenset[Label] | None
     masses: Masses | None = None
+    failures: int = 0
+    failed: tuple[tuple[Label, Label], ...] = ()
     weighted: bool
     certificate: LowerBound = evidence()
 
@@ -92,7 +98,7 @@ class Constant(Certified):
         """What was measured, in words."""
         relative = "" if self.terminals is None else " relative to the terminals"
         relative += "" if self.masses is None else " by mass"
-        return ("weighted " if self.weighted else "") + self._quantity() + relative
+        return ("weighted " if self.weighted else "") + self._quantity() + relative + self._after()
 
     def headline(self) -> str:
         """Return the value or the interval."""
@@ -104,6 +110,7 @@ class Constant(Certified):
         """Return the answer in a few sentences."""
         if self.upper == 0:
             cause = "the graph is disconnected" if self.rows is None else "Hx = 0 for a small set x"
+            cause = "that can disconnect the graph" if self.failed else cause
             return f"The {self.name} is 0: {cause}.\n{self._witness()}"
         if self.exact:
             claim = f"is {number_text(self.upper)}, proved by {self.argument}"
@@ -134,12 +141,20 @@ class Constant(Certified):
         except InputError as error:
             yield Check("cut", False, str(error))
             return
-        if (value := problem.value(side)) is None or side.sum() != len(self.cut):
+        problem = FailureProblem.of(problem, self.failures)
+        if isinstance(problem, FailureProblem):
+            problem = problem.capped_for(side)
+            cost, value = problem.after(side, problem.entries_of(self.failed, side))
+        elif self.failed:
+            raise InputError("edges have failed, where none may")
+        else:
+            cost, value = problem.cost(side), problem.value(side)
+        if value is None or side.sum() != len(self.cut):
             yield Check("cut", False, "it is empty, repeats a vertex or is the heavier side")
             return
         if (rows := _odd_rows(graph, self.cut)) != self.rows:
             yield Check("rows", False, f"the cut meets {listed(rows or ()) or 'none'} oddly")
-        upper, boundary = upper_end(problem, value), float(problem.cost(side))
+        upper, boundary = upper_end(problem, value), float(cost)
         same_type = isinstance(upper, Fraction) == isinstance(self.upper, Fraction)
         stated = same_type and (self.upper, self.boundary) == (upper, boundary)
         detail = f"its value is {number_text(upper)}" + _unless(stated, self.upper)
@@ -159,8 +174,12 @@ class Constant(Certified):
         if self.masses is not None:
             name += f" by the masses {self.masses}"
         if self.terminals is None:
-            return name
-        return f"{name} relative to the terminals ({listed(self.terminals)})"
+            return name + self._after()
+        return f"{name} relative to the terminals ({listed(self.terminals)}){self._after()}"
+
+    def _after(self) -> str:
+        worst = "failure" if self.failures == 1 else f"{self.failures:,} failures"
+        return f" after the worst {worst}" if self.failures else ""
 
     def _quantity(self) -> str:
         if self.rows is None or self.measure is Measure.VERTEX:
@@ -172,6 +191,13 @@ class Constant(Certified):
         return f"between {number_text(self.lower, 'down')} and {number_text(self.upper, 'up')}"
 
     def _witness(self) -> str:
+        if not self.failed:
+            return self._set()
+        edges = "edge that fails is" if len(self.failed) == 1 else "edges that fail are"
+        then = self._set()
+        return f"The {edges} {listed_edges(self.failed)}.\nThen {then[0].lower()}{then[1:]}"
+
+    def _set(self) -> str:
         if self.measure is Measure.VERTEX:
             cost = counted(int(self.boundary), "neighbour")
         elif self.weighted:
@@ -276,6 +302,9 @@ def conclude(graph: Graph, interval: Interval) -> Constant:
         "weighted": _uses_weights(graph, problem.measure),
         "certificate": interval.certificate,
     }
+    if isinstance(problem, FailureProblem):
+        fields["failures"], fields["failed"] = problem.failures, problem.failed(interval.side)
+        fields["boundary"] = float(problem.cost(interval.side))
     if threshold is None:
         return Constant(**fields)
     holds = decide(threshold, interval.lower, interval.upper, interval.guarantee)

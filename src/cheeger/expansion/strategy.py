@@ -89,12 +89,13 @@ def _apply_methods(interval: Interval, exhaust: bool) -> None:
         search.run(_BRIEF_WORK if exhaust else 1)
     rounds = _EARLY_ROUNDS if n <= _MEDIUM else None
     approximation.run(rounds if exhaust else 1)
-    if exhaust and n > _SMALL and not interval.settled:
+    if exhaust and n <= MAX_EXHAUSTIVE:
+        search.run(_FAIR_WORK)
+    if exhaust and n > _SMALL and not interval.finished:
         from cheeger.expansion.contraction import narrow_contracted
 
         narrow_contracted(interval, narrow)
     if exhaust and n <= MAX_EXHAUSTIVE:
-        search.run(_FAIR_WORK)
         hopeless = (
             isinstance(approximation, CheckApproximation) and not approximation.edges_may_settle
         )

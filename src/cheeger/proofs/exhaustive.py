@@ -27,6 +27,7 @@ class Exhaustive(LowerBound):
 
     kind, argument = "exhaustive", "exhaustive search"
     measures, needs_connection, takes_hyperedges = tuple(Measure), False, True
+    takes_failures = True
 
     bound: Fraction
 
@@ -76,7 +77,7 @@ def confirms(
         return not any(neighbours.search(problem, claims[size], size).finds(run) for size in claims)
     graph = integers.IntegerGraph(problem, max(claims.values()), by_count=None not in claims)
     alike = graph.symmetric and (graph.steps == 1).all() and n <= MAX_EIGENSPACE_VERTICES
-    alike &= not graph.hyperedges
+    alike &= not (graph.hyperedges or problem.failures)
     suffixes = russian_doll.RussianDoll(graph)
     for size, ratio in claims.items():
         credits, limits = graph.restate(ratio, size)
@@ -88,6 +89,8 @@ def confirms(
 
 
 def _is_below(problem: ExpansionProblem, ratio: Fraction, side: Mask) -> bool:
+    if problem.failures:
+        return (value := problem.value(problem.lighter_side(side))) is not None and value < ratio
     mass = problem.mass(side)
     if 2 * mass > problem.total_mass and not is_symmetric(problem.graph):
         return False

@@ -37,6 +37,9 @@ class ExpansionProblem:
     counted: Mask
     given: GivenMasses | None = None
 
+    failures = 0
+    """How many edges may fail: 0 but for a `FailureProblem`."""
+
     @property
     def csr(self) -> Csr:
         """The graph's edges."""
@@ -101,6 +104,15 @@ class ExpansionProblem:
         Searches then skip a set that moving one vertex improves.
         """
         return type(self) is ExpansionProblem
+
+    @property
+    def relaxation(self) -> "ExpansionProblem":
+        """The problem whose sets a search goes through: this one, unless edges may fail."""
+        return self
+
+    def offset(self, ratio: Fraction) -> Fraction:
+        """A set below `ratio` costs less, in the `relaxation`, than this plus ratio times mass."""
+        return Fraction(0)
 
     def terminals_in(self, graph: Graph) -> frozenset[Label] | None:
         """Return the terminals, or None if masses name them or they are all of `graph`."""

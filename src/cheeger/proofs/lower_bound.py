@@ -22,12 +22,14 @@ class LowerBound(Certificate):
     """Whether it says nothing of the bisections of a disconnected graph."""
     takes_hyperedges: ClassVar[bool] = False
     """Whether it counts a check matrix's hyperedges. If not, it bounds the cost of the edges."""
+    takes_failures: ClassVar[bool] = False
+    """Whether it allows for edges that fail."""
 
     @classmethod
     def import_members(cls) -> None:
         """Import every kind, since a stored result may hold any."""
         from cheeger.proofs import connectivity, contraction, draining, exhaustive, routing  # noqa: F401, I001
-        from cheeger.proofs import null_space, semidefinite, spectral, vertex_expansion  # noqa: F401
+        from cheeger.proofs import failures, null_space, semidefinite, spectral, vertex_expansion  # noqa: F401
 
     @property
     def guarantee(self) -> Guarantee:
@@ -47,6 +49,7 @@ class LowerBound(Certificate):
         applies = problem.measure in self.measures and (
             any_graph or problem.graph.components[0] == 1
         )
+        applies &= self.takes_failures or not problem.failures
         return self.as_bound(problem, self._bound(problem, hints, run) if applies else Fraction(0))
 
     def as_bound(self, problem: ExpansionProblem, shown: Fraction) -> Bound:

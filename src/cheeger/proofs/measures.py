@@ -62,7 +62,7 @@ def cut_weight(graph: Graph, side: Mask) -> Fraction:
     """Return the weight of the edges that leave `side`, or the rows that meet it oddly."""
     if isinstance(graph, CheckGraph):
         return Fraction(int(np.count_nonzero(graph.rows.odd(side))))
-    return exact_sum(graph, _edge_weights(graph)[_leaving(graph, side)])
+    return exact_sum(graph, edge_weights(graph)[_leaving(graph, side)])
 
 
 def volume(graph: Graph, side: Mask) -> Fraction:
@@ -70,7 +70,7 @@ def volume(graph: Graph, side: Mask) -> Fraction:
     if graph.integral and graph.big is None:
         return exact_sum(graph, graph.degrees[side])
     loops = graph.loops if graph.big is None else graph.big.loops
-    edges = _edge_weights(graph)[_starting_in(graph, side)]
+    edges = edge_weights(graph)[_starting_in(graph, side)]
     return exact_sum(graph, edges) + 2 * exact_sum(graph, loops[side])
 
 
@@ -102,7 +102,8 @@ def _sum(weights: NDArray[Any], whole: bool) -> Fraction:
     return Fraction(total, 2 ** (53 - least))
 
 
-def _edge_weights(graph: Graph) -> NDArray[Any]:
+def edge_weights(graph: Graph) -> NDArray[Any]:
+    """Return the exact weight of each entry."""
     return graph.csr.weights if graph.big is None else graph.big.edges
 
 

@@ -31,6 +31,9 @@ def command(
     ] = False,
     terminals: Terminals = None,
     masses: MassesOption = None,
+    failures: Annotated[
+        int, typer.Option(min=0, metavar="COUNT", help="Let the worst so many edges fail first.")
+    ] = 0,
     checks: ChecksFlag = False,
     stream: Annotated[
         bool, typer.Option("--stream", help="Read graph6 as a stream, even if it has one line.")
@@ -53,8 +56,10 @@ def command(
     """
     from cheeger import expansion
 
-    if profile and at_least is not None:
-        raise InputError("give --profile or --at-least, but not both")
+    if profile and (at_least is not None or failures):
+        raise InputError(
+            f"give --profile or --{'failures' if failures else 'at-least'}, but not both"
+        )
     if profile and (stream or scheduler):
         raise InputError("--profile takes one graph, and no scheduler")
     if checks and (profile or stream or demo):
@@ -67,8 +72,8 @@ def command(
         from cheeger.expansion.batches.stream import open_stream
         from cheeger.expansion.questions import Question
 
-        if masses is not None:
-            raise InputError("--masses takes one graph, and this is a stream")
+        if masses is not None or failures:
+            raise InputError("--masses and --failures take one graph, and this is a stream")
         question = Question.of(measure or "edge", chosen, at_least)
         with connected(scheduler) as client, searching.options() as options:
             options |= {"time_limit": searching.time_limit, "client": client}
@@ -89,7 +94,7 @@ def command(
             options["masses"] = given
         if profile:
             output.finish(expansion.size_profile(graph, measure or "cut", chosen, **options))
-        options["client"] = client
+        options |= {"client": client, "failures": failures}
         if at_least is None:
             output.finish(expansion.constant(graph, measure or "edge", chosen, **options))
         else:

@@ -97,7 +97,7 @@ def _alone(graph: Graph, asked: BatchQuestion, stream: Run | None) -> Answer | I
 
 def _suits_blocks(question: Question) -> bool:
     plain = question.terminals is None and question.measure is not Measure.VERTEX
-    plain &= question.masses is None
+    plain &= question.masses is None and not question.failures
     return plain and (question.threshold is None or 0 < question.threshold <= MAX_VERTICES)
 
 

@@ -162,7 +162,7 @@ def _search(scaled: ScaledGraph, top: float, bottom: float, side: Mask) -> bool:
         total += scaled.masses[v]
     ordered = order_graph(scaled.csr, scaled.steps, top / bottom * total)
     suffix, unsolved = last_level(ordered)
-    target = cut_limits(ordered, scaled, top, bottom, wide(ANY_SIZE))
+    target = cut_limits(ordered, scaled, top, bottom, wide(ANY_SIZE), 0.0)
     pending, trial = whole_tree(len(side), wide(0)), np.zeros(len(side), np.bool_)
     turn, work = len(side) ** 4 // 1500 + 1, 0
     while len(pending) > 0 and work < _MOST_WORK:
@@ -180,7 +180,7 @@ def _search(scaled: ScaledGraph, top: float, bottom: float, side: Mask) -> bool:
                 if deciding:
                     return True
                 weight, mass = weight_and_mass(scaled, side)
-                target = cut_limits(ordered, scaled, weight, mass, wide(ANY_SIZE))
+                target = cut_limits(ordered, scaled, weight, mass, wide(ANY_SIZE), 0.0)
         turn += turn // 2 + 20
     return len(pending) == 0
 

@@ -118,7 +118,7 @@ class FlowSearch:
     def distances(self, root: int) -> Floats:
         """Return how far each vertex is from `root`. The edges of a sparse cut are long."""
         tree = empty_tree(self._csr)
-        grow_tree(self._metric(self._prices), tree, np.int32(root), np.empty(0, np.int32))
+        grow_tree(self._metric(self._prices), tree, root, np.empty(0, np.int32))
         return tree.distance
 
     def flow(self) -> ConcurrentFlow:

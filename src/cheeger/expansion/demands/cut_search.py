@@ -62,7 +62,7 @@ class BestCut:
             self.offer(fresh)
         for start, heat in zip((fresh, self.side), _HEATS, strict=True):
             if start is not None and not run.expired:
-                side, best, seed = start.copy(), start.copy(), random.integers(2**32)
+                side, best, seed = start.copy(), start.copy(), int(random.integers(2**32))
                 _anneal(self._csr, self._demands, float(self.value), heat, seed, side, best)
                 self.offer(best)
 

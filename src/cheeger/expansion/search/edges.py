@@ -40,13 +40,14 @@ _SKIPPING_DEGREE = 6
 
 
 class CutLimits(NamedTuple):
-    """The cuts sought: those with ``weight * bottom < top * mass`` on their lighter side.
+    """The cuts sought: those with ``weight * bottom < top * mass + extra``, by their lighter side.
 
     With the rounded weights, every one of them is a set below its limit: see `Traversal`.
     """
 
     top: float
     bottom: float
+    extra: float
     tilt: Indices
     limits: Indices
 
@@ -64,6 +65,7 @@ class EdgeTree(SearchTree):
         by_count: bool = False,
         any_will_do: bool = False,
     ) -> None:
+        self._asked, problem = problem, problem.relaxation
         graph = problem.graph
         if problem.measure is Measure.CONDUCTANCE and (graph.csr.weights < TINY).any():
             # A ratio times a subnormal volume would round coarsely, and conductance ignores scale.
@@ -75,8 +77,8 @@ class EdgeTree(SearchTree):
             round_up(ceiling / self._grain),
             hyperedges_of(graph),
         )
-        reach = ratio * float(scaled.masses.sum())
-        skips = any_will_do and problem.moves_are_free and _skipping_pays(scaled)
+        reach = ratio * float(scaled.masses.sum()) + round_up(self._offset(Fraction(0)))
+        skips = any_will_do and self._asked.moves_are_free and _skipping_pays(scaled)
         if skips or hyperedges:
             self._ordered = order_rows(scaled, hyperedges, reach, ratio if skips else None)
         else:
@@ -99,16 +101,26 @@ class EdgeTree(SearchTree):
 
     def target(self, bound: Fraction, size: int | None) -> CutLimits:
         """Return the cuts below `bound`, at one size or at any, in the ordered graph's terms."""
-        scaled, ratio = self._scaled, bound / self._grain
-        if scaled.whole and ratio.denominator <= int(scaled.masses.sum()):
-            top, bottom = float(ratio.numerator), float(ratio.denominator)
+        scaled, ratio, offset = self._scaled, bound / self._grain, self._offset(bound)
+        common = math.lcm(ratio.denominator, offset.denominator)
+        if scaled.whole and common <= int(scaled.masses.sum()) and offset * common < 2**52:
+            top, bottom, extra = float(ratio * common), float(common), float(offset * common)
         else:  # allow for the rounding of every weight and every sum
             margin = (len(scaled.csr.weights) + len(scaled.masses) + 16) * EPSILON
             top, bottom = math.nextafter(round_up(ratio) * (1 + margin), math.inf), 1.0
+            extra = round_up(offset * Fraction(1 + 2 * margin))
         if self._least_share:
             limits = balanced_limits(self._ordered, scaled, ratio, self._least_share)
-            return CutLimits(top, bottom, np.zeros_like(scaled.steps), limits)
-        return cut_limits(self._ordered, scaled, top, bottom, ANY_SIZE if size is None else size)
+            return CutLimits(top, bottom, extra, np.zeros_like(scaled.steps), limits)
+        only = ANY_SIZE if size is None else size
+        return cut_limits(self._ordered, scaled, top, bottom, only, extra)
+
+    def _offset(self, bound: Fraction) -> Fraction:
+        """Return the problem's offset in the unit of the scaled weights."""
+        offset, masses = self._asked.offset(bound), self._scaled.masses.sum()
+        return (
+            offset and offset / self._grain * Fraction(masses) / self._asked.relaxation.total_mass
+        )
 
 
 def _skipping_pays(scaled: ScaledGraph) -> bool:
@@ -126,7 +138,7 @@ def _search_subtrees(
 
 @kernel
 def cut_limits(
-    ordered: OrderedGraph, scaled: ScaledGraph, top: float, bottom: float, only: int
+    ordered: OrderedGraph, scaled: ScaledGraph, top: float, bottom: float, only: int, extra: float
 ) -> CutLimits:
     """Translate a ratio into limits on the rounded cuts, at `only` one size or at `ANY_SIZE`."""
     n, total = len(ordered.order), ordered.least.shape[1] - WINDOW
@@ -148,13 +160,13 @@ def cut_limits(
             sought = light > 0 and (ordered.rows.symmetric or light == size)
         else:
             sought = size <= min(total, heaviest / scaled.unit + 1e-6)
-        largest = top * (scaled.unit * light) / bottom
+        largest = (top * (scaled.unit * light) + extra) / bottom
         if scaled.whole and scaled.proportional:
             largest = math.ceil(largest) - 1
             largest -= parity >= 0 and (largest - parity * size) % 2 == 1
         limit = math.floor(largest * ordered.scale) + 1 - ordered.common * size * (total - size)
         limits[0, size] = limit if sought else -INFINITE
-    return CutLimits(top, bottom, tilt, limits)
+    return CutLimits(top, bottom, extra, tilt, limits)
 
 
 @kernel
@@ -188,7 +200,7 @@ def find_cut(
         for level in range(len(side)):
             side[ordered.order[level]] = walk.sides[level]
         weight, mass = weight_and_mass(scaled, side)
-        found = weight * target.bottom < target.top * mass
+        found = mass > 0 and weight * target.bottom < target.top * mass + target.extra
         walk.counters[WORK] += len(scaled.csr.weights) // 64
     return found, open_prefixes(walk), walk.counters[WORK]
 

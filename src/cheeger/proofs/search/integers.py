@@ -51,6 +51,7 @@ class IntegerGraph:
     slope: int | None = None
 
     def __init__(self, problem: ExpansionProblem, ceiling: Fraction, by_count: bool) -> None:
+        self._asked, problem = problem, problem.relaxation
         csr, n = problem.csr, len(problem.counted)
         edges, loops = (part.astype(object) for part in whole_weights(problem.graph))
         rows, degrees, self._unit = row_of_entries(csr), np.zeros(n, object), Fraction(1)
@@ -81,9 +82,8 @@ class IntegerGraph:
         # Inner edges count twice in a set's degrees, so its cut has the parity of their sum.
         self._parities = [c for c in (0, 1) if not ((degrees - c * steps) % 2).any()]
 
-        reach = 1 + math.floor(
-            ceiling / self._unit * masses.sum()
-        )  # above every cut that is sought
+        # This is above every cut that is sought.
+        reach = 1 + math.floor(ceiling / self._unit * masses.sum() + self._offset(Fraction(0)))
         edges = np.minimum(edges, np.array(reach, object))
         total = edges.sum() + len(self.hyperedges) + reach
         self._up, self._down = max(_RANGE // total, 1), -(-total // _RANGE)
@@ -95,7 +95,7 @@ class IntegerGraph:
         self.weights -= self._common * (1 - np.eye(n, dtype=np.int64))
         self.hyperweight = self._scaled(1)
 
-        if problem.moves_are_free and not (by_count or dense) and len(rows) <= _SPARSE * n:
+        if self._asked.moves_are_free and not (by_count or dense) and len(rows) <= _SPARSE * n:
             top, bottom = (ceiling / self._unit).as_integer_ratio()
             most = -(self._scaled(-bottom * degrees - top * masses) // bottom)
             self.most = np.minimum(most, INFINITE).astype(np.int64)
@@ -107,7 +107,9 @@ class IntegerGraph:
         Each such cut has a side S for which cut − credits(S) and cut − credits(the rest) are both
         at most ``limits[size of S]``. If the graph is `symmetric`, both of its sides are such.
         """
-        top, bottom = (ratio / self._unit).as_integer_ratio()
+        ratio, offset = ratio / self._unit, self._offset(ratio)
+        bottom = math.lcm(ratio.denominator, offset.denominator)
+        top, extra = int(ratio * bottom), int(offset * bottom)
         total = int(self.steps.sum())
         largest = total if self.symmetric else total // 2
         if not self.even:  # S is the side of less mass, and steps may overstate that
@@ -117,14 +119,15 @@ class IntegerGraph:
         sizes = np.arange(largest + 1).astype(object)
         smaller = np.minimum(sizes, total - sizes)
         mass, least = self._masses.sum(), self._least_mass
-        if self.symmetric or least:  # the greatest whole cut below ratio · mass
-            cuts = (top * (0 * smaller + least if least else mass // total * smaller) - 1) // bottom
+        if self.symmetric or least:  # the greatest whole cut below ratio · mass + offset
+            masses = 0 * smaller + least if least else mass // total * smaller
+            cuts = (top * masses + extra * np.minimum(masses, 1) - 1) // bottom
             for parity in self._parities[:1]:
                 cuts -= (cuts - parity * sizes) % 2
             credits, limits = 0 * self._masses, self._scaled(cuts)
-        else:  # cut − ratio · mass is a negative multiple of 1 / bottom
+        else:  # cut − ratio · mass − offset is a negative multiple of 1 / bottom
             credits = -(self._scaled(-top * self._masses) // bottom)
-            limits = 0 * sizes + self._scaled(-1) // bottom
+            limits = 0 * sizes + self._scaled(extra - 1) // bottom
         limits -= self._common * sizes * (total - sizes)
         if least:  # a size stands for a mass only up to half of the errors in all the steps
             error = abs(self._masses * total - mass * self.steps.astype(object)).sum()
@@ -132,6 +135,11 @@ class IntegerGraph:
         if size is not None:
             limits = np.where(smaller == size, limits, -INFINITE)
         return credits.astype(np.int64), limits.astype(np.int64)
+
+    def _offset(self, ratio: Fraction) -> Fraction:
+        """Return the problem's offset in the unit of the whole weights."""
+        offset, masses = self._asked.offset(ratio), self._masses.sum()
+        return offset and offset / self._unit * masses / self._asked.relaxation.total_mass
 
     def _scaled(self, values: Any) -> Any:
         return values * self._up // self._down

@@ -50,7 +50,8 @@ def whole_sizes(
     steps, lost = (masses // divisor).astype(np.int64), n * (divisor > 1)
     most = size or int(masses.sum()) // divisor // 2
     bottom, top = (ratio * unit * divisor).as_integer_ratio()
-    needed = [min(max(k * top // bottom + 1 - lost, size or 0), most + 1) for k in range(n + 1)]
+    exceeded = (max(k - problem.failures, 0) * top // bottom - lost for k in range(n + 1))
+    needed = [min(max(mass + 1, size or 0), most + 1) for mass in exceeded]
     lightest = int(steps[steps > 0].min())
     return Sizes(steps, lightest, most), np.array(needed, np.int64)
 

@@ -76,7 +76,10 @@ def _groups(problem: DemandProblem, ratio: Fraction, loading: Loading) -> tuple[
     (ratio − throughput) · demand. Only the demands between groups can be separated.
     """
     csr, pairs = problem.graph.csr, problem.pairs
-    roots, group = adjacency.row_of_entries(pairs), np.arange(problem.graph.n_vertices)
+    roots, group = (
+        adjacency.row_of_entries(pairs),
+        np.arange(problem.graph.n_vertices, dtype=np.int32),
+    )
     while True:
         between = raised(pairs.weights[group[roots] != group[pairs.indices]].sum(), len(roots) + 2)
         merged = joined_by_room(csr, loading.shares, (ratio - loading.throughput) * between)
