@@ -95,6 +95,12 @@ def valid_files(target, folder):
     for layout in ("csr", "coo", "dia", "bsr"):
         sparse.save_npz(archive := io.BytesIO(), nx.to_scipy_sparse_array(graph, format=layout))
         found["npz"].append(archive.getvalue())
+    if target == "h5ad":
+        from anndata import AnnData
+
+        links = {"connectivities": sparse.csr_matrix(nx.to_scipy_sparse_array(graph))}
+        AnnData(sparse.eye(len(graph), format="csr"), obsp=links).write_h5ad(folder / "valid")
+        found["h5ad"].append((folder / "valid").read_bytes())
     if target == "excel":
         for frame in (nx.to_pandas_edgelist(graph), nx.to_pandas_adjacency(graph)):
             frame.to_excel(book := io.BytesIO(), index="source" not in frame)

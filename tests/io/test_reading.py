@@ -219,3 +219,10 @@ def test_public_files_give_their_counts(data):
 def test_files_that_others_get_wrong(data, name, n_vertices, weights):
     graph = cheeger.read(data / "cases" / name)
     assert (graph.n_vertices, sorted(edges_of(graph).values())) == (n_vertices, weights)
+
+
+def test_a_sparse_matrix_whose_rows_start_out_of_order_is_refused(tmp_path):
+    arrays = {"data": [1.0], "indices": [1], "indptr": [0, 9, 0], "shape": [2, 2]}
+    np.savez(tmp_path / "bad.npz", format="csr", **arrays)
+    with pytest.raises(cheeger.InputError, match="out of order"):
+        cheeger.read(tmp_path / "bad.npz")

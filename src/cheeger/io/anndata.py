@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from cheeger.core.errors import InputError
 from cheeger.io.edges import Edges
-from cheeger.io.matrices import matrix_edges
+from cheeger.io.matrices import matrix_edges, well_formed
 
 if TYPE_CHECKING:
     from cheeger.io.source import Source
@@ -73,12 +73,12 @@ def load(source: "Source", with_features: bool) -> Any:
                     raise InputError("this HDF5 file holds no AnnData; load its matrix in Python")
                 wanted = {"obsp": _GRAPH} | ({"obsm": _COMPONENTS} if with_features else {})
                 slots = {
-                    group: {key: read_elem(store[group][key])}
+                    group: {key: well_formed(read_elem(store[group][key]))}
                     for group, key in wanted.items()
                     if key in store.get(group, ())
                 }
                 if with_features and "obsm" not in slots and "X" in store:
-                    slots["X"] = read_elem(store["X"])
+                    slots["X"] = well_formed(read_elem(store["X"]))
                 return AnnData(obs=read_elem(store["obs"]), **slots)
         except InputError:
             raise

@@ -54,6 +54,15 @@ def matrix_edges(matrix: Any, labels: Sequence[Label] | None = None) -> Edges:
     )
 
 
+def well_formed(matrix: Any) -> Any:
+    """Return a stored sparse matrix if its arrays fit. SciPy's own code would write past them."""
+    if hasattr(matrix, "check_format"):
+        if (matrix.indptr[1:] < matrix.indptr[:-1]).any():  # SciPy overlooks it if none is above 0
+            raise InputError("the sparse matrix is damaged: its rows start out of order")
+        matrix.check_format(full_check=True)
+    return matrix
+
+
 def _check(matrix: Any) -> None:
     if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
         raise InputError(

@@ -8,7 +8,7 @@ from typing import Any
 from cheeger.core.errors import InputError
 from cheeger.io.edges import Edges
 from cheeger.io.limits import check_size, check_swelling, check_vertices
-from cheeger.io.matrices import matrix_edges
+from cheeger.io.matrices import matrix_edges, well_formed
 from cheeger.io.options import Options
 from cheeger.io.source import Source
 
@@ -43,6 +43,4 @@ def _load(content: bytearray) -> Any:
     file.seek(0)
     matrix = load_npz(file)  # which never unpickles
     check_vertices(max(matrix.shape), size)
-    if hasattr(matrix, "check_format"):
-        matrix.check_format(full_check=True)
-    return matrix
+    return well_formed(matrix)
