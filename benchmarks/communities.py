@@ -11,6 +11,8 @@ import signal
 import statistics
 import sys
 import tempfile
+from functools import cache
+from itertools import product
 from pathlib import Path
 
 import networkx as nx
@@ -28,11 +30,14 @@ from benchmarks.harness import (
     run_tables,
     timed,
 )
+from cheeger.community.search.exact import best_partition
+from cheeger.community.search.objective import posed
 from cheeger.core.adjacency import to_pairs
 from cheeger.core.assemble import assemble
 from cheeger.core.directions import arcs_of
 from cheeger.core.rounding import decimal_text
-from tests.oracles.community import matched_cliques, planted_set
+from cheeger.proofs.modularity import ModularityProblem
+from tests.oracles.community import matched_cliques, partitions, planted_set
 
 LFR = {"LFR-20M": 2_000_000}
 LARGEST_GENERATED = 200_000  # NetworKit takes minutes beyond this
@@ -302,6 +307,53 @@ def small(data):
     print_table(header, (row(*family) for family in families.items()))
 
 
+def connected_graphs(most):
+    """Yield every connected graph up to a size. Each is a smaller one with a further vertex."""
+    import igraph
+
+    graphs = [()]
+    for n in range(2, most + 1):
+        larger = set()
+        for edges, bits in product(graphs, range(1, 2 ** (n - 1))):
+            edges = [*edges, *((v, n - 1) for v in range(n - 1) if bits >> v & 1)]
+            graph = igraph.Graph(n, edges)
+            larger.add(
+                tuple(sorted(graph.permute_vertices(graph.canonical_permutation()).get_edgelist()))
+            )
+        graphs = sorted(larger)
+        yield from map(nx.Graph, graphs)
+
+
+def optimum(data):
+    @cache
+    def together(n):
+        homes = [
+            [next(k for k, part in enumerate(p) if v in part) for v in range(n)]
+            for p in partitions(range(n))
+        ]
+        return np.array([np.equal.outer(home, home).ravel() for home in homes], float)
+
+    def by_enumeration(graph):
+        return (together(len(graph)) @ np.ravel(nx.modularity_matrix(graph))).max() / (
+            2 * graph.size()
+        )
+
+    def by_subsets(graph):
+        problem = ModularityProblem(cheeger.as_graph(graph))
+        return problem.exact_value(best_partition(*posed(problem)))
+
+    def row(name, graphs, best):
+        missed = [cheeger.communities(g).modularity < best(g) - 1e-12 for g in graphs]
+        return name, len(missed), sum(missed)
+
+    drawn = (nx.gnm_random_graph(14 + seed % 3, 18 + seed % 37, seed) for seed in range(300))
+    rows = [
+        ("all connected, 2 to 8", connected_graphs(8), by_enumeration),
+        ("random, 14 to 16", drawn, by_subsets),
+    ]
+    print_table(["vertices", "graphs", "optimum missed"], (row(*each) for each in rows))
+
+
 def memory(data):
     done = process(sys.executable, "-c", "import benchmarks.communities as c; c.print_peaks()")
     print(done.output, end="")
@@ -397,4 +449,6 @@ def gap(data):
 
 
 if __name__ == "__main__":
-    run_tables(__doc__, fast, default, objectives, restart, small, memory, best, small_sets, gap)
+    run_tables(
+        __doc__, fast, default, objectives, restart, small, optimum, memory, best, small_sets, gap
+    )

@@ -17,6 +17,8 @@ from scipy import sparse
 import cheeger
 from cheeger import InputError, as_graph
 from cheeger.core.assemble import assemble
+from cheeger.io.matrices import matrix_edges, matrix_graph
+from cheeger.io.options import Options
 from tests.oracles.io import edges_of, edges_of_networkx
 from tests.strategies import HUGE, INTEGERS, REALS, UNIT, graphs
 
@@ -259,3 +261,15 @@ cheeger.as_graph({path!r}), cheeger.as_graph(numpy.ones((2, 2)))
 print([name for name in ("pandas", "pyarrow", "networkx", "scipy.sparse") if name in sys.modules])
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
+
+
+@pytest.mark.parametrize("lower", [2, 3])
+def test_a_matrix_with_labels_gives_the_same_graph_by_either_path(lower):
+    matrix, labels = np.array([[1, 2, 0], [lower, 0, 4], [0, 4, 0]]), ["b", "B", "a"]
+    for options in (Options(), Options(weight=None), Options(min_weight=3)):
+        fast, slow = (
+            matrix_graph(matrix, options, labels),
+            matrix_edges(matrix, labels).graph(options),
+        )
+        assert (fast.labels, fast.fingerprint) == (slow.labels, slow.fingerprint)
+        assert fast.notices == slow.notices

@@ -187,6 +187,11 @@ class Communities(Certified):
         """Return the answer in a few sentences."""
         lines = [f"Found {self.headline()} ({self.terms()}).", self.bound_sentence()]
         lines += self._stability_sentences()
+        if self.exact_count and (alone := sum(len(part) == 1 for part in self.communities)):
+            lines.append(
+                f"Single vertices make up {alone:,} of the communities; "
+                "a higher resolution or a min_size gives more even ones."
+            )
         for place, part in enumerate(self.communities[:_SHOWN]):
             lines.append(
                 f"  {place}: {counted(len(part), 'vertex', 'vertices')}: {listed(part, 8)}"

@@ -137,7 +137,7 @@ def canonical_order(labels: Sequence[Any]) -> Indices:
 def plain_weights(given: ArrayLike) -> Floats | None:
     """Return the weights as floats if none is zero, wrong, a fraction or too large to add."""
     try:
-        weights = np.array(given).astype(np.float64, casting="same_kind", copy=False)
+        weights = np.asarray(given).astype(np.float64, casting="same_kind")
     except (TypeError, ValueError, OverflowError):
         return None
     bounded = weights.ndim == 1 and weights.max(initial=0) < _EXACT_IN_FLOATS

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from cheeger.core.assemble import from_symmetric, plain_weights
+from cheeger.core.assemble import from_neighbours, from_symmetric, plain_weights
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.kernel import kernel
 from cheeger.core.prefetch import AHEAD, prefetch
 from cheeger.core.text import printable
 from cheeger.core.types import Csr, Indices, Label
-from cheeger.io.edges import Edges
+from cheeger.io.edges import Edges, alike_names
 from cheeger.io.limits import check_vertices
 from cheeger.io.messages import CHECKS
 from cheeger.io.options import Options
@@ -20,15 +20,17 @@ from cheeger.io.options import Options
 _NOT_SYMMETRIC = -1
 
 
-def matrix_graph(matrix: Any, options: Options) -> Graph:
-    """Return the graph of a NumPy or SciPy adjacency matrix."""
+def matrix_graph(matrix: Any, options: Options, labels: Sequence[Label] | None = None) -> Graph:
+    """Return the graph of a NumPy or SciPy adjacency matrix, whose rows may have `labels`."""
     _check(matrix)
-    if matrix.dtype != object and options.weight_name is None:
+    if matrix.dtype != object and options.weight_name is None and options.min_weight is None:
         csr = _plain_rows(matrix, bool(options.weight))
         if csr is not None and (loops := _count_loops(csr, csr.indptr.copy())) != _NOT_SYMMETRIC:
+            if labels is not None:
+                return from_neighbours(tuple(labels), csr).noting(*alike_names(labels))
             n = matrix.shape[0]
             return from_symmetric(tuple(range(n)), np.arange(n, dtype=np.int32), csr, loops > 0)
-    return matrix_edges(matrix).graph(options)
+    return matrix_edges(matrix, labels).graph(options)
 
 
 def matrix_edges(matrix: Any, labels: Sequence[Label] | None = None) -> Edges:

@@ -13,8 +13,8 @@ from cheeger.cuts.tally import signed
 
 _SMALL = 1000  # entries: on more, recombining whole partitions gains more for its time
 _FEWEST_CYCLES, _FROM_A_START = 3, 8  # a start comes from a larger search, which they barely slow
-_EXTRA = 50_000  # cycles, over vertices times entries: the smallest graphs can afford many
-_MOST_CYCLES = 60
+_EXTRA = 1_500_000  # cycles, over entries and squared vertices: the smallest graphs can afford many
+_MOST_CYCLES = 80
 
 
 def is_small(level: Level, objective: Objective) -> bool:
@@ -28,7 +28,7 @@ def kicked(
     """Return a partition at least as good as `start`, and its value."""
     community = np.arange(level.size, dtype=np.int32) if start is None else start.copy()
     fewest = _FEWEST_CYCLES if start is None else _FROM_A_START
-    cycles = min(fewest + _EXTRA // (level.size * level.entries), _MOST_CYCLES)
+    cycles = min(fewest + _EXTRA // (level.size**2 * level.entries), _MOST_CYCLES)
     return _kick(in_columns(level), community, objective, new_seed(rng), cycles)
 
 
