@@ -32,15 +32,11 @@ from benchmarks.harness import (
 )
 from cheeger.community.search.exact import best_partition
 from cheeger.community.search.objective import posed
-from cheeger.core.adjacency import to_pairs
-from cheeger.core.assemble import assemble
 from cheeger.core.directions import arcs_of
 from cheeger.core.rounding import decimal_text
 from cheeger.proofs.modularity import ModularityProblem
 from tests.oracles.community import matched_cliques, partitions, planted_set
 
-LFR = {"LFR-20M": 2_000_000}
-LARGEST_GENERATED = 200_000  # NetworKit takes minutes beyond this
 SECONDS_EACH = float(os.environ.get("SECONDS_EACH", 60))
 SECONDS_A_TOOL = float(os.environ.get("SECONDS_A_TOOL", 1))
 ITERATIONS = int(os.environ.get("ITERATIONS", 2))
@@ -50,48 +46,6 @@ SOCIAL = ["PGPgiantcompo", "as-22july06", "facebook_combined", "astro-ph", "Blog
 def chosen(names):
     wanted = os.environ.get("GRAPHS")
     return [name for name in names if not wanted or name in wanted.split(",")]
-
-
-def lfr_file(name):
-    """Return a file of edges, generating it the first time."""
-    path = Path(tempfile.gettempdir()) / f"cheeger-{name}.npy"
-    if not path.exists():
-        n = min(LFR[name], LARGEST_GENERATED)
-        edges, community = lfr(n)
-        np.save(path, edges if n == LFR[name] else enlarged(edges, community, LFR[name] // n))
-    return path
-
-
-def lfr(n):
-    """Mean degree 20, communities of 20 to 1,000 vertices, and mixing 0.3."""
-    import networkit
-
-    threads = networkit.getMaxNumberOfThreads()
-    networkit.setNumberOfThreads(1)
-    networkit.setSeed(1, False)
-    generator = networkit.generators.LFRGenerator(n)
-    generator.generatePowerlawDegreeSequence(20, 200, -2)
-    generator.generatePowerlawCommunitySizeSequence(20, 1000, -1)
-    generator.setMu(0.3)
-    edges = np.fromiter(generator.generate().iterEdges(), (np.int32, 2))
-    networkit.setNumberOfThreads(threads)
-    return edges, np.array(generator.getPartition().getVector())
-
-
-def enlarged(edges, community, copies):
-    """Copy the communities, pair all the ends between communities afresh, and shuffle the names."""
-    n, rng = len(community), np.random.default_rng(0)
-    inside = community[edges[:, 0]] == community[edges[:, 1]]
-    kept, ends = (
-        np.vstack([edges[part] + n * i for i in range(copies)]) for part in (inside, ~inside)
-    )
-    paired = rng.permutation(ends.ravel()).reshape(-1, 2)
-    graph = from_edges(rng.permutation(n * copies)[np.vstack([kept, paired])])
-    return np.column_stack(to_pairs(graph.csr)[:2])
-
-
-def from_edges(edges):
-    return assemble(range(edges.max() + 1), edges[:, 0], edges[:, 1])
 
 
 def symmetric(tails, heads, weights=None):
@@ -197,7 +151,8 @@ def race(problems, tools, value=cheeger.modularity):
 def race_on_matrices(data, tools):
     for tool in tools.values():
         tool(nx.to_scipy_sparse_array(nx.gnm_random_graph(3000, 12_000, 0), dtype=float), 0)
-    cheeger.communities(neighbours(20_000, 10, 15, 1.5, weighted=True), time_limit=0.1)
+    for warming in (nx.path_graph(5), nx.path_graph(50), np.ones((1300, 1300))):
+        cheeger.communities(warming)
     header = ["graph", "ms", "modularity"]
     header += [column for name in list(tools)[1:] for column in (f"{name}, times ours", "its")]
     names = chosen([*SOCIAL, "PubMed", "15-NN-20k", "Fashion-70k", "10-NN-1M"])
@@ -370,11 +325,11 @@ def print_peaks():
 
     graphs = []
     stages = {
-        "building the graph": lambda: graphs.append(from_edges(np.load(lfr_file("LFR-20M")))),
+        "building the graph": lambda: graphs.append(cheeger.as_graph(matrix(None, "10-NN-1M"))),
         "holding it": lambda: None,
         "fast": lambda: cheeger.communities(graphs[0], "fast", time_limit=None),
         "default": lambda: cheeger.communities(graphs[0], time_limit=None),
-        "default, limited to 2 s": lambda: cheeger.communities(graphs[0], time_limit=2),
+        "default, limited to 1 s": lambda: cheeger.communities(graphs[0], time_limit=1),
     }
     print_table(["stage", "peak bytes an edge", "s"], (peak(*stage) for stage in stages.items()))
 
@@ -417,7 +372,7 @@ def small_sets(data):
     cheeger.small_set(planted_set(5000, 50))
     header = ["vertices", "planted", "recovered", "conductance", "bound"]
     header += ["no hint, s", "around, first call, ms", "later, ms"]
-    print_table(header, (row(n, size) for n in (10_000, 100_000) for size in (50, 150, 500)))
+    print_table(header, (row(n, size) for n in (10_000, 100_000) for size in (50, 500)))
 
 
 def gap(data):

@@ -23,7 +23,8 @@ _NOT_SYMMETRIC = -1
 def matrix_graph(matrix: Any, options: Options, labels: Sequence[Label] | None = None) -> Graph:
     """Return the graph of a NumPy or SciPy adjacency matrix, whose rows may have `labels`."""
     _check(matrix)
-    if matrix.dtype != object and options.weight_name is None and options.min_weight is None:
+    as_it_is = (options.weight_name, options.min_weight, options.parallel) == (None, None, None)
+    if matrix.dtype != object and as_it_is:
         csr = _plain_rows(matrix, bool(options.weight))
         if csr is not None and (loops := _count_loops(csr, csr.indptr.copy())) != _NOT_SYMMETRIC:
             if labels is not None:
