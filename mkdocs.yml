@@ -29,6 +29,7 @@ nav:
   - Guides:
       - guides/expansion.md
       - guides/bisection.md
+      - guides/masses.md
       - guides/topologies.md
       - guides/communities.md
       - guides/clustering.md
@@ -42,6 +43,7 @@ nav:
       - guarantees.md
       - proofs/search.md
       - proofs/certificates.md
+      - proofs/variants.md
       - proofs/eigenvalues.md
       - proofs/communities.md
       - proofs/clustering.md

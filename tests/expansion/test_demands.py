@@ -105,7 +105,8 @@ def test_a_demand_between_components_has_no_throughput():
     [
         ({(0, 9): 1}, "no vertex 9"),
         ({(0, 1): -1}, r"\(0, 1\) has -1, which is negative"),
-        ({(0, 1): None}, "no number"),
+        ({(0, 1): None}, "neither 0 nor a number"),
+        ({(0, 1): 1e-300}, "neither 0 nor a number"),
         ({0: 1}, "pair of vertices"),
         ({(1, 1): 4, (0, 1): 0}, "no demand between"),
         (np.ones((2, 2)), "each of 3 vertices"),

@@ -223,6 +223,8 @@ def expansion_bound(graph, mass, certificate):
 def check_constant(graph, result):
     if result["measure"] not in ("edge", "conductance"):
         raise NotImplementedError(result["measure"])
+    if result.get("masses") or result.get("failures"):
+        raise NotImplementedError("masses and failures")
     listed = result["terminals"]
     terminals = set(graph.labels if listed is None else map(str, listed))
     first = graph.components()

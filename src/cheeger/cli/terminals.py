@@ -34,6 +34,6 @@ def terminal_names(option: str | None) -> list[str] | None:
     if len(table.columns) > 1 or any("\t" in name for name in names):
         raise InputError(
             f"{file} has a second column, whose values would be lost: terminals take one name a "
-            "line, in quotes if it holds a comma"
+            "line, in quotes if it holds a comma; --masses takes values"
         )
     return names

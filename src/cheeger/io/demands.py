@@ -9,12 +9,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from cheeger.core.assemble import MAX_WEIGHT, as_floats, assemble, from_symmetric
+from cheeger.core.assemble import as_floats, assemble, from_symmetric
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.pairs import DIRECTED
 from cheeger.core.text import printable
 from cheeger.core.types import Csr, Weight
+from cheeger.io.masses import RANGE, in_range
 from cheeger.io.matrices import matrix_edges
 from cheeger.io.objects import GraphLike, converted
 from cheeger.io.options import Options
@@ -109,11 +110,11 @@ def _from_pairs(graph: Graph, rows: list[tuple[Any, Any]]) -> Graph:
 def _placed(graph: Graph, sources: Any, targets: Any, amounts: NDArray[Any]) -> Graph:
     """Build the demands from positions in the labels of `graph`."""
     floats, labels = as_floats(amounts), graph.labels
-    if not (valid := (floats >= 0) & (floats <= MAX_WEIGHT)).all():
+    if not (valid := in_range(amounts, floats)).all():
         at = int(valid.argmin())
         raise InputError(
             f"the pair {labels[sources[at]], labels[targets[at]]} has {printable(amounts[at])}, "
-            f"which is {'negative' if floats[at] < 0 else f'no number from 0 to {MAX_WEIGHT:g}'}"
+            f"which is {'negative' if floats[at] < 0 else f'neither 0 nor {RANGE}'}"
         )
     kept = (sources != targets) & (floats > 0)  # what stays at a vertex takes no edge
     ends = sources[kept], targets[kept]

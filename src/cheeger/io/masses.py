@@ -22,6 +22,7 @@ MassesLike: TypeAlias = VertexValues | str | None
 """A mapping or Series by label, an array in the input's order, or a vertex attribute's name."""
 
 _LEAST, _MOST = 1e-100, 1e100  # so that any cut over any mass is within the range of floats
+RANGE = f"a number from {_LEAST:g} to {_MOST:g}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,11 +81,11 @@ def masses_by_vertex(graph: Graph, masses: MassesLike) -> NDArray[Any] | None:
         raise InputError("masses must hold one number for each vertex")
     values = values.ravel()
     floats = as_floats(values if values.dtype.kind != "c" else values.astype(object))
-    if not (valid := _in_range(values, floats)).all():
+    if not (valid := in_range(values, floats)).all():
         at = int(valid.argmin())
         fault = "is negative" if floats[at] < 0 else "is missing, or is no number"
         if floats[at] >= 0:
-            fault = f"is neither 0 nor from {_LEAST:g} to {_MOST:g}"
+            fault = f"is neither 0 nor {RANGE}"
         vertex = graph.canonical_labels[vertices[at]]
         raise InputError(f"the mass of the vertex {vertex!r} {fault}: {printable(values[at])}")
     exact = exact_numbers(values, floats)
@@ -93,7 +94,8 @@ def masses_by_vertex(graph: Graph, masses: MassesLike) -> NDArray[Any] | None:
     return placed
 
 
-def _in_range(values: NDArray[Any], floats: NDArray[Any]) -> NDArray[np.bool_]:
+def in_range(values: NDArray[Any], floats: NDArray[Any]) -> NDArray[np.bool_]:
+    """Mark the values that a cut's weight may be divided by, and the zeros."""
     valid = (floats >= _LEAST) & (floats <= _MOST)
     zeros = np.flatnonzero(floats == 0)  # a fraction may be too small for a float
     valid[zeros] = [not isinstance(value, Rational) or value == 0 for value in values[zeros]]
