@@ -7,12 +7,14 @@ from cheeger.expansion.interval import Interval
 from cheeger.expansion.search.edges import EdgeTree
 from cheeger.expansion.search.subtrees import TASK_WORK
 from cheeger.expansion.search.tree import SearchTree, ThresholdSearch, growing_allowances
+from cheeger.expansion.search.two_ways import TwoWayTree
 from cheeger.expansion.search.vertices import VertexTree
 from cheeger.proofs.exhaustive import Exhaustive, NearEigenspace, on_trust
 from cheeger.proofs.expansion import ExpansionProblem
 
 _FIRST_MOVES = 8  # of tabu search, for each vertex
 _MOST_TABU_WORK = 500_000  # in one call, which Ctrl-C must wait for
+_TWO_WAYS_FROM = 20  # times n² in one turn: by then the search has cost more than a new order does
 _LESSER_FROM = 1_000_000  # shorter turns are over before anyone would want an interval
 _LESSER_STEPS = 4  # a lesser bound closes this part of the gap: more give it sooner, and weaker
 
@@ -53,6 +55,8 @@ class ExactSearch:
             if self._search is None:
                 self._tree = tree_of(interval.problem, interval.aim, any_will_do=True)
                 self._search = ThresholdSearch(self._tree, interval.aim)
+            if allowance >= _TWO_WAYS_FROM * len(interval.side) ** 2:
+                self._go_two_ways()
             if allowance >= TASK_WORK // 4:
                 self._try_tabu(allowance // (8 * self._move_work))
                 if interval.settled:
@@ -79,6 +83,13 @@ class ExactSearch:
                 self._advance(search, allowance, NearEigenspace)
                 interval.report("searching near the second eigenspace")
 
+    def _go_two_ways(self) -> None:
+        """Start again with a tree that takes longer to build, where that is far smaller."""
+        interval, tree = self._interval, self._tree
+        if isinstance(tree, EdgeTree) and tree.suits_two_ways:
+            self._tree = TwoWayTree(interval.problem, interval.aim, tree.narrower_order(interval.run))
+            self._search, self._lesser = ThresholdSearch(self._tree, interval.aim), None
+
     def _try_tabu(self, moves: int) -> None:
         self._seed += 1
         moves = min(moves, _MOST_TABU_WORK // self._move_work)
@@ -95,7 +106,7 @@ class ExactSearch:
                     return
                 search.lower_to(interval.aim)
         if search.finished:
-            claim = kind(search.bound)
+            claim = kind(search.bound, search.tree.order)
             interval.offer_bound(claim, on_trust(claim, interval.problem))
 
     def _prove_lesser_bounds(self, allowance: int) -> None:

@@ -1,6 +1,6 @@
 """The bounds that exhaustive searches prove. They have no short form, so a check searches too."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
@@ -23,17 +23,21 @@ MAX_EIGENSPACE_VERTICES = 256
 
 @dataclass(frozen=True)
 class Exhaustive(LowerBound):
-    """The claim that a search through all sets finds none below `bound`."""
+    """The claim that a search through all sets finds none below `bound`.
+
+    An `order` of the vertices bears only on the speed: the check then searches it from both ends.
+    """
 
     kind, argument = "exhaustive", "exhaustive search"
     measures, needs_connection, takes_hyperedges = tuple(Measure), False, True
     takes_failures = True
 
     bound: Fraction
+    order: tuple[int, ...] = ()
 
     def _bound(self, problem: ExpansionProblem, hints: Hints, run: Run, /) -> Fraction:
         near = isinstance(self, NearEigenspace)
-        holds = self.bound > 0 and confirms(problem, {None: self.bound}, run, near)
+        holds = self.bound > 0 and confirms(problem, {None: self.bound}, run, near, self.order)
         return self.bound if holds else Fraction(0)
 
 
@@ -60,11 +64,12 @@ def confirms(
     claims: Mapping[int | None, Fraction],
     run: Run,
     near_eigenspace: bool = False,
+    order: Sequence[int] = (),
 ) -> bool:
     """Say whether no set is below the positive ratio that is claimed for its size, in `counts`.
 
     A set's ratio is its cost over the lesser of its mass and that of the rest. The key None stands
-    for every number, and must be the only one. `near_eigenspace` bears only on the speed.
+    for every number, and must be the only one. The last two arguments bear only on the speed.
     """
     from cheeger.proofs.search import fincke_pohst, integers, neighbours, russian_doll
 
@@ -78,12 +83,13 @@ def confirms(
     graph = integers.IntegerGraph(problem, max(claims.values()), by_count=None not in claims)
     alike = graph.symmetric and (graph.steps == 1).all() and n <= MAX_EIGENSPACE_VERTICES
     alike &= not (graph.hyperedges or problem.failures)
-    suffixes = russian_doll.RussianDoll(graph)
+    ways = [np.array(order), np.array(order[::-1])] if sorted(order) == list(range(n)) else [None]
+    dolls = [russian_doll.RussianDoll(graph, way) for way in ways]
     for size, ratio in claims.items():
         credits, limits = graph.restate(ratio, size)
         below = partial(_is_below, problem, ratio)
         near = near_eigenspace and alike and fincke_pohst.search(graph.weights, limits, below)
-        if near.finds(run) if near else suffixes.finds(credits, limits, below, run):
+        if near.finds(run) if near else any(doll.finds(credits, limits, below, run) for doll in dolls):
             return False
     return True
 

@@ -44,6 +44,8 @@ class Traversal(NamedTuple):
         What each link weighs on the current path, and each row that lies within the walk's levels.
     excess
         For each entry: twice the cut at its level, in the rows so far, less the most allowed.
+    spent
+        At each level of the current path, the cost of the rows that end before it.
     nodes, values
         The stack. A node has its first free LEVEL, the SIDE of the level before, its SIZE so far,
         and the SMALLEST and LARGEST final sizes that no ancestor has ruled out.
@@ -60,6 +62,7 @@ class Traversal(NamedTuple):
     link_weights: Indices
     row_weights: Indices
     excess: Indices
+    spent: Indices
     nodes: NDArray[np.uint32]
     values: Indices
     counters: Integers
@@ -89,9 +92,9 @@ def start_traversal(
         pulls[level, OUTSIDE] = pulls[level, INSIDE] = -tilt[level]
     nodes, values = np.zeros((n + 2, 5), np.uint32), np.zeros((n + 2, PRICES), np.int32)
     sides, counters = np.zeros(n, np.uint8), np.zeros(3, np.int64)
-    links = ordered.links.weight.copy()
+    links, spent = ordered.links.weight.copy(), np.zeros(n if len(weights) else 0, np.int32)
     return Traversal(
-        first, prefixes, tilt, limits, sides, pulls, links, weights, excess, nodes, values, counters
+        first, prefixes, tilt, limits, sides, pulls, links, weights, excess, spent, nodes, values, counters
     )
 
 
@@ -182,7 +185,7 @@ def _descend(ordered: OrderedGraph, walk: Traversal, allowance: int) -> bool:
             at_leaf = True
             break
         if with_rows:
-            if _is_dominated(ordered.rows, walk, level):
+            if _is_skipped(ordered.rows, walk, level):
                 continue
             _turn_links(ordered, walk, level, depth)
 
@@ -217,9 +220,10 @@ def _descend(ordered: OrderedGraph, walk: Traversal, allowance: int) -> bool:
 
 
 @inline_kernel
-def _is_dominated(rows: OrderedRows, walk: Traversal, level: int) -> bool:
-    """Count the rows that end just before `level`, and say whether a vertex has too many cut."""
+def _is_skipped(rows: OrderedRows, walk: Traversal, level: int) -> bool:
+    """Count the rows that end just before `level`, and say whether too many are cut."""
     sides, excess, worst = walk.sides, walk.excess, 0
+    spent = wide(walk.spent[max(level - 1, 0)])
     for row in range(rows.closing[level], rows.closing[level + 1]):
         start, end, odd = rows.starts[row], rows.starts[row + 1], 0
         for entry in range(start, end):
@@ -227,7 +231,9 @@ def _is_dominated(rows: OrderedRows, walk: Traversal, level: int) -> bool:
         for entry in range(start, end):
             excess[entry] = excess[rows.previous[entry]] + 2 * odd * walk.row_weights[row]
             worst = max(worst, excess[entry])
-    return worst > 0
+        spent += odd * walk.row_weights[row]
+    walk.spent[level] = spent
+    return worst > 0 or (spent > rows.early and walk.first == 0 and 2 * level <= len(sides))
 
 
 @inline_kernel

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.core.checks import hyperedges_of
+from cheeger.core.checks import CheckRows, hyperedges_of
 from cheeger.core.kernel import kernel
 from cheeger.core.rounding import EPSILON, TINY, round_up
 from cheeger.core.run import Run
 from cheeger.core.types import Indices, Mask
 from cheeger.core.widening import wide
+from cheeger.expansion.search.arrangement import arrange
 from cheeger.expansion.search.balance import balanced_limits
 from cheeger.expansion.search.depth_first import (
     WORK,
@@ -36,7 +37,8 @@ ANY_SIZE = -1
 _LIFT = 2.0**64  # takes every subnormal number, exactly, to a normal one
 # Testing for dominance slows each node. It pays only in a long search, of a sparse graph.
 _SKIPPING_FROM = 48
-_SKIPPING_DEGREE = 6
+_SKIPPING_DEGREE = 4
+_HUB = 2  # times the mean degree
 
 
 class CutLimits(NamedTuple):
@@ -56,6 +58,7 @@ class EdgeTree(SearchTree):
     """All the cuts of a graph, to be searched for ratios of up to `ceiling`.
 
     If `any_will_do`, a search for all sizes may skip sets, though never all those below its bound.
+    With the order of `one_way`, that holds only together with the tree of the reverse order.
     """
 
     def __init__(
@@ -64,6 +67,7 @@ class EdgeTree(SearchTree):
         ceiling: Fraction,
         by_count: bool = False,
         any_will_do: bool = False,
+        one_way: Indices | None = None,
     ) -> None:
         self._asked, problem = problem, problem.relaxation
         graph = problem.graph
@@ -72,19 +76,28 @@ class EdgeTree(SearchTree):
             csr = graph.csr._replace(weights=_LIFT * graph.csr.weights)
             problem = replace(problem, graph=replace(graph, csr=csr, loops=_LIFT * graph.loops))
         self._scaled, self._grain = scale_graph(problem, by_count)
-        scaled, ratio, hyperedges = (
-            self._scaled,
-            round_up(ceiling / self._grain),
-            hyperedges_of(graph),
-        )
+        scaled, ratio = self._scaled, round_up(ceiling / self._grain)
         reach = ratio * float(scaled.masses.sum()) + round_up(self._offset(Fraction(0)))
-        skips = any_will_do and self._asked.moves_are_free and _skipping_pays(scaled)
+        self._skips = skips = any_will_do and self._asked.moves_are_free and _skipping_pays(scaled)
+        hyperedges = hyperedges_of(graph)
         if skips or hyperedges:
-            self._ordered = order_rows(scaled, hyperedges, reach, ratio if skips else None)
+            self._ordered = order_rows(scaled, hyperedges, reach, ratio if skips else None, one_way)
         else:
             self._ordered = order_graph(scaled.csr, scaled.steps, reach)
         self._table = SuffixTable(self._ordered)
         self._least_share = problem.least_mass and problem.least_mass / problem.total_mass
+
+    @property
+    def suits_two_ways(self) -> bool:
+        """Whether it skips sets, and has no hubs: those are better decided first."""
+        degrees = np.diff(self._scaled.csr.indptr) + self._ordered.rows.hyperdegrees
+        return self._skips and bool(degrees.max() <= _HUB * degrees.mean())
+
+    def narrower_order(self, run: Run) -> Indices:
+        """Return an order of the vertices that leaves fewer rows open, if it `suits_two_ways`."""
+        n, table = len(self._ordered.order), self._ordered.rows
+        rows = CheckRows.of(np.diff(table.starts), table.level[n:])
+        return self._ordered.order[arrange(n, rows, table.weight + 1.0, run)]
 
     def root(self) -> Prefixes:
         """Return the whole tree, or half of it where a set and its complement stand alike."""

@@ -66,6 +66,8 @@ class OrderedRows(NamedTuple):
         Twice the greatest cut at each level, in a set that the main search does not skip.
     slope
         The most by which a row of the table of suffixes changes from one size to the next.
+    early
+        The most that the main search lets the rows within the first half of the levels cost.
     symmetric
         Whether every set costs what its complement does.
     """
@@ -80,6 +82,7 @@ class OrderedRows(NamedTuple):
     hyperdegrees: Indices
     most: Indices
     slope: int
+    early: int
     symmetric: bool
 
 
@@ -131,7 +134,7 @@ def order_graph(csr: Csr, steps: Indices, reach: float) -> OrderedGraph:
         least[n, size] = INFINITE
     none, zeros = np.zeros(0, np.uint32), np.zeros(n, np.int32)
     rows = OrderedRows(
-        none, none, none, none, zeros[:0], none, none, zeros, zeros, wide(INFINITE), bool(1)
+        none, none, none, none, zeros[:0], none, none, zeros, zeros, wide(INFINITE), wide(INFINITE), bool(1)
     )
     return OrderedGraph(order, level_steps, links, rows, prices, charges, least, scale, common)
 

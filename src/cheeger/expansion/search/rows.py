@@ -27,24 +27,29 @@ from cheeger.expansion.search.ordering import (
 from cheeger.expansion.search.scaling import ScaledGraph
 
 _ROOM = 1 + 1e-9  # for the rounding of a degree and a mass
-SLOPE = 1.0
+_STEEPEST = 0.9  # of the lightest row: a slope below it keeps the table sharp, and skips as much
 
 
 def order_rows(
-    scaled: ScaledGraph, hyperedges: CheckRows | None, reach: float, ratio: float | None
+    scaled: ScaledGraph, hyperedges: CheckRows | None, reach: float, ratio: float | None, one_way: Indices | None = None
 ) -> OrderedGraph:
     """Prepare to search among the sets that cost less than `reach`.
 
     Given a `ratio`, the search skips sets that minimise cost − α·mass for no α up to it.
+    Given the order of `one_way`, it also skips those that cost over `reach` / 4 in its first half.
     """
     n, (low, high, weights) = len(scaled.steps), to_pairs(scaled.csr)
     hyperedges = hyperedges or CheckRows.of([], [])
     hyperdegrees = np.bincount(hyperedges.indices, minlength=n).astype(np.int32)
+    early_reach = math.inf if one_way is None else reach / 4 * _ROOM
     if hyperedges.n_rows:
         reach = max(reach, weights.sum() + hyperedges.n_rows)  # so that no weight is capped
         ordered = order_graph(_cliques(scaled.csr, hyperedges), scaled.steps, reach)
     else:
         ordered = order_graph(scaled.csr, scaled.steps, reach)
+    if one_way is not None:
+        moved = np.argsort(ordered.order)[one_way]
+        ordered = ordered._replace(order=one_way, steps=ordered.steps[moved], prices=ordered.prices[moved])
     rank = np.argsort(ordered.order)
     lengths = np.append(np.full(len(low), 2), hyperedges.weights)
     levels = rank[np.append(np.column_stack([low, high]), hyperedges.indices)]
@@ -59,7 +64,8 @@ def order_rows(
     symmetric = not (lengths % 2).any()
     most, slope = np.full(n, INFINITE, np.int32), INFINITE
     if ratio is not None:
-        slope = math.ceil(min(SLOPE * ratio * scaled.unit * ordered.scale, INFINITE))
+        lightest = _STEEPEST * float(costs.min()) * np.count_nonzero(scaled.steps) / scaled.steps.sum()
+        slope = math.ceil(min(max(ratio * scaled.unit * ordered.scale, lightest), INFINITE))
         if symmetric:  # otherwise a move could make the set the heavier side
             bounds = row_sums(scaled.csr) + hyperdegrees + ratio * scaled.masses
             most[rank] = np.minimum(bounds * _ROOM, INFINITE / ordered.scale) * ordered.scale + 1
@@ -75,6 +81,7 @@ def order_rows(
         hyperdegrees,
         most,
         slope,
+        int(min(early_reach * ordered.scale, INFINITE)),
         symmetric,
     )
     return ordered._replace(links=links, rows=table, common=0)

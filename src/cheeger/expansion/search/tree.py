@@ -16,6 +16,9 @@ Task: TypeAlias = Callable[[tuple[Prefixes, int]], tuple[Mask | None, Prefixes, 
 class SearchTree(ABC):
     """All the sets of a problem, with a way to rule out many at once."""
 
+    order: tuple[int, ...] = ()
+    """What the plain search must be told of the tree, to confirm its claim in similar time."""
+
     @abstractmethod
     def root(self) -> Prefixes:
         """Return the whole tree as one subtree."""
@@ -36,7 +39,7 @@ class ThresholdSearch:
 
     def __init__(self, tree: SearchTree, bound: Fraction, size: int | None = None) -> None:
         self.bound = bound
-        self._tree, self._size = tree, size
+        self.tree, self._size = tree, size
         self._task, self._pending = tree.task(bound, size), tree.root()
 
     @property
@@ -47,7 +50,7 @@ class ThresholdSearch:
     def lower_to(self, bound: Fraction) -> None:
         """Seek only sets below `bound` from now on. What is ruled out stays ruled out."""
         if bound < self.bound:
-            self.bound, self._task = bound, self._tree.task(bound, self._size)
+            self.bound, self._task = bound, self.tree.task(bound, self._size)
 
     def advance(self, allowance: int, run: Run) -> Iterator[Mask]:
         """Spend about `allowance`, and yield the sets met that may be below the bound."""
@@ -61,7 +64,7 @@ class ThresholdSearch:
         for allowance in growing_allowances():
             if self.finished or run.expired or 3 * allowance > most_work:
                 return
-            self._tree.prepare(allowance, run)
+            self.tree.prepare(allowance, run)
             yield from self.advance(allowance, run)
 
 

@@ -22,7 +22,7 @@ and each free vertex's running sum."""
 
 _RANGE = 2**55  # all weights and credits together: a few such sums stay far below INFINITE
 _MOST_STEPS = 512  # more make a size tell a mass better, and every node slower
-_SPARSE = 6  # neighbours, on average: with more, a test for dominance costs more than it saves
+_SPARSE = 4  # neighbours, on average: with more, a test for dominance costs more than it saves
 
 
 class IntegerGraph:
@@ -40,15 +40,18 @@ class IntegerGraph:
         Whether a set costs what its complement does.
     symmetric
         Whether, besides, masses are exactly proportional to steps, so that no set needs credits.
-    most, slope
-        Unless None: each vertex's degree plus `ceiling` times its mass, rounded up; and about
-        `ceiling` times the mass of a step. They serve only a search for sets of any size.
+    most, early
+        Unless None: each vertex's degree plus `ceiling` times its mass, and half of the greatest
+        cut that is sought, both rounded up. They serve only a search for sets of any size.
+    slope
+        With them: by how much the table of suffixes may change for each step. Any is sound.
     """
 
     hyperedges: Sequence[Indices] = ()
     even = True
     most: Integers | None = None
     slope: int | None = None
+    early = INFINITE
 
     def __init__(self, problem: ExpansionProblem, ceiling: Fraction, by_count: bool) -> None:
         self._asked, problem = problem, problem.relaxation
@@ -99,7 +102,9 @@ class IntegerGraph:
             top, bottom = (ceiling / self._unit).as_integer_ratio()
             most = -(self._scaled(-bottom * degrees - top * masses) // bottom)
             self.most = np.minimum(most, INFINITE).astype(np.int64)
-            self.slope = self._scaled(top * masses.sum()) // (bottom * steps.sum())
+            whole = self._scaled(top * masses.sum()) // bottom
+            lightest = self._scaled(min(edges, default=1)) * int(np.count_nonzero(steps)) * 9 // 10
+            self.early, self.slope = whole // 4 + 1, min(max(whole, lightest), _RANGE) // steps.sum()
 
     def restate(self, ratio: Fraction, size: int | None) -> tuple[Integers, Integers]:
         """Return credits and limits for the cuts below `ratio`, with a side of `size` or any.

@@ -85,6 +85,15 @@ def is_dominated(rows: Rows, node: Integers, most: Integers) -> bool:
 
 
 @inline_kernel
+def decided_cost(rows: Rows, node: Integers) -> int:
+    """Return the cost of the rows that are decided."""
+    cost = 0
+    for row in range(len(rows.weights)):
+        cost += _cost(rows, node, row)
+    return cost
+
+
+@inline_kernel
 def _cost(rows: Rows, node: Integers, row: int) -> int:
     """Return what a row costs if it is decided, and else 0."""
     start, end = rows.starts[row], rows.starts[row + 1]

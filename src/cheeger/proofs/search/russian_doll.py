@@ -19,7 +19,7 @@ from cheeger.core.run import Run
 from cheeger.core.types import Integers, Mask
 from cheeger.proofs.search.frontier import TURN, Frontier
 from cheeger.proofs.search.integers import COST, INFINITE, LEVEL, SIZE, IntegerGraph, decide
-from cheeger.proofs.search.rows import Rows, is_dominated, tie_last_levels
+from cheeger.proofs.search.rows import Rows, decided_cost, is_dominated, tie_last_levels
 
 _LOOKAHEAD = 0.3  # what an edge to a later vertex counts in the order, beside one to an earlier
 
@@ -33,6 +33,7 @@ class _Rules(NamedTuple):
 
     rows: Rows
     most: Integers
+    early: int
     credits: Integers
     minimising: bool
     mirrored: bool
@@ -40,10 +41,15 @@ class _Rules(NamedTuple):
 
 
 class RussianDoll:
-    """Searches a graph, and meanwhile spends as much work on the table of its suffixes."""
+    """Searches a graph, and meanwhile spends as much work on the table of its suffixes.
 
-    def __init__(self, graph: IntegerGraph) -> None:
-        self._order, self._symmetric = _branching_order(graph), graph.symmetric
+    Given the order of `one_way`, it leaves out the sets that have over half of the greatest cost
+    within the first half of the order. The search in the reverse order does not leave them out.
+    """
+
+    def __init__(self, graph: IntegerGraph, one_way: Integers | None = None) -> None:
+        self._order = _branching_order(graph) if one_way is None else one_way
+        self._symmetric, self._early = graph.symmetric, INFINITE if one_way is None else graph.early
         self._forward = np.triu(graph.weights[np.ix_(self._order, self._order)], 1)
         self._steps, self._solved = graph.steps[self._order], len(graph.steps)
         # At [k, s]: at most the cut, among the vertices from k on, of any set of them of size s.
@@ -69,7 +75,7 @@ class RussianDoll:
         rank, credits = np.argsort(self._order), credits[self._order]
         root = self._root(0, self._symmetric)
         root[: len(credits)] += self._alone - credits
-        rules = _Rules(self._rows, self._most, credits, False, False, INFINITE)
+        rules = _Rules(self._rows, self._most, self._early, credits, False, False, INFINITE)
         expand = partial(_expand, self._forward, self._steps, self._least, rules)
         search = Frontier(expand, root, limits, lambda leaf: is_sought(leaf[rank] == 1))
         work = TURN // 64
@@ -95,7 +101,7 @@ class RussianDoll:
         if (slope := self._slope) is not None:
             _level_off(known, slope)
             most = rows.sums() + slope * steps
-        rules = _Rules(rows, most, steps, True, self._even, INFINITE if slope is None else slope)
+        rules = _Rules(rows, most, INFINITE, steps, True, self._even, INFINITE if slope is None else slope)
         expand = partial(_expand, forward, steps, least, rules)
         limits = np.where(known < INFINITE, known - 1, -INFINITE)
         return Frontier(expand, self._root(level, self._even), limits)
@@ -171,6 +177,8 @@ def _expand(
         node = stack[depth]
         level, size = node[LEVEL], node[SIZE]
         if level > 0 and is_dominated(rows, node, rules.most):
+            continue
+        if rules.early < INFINITE and 2 * level <= n and decided_cost(rows, node) > rules.early:
             continue
         free = _rank(node, steps, rates, ranked, free)
         if not _within_limits(node, steps, rates, ranked[:free], least[level], limits):
