@@ -11,11 +11,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cheeger
+from cheeger.core.checks import CheckRows
 from cheeger.core.run import Run
 from cheeger.expansion.exact import tree_of
 from cheeger.expansion.questions import Question
 from cheeger.expansion.search import edges
+from cheeger.expansion.search.arrangement import arrange
 from cheeger.expansion.search.tree import ThresholdSearch
+from cheeger.expansion.search.two_ways import TwoWayTree
 from cheeger.proofs.exhaustive import confirms
 from tests.oracles import checks as oracle
 
@@ -87,13 +90,37 @@ def test_both_searches_are_sharp_with_no_cut_to_start_from(case, skipping, table
     assert truth in values
 
 
+@given(st.integers(0, 2**32), st.integers(6, 14), st.sampled_from([[2], [2, 4], [1, 2, 3]]))
+def test_both_searches_are_sharp_from_the_two_ends_of_any_order(seed, n, weights):
+    random = np.random.default_rng(seed)
+    matrix = np.vstack([ring_with_checks(n, seed), random_matrix(random, n, n // 3, weights)])
+    options = {"masses": random.integers(1, 10 ** random.integers(1, 6), n)} if seed % 2 else {}
+    problem, run = Question.of(**options).pose(cheeger.CheckMatrix(matrix).graph), Run()
+    truth, order = oracle.constant(matrix, **options), random.permutation(n).astype(np.int32)
+    assert confirms(problem, {None: truth}, run, order=order.tolist())
+    assert not confirms(problem, {None: truth + HAIR}, run, order=order.tolist())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(edges, "_SKIPPING_FROM", 0)
+        sides = ThresholdSearch(TwoWayTree(problem, truth + HAIR, order), truth + HAIR).run(run)
+    assert truth in {problem.value(problem.lighter_side(side)) for side in sides}
+
+
+def test_annealing_unties_a_shuffled_path():
+    place = np.random.default_rng(0).permutation(12)
+    rows = CheckRows.of([2] * 11, np.sort(np.column_stack([place[:-1], place[1:]])).ravel())
+    assert arrange(12, rows, np.ones(11), Run()).tolist() in (list(place), list(place[::-1]))
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_skipping_dominated_sets_changes_no_constant(monkeypatch, seed):
     checks = cheeger.CheckMatrix(ring_with_checks(50, seed)[: None if seed % 2 else -5])
     monkeypatch.setattr(
         "cheeger.expansion.exact.tabu_search", lambda posed, *_: posed.best_vertex()
     )
+    monkeypatch.setattr("cheeger.expansion.exact._TWO_WAYS_FROM", 0 if seed < 4 else 10**6)
+    monkeypatch.setattr(edges, "_HUB", 10)
     result = cheeger.constant(checks, time_limit=None)
+    assert len(result.certificate.order) == (50 if seed < 4 else 0)
     assert cheeger.verify(checks, result)
     monkeypatch.setattr(edges, "_SKIPPING_FROM", 100)
     assert cheeger.constant(checks, time_limit=None).upper == result.upper

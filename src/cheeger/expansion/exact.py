@@ -87,7 +87,9 @@ class ExactSearch:
         """Start again with a tree that takes longer to build, where that is far smaller."""
         interval, tree = self._interval, self._tree
         if isinstance(tree, EdgeTree) and tree.suits_two_ways:
-            self._tree = TwoWayTree(interval.problem, interval.aim, tree.narrower_order(interval.run))
+            self._tree = TwoWayTree(
+                interval.problem, interval.aim, tree.narrower_order(interval.run)
+            )
             self._search, self._lesser = ThresholdSearch(self._tree, interval.aim), None
 
     def _try_tabu(self, moves: int) -> None:

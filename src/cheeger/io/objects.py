@@ -49,7 +49,7 @@ def as_graph(source: GraphLike, weight: Weight = True) -> Graph:
     >>> as_graph(np.array([[0, 2], [2, 0]]), weight=None)
     <Graph with 2 vertices and 1 edge>
     """
-    if _check_graph(source) is not None:
+    if check_graph(source) is not None:
         raise InputError(
             "a check matrix is no graph: only constant, at_least, set_expansion, strengthen and "
             "verify take one"
@@ -77,14 +77,15 @@ def converted(source: GraphLike, options: Options) -> Graph:
 
 def graph_or_checks(source: GraphLike, weight: Weight = True) -> Graph:
     """Return what `as_graph` does, or else the `CheckGraph` of a `CheckMatrix`."""
-    if (checks := _check_graph(source)) is None:
+    if (checks := check_graph(source)) is None:
         return as_graph(source, weight)
     if isinstance(weight, str) and weight != "weight":
         raise InputError(f"a check matrix has no weights, so none that are named {weight!r}")
     return checks
 
 
-def _check_graph(source: GraphLike) -> CheckGraph | None:
+def check_graph(source: GraphLike) -> CheckGraph | None:
+    """Return the `CheckGraph` that `source` is or holds, if any."""
     graph = getattr(source, "graph", source)
     return graph if isinstance(graph, CheckGraph) else None
 

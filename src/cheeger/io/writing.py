@@ -9,8 +9,9 @@ from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.types import Label
 from cheeger.io.export import Export
+from cheeger.io.formats.checks import written_format, written_lines
 from cheeger.io.messages import excerpt
-from cheeger.io.objects import GraphLike, as_graph
+from cheeger.io.objects import GraphLike, as_graph, check_graph
 from cheeger.io.registry import Format, format_by_ending, named_format
 from cheeger.io.sink import created
 from cheeger.io.source import ending_of
@@ -32,7 +33,8 @@ def write(
     Parameters
     ----------
     graph
-        Whatever `as_graph` takes.
+        Whatever `as_graph` takes; or a `CheckMatrix`, for ``txt``, ``csv``, ``tsv``, ``mtx`` or
+        ``alist``.
     path
         Its ending gives the format, and a further ``.gz``, ``.bz2`` or ``.xz`` compresses it.
     format
@@ -56,6 +58,11 @@ def write(
     ...     as_graph(f"{folder}/path.gexf").labels
     ('a', 'b', 'c')
     """
+    if (checks := check_graph(graph)) is not None and not attributes:
+        lines = written_lines(checks, written_format(path, format))
+        with created(path) as file:
+            file.writelines(f"{line}\n".encode() for line in lines)
+        return
     graph, chosen = as_graph(graph), writable_format(path, format)
     try:
         if attributes and chosen.name not in _WITH_ATTRIBUTES:

@@ -89,7 +89,11 @@ def confirms(
         credits, limits = graph.restate(ratio, size)
         below = partial(_is_below, problem, ratio)
         near = near_eigenspace and alike and fincke_pohst.search(graph.weights, limits, below)
-        if near.finds(run) if near else any(doll.finds(credits, limits, below, run) for doll in dolls):
+        if (
+            near.finds(run)
+            if near
+            else any(doll.finds(credits, limits, below, run) for doll in dolls)
+        ):
             return False
     return True
 

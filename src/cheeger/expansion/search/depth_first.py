@@ -94,7 +94,19 @@ def start_traversal(
     sides, counters = np.zeros(n, np.uint8), np.zeros(3, np.int64)
     links, spent = ordered.links.weight.copy(), np.zeros(n if len(weights) else 0, np.int32)
     return Traversal(
-        first, prefixes, tilt, limits, sides, pulls, links, weights, excess, spent, nodes, values, counters
+        first,
+        prefixes,
+        tilt,
+        limits,
+        sides,
+        pulls,
+        links,
+        weights,
+        excess,
+        spent,
+        nodes,
+        values,
+        counters,
     )
 
 

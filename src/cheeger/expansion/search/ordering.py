@@ -134,7 +134,18 @@ def order_graph(csr: Csr, steps: Indices, reach: float) -> OrderedGraph:
         least[n, size] = INFINITE
     none, zeros = np.zeros(0, np.uint32), np.zeros(n, np.int32)
     rows = OrderedRows(
-        none, none, none, none, zeros[:0], none, none, zeros, zeros, wide(INFINITE), wide(INFINITE), bool(1)
+        none,
+        none,
+        none,
+        none,
+        zeros[:0],
+        none,
+        none,
+        zeros,
+        zeros,
+        wide(INFINITE),
+        wide(INFINITE),
+        bool(1),
     )
     return OrderedGraph(order, level_steps, links, rows, prices, charges, least, scale, common)
 

@@ -31,7 +31,11 @@ _STEEPEST = 0.9  # of the lightest row: a slope below it keeps the table sharp, 
 
 
 def order_rows(
-    scaled: ScaledGraph, hyperedges: CheckRows | None, reach: float, ratio: float | None, one_way: Indices | None = None
+    scaled: ScaledGraph,
+    hyperedges: CheckRows | None,
+    reach: float,
+    ratio: float | None,
+    one_way: Indices | None = None,
 ) -> OrderedGraph:
     """Prepare to search among the sets that cost less than `reach`.
 
@@ -49,7 +53,9 @@ def order_rows(
         ordered = order_graph(scaled.csr, scaled.steps, reach)
     if one_way is not None:
         moved = np.argsort(ordered.order)[one_way]
-        ordered = ordered._replace(order=one_way, steps=ordered.steps[moved], prices=ordered.prices[moved])
+        ordered = ordered._replace(
+            order=one_way, steps=ordered.steps[moved], prices=ordered.prices[moved]
+        )
     rank = np.argsort(ordered.order)
     lengths = np.append(np.full(len(low), 2), hyperedges.weights)
     levels = rank[np.append(np.column_stack([low, high]), hyperedges.indices)]
@@ -64,7 +70,9 @@ def order_rows(
     symmetric = not (lengths % 2).any()
     most, slope = np.full(n, INFINITE, np.int32), INFINITE
     if ratio is not None:
-        lightest = _STEEPEST * float(costs.min()) * np.count_nonzero(scaled.steps) / scaled.steps.sum()
+        lightest = (
+            _STEEPEST * float(costs.min()) * np.count_nonzero(scaled.steps) / scaled.steps.sum()
+        )
         slope = math.ceil(min(max(ratio * scaled.unit * ordered.scale, lightest), INFINITE))
         if symmetric:  # otherwise a move could make the set the heavier side
             bounds = row_sums(scaled.csr) + hyperdegrees + ratio * scaled.masses

@@ -1,7 +1,9 @@
-"""The entries of a check matrix: from an array, rows of 0s and 1s, Matrix Market or an alist."""
+"""Check matrices as arrays, rows of 0s and 1s, Matrix Market files and alists."""
 
+import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,9 +15,10 @@ from cheeger.core.text import counted
 from cheeger.io.limits import check_vertices
 from cheeger.io.messages import excerpt
 from cheeger.io.options import Options
-from cheeger.io.source import Source
+from cheeger.io.source import Source, ending_of
 
 _FORMATS = ("matrix", "mtx", "alist", "npz")
+_SEPARATORS = {"txt": " ", "matrix": " ", "csv": ",", "tsv": "\t"}
 _ALIST_START = re.compile(rb"\s*(\d+)[ \t]+(\d+)\s*?[\r\n]\s*\d+[ \t]+\d+\s*?[\r\n]\s*([\d \t]*)")
 
 
@@ -168,3 +171,34 @@ def _alist(source: Source, options: Options) -> Entries:
         where = cells.where(int(matched.argmin()))
         raise InputError(f"{where}: this column lists a row that does not list it")
     return Entries((m, n), rows, columns, np.ones(ones), cells.where)
+
+
+def written_format(path: str | os.PathLike[str], format: str | None = None) -> str:
+    """Return the format that is named, or else the path's, or refuse one that we cannot write."""
+    chosen = format or ending_of(path).lstrip(".") or "txt"
+    if chosen not in (*_SEPARATORS, "mtx", "alist"):
+        known = "txt, csv, tsv, mtx or alist"
+        raise InputError(f"cannot write {path}: a check matrix is written as {known}")
+    return chosen
+
+
+def written_lines(graph: CheckGraph, format: str) -> Iterator[str]:
+    """Yield the lines of a file that holds the matrix."""
+    (indptr, indices), m, n = graph.rows, graph.rows.n_rows, graph.n_vertices
+    rows = [indices[start:end] for start, end in pairwise(indptr)]
+    if format == "mtx":
+        yield from ("%%MatrixMarket matrix coordinate pattern general", f"{m} {n} {len(indices)}")
+        yield from (f"{r + 1} {column + 1}" for r, row in enumerate(rows) for column in row)
+    elif format == "alist":
+        by_column = np.arange(m).repeat(graph.rows.weights)[indices.argsort(kind="stable")]
+        halves = np.split(by_column, graph.degrees.astype(int).cumsum())[:n], rows
+        widest = [max(map(len, half), default=0) for half in halves]
+        yield from (f"{n} {m}", f"{widest[0]} {widest[1]}")
+        yield from (" ".join(str(len(ones)) for ones in half) for half in halves)
+        for half, width in zip(halves, widest, strict=True):
+            yield from (
+                " ".join(map(str, np.pad(ones + 1, (0, width - len(ones))))) for ones in half
+            )
+    else:
+        for row in rows:
+            yield _SEPARATORS[format].join(map(str, np.bincount(row, minlength=n).tolist()))

@@ -104,7 +104,10 @@ class IntegerGraph:
             self.most = np.minimum(most, INFINITE).astype(np.int64)
             whole = self._scaled(top * masses.sum()) // bottom
             lightest = self._scaled(min(edges, default=1)) * int(np.count_nonzero(steps)) * 9 // 10
-            self.early, self.slope = whole // 4 + 1, min(max(whole, lightest), _RANGE) // steps.sum()
+            self.early, self.slope = (
+                whole // 4 + 1,
+                min(max(whole, lightest), _RANGE) // steps.sum(),
+            )
 
     def restate(self, ratio: Fraction, size: int | None) -> tuple[Integers, Integers]:
         """Return credits and limits for the cuts below `ratio`, with a side of `size` or any.

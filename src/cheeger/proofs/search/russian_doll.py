@@ -101,7 +101,9 @@ class RussianDoll:
         if (slope := self._slope) is not None:
             _level_off(known, slope)
             most = rows.sums() + slope * steps
-        rules = _Rules(rows, most, INFINITE, steps, True, self._even, INFINITE if slope is None else slope)
+        rules = _Rules(
+            rows, most, INFINITE, steps, True, self._even, INFINITE if slope is None else slope
+        )
         expand = partial(_expand, forward, steps, least, rules)
         limits = np.where(known < INFINITE, known - 1, -INFINITE)
         return Frontier(expand, self._root(level, self._even), limits)
