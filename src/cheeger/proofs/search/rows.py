@@ -9,7 +9,7 @@ from cheeger.core.types import Integers
 from cheeger.proofs.search.integers import LEVEL
 
 
-class Rows(NamedTuple):
+class LevelRows(NamedTuple):
     """Row r has the increasing ``levels[starts[r]:starts[r + 1]]``, and costs its weight if odd.
 
     The rows that hold level v are ``holding[places[v]:places[v + 1]]``.
@@ -22,7 +22,7 @@ class Rows(NamedTuple):
     holding: Integers
 
     @classmethod
-    def of(cls, n: int, rows: list[tuple[list[int], int]]) -> "Rows":
+    def of(cls, n: int, rows: list[tuple[list[int], int]]) -> "LevelRows":
         """Arrange rows, each given as its increasing levels and its weight."""
         lengths = np.array([len(row) for row, _ in rows], np.int64)
         levels = np.array([level for row, _ in rows for level in row], np.int64)
@@ -31,7 +31,7 @@ class Rows(NamedTuple):
         holding = np.arange(len(rows)).repeat(lengths)[levels.argsort()]
         return cls(np.append(0, lengths.cumsum()), levels, weights, places, holding)
 
-    def within(self, first: int) -> "Rows":
+    def within(self, first: int) -> "LevelRows":
         """Return the same rows, of which only those among the levels from `first` on cost."""
         return self._replace(weights=self.weights * (self.levels[self.starts[:-1]] >= first))
 
@@ -42,7 +42,7 @@ class Rows(NamedTuple):
 
 
 @inline_kernel
-def parity(rows: Rows, node: Integers, start: int, end: int) -> int:
+def parity(rows: LevelRows, node: Integers, start: int, end: int) -> int:
     """Return 1 if the set holds an odd number of the decided ``levels[start:end]``, else 0."""
     odd = 0
     for entry in range(start, end):
@@ -51,7 +51,7 @@ def parity(rows: Rows, node: Integers, start: int, end: int) -> int:
 
 
 @inline_kernel
-def tie_last_levels(rows: Rows, node: Integers, ties: Integers) -> int:
+def tie_last_levels(rows: LevelRows, node: Integers, ties: Integers) -> int:
     """Add to `ties` each hyperedge that has only the next level and one more left, as an edge.
 
     If the rest of it is odd, it costs where those two agree: the edge is negative, and its weight
@@ -69,7 +69,7 @@ def tie_last_levels(rows: Rows, node: Integers, ties: Integers) -> int:
 
 
 @inline_kernel
-def is_dominated(rows: Rows, node: Integers, most: Integers) -> bool:
+def is_dominated(rows: LevelRows, node: Integers, most: Integers) -> bool:
     """Say whether a level, in a row that the last decision cut, has over half its `most` cut."""
     last = node[LEVEL] - 1
     for place in range(rows.places[last], rows.places[last + 1]):
@@ -85,7 +85,7 @@ def is_dominated(rows: Rows, node: Integers, most: Integers) -> bool:
 
 
 @inline_kernel
-def decided_cost(rows: Rows, node: Integers) -> int:
+def decided_cost(rows: LevelRows, node: Integers) -> int:
     """Return the cost of the rows that are decided."""
     cost = 0
     for row in range(len(rows.weights)):
@@ -94,7 +94,7 @@ def decided_cost(rows: Rows, node: Integers) -> int:
 
 
 @inline_kernel
-def _cost(rows: Rows, node: Integers, row: int) -> int:
+def _cost(rows: LevelRows, node: Integers, row: int) -> int:
     """Return what a row costs if it is decided, and else 0."""
     start, end = rows.starts[row], rows.starts[row + 1]
     if rows.levels[end - 1] >= node[LEVEL] or rows.weights[row] == 0:

@@ -19,7 +19,7 @@ from cheeger.core.run import Run
 from cheeger.core.types import Integers, Mask
 from cheeger.proofs.search.frontier import TURN, Frontier
 from cheeger.proofs.search.integers import COST, INFINITE, LEVEL, SIZE, IntegerGraph, decide
-from cheeger.proofs.search.rows import Rows, decided_cost, is_dominated, tie_last_levels
+from cheeger.proofs.search.rows import LevelRows, decided_cost, is_dominated, tie_last_levels
 
 _LOOKAHEAD = 0.3  # what an edge to a later vertex counts in the order, beside one to an earlier
 
@@ -31,7 +31,7 @@ class _Rules(NamedTuple):
     `mirrored`, and at the others as far as their `slope` asks.
     """
 
-    rows: Rows
+    rows: LevelRows
     most: Integers
     early: int
     credits: Integers
@@ -64,7 +64,7 @@ class RussianDoll:
             self._alone[rank[row[0]]] += graph.hyperweight * (len(row) == 1)
         if most is not None:
             rows += [([u, v], self._forward[u, v]) for u, v in np.argwhere(self._forward)]
-        self._rows = Rows.of(n, rows)
+        self._rows = LevelRows.of(n, rows)
         # With odd rows a move could make the set the heavier side, which does not count.
         self._most = most[self._order] if most is not None and graph.even else np.full(n, INFINITE)
 
