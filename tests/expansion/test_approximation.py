@@ -8,7 +8,7 @@ from hypothesis import given
 import cheeger
 from cheeger import constant, read
 from cheeger.core.run import Run
-from cheeger.expansion.approximation.cores import ball_core, hub_core, trimmed_core
+from cheeger.expansion.approximation.cores import hub_core, trimmed_core
 from cheeger.expansion.approximation.routing_search import try_core
 from cheeger.expansion.approximation.schedule import Approximation
 from cheeger.expansion.interval import Interval
@@ -113,7 +113,6 @@ def test_a_large_graph_starts_no_step_once_the_time_is_spent(monkeypatch):
     [
         (nx.barabasi_albert_graph(1500, 9, seed=0), lambda at: hub_core(at, 0.3), 1),
         (whiskered(), lambda at: trimmed_core(at, np.arange(414) > 300, 1.3), 1),
-        (grid(60, 60), lambda at: ball_core(at, 1 / 6), 0.15),
     ],
 )
 def test_each_kind_of_core_proves_its_share(graph, choose, share):

@@ -31,6 +31,7 @@ from cheeger.proofs.measures import Measure
 from cheeger.proofs.packing import pack, unpack
 from cheeger.proofs.routing import Routing
 from cheeger.proofs.spectral import Spectral
+from cheeger.proofs.staged_routing import StagedRouting
 from cheeger.proofs.vertex_expansion import FromEdges, shared_capacity
 from tests.expansion.checking import checked
 from tests.oracles import expansion as oracle
@@ -127,7 +128,8 @@ def test_routing(case):
     csr, n = problem.csr, len(problem.masses)
     for found in (
         routed(csr, problem.masses, random),
-        route_all_pairs(csr, problem.masses, Run(), trees=9),
+        route_all_pairs(csr, problem.masses, Run(), passes=9)
+        or routed(csr, problem.masses, random),
     ):
         assert proves(found, problem) <= truth
         for scale in (1e-320, 1e300, random_numbers(random, len(found.amounts))):
@@ -135,6 +137,8 @@ def test_routing(case):
                 amounts = found.amounts * scale
             assert proves(replace(found, amounts=amounts), problem) <= truth
     for _ in range(20):
+        marks = pack(np.packbits(random.random(n + len(csr.indices)) < 0.3))
+        assert proves(StagedRouting((marks,), np.ones(1), np.zeros(1, np.int32)), problem) <= truth
         places = random.integers(0, np.diff(csr.indptr) + 1, n).astype(np.uint8)
         assert proves(Routing((pack(places),), np.ones(1)), problem) <= truth
 
@@ -163,7 +167,7 @@ def test_draining(case):
 def test_size_bounds_hold_for_every_set(graph, seed):
     csr, random = as_graph(graph).csr, np.random.default_rng(seed)
     masses = random.integers(0, 3, len(graph)) + (np.arange(len(graph)) < 2.0) * 1.0
-    routings = [route_all_pairs(csr, masses, Run(), trees=16), routed(csr, masses, random)]
+    routings = [route_all_pairs(csr, masses, Run(), passes=16), routed(csr, masses, random)]
     for certificate in [*routings, spectral(csr, masses)]:
         bound = certificate.by_size(csr, masses, HINTS, Run())
         assert bound.half > 0 or isinstance(certificate, Spectral)
@@ -265,7 +269,7 @@ def test_certificates_survive_storage():
     inner = routed(induced(problem.csr, np.arange(3)), np.ones(3), np.random.default_rng(0))
     for certificate in (
         spectral(problem.csr, problem.masses),
-        route_all_pairs(problem.csr, problem.masses, Run(), trees=9),
+        route_all_pairs(problem.csr, problem.masses, Run(), passes=9),
         replace(drained(problem, [0, 1, 2], 1.0).certificate, inner=inner),
     ):
         stored = from_record(LowerBound, json.loads(json.dumps(to_record(certificate))))

@@ -19,6 +19,7 @@ import sys
 import zlib
 from collections import Counter, defaultdict
 from fractions import Fraction
+from graphlib import TopologicalSorter
 from itertools import accumulate, combinations
 from pathlib import Path
 
@@ -148,6 +149,49 @@ def routing(graph, mass, certificate):
     return sum(amounts) / congestion, theta * sum(mass) / congestion
 
 
+def staged_routing(graph, mass, certificate):
+    """The number b, for a constant. Masses are rounded up, to keep their fractions short."""
+    depths, stored = certificate["depths"], list(map(Fraction, certificate["amounts"]))
+    require(len(depths) == len(stored) and min(stored) >= 0, "the amounts do not fit")
+    final = [after <= depth for depth, after in zip(depths, [*depths[1:], 0], strict=True)]
+    load, stage, grain = Counter(), 0, Fraction(min(m for m in mass if m)) / 2**100
+    for batch in certificate["batches"]:
+        bits = [byte >> (7 - place) & 1 for byte in unpack(batch, "B") for place in range(8)]
+        regions, at = [{v: math.ceil(m / grain) for v, m in enumerate(mass)}], 0
+        while at < len(bits):
+            held, kept, ways = dict(regions[depths[stage]]), [], {}
+            for v in held:
+                kept += [v] * bits[at]
+                ways[v] = {
+                    u: w for at, (u, w) in enumerate(graph.rows[v].items(), at + 1) if bits[at]
+                }
+                at += 1 + len(graph.rows[v])
+            end = next(
+                (s for s in range(stage + 1, len(depths)) if depths[s] <= depths[stage]), None
+            )
+            amount = sum(
+                a
+                for a, is_final in zip(stored[stage:end], final[stage:end], strict=True)
+                if is_final
+            )
+            for v in reversed(list(TopologicalSorter(ways).static_order())):
+                for u, w in ways[v].items():
+                    part = math.ceil(Fraction(held[v] * w) / sum(ways[v].values()))
+                    held[u] += part
+                    load[v, u] += amount * part
+                held[v] *= not ways[v]
+            require(len(kept) == 1 or not final[stage], "a final stage has no single root")
+            regions[depths[stage] + 1 :] = [{v: held.pop(v) for v in kept}]
+            require(not (amount and any(held.values())), "mass is lost")
+            stage, at = stage + 1, -(-at // 8) * 8
+    require(stage == len(depths), "the amounts do not fit")
+    congestion = max((load[u, v] + load[v, u]) * grain / w for u, v, w in graph.edges)
+    return (
+        congestion
+        and sum(a for a, is_final in zip(stored, final, strict=True) if is_final) / congestion
+    )
+
+
 def from_b_and_c(graph, mass, b, c):
     total = Fraction(sum(mass))
     half = total // 2 if all(m.denominator == 1 for m in mass) else total / 2
@@ -190,6 +234,8 @@ def draining(graph, mass, certificate):
         beta = 0
     elif inner["kind"] == "routing":
         beta, _ = routing(graph.induced(core), gathered, inner)
+    elif inner["kind"] == "staged-routing":
+        beta = staged_routing(graph.induced(core), gathered, inner)
     else:
         raise NotImplementedError(inner["kind"])
     return max(0, min(alpha, beta) - deficit / min(m for m in mass if m)) / overload
@@ -213,6 +259,8 @@ def expansion_bound(graph, mass, certificate):
         bound = 2 * min(w for _, _, w in graph.edges) / sum(mass)
     elif certificate["kind"] == "routing":
         bound = from_b_and_c(graph, mass, *routing(graph, mass, certificate))
+    elif certificate["kind"] == "staged-routing":  # a constant's search gives no use for c
+        bound = from_b_and_c(graph, mass, staged_routing(graph, mass, certificate), 0)
     elif certificate["kind"] == "draining":
         bound = draining(graph, mass, certificate)
     else:

@@ -83,13 +83,13 @@ def stored(graph, result, folder):
     return folder / "graph.csv", folder / "result.json"
 
 
-@pytest.mark.parametrize("kind", ["routing", "draining"])
+@pytest.mark.parametrize("kind", ["staged-routing", "draining"])
 @pytest.mark.parametrize(
     ("measure", "unit", "step"),
     [("edge", 1, None), ("edge", 0.1, 2), ("conductance", 1, 2), ("conductance", 0.1, None)],
 )
 def test_fresh_constants_are_valid(kind, measure, unit, step, tmp_path):
-    graph = nx.star_graph(299) if kind == "routing" else nx.windmill_graph(150, 4)
+    graph = nx.star_graph(299) if kind == "staged-routing" else nx.windmill_graph(150, 4)
     n = len(graph)
     nx.add_cycle(graph, range(n, n + 8))
     graph.add_edge(1, n)

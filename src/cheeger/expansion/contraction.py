@@ -6,7 +6,7 @@ import numpy as np
 
 from cheeger.core.types import Indices
 from cheeger.expansion.approximation.routing import Router
-from cheeger.expansion.approximation.routing_search import FIRST_TREES, tree_work
+from cheeger.expansion.approximation.routing_search import FIRST_PASSES, tree_work
 from cheeger.expansion.interval import TOLERANCE, Interval
 from cheeger.linalg.hints import HINTS
 from cheeger.proofs.connectivity import Connectivity
@@ -15,8 +15,8 @@ from cheeger.proofs.routing import Routing
 
 _NEAR = 2  # edges between the bound and the goal: from further, no edge has enough to spare
 _FEW_LEFT, _MOST_LEFT = 0.5, 0.8  # of the vertices: worth searching at once, and at all
-_EARLY_TREES = 512  # with fewer, a routing is too rough to judge by
-_MOST_WORK = 100_000_000  # in the last doubling of the trees
+_EARLY_PASSES = 512  # with fewer, a routing is too rough to judge by
+_MOST_WORK = 100_000_000  # in the last doubling of the passes
 _PATIENCE = 2  # doublings that shrink the graph by less than a fiftieth
 
 
@@ -62,13 +62,13 @@ def _smallest_contraction(interval: Interval) -> tuple[Routing, Indices] | None:
 def _routings(interval: Interval) -> Iterator[Routing]:
     if isinstance(interval.certificate, Routing):
         yield interval.certificate
-    csr, run, trees = interval.problem.csr, interval.run, FIRST_TREES
-    if interval.problem.graph.components[0] > 1 or _EARLY_TREES * tree_work(csr) > _MOST_WORK:
+    csr, run, passes = interval.problem.csr, interval.run, FIRST_PASSES
+    if interval.problem.graph.components[0] > 1 or _EARLY_PASSES * tree_work(csr) > _MOST_WORK:
         return
     router = Router(csr, interval.problem.masses, run.random(*b"contraction"))
-    while trees * tree_work(csr) <= _MOST_WORK and not run.expired:
+    while passes * tree_work(csr) <= _MOST_WORK and not run.expired:
         with np.errstate(all="ignore"):  # with extreme weights, it only finds nothing
-            router.advance(trees, run)
-        if trees >= _EARLY_TREES and router.estimate:
+            router.advance(passes, run)
+        if passes >= _EARLY_PASSES and router.estimate:
             yield router.certificate
-        trees *= 2
+        passes *= 2

@@ -72,13 +72,14 @@ def contraction(
 ) -> Indices:
     """Number the groups of vertices that no cut below `bound` parts."""
     csr, masses = problem.csr, problem.masses
-    routed = for_exact_graph(problem, routing.by_size(csr, masses, hints, run).half)
+    loads = routing.loads(csr, masses, run)
+    routed = for_exact_graph(problem, loads.bound(csr, masses, problem.least_mass).half)
     if not 0 < routed < bound:
         return np.arange(len(masses), dtype=np.int32)
     heaviest = bound * (problem.least_mass or problem.total_mass / 2)
     if (denominator := problem.graph.denominator) is not None:
         heaviest = Fraction(math.ceil(heaviest * denominator) - 1, denominator)
-    shares = edge_shares(csr, routing.loads(csr, masses, run)[0])[1]
+    shares = edge_shares(csr, loads.carried)[1]
     return joined_by_room(csr, shares, heaviest * (1 - routed / bound))
 
 

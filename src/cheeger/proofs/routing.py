@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,12 +12,57 @@ from cheeger.core.kernel import kernel
 from cheeger.core.rounding import EPSILON, TINY, lowered, raised
 from cheeger.core.run import Pacer, Run
 from cheeger.core.types import Csr, Floats, Indices
+from cheeger.proofs.expansion import ExpansionProblem
 from cheeger.proofs.hints import Hints
 from cheeger.proofs.packing import unpack
 from cheeger.proofs.sizes import BoundBySize, SizeBound
 
 BATCH_ENTRIES = 2**20
 """The most entries that a batch of two or more trees may have."""
+
+
+class Loads(NamedTuple):
+    """What a routing comes to. Each number is a sum of terms of one sign.
+
+    Attributes
+    ----------
+    carried
+        What each entry carries out of its row.
+    rooted, amount
+        The amount of the flows to each vertex, and of all.
+    lost
+        The mass that reaches no root, times its amounts.
+    on_the_way, in_adding
+        How often a term may be rounded within one flow, and in adding the flows.
+    """
+
+    carried: Floats
+    rooted: Floats
+    amount: float
+    lost: float
+    on_the_way: int
+    in_adding: int
+
+    def plus(self, other: "Loads") -> "Loads":
+        """Return the loads of two routings together."""
+        with np.errstate(over="ignore"):
+            arrays = self.carried + other.carried, self.rooted + other.rooted
+        roundings = max(self.on_the_way, other.on_the_way), self.in_adding + other.in_adding
+        return Loads(*arrays, self.amount + other.amount, self.lost + other.lost, *roundings)
+
+    def bound(self, csr: Csr, masses: Floats, least_mass: Fraction = Fraction(0)) -> SizeBound:
+        """Return what follows for the cuts with at least `least_mass` on each side."""
+        congestion, roundings = edge_shares(csr, self.carried)[0], self.on_the_way + self.in_adding
+        if not (congestion < np.inf and masses.any() and self.lost < np.inf):
+            return SizeBound()
+        most, half = raised(congestion, roundings), lowered(self.amount, roundings)
+        if self.lost:
+            lost = raised(self.lost, roundings + len(masses) * self.in_adding)
+            return SizeBound(max(half - lost / least_mass, 0) / most) if least_mass else SizeBound()
+        with np.errstate(over="ignore"):
+            spread = lowered((self.rooted[masses > 0] / masses[masses > 0]).min(), roundings)
+            total = lowered(masses.sum(), roundings)
+        return SizeBound(half / most, spread * total / most) if half else SizeBound()
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,35 +83,35 @@ class Routing(BoundBySize):
 
     kind = "routing"
     argument = "routing along trees"
+    needs_connection = False
 
     batches: tuple[str, ...]
     amounts: Floats
 
     def by_size(self, csr: Csr, masses: Floats, hints: Hints, run: Run) -> SizeBound:
-        """Add up the load on every edge. The rows of `csr` must be sorted."""
-        n, amounts = len(masses), self.amounts
-        loads, rooted = self.loads(csr, masses, run)
-        congestion = edge_shares(csr, loads)[0]
-        if not (congestion < np.inf and masses.any()):
-            return SizeBound()
-        # Every load is a sum of terms of one sign, each rounded at most this often.
-        roundings = n + len(amounts) + 4
-        most = raised(congestion, roundings)
-        with np.errstate(over="ignore"):
-            spread = lowered((rooted[masses > 0] / masses[masses > 0]).min(), roundings)
-            half, total = lowered(amounts.sum(), roundings), lowered(masses.sum(), roundings)
-        return SizeBound(half / most, spread * total / most) if half else SizeBound()
+        """Return what the loads show for the cuts of every size."""
+        return self.loads(csr, masses, run).bound(csr, masses)
 
-    def loads(self, csr: Csr, masses: Floats, run: Run) -> tuple[Floats, Floats]:
-        """Return what each entry carries out of its row, and the amount rooted at each vertex."""
-        if self.amounts.ndim != 1 or not len(self.amounts) or not (self.amounts >= 0).all():
-            raise InputError("a routing needs amounts of 0 or more")
+    def loads(self, csr: Csr, masses: Floats, run: Run) -> Loads:
+        """Add up the load on every edge. The rows of `csr` must be sorted."""
+        self._require_amounts()
         loads, rooted, pacer = np.full(len(csr.indices), TINY), np.zeros(len(masses)), Pacer(run)
         for trees, shares in self._unpacked(csr):
             pacer.spend(trees.size)
             if not _add_loads(csr, masses, trees, shares, loads, rooted):
                 raise InputError("the routing holds something other than a spanning tree")
-        return loads, rooted
+        with np.errstate(over="ignore"):
+            amount = float(self.amounts.sum())
+        return Loads(loads, rooted, amount, 0.0, len(masses) + 4, len(self.amounts))
+
+    def _bound(self, problem: ExpansionProblem, hints: Hints, run: Run, /) -> Fraction:
+        csr, masses = problem.csr, problem.masses
+        bound = self.loads(csr, masses, run).bound(csr, masses, problem.least_mass)
+        return Fraction(self.from_sizes(problem, bound).value)
+
+    def _require_amounts(self) -> None:
+        if self.amounts.ndim != 1 or not len(self.amounts) or not (self.amounts >= 0).all():
+            raise InputError("a routing needs amounts of 0 or more")
 
     def _unpacked(self, csr: Csr) -> Iterator[tuple[Indices, Floats]]:
         n, dtype, used = len(csr.indptr) - 1, place_type(csr), 0

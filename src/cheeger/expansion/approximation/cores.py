@@ -1,13 +1,12 @@
-"""Choosing cores to drain into: hubs, a central ball, or all but the tight outlying parts."""
+"""Choosing cores to drain into: hubs, or all but the tight outlying parts."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.core.adjacency import components, hops_from, induced, row_sums
+from cheeger.core.adjacency import components, induced, row_sums
 from cheeger.core.types import Csr, Floats, Indices, Mask
 from cheeger.cuts.flow import max_flow
-from cheeger.cuts.improve import improve_by_flow
 from cheeger.cuts.sweep import prefix_cuts
 from cheeger.expansion.approximation.cut_search import flow_passes
 from cheeger.expansion.interval import Interval
@@ -22,15 +21,12 @@ class Core(NamedTuple):
         The rate to try first, and the rate at which to give up.
     intake
         What a vertex should absorb at most, for each unit of weight that it has inside the core.
-    loose
-        Whether a quick flow is worth more than the fastest one.
     """
 
     vertices: Indices
     rate: float
     floor: float
     intake: float = np.inf
-    loose: bool = False
 
 
 def hub_core(interval: Interval, conductance: float) -> Core | None:
@@ -47,21 +43,6 @@ def hub_core(interval: Interval, conductance: float) -> Core | None:
         return None
     vertices = _largest_piece(csr, np.sort(hubs[: enough.argmax() + 1]))
     return Core(vertices, interval.wanted, max(interval.to_beat, interval.wanted / 2), conductance)
-
-
-def ball_core(interval: Interval, share: float) -> Core:
-    """Return a central ball with this share of the vertices, without its ragged fringe.
-
-    On a mesh, a routing needs as many trees as a bisection has edges. A ball proves only its
-    radius's share of the goal, but with fewer trees, each of them smaller.
-    """
-    csr, masses = interval.problem.csr, interval.problem.masses
-    ball = np.zeros(len(masses), np.bool_)
-    ball[hops_from(csr, _centre(csr)).argsort(kind="stable")[: int(share * len(ball)) + 1]] = True
-    ball = improve_by_flow(csr, np.ones(len(masses)), ball, interval.run, flow_passes(csr))
-    vertices = _largest_piece(csr, np.flatnonzero(ball).astype(np.int32))
-    rate = min(interval.wanted, 0.6 * prefix_cuts(csr, vertices)[-1] / masses.sum())
-    return Core(vertices, rate, 1.5 * interval.to_beat, loose=True)
 
 
 def trimmed_core(interval: Interval, outer: Mask, margin: float) -> Core | None:
@@ -84,17 +65,6 @@ def outer_half(masses: Floats, remoteness: Floats) -> Mask:
     outer = np.zeros(len(masses), np.bool_)
     outer[order[masses[order].cumsum() <= masses.sum() / 2]] = True
     return outer
-
-
-def _centre(csr: Csr) -> int:
-    """Return a vertex near the middle of a few that are far from each other."""
-    nearest = hops_from(csr, 0)
-    squares = np.zeros(len(nearest))
-    for probe in range(4):
-        hops = hops_from(csr, int(nearest.argmax()))
-        nearest = np.minimum(nearest, hops) if probe else hops
-        squares += hops**2.0
-    return int(squares.argmin())
 
 
 def _largest_piece(csr: Csr, vertices: Indices) -> Indices:

@@ -16,7 +16,7 @@ from cheeger.proofs.draining import Draining
 from cheeger.proofs.packing import pack
 
 _ROOM = 1 - 1e-12  # a flow runs this much below a cut's ratio, so that rounding strands nothing
-_LOOSE_ROOM = 0.8
+_EASING = 0.64  # of the rate, after a flow that took too long
 _NEGLIGIBLE = 1e-10
 _MOST_FLOWS = 30
 
@@ -39,12 +39,12 @@ def find_drain(interval: Interval, core: Core) -> Drain | None:
     inside = np.zeros(len(masses), np.bool_)
     inside[core.vertices] = True
     rate, stranded, mirror = _ROOM * core.rate, ~inside, None
-    accurate = interval.problem.integral or core.loose
+    accurate = interval.problem.integral
     for _ in range(_MOST_FLOWS):
         if not (mass := masses[stranded].sum()):
             break
         cut = prefix_cuts(csr, np.flatnonzero(stranded).astype(np.int32))[-1]
-        rate = min(_ROOM * rate, (_LOOSE_ROOM if core.loose else _ROOM) * cut / mass)
+        rate = _ROOM * min(rate, cut / mass)
         if rate <= core.floor or interval.run.expired:
             break
         mirror = mirror_entries(csr) if mirror is None else mirror
@@ -65,7 +65,7 @@ def find_drain(interval: Interval, core: Core) -> Drain | None:
             stranded = flow.stranded
             interval.offer_cut(stranded)
         if not flow.complete:
-            rate *= _LOOSE_ROOM**2
+            rate *= _EASING
     return None
 
 

@@ -1,5 +1,7 @@
-"""Finding routings by multiplicative weights: each tree avoids what earlier ones have loaded."""
+"""Finding routings by multiplicative weights: each pass avoids what earlier ones have loaded."""
 
+import math
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -9,98 +11,124 @@ from cheeger.core.errors import InputError
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices, Mask
 from cheeger.cuts.flow import mirror_entries
-from cheeger.expansion.approximation.shortest_paths import (
-    Metric,
-    TreeBatch,
-    empty_tree,
-    no_statistics,
-    route_batch,
+from cheeger.expansion.approximation.shortest_paths import Metric
+from cheeger.expansion.approximation.stages import (
+    MARKS,
+    PASS_ROOM,
+    STAGES,
+    empty_record,
+    empty_workspace,
+    route_passes,
 )
 from cheeger.proofs.packing import pack
-from cheeger.proofs.routing import BATCH_ENTRIES, Routing, place_type
+from cheeger.proofs.routing import Loads
+from cheeger.proofs.sizes import SizeBound
+from cheeger.proofs.staged_routing import BATCH_MARKS, StagedRouting
 
-MOST_ENTRIES = 2**26
-"""Trees times vertices, in one certificate."""
+MOST_MARKS = 2**29
+"""The bits in one certificate, before they are packed."""
 
-_BATCH_TREES = 16
+_BATCH_PASSES = 16
 _PROBE_EVERY = 4
-_SHORTEST = 1e-13  # of the longest edge: anything less would vanish from a distance
+_WINDOWS = 4  # how many of the latest calls a routing may reach back over
 _LIGHTEST = 1e-60  # of the heaviest edge: this keeps all lengths finite
+# A long step corrects a congested edge sooner, and makes the lengths noisier. It shrinks as the
+# root of the congestion so far.
+_STEP, _LONGEST_STEP = 8.0, 2.5
 
 
-class _Stretch(NamedTuple):
-    """The trees of one call, and their congestion."""
+class _Window(NamedTuple):
+    """The batches since some point, with the loads that their check gave and their size."""
 
-    batches: list[str]
-    amounts: list[float]
-    congestion: Floats
+    batches: list[StagedRouting]
+    loads: Loads
+    marks: int
 
 
 class Router:
-    """A resumable search for a routing on a connected graph.
+    """A resumable search for a routing, which checks each batch of passes as it is made.
+
+    The graph must be connected, unless the cuts to be bounded have `least_mass` on each side.
 
     Attributes
     ----------
-    estimate
-        About what the check of `certificate` will return.
+    bound
+        What the check of `certificate` returns.
     """
 
-    def __init__(self, csr: Csr, masses: Floats, random: np.random.Generator) -> None:
+    def __init__(
+        self,
+        csr: Csr,
+        masses: Floats,
+        random: np.random.Generator,
+        least_mass: Fraction = Fraction(0),
+    ) -> None:
         heaviest, total = csr.weights.max(), masses.sum()
         scaled = csr._replace(weights=np.maximum(csr.weights / heaviest, _LIGHTEST))
         self.metric = Metric(scaled, mirror_entries(csr), masses / total, 1 / scaled.weights)
-        self.estimate = 0.0
-        self._unit, self._random = float(heaviest) / float(total), random
-        self._tree, self._statistics = empty_tree(csr), no_statistics(len(masses))
-        self._degrees, self._place_type = row_sums(scaled), place_type(csr)
-        self._mass_below, self._degree_below = self.metric.masses.cumsum(), self._degrees.cumsum()
-        self._batch_size = max(
-            1, min(_BATCH_TREES, BATCH_ENTRIES // (len(masses) + len(csr.indices) // 4))
-        )
-        self._stretches: list[_Stretch] = []
-        self._step, self._grown, self._best = 2.0, 0, 0
+        self.bound = SizeBound()
+        self._csr, self._masses, self._least_mass, self._random = csr, masses, least_mass, random
+        self._space = empty_workspace(self.metric, least_mass and 1 - float(least_mass) / total)
+        self._degrees, drawn = row_sums(scaled), self.metric.masses
+        if least_mass:  # only the heaviest component can have mass on both sides of every cut
+            component = components(csr)[1]
+            inside = component == np.bincount(component, masses).argmax()
+            self._degrees, drawn = self._degrees * inside, drawn * inside
+        self._mass_below, self._degree_below = drawn.cumsum(), self._degrees.cumsum()
+        self._batch_size = max(1, min(_BATCH_PASSES, BATCH_MARKS // PASS_ROOM // pass_marks(csr)))
+        self._windows: list[_Window] = []
+        self._best: list[StagedRouting] = []
+        self._passes, self._congestion = 0, 0.0  # the latter as the growth of the lengths shows it
+
+    @property
+    def estimate(self) -> float:
+        """The bound on the ratio of the most even cuts."""
+        return float(self.bound.half)
 
     @property
     def remoteness(self) -> Floats:
         """Each vertex's mean distance from the mass. What lies behind a bottleneck is remote."""
-        return self._statistics.remoteness
+        return self._space.remoteness
 
     @property
-    def last_order(self) -> Indices:
-        """The vertices by their distance from the last root."""
-        return self._tree.order
+    def certificate(self) -> StagedRouting:
+        """The best routing so far."""
+        return StagedRouting(
+            tuple(batch.batches[0] for batch in self._best),
+            np.concatenate([batch.amounts for batch in self._best]),
+            np.concatenate([batch.depths for batch in self._best]),
+        )
 
-    @property
-    def certificate(self) -> Routing:
-        """The best routing among the latest trees."""
-        return _joined(self._stretches[self._best :])
+    def start(self, run: Run) -> None:
+        """Make one pass, from the vertex of greatest degree. `remoteness` is then from there."""
+        root, probe = np.array([self._degrees.argmax()]), np.ones(1, np.bool_)
+        self._route(root, probe, np.zeros(1), run, opens=True)
+        self._choose_window()
 
-    def start(self) -> None:
-        """Grow one tree, from the vertex of greatest degree."""
-        self._open_stretch()
-        self._route(np.array([self._degrees.argmax()]), np.zeros(1, np.bool_), np.zeros(1))
-        self._close_stretch()
-
-    def advance(self, trees: int, run: Run) -> None:
-        """Grow so many more trees, from central roots, with a finer step than the last time."""
-        self._open_stretch()
-        while trees > 0 and not run.expired:
-            count = min(trees, self._batch_size)
-            probes = (self._grown + np.arange(count)) % _PROBE_EVERY == 1
-            roots = np.where(probes, self._draw(self._mass_below, count), self._central(count))
-            self._route(roots, probes, np.zeros(count))
-            trees -= count
-        self._close_stretch()
-
-    def advance_from(self, roots: Indices, run: Run) -> None:
-        """Grow a tree from each of `roots`, with an amount in proportion to the root's mass."""
-        self._open_stretch()
-        for start in range(0, len(roots), self._batch_size):
+    def advance(self, passes: int, run: Run) -> None:
+        """Make so many more passes, from central roots."""
+        for done in range(0, passes, self._batch_size):
             if run.expired:
                 break
-            some = roots[start : start + self._batch_size]
-            self._route(some, np.zeros(len(some), np.bool_), self.metric.masses[some])
-        self._close_stretch()
+            count = min(passes - done, self._batch_size)
+            probes = (self._passes + np.arange(count)) % _PROBE_EVERY == 1
+            roots = np.where(probes, self._draw(self._mass_below, count), self._central(count))
+            self._route(roots, probes, np.zeros(count), run, done == 0)
+        self._choose_window()
+
+    def advance_from(self, roots: Indices, run: Run) -> None:
+        """Make a pass to each of `roots`, with an amount in proportion to the root's mass."""
+        for done in range(0, len(roots), self._batch_size):
+            if run.expired:
+                break
+            some = roots[done : done + self._batch_size]
+            probes = np.zeros(len(some), np.bool_)
+            self._route(some, probes, self.metric.masses[some], run, done == 0)
+        self._choose_window()
+
+    @property
+    def _step(self) -> float:
+        return min(_LONGEST_STEP, _STEP / math.sqrt(self._congestion + 1))
 
     def _draw(self, cumulative: Floats, count: int) -> Indices:
         return cumulative.searchsorted((1 - self._random.random(count)) * cumulative[-1])
@@ -111,65 +139,71 @@ class Router:
         entrants = np.arange(16) < 2 ** self._random.integers(0, 5, (count, 1))
         return pool[np.arange(count), np.where(entrants, self.remoteness[pool], np.inf).argmin(1)]
 
-    def _route(self, roots: Indices, probes: Mask, amounts: Floats) -> None:
-        stretch, count = self._stretches[-1], len(roots)
-        if self._grown // _BATCH_TREES != (self._grown + count) // _BATCH_TREES:
+    def _route(self, roots: Indices, probes: Mask, amounts: Floats, run: Run, opens: bool) -> None:
+        """Make a batch of passes, check it, and add it to each window. It may open a new one."""
+        if self._passes // _BATCH_PASSES != (self._passes + len(roots)) // _BATCH_PASSES:
             self._rescale()
-        places = np.empty((count, len(self._degrees)), np.int32)
-        batch = TreeBatch(roots.astype(np.int32), probes, amounts, places, stretch.congestion)
-        route_batch(self.metric, self._tree, batch, self._statistics, self._step)
-        self._grown += count
-        if (used := amounts > 0).any():
-            stretch.batches.append(pack(places.astype(self._place_type)[used]))
-            stretch.amounts.extend(amounts[used])
+        record = empty_record(self._csr, len(roots), int(self._random.integers(1, 2**30)))
+        roots = roots.astype(np.int32)
+        route_passes(self.metric, self._space, record, roots, probes, amounts, self._step)
+        self._passes += len(roots)
+        marks, stages = int(record.counts[MARKS]), record.counts[STAGES]
+        if not stages:
+            return
+        packed = (pack(np.packbits(record.marks[:marks])),)
+        batch = StagedRouting(packed, record.amounts[:stages].copy(), record.depths[:stages].copy())
+        loads = batch.loads(self._csr, self._masses, run.unlimited())
+        if any(window.marks + marks > MOST_MARKS for window in self._windows):
+            self._choose_window()
+        self._windows = [
+            _Window([*window.batches, batch], window.loads.plus(loads), window.marks + marks)
+            for window in self._windows[-_WINDOWS + opens :]
+            if window.marks + marks <= MOST_MARKS
+        ]
+        if opens or not self._windows:
+            self._windows.append(_Window([batch], loads, marks))
 
     def _rescale(self) -> None:
-        """Keep length times weight between `_SHORTEST` and 1."""
+        """Bring the mean of length times weight to 1, and raise the least to a share of that.
+
+        An edge that had become far shorter could be overloaded for long before that showed.
+        """
         lengths, weights = self.metric.lengths, self.metric.csr.weights
         lengths *= weights
-        longest = lengths.max()
-        np.maximum(lengths, _SHORTEST * longest, out=lengths)
+        mean = lengths.mean()
+        np.maximum(lengths, mean / (20 + 2 * self._congestion), out=lengths)
         lengths /= weights
-        lengths /= longest
-        self._statistics.rescale(1 / longest)
+        lengths /= mean
+        self._space.rescale(1 / mean)
+        self._congestion += max(math.log(mean), 0) / self._step
 
-    def _open_stretch(self) -> None:
-        fresh = _Stretch([], [], np.zeros(len(self.metric.lengths)))
-        self._stretches = [*self._stretches[-2:], fresh]
-
-    def _close_stretch(self) -> None:
-        """Choose how far back the routing reaches: early trees were grown on worse lengths."""
-        self._step = max(0.2, 0.8 * self._step)
-        congestion, amounts = np.zeros(len(self.metric.lengths)), []
-        self.estimate, self._best = 0.0, 0
-        for first in reversed(range(len(self._stretches))):
-            congestion += self._stretches[first].congestion
-            amounts += self._stretches[first].amounts
-            if amounts and (not self.estimate or len(amounts) * len(self._degrees) <= MOST_ENTRIES):
-                estimate = self._unit * sum(amounts) / max(congestion.max(), 1e-300)
-                if estimate > self.estimate * 1.001:
-                    self.estimate, self._best = estimate, first
+    def _choose_window(self) -> None:
+        """Choose how far back the routing reaches: early passes were made on worse lengths."""
+        for window in reversed(self._windows):
+            bound = window.loads.bound(self._csr, self._masses, self._least_mass)
+            if not self._best or bound.half > self.bound.half * Fraction(1001, 1000):
+                self.bound, self._best = bound, window.batches
 
 
-def _joined(stretches: list[_Stretch]) -> Routing:
-    batches = tuple(batch for stretch in stretches for batch in stretch.batches)
-    return Routing(batches, np.concatenate([stretch.amounts for stretch in stretches]))
+def pass_marks(csr: Csr) -> int:
+    """Return the marks of one stage on the whole graph."""
+    return len(csr.indptr) + len(csr.indices) + 8
 
 
-def route_all_pairs(csr: Csr, masses: Floats, run: Run, trees: int = 2048) -> Routing | None:
-    """Route between all pairs of a connected graph, with about `trees` trees or one a vertex.
+def route_all_pairs(csr: Csr, masses: Floats, run: Run, passes: int = 2048) -> StagedRouting | None:
+    """Route between all pairs of a connected graph, in about so many passes or one a vertex.
 
-    It proves twice the ratio for tiny sets as for halves. If the time or `MOST_ENTRIES` allow
-    only some of the roots, it proves one ratio for all sizes. If they allow none, return None.
+    It proves twice the ratio for tiny sets as for halves. If the time or `MOST_MARKS` allow only
+    some of the roots, it proves one ratio for all sizes. If they allow none, return None.
     """
     if components(csr)[0] != 1:
         raise InputError("a routing needs a connected graph")
     random = run.random()
     router, sources = Router(csr, masses, random), np.flatnonzero(masses).astype(np.int32)
-    passes, best = max(1, trees // len(sources)), None
-    for repeats in [passes // 8, passes // 4, passes // 2] if passes >= 8 else [passes]:
+    turns, best = max(1, passes // len(sources)), None
+    for repeats in [turns // 8, turns // 4, turns // 2] if turns >= 8 else [turns]:
         roots = np.concatenate([random.permutation(sources) for _ in range(repeats)])
-        router.advance_from(roots[: max(1, MOST_ENTRIES // len(masses))], run)
-        if router.estimate and not (best and run.expired):
+        router.advance_from(roots[: max(1, MOST_MARKS // pass_marks(csr))], run)
+        if router.bound.half and not (best and run.expired):
             best = router.certificate
     return best

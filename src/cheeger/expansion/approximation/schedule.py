@@ -10,26 +10,27 @@ from cheeger.core.adjacency import row_sums
 from cheeger.core.errors import ConvergenceError
 from cheeger.core.run import Run
 from cheeger.core.tasks import task_map
-from cheeger.cuts.sweep import best_prefix
+from cheeger.cuts.sweep import sweep_cut
 from cheeger.cuts.whiskers import best_whisker
 from cheeger.expansion.approximation.cores import Core
 from cheeger.expansion.approximation.cut_search import CutSearch
 from cheeger.expansion.approximation.draining import find_drain
-from cheeger.expansion.approximation.rounds import Rounds, Step
+from cheeger.expansion.approximation.rounds import Rounds, Step, can_route
 from cheeger.expansion.approximation.routing import Router
+from cheeger.expansion.approximation.routing_search import offer_routing
 from cheeger.expansion.interval import Interval
 
-_SMALL = 400_000  # entries: up to here, a tree or a flow that proves little costs little
+_SMALL = 400_000  # entries: up to here, a pass or a flow that proves little costs little
 _WORTH_THREADS = 2_000  # entries
 _CHECKING_SHARE, _MOST_CHECKING = 0.12, 2.5  # of the time, and seconds: kept for the last check
 
 
 class Approximation:
-    """Narrows the interval of a connected graph's edge expansion or conductance."""
+    """Narrows the interval of an edge expansion, a conductance or a bisection."""
 
     def __init__(self, interval: Interval) -> None:
         self._interval = interval
-        self._step_seconds = 0.0  # what the first tree took: no later step can be cut shorter
+        self._step_seconds = 0.0  # what the first pass took: no later step can be cut shorter
 
     def start(self) -> None:
         """Find quick cuts and a first positive bound.
@@ -37,12 +38,13 @@ class Approximation:
         The cuts come even if the time is spent. So does the bound, unless the graph is large.
         """
         interval, run = self._interval, self._interval.run
-        if interval.problem.graph.components[0] > 1:
-            return
+        steps: list[Step] = [_whisker]
+        steps += [_one_pass] if may_start(interval) and can_route(interval.problem) else []
         started = run.elapsed
-        _take(interval, [_whisker, _one_tree] if may_start(interval) else [_whisker], run, True)
+        _take(interval, steps, run, True)
         self._step_seconds = run.elapsed - started
-        _take(interval, [_drain_to_vertex], self._working(0))
+        if interval.problem.graph.components[0] == 1:
+            _take(interval, [_drain_to_vertex], self._working(0))
 
     def run(self, rounds: int | None = None) -> None:
         """Go on in rounds, each with twice the effort of the last.
@@ -54,20 +56,14 @@ class Approximation:
         working = self._working(min(_CHECKING_SHARE * interval.run.remaining, _MOST_CHECKING))
         if interval.settled or working.expired:
             return
-        if interval.problem.graph.components[0] > 1:
-            search = CutSearch(interval.problem, working.random())
-            _take(interval, [partial(search.advance, births=64)], working)
-            return
-        plan, quiet_rounds = Rounds(interval.problem, interval.run), 0
+        plan = Rounds(interval.problem, interval.run)
         _take(interval, [plan.first_core], working)
-        _take(interval, plan.opening_steps(), working)
+        _take(interval, plan.opening_steps(interval), working)
         for _ in itertools.count() if rounds is None else range(rounds):
-            if interval.settled or (quiet_rounds >= 3 and plan.exhausted) or working.expired:
+            if interval.settled or plan.exhausted or working.expired:
                 return
-            upper = interval.upper
             _take(interval, plan.next_steps(interval), working)
             _take(interval, [plan.trim], working)
-            quiet_rounds = quiet_rounds + 1 if 1000 * interval.upper > 999 * upper else 0
 
     def _working(self, checking: float) -> Run:
         """Return a run that ends early by `checking` seconds, or by what cannot be cut short."""
@@ -98,12 +94,12 @@ def _whisker(interval: Interval) -> None:
     interval.offer_cut(best_whisker(problem.csr, problem.masses, _busiest(interval)))
 
 
-def _one_tree(interval: Interval) -> None:
+def _one_pass(interval: Interval) -> None:
     csr, masses = interval.problem.csr, interval.problem.masses
-    router = Router(csr, masses, interval.run.random())
-    router.start()
-    interval.offer_cut(best_prefix(csr, masses, router.last_order).side)
-    interval.offer_certificate(router.certificate)
+    router = Router(csr, masses, interval.run.random(), interval.problem.least_mass)
+    router.start(interval.run)
+    interval.offer_cut(sweep_cut(csr, masses, router.remoteness).side)
+    offer_routing(interval, router)
 
 
 def _drain_to_vertex(interval: Interval) -> None:

@@ -1,5 +1,10 @@
 """Finding the spectral certificate."""
 
+from contextlib import suppress
+
+import numpy as np
+
+from cheeger.core.adjacency import hops_from, row_of_entries
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats
 from cheeger.linalg.eigen import Eigenpairs, lowest_eigenpairs
@@ -16,7 +21,9 @@ _CHEAP_WORK = 1e7  # products: up to here, accuracy is worth more than the time 
 
 def find_spectral(csr: Csr, masses: Floats, run: Run) -> tuple[Spectral, SizeBound]:
     """Return the spectral certificate of a connected graph in which two vertices have mass."""
-    estimate = rough_eigenpairs(csr, masses, 1, run.share(0.6)).values[0]
+    estimate = 0.0
+    with suppress(np.linalg.LinAlgError):  # subnormal weights
+        estimate = rough_eigenpairs(csr, masses, 1, run.share(0.6)).values[0]
     return certify_estimate(csr, masses, estimate, run)
 
 
@@ -24,6 +31,13 @@ def rough_eigenpairs(csr: Csr, masses: Floats, count: int, run: Run) -> Eigenpai
     """Return up to `count` of the lowest eigenpairs, as accurately as the graph's size warrants."""
     count, tolerance = (1, _ROUGH) if _large(csr) else (count, 1e-5)
     return lowest_eigenpairs(csr, count, masses, tol=tolerance, run=run.share(threads=1))
+
+
+def gap_ceiling(csr: Csr, masses: Floats) -> float:
+    """Return about the most that λ₂ can be: the Rayleigh quotient of the hops from a far vertex."""
+    hops = hops_from(csr, int(hops_from(csr, 0).argmax()))
+    crossing = csr.weights[hops[row_of_entries(csr)] < hops[csr.indices]].sum()
+    return float(crossing / (masses * (hops - np.average(hops, weights=masses)) ** 2).sum())
 
 
 def certify_estimate(

@@ -11,7 +11,6 @@ from cheeger.core.result import circumstances
 from cheeger.core.rounding import round_down, round_up
 from cheeger.core.run import Listener, Run
 from cheeger.core.types import Weight
-from cheeger.expansion.approximation.routing import MOST_ENTRIES
 from cheeger.expansion.demands.concurrent_flow import FlowSearch
 from cheeger.expansion.demands.cut_search import BestCut
 from cheeger.expansion.demands.result import SparsestCut, saturated_edges, stated_cut
@@ -23,6 +22,7 @@ from cheeger.proofs.demands import DemandProblem, Lengths, Loading
 from cheeger.proofs.search import separations
 
 _GAP = 1e-4  # of the throughput, at which the flow is good enough
+_MOST_ENTRIES = 2**25  # in a routing, past which no more are added: it keeps the check short
 _MOST_PASSES = 600
 _ROUTING_SHARE = 0.8  # of the time: the rest is for the checks, and for proving the cut
 _SWEEP_WORK = 2_000_000  # entries in the sweeps from all roots together
@@ -104,7 +104,7 @@ def _route(problem: DemandProblem, search: FlowSearch, best: BestCut, run: Run) 
     for count in range(1, _MOST_PASSES + 1):
         search.advance(run)
         run.report("routing the demands", search.throughput, round_up(best.value))
-        done = search.gap < _GAP or search.entries > MOST_ENTRIES // 2
+        done = search.gap < _GAP or search.entries > _MOST_ENTRIES
         if done or count.bit_count() == 1:
             for root in random.choice(problem.roots, sweeps, replace=False):
                 best.sweep(search.distances(root))
