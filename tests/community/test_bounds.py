@@ -1,7 +1,7 @@
 import json
 from dataclasses import replace
 from fractions import Fraction
-from functools import cache
+from unittest.mock import patch
 
 import networkx as nx
 import numpy as np
@@ -10,9 +10,9 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import cheeger
-from cheeger.community.bounds import strategy
-from cheeger.community.bounds.dual_ascent import ascend
-from cheeger.community.bounds.semidefinite import relax
+from cheeger.community.bounds import dual_ascent, strategy
+from cheeger.community.bounds.branch_and_cut import Case, as_proof
+from cheeger.community.bounds.dual_ascent import Ascent, SemidefiniteAscent
 from cheeger.core.run import Run
 from cheeger.linalg.eigen import lowest_eigenpairs
 from cheeger.linalg.hints import HINTS
@@ -21,11 +21,9 @@ from cheeger.proofs.modularity import ModularityProblem
 from cheeger.proofs.modularity_blocks import ModularityCertificate, Reduction, condensed
 from cheeger.proofs.modularity_linear import LinearProof, Multipliers, limits, rows_of
 from cheeger.proofs.modularity_semidefinite import SemidefiniteProof
+from tests.community.problems import LIMITS, RESOLUTIONS, problems
 from tests.oracles import community as oracle
 from tests.strategies import HUGE, INTEGERS, UNIT, graphs
-
-RESOLUTIONS = st.sampled_from([1, 1, 0.3, 2.5])
-LIMITS = st.sampled_from([None, None, 1, 2, 3])
 
 
 @given(graphs(max_size=7) | graphs(max_size=6, weights=[HUGE]), RESOLUTIONS, LIMITS)
@@ -38,42 +36,6 @@ def test_the_optimum_lies_between_the_partition_and_the_bound(graph, resolution,
     if found.exact:
         assert oracle.modularity(graph, found.communities, resolution) == best
     assert cheeger.verify(graph, found)
-
-
-@st.composite
-def problems(draw, graphs):
-    """A problem of any objective, and its optimum from the definition, over all partitions."""
-    graph, resolution, most = draw(graphs), Fraction(str(draw(RESOLUTIONS))), draw(LIMITS)
-    potts, kind = draw(st.booleans()), draw(st.sampled_from(["plain", "directed", "bipartite"]))
-    left = {v for v in graph if draw(st.booleans())}
-    source = nx.DiGraph() if kind == "directed" else nx.Graph()
-    source.add_nodes_from(graph)
-    arcs = []
-    for u, v, weight in graph.edges(data="weight", default=1):
-        ways = [(u, v), (v, u)]
-        if kind == "directed":
-            ways = set(draw(st.sampled_from([ways[:1], ways[1:], ways])))
-        elif kind == "bipartite":
-            ways = [(a, b) for a, b in ways if a in left and b not in left]
-        source.add_edges_from(ways, weight=weight)
-        arcs += [(a, b, Fraction(weight)) for a, b in ways]
-    total = sum(weight for *_, weight in arcs)
-
-    @cache
-    def worth(part):
-        inside = sum(w for u, v, w in arcs if u in part and v in part)
-        if not potts:
-            out, into = (sum(arc[2] for arc in arcs if arc[end] in part) for end in (0, 1))
-            return inside - resolution * out * into / (total or 1)
-        ours = len(left.intersection(part))
-        pairs = ours * (len(part) - ours) if kind == "bipartite" else len(part) ** 2
-        return inside - resolution * pairs
-
-    allowed = (p for p in oracle.partitions(list(graph)) if len(p) <= (most or len(graph)))
-    best = max(sum(worth(tuple(part)) for part in parts) for parts in allowed) / (total or 1)
-    ours = cheeger.as_graph(source)
-    side = np.array([v in left for v in ours.canonical_labels]) if kind == "bipartite" else None
-    return ModularityProblem(ours, resolution, most, potts, kind == "directed", side), best
 
 
 @given(problems(graphs(max_size=7, weights=[UNIT, INTEGERS])))
@@ -102,13 +64,18 @@ def test_each_proof_is_sound_however_poor_or_forged(posed, seed):
     stars[0, 0] = -1
     forged = Multipliers(np.arange(4, dtype=np.int32), rng.normal(0, 0.02, 4))
     masses = block.volumes + (block.volumes == 0)
+    semidefinite, case, root = SemidefiniteAscent(block), Case(), Case()
+    with patch.object(dual_ascent, "_MOST_ROUNDS", 3):
+        semidefinite.tighten(case, Run(), lambda: None)
+        Ascent(block).tighten(root, Run(), lambda: None)
     proofs = [
         SpectralProof(lowest_eigenpairs(block.csr, 1, masses, run=Run()).values[0]),
         SpectralProof(5.0),
         SpectralProof(rng.uniform(0, 2), randomised=True),
-        relax(block, Run()),
+        semidefinite.proof(case),
+        SemidefiniteProof(np.zeros(n), np.zeros(n * (n - 1) // 2), stars, forged.weights),
         SemidefiniteProof(rng.normal(0, 0.1, n), rng.normal(0, 0.1, n * (n - 1) // 2)),
-        ascend(block, Run(), lambda: None),
+        as_proof(root, nudged=False),
         LinearProof(stars, np.array([0, -1, -1]), (forged, forged)),
         LinearProof(stars, np.array([0, 0, -1, -1, -1]), (forged,) * 3, nudged=True),
     ]
@@ -157,6 +124,7 @@ def test_real_weights_can_be_proved_optimal():
 def test_a_bound_verifies_where_the_eigenvalues_round_differently(monkeypatch):
     graph, rng = nx.gnp_random_graph(35, 0.5, seed=1), np.random.default_rng(0)
     nx.set_edge_attributes(graph, {edge: rng.uniform(1, 2) for edge in graph.edges}, "weight")
+    monkeypatch.setattr(dual_ascent, "_MOST_ROUNDS", 20)
     for stage in ("_ascent", "_branching"):
         monkeypatch.setattr(strategy._BlockSearch, stage, lambda self: None)
     found = cheeger.communities(graph, "fast", bound=True)
@@ -188,11 +156,45 @@ def test_the_weighted_barbell(data):
     assert found.modularity == pytest.approx(Fraction(29, 62))
 
 
-def test_a_graph_too_large_for_pairs_gets_the_spectral_bound(monkeypatch):
-    monkeypatch.setattr(strategy, "LARGEST_DENSE", 500)
-    graph = nx.hypercube_graph(10)
+def test_the_ascent_can_branch_to_the_optimum(monkeypatch):
+    graph = nx.wheel_graph(10)
+    by_simplex = cheeger.communities(graph, bound=True, time_limit=None)
+    for name in ("_TINY", "_ALWAYS_SIMPLEX", "_LARGEST_SIMPLEX"):
+        monkeypatch.setattr(strategy, name, 0)
+    monkeypatch.setattr(strategy, "_GENERATIONS", 1)
+    monkeypatch.setattr(strategy, "_NARROW", 1)
+    monkeypatch.setattr(strategy, "_VERY_NARROW", 1)
     found = cheeger.communities(graph, "fast", bound=True, time_limit=None)
-    assert found.modularity < found.upper < 1 - 2 / 10 + 0.01
+    assert len(found.certificate.proofs[0][1].leaves) > 1
+    assert (found.exact, found.upper) == (True, by_simplex.upper)
+    assert cheeger.verify(graph, found)
+
+
+def test_stars_and_the_semidefinite_matrix_beat_either_alone():
+    problem, run = ModularityProblem(cheeger.as_graph(nx.gnp_random_graph(40, 0.4, seed=1))), Run()
+    block = Reduction(problem).block(0, np.zeros(40, np.int32))
+    ascent, case, linear = SemidefiniteAscent(block), Case(), Case()
+    ascent.tighten(case, run, lambda: None)
+    Ascent(block).tighten(linear, run, lambda: None)
+    proof = ascent.proof(case)
+    excess = proof.check(block, HINTS, run).value
+    assert excess == pytest.approx(case.excess)
+    assert excess < min(linear.excess, replace(proof, stars=None).check(block, HINTS, run).value)
+
+
+def test_the_least_of_a_blocks_proofs_counts(petersen):
+    graph, found = petersen
+    proofs = (*found.certificate.proofs, (0, SpectralProof(0.1)))
+    assert cheeger.verify(
+        graph, replace(found, certificate=replace(found.certificate, proofs=proofs))
+    )
+
+
+def test_a_case_in_a_block_with_no_pair_is_refused():
+    problem, none = ModularityProblem(cheeger.as_graph(nx.path_graph(2))), np.empty(0, np.int32)
+    proof = LinearProof(none, np.array([0, -1, -1]), (Multipliers(none, np.empty(0)),) * 2)
+    with pytest.raises(cheeger.InputError, match="pair that its block lacks"):
+        ModularityCertificate(np.zeros(1, np.int32), ((0, proof),)).check(problem, HINTS, Run())
 
 
 @pytest.fixture(scope="module")

@@ -370,7 +370,8 @@ def modularity_bound(graph, gamma, limit, certificate):
     blocks = parts_of(0 if limit else first[group[0]] for group in groups)
     require(all(0 <= block < len(blocks) for block, _ in certificate["proofs"]), "no such block")
     scale = math.lcm(*(w.denominator for w in graph.weights))
-    unit = Fraction(math.gcd(*(int(w * scale) for w in graph.weights)), scale)
+    arcs = [w for row in graph.rows for w in row.values()] + [2 * w for w in graph.loops]
+    unit = Fraction(math.gcd(*(int(w * scale) for w in arcs)), scale)
     step = 2 * unit**2 / (gamma.denominator * total**2)
     sums = 0 if graph.whole and sum(graph.weights) < 2**52 else 2 * len(graph.edges) + graph.n
     excesses, anchored = 0, defaultdict(list)

@@ -128,7 +128,9 @@ class Reduction:
         degrees = np.asarray(np.bincount(self.group, graph.degrees), np.float64)
         self.out = self.into = degrees / self.total
         if not problem.by_degree:
-            self.out, self.into = (np.bincount(self.group, part) for part in problem.shares)
+            self.out, self.into = (
+                np.asarray(np.bincount(self.group, part), np.float64) for part in problem.shares
+            )
         self.volumes = self.out * self.total * (problem.side is None) if problem.potts else degrees
         # At most one vertex of a group has edges that leave it, so no two edges merge.
         low, high, weights = to_pairs(graph.csr)
@@ -198,7 +200,13 @@ class BlockProof(Certificate):
     @classmethod
     def import_members(cls) -> None:
         """Import every kind of proof, since a stored result may hold any."""
-        from cheeger.proofs import leakage, modularity_linear, modularity_semidefinite  # noqa: F401
+        from cheeger.proofs import (  # noqa: F401
+            leakage,
+            modularity_hubs,
+            modularity_linear,
+            modularity_low_rank,
+            modularity_semidefinite,
+        )
 
     @abstractmethod
     def check(self, block: ModularityBlock, hints: Hints, run: Run, /) -> Bound:
@@ -224,7 +232,10 @@ class ModularityCertificate(Certificate):
         if not all(0 <= number < len(reduction.sizes) for number, _ in self.proofs):
             raise InputError("the certificate names a block that the graph lacks")
         anchor = reduction.within_blocks(self.anchor)
-        proved = {b: p.check(reduction.block(b, anchor), hints, run) for b, p in self.proofs}
+        proved: dict[int, Bound] = {}
+        for number, proof in self.proofs:
+            bound = proof.check(reduction.block(number, anchor), hints, run)
+            proved[number] = min(proved.get(number, bound), bound, key=lambda one: one.value)
         return total_bound(reduction, anchor, proved)
 
 

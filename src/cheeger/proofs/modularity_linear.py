@@ -107,7 +107,7 @@ class LinearProof(BlockProof):
             raise InputError("the linear certificate has the wrong size")
         gains, anchored = nudged_gains(block, nudge(block) if self.nudged else 0.0)
         rows = rows_of(stars, block.size)
-        if self.splits.max(initial=0) >= max(len(gains), 1):
+        if self.splits.max(initial=-1) >= len(gains):
             raise InputError("a case names a pair that its block lacks")
         # A pair that loses, and is in no inequality or case, is best left apart.
         used = gains > 0

@@ -1,166 +1,115 @@
-"""Branch and cut: HiGHS solves each case's linear relaxation, and its dual becomes a leaf."""
+"""Branch and cut: a relaxation is solved for each case, and its dual becomes a leaf."""
 
 import heapq
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import count
 
 import numpy as np
 from numpy.random import Generator
 
-from cheeger.community.bounds.separation import WIDTH, fresh, violated_crowds, violated_stars
+from cheeger.community.bounds.separation import WIDTH, star_keys
+from cheeger.community.search.ensemble import best_of, evolve, scored
 from cheeger.community.search.leiden import cycle
 from cheeger.community.search.objective import Objective
 from cheeger.core.run import Run
 from cheeger.core.types import Floats, Indices
 from cheeger.cuts.coarsening import Level, renumber
-from cheeger.linalg.programs import LinearProgram, SolverStatus
 from cheeger.proofs.modularity_blocks import ModularityBlock, symmetric
-from cheeger.proofs.modularity_linear import (
-    LinearProof,
-    Multipliers,
-    limits,
-    nudge,
-    nudged_gains,
-    rows_of,
-)
+from cheeger.proofs.modularity_linear import LinearProof, Multipliers
+
+VIOLATION = 1e-4
+"""How far x must be from a limit, or from 0 and 1, for that to count."""
 
 _MOST_CASES = 4000
-_LARGEST_COST = 1e4  # puts the solver's absolute tolerances far below any step
-_VIOLATION = 1e-4
-_NEW_PER_VERTEX = 8
-_LEAST_PROGRESS = 0.02  # of the excess, for a round of cuts to earn another
+_MOST_MULTIPLIERS = 1_200_000  # in all the leaves, which are most of the certificate
 
 
 @dataclass
-class _Case:
-    """Some pairs held apart or together, with the best multipliers known for that."""
+class Case:
+    """Some pairs held apart or together, with the best weights of stars known for that.
 
-    fixed: dict[int, int]
-    excess: float
-    multipliers: Multipliers
+    A relaxation may leave its last `x`, from which the children start.
+    """
+
+    fixed: dict[int, int] = field(default_factory=dict)
+    excess: float = np.inf
+    stars: Indices = field(default_factory=lambda: np.empty((0, WIDTH), np.int32))
+    weights: Floats = field(default_factory=lambda: np.empty(0))
+    x: Floats | None = None
     pair: int = -1
-    children: tuple["_Case", ...] = ()
-
-
-class _StarProgram:
-    """The linear program of a block, whose rows are some of all the stars found so far."""
-
-    def __init__(self, block: ModularityBlock, run: Run) -> None:
-        self.block, self.run = block, run
-        self.gains, self.anchored = nudged_gains(block, nudge(block))
-        self.scale = _LARGEST_COST / max(np.abs(self.gains).max(), 1e-290)
-        self.program = LinearProgram(-self.scale * self.gains, 0, 1)
-        self.limit = block.limit if block.limit < block.size else 0
-        self.stars = np.empty((0, max(WIDTH, self.limit + 2)), np.int32)
-        self.active = np.empty(0, np.int32)
-        self.closed = max(0.999 * block.step, nudge(block) * len(self.gains))
-
-    def add(self, stars: Indices) -> None:
-        """Make rows of some stars."""
-        stars = self._widened(stars)
-        self.active = np.append(
-            self.active, len(self.stars) + np.arange(len(stars), dtype=np.int32)
-        )
-        self.stars = np.vstack([self.stars, stars])
-        self.program.add_rows(rows_of(stars, self.block.size), upper=limits(stars, self.limit))
-
-    def tighten(self, case: _Case) -> Floats | None:
-        """Lower the excess of `case` by rounds of cuts. Return the last x, unless it is settled."""
-        self.program.set_bounds(list(case.fixed), *[list(case.fixed.values())] * 2)
-        previous, x = np.inf, None
-        while not self.run.expired:
-            x, duals, _, status = self.program.solve(self.run)
-            excess = -self.program.bound(duals) / self.scale - self.anchored
-            if excess < case.excess:
-                used = duals < 0
-                case.excess = excess
-                case.multipliers = Multipliers(self.active[used], -duals[used] / self.scale)
-            if case.excess < self.closed or status is not SolverStatus.OPTIMAL:
-                x = None
-                break
-            stalled = excess > (1 - _LEAST_PROGRESS) * previous
-            if (stalled and _doubt(x).max() > _VIOLATION) or not len(new := self._violated(x)):
-                break
-            if not stalled:
-                slack = self.program.row_upper - np.asarray(self.program.matrix @ x) > 0.1
-                self.program.remove_rows(slack)
-                self.active = self.active[~slack]
-            self.add(new)
-            previous = excess
-        self.program.set_bounds(list(case.fixed), 0, 1)
-        return x
-
-    def _violated(self, x: Floats) -> Indices:
-        n = self.block.size
-        matrix, everyone = symmetric(x, n), np.ones((n, n), np.bool_)
-        stars, violations = violated_stars(matrix, everyone, _VIOLATION, WIDTH - 1, self.run)
-        stars = self._widened(stars)
-        if self.limit:
-            crowds, by = violated_crowds(matrix, self.limit, _VIOLATION)
-            stars, violations = np.vstack([stars, crowds]), np.append(violations, by)
-        return fresh(stars, violations, self.stars[self.active], _NEW_PER_VERTEX * n)
-
-    def _widened(self, stars: Indices) -> Indices:
-        missing = self.stars.shape[1] - stars.shape[1]
-        return np.pad(stars, ((0, 0), (0, missing)), constant_values=-1)
+    children: tuple["Case", ...] = ()
 
 
 def branch(
-    block: ModularityBlock, stars: Indices, rng: Generator, run: Run, report: Callable[[], None]
-) -> LinearProof | Indices:
-    """Return a tree of cases that starts from `stars`, or a partition that beats the anchor."""
-    relaxation, numbers = _StarProgram(block, run), count(1)
-    relaxation.add(stars)
-    root = _Case({}, np.inf, Multipliers(np.empty(0, np.int32), np.empty(0)))
-    level = Level(block.csr, block.volumes)
-    objective = Objective(block.total, block.resolution, block.limit)
-    waiting, gains = [(-root.excess, 0, root)], block.coefficients()
+    block: ModularityBlock,
+    root: Case,
+    tighten: Callable[[Case], Floats | None],
+    rng: Generator,
+    run: Run,
+) -> Indices | None:
+    """Grow a tree of cases under `root`, until a partition turns up that beats the anchor.
+
+    `tighten` lowers the excess of a case, and returns the relaxation's x unless that settles it.
+    """
+    gains, numbers = np.abs(block.coefficients()), count(1)
+    waiting, stored = [(-root.excess, 0, root)], len(root.weights)
     for _ in range(_MOST_CASES):
-        if not waiting or run.expired:
+        if not waiting or stored > _MOST_MULTIPLIERS or run.expired:
             break
         case = heapq.heappop(waiting)[2]
-        report()
-        if (x := relaxation.tighten(case)) is None:
-            continue
-        # Put each vertex with the first that it is mostly with, and improve that if it is allowed.
-        mostly = symmetric(x, block.size) + np.eye(block.size) > 0.5
-        rounded = mostly.argmax(axis=1).astype(np.int32)
-        if renumber(rounded) <= (block.limit or block.size):
-            for found in (cycle(level, rounded, objective, rng, run), rounded):
-                moved = block._replace(anchor=found).together() - block.together()
-                if gains @ moved > block.rounding:
-                    return found
-        if _doubt(x).max() > _VIOLATION:
-            case.pair = int(
-                (_doubt(x) * (np.abs(relaxation.gains) + 1 / relaxation.scale)).argmax()
-            )
-            case.children = tuple(
-                _Case(case.fixed | {case.pair: side}, case.excess, case.multipliers)
-                for side in (0, 1)
-            )
-            for child in case.children:
+        stored -= len(case.weights)
+        x = tighten(case)
+        stored += len(case.weights)
+        if x is not None and (found := better_partition(block, x, rng, run)) is not None:
+            return found
+        if x is not None and doubt(x).any():
+            pair = int((doubt(x) * (gains + 1e-4 * gains.max())).argmax())
+            children = tuple(replace(case, fixed=case.fixed | {pair: side}) for side in (0, 1))
+            case.pair, case.children, stored = pair, children, stored + len(case.weights)
+            for child in children:
                 heapq.heappush(waiting, (-child.excess, next(numbers), child))
-    return _as_proof(root, relaxation.stars)
+        case.x = None
+    return None
 
 
-def _doubt(x: Floats) -> Floats:
+def better_partition(
+    block: ModularityBlock, x: Floats, rng: Generator, run: Run, generations: int = 0
+) -> Indices | None:
+    """Round x, improve that, and recombine for some `generations`. Return what beats the anchor."""
+    level = Level(block.csr, block.total * np.column_stack([block.out, block.into]))
+    objective = Objective(block.total, block.resolution, block.limit)
+    # Put each vertex with the first that it is mostly with.
+    mostly = symmetric(x, block.size) + np.eye(block.size) > 0.5
+    found, rounded = [block.anchor], mostly.argmax(axis=1).astype(np.int32)
+    if renumber(rounded) <= (block.limit or block.size):
+        found += [rounded, cycle(level, rounded, objective, rng, run)]
+    if generations:
+        start = best_of([scored(level, community, objective, run) for community in found])
+        found.append(evolve(level, start, objective, rng, run, generations).community)
+    gains, anchored = block.coefficients(), block.together()
+    leads = [gains @ (block._replace(anchor=one).together() - anchored) for one in found]
+    return found[int(np.argmax(leads))] if max(leads) > block.rounding else None
+
+
+def doubt(x: Floats) -> Floats:
     """Return how far each pair is from decided."""
-    doubt = np.minimum(x, 1 - x)
-    return np.where(doubt > _VIOLATION, doubt, 0)
+    distance = np.minimum(x, 1 - x)
+    return np.where(distance > VIOLATION, distance, 0)
 
 
-def _as_proof(root: _Case, stars: Indices) -> LinearProof:
-    """List the tree in preorder, with only the stars that its leaves use."""
+def as_proof(root: Case, nudged: bool) -> LinearProof:
+    """List the tree in preorder, with each star of its leaves once."""
     splits, leaves, pending = [], [], [root]
     while pending:
         case = pending.pop()
         splits.append(case.pair)
         pending += reversed(case.children)
         if not case.children:
-            leaves.append(case.multipliers)
-    used = np.unique(np.concatenate([leaf.rows for leaf in leaves]))
-    renumbered = (
-        Multipliers(used.searchsorted(m.rows).astype(np.int32), m.weights) for m in leaves
-    )
-    return LinearProof(stars[used], np.array(splits), tuple(renumbered), nudged=True)
+            leaves.append(case)
+    stars = np.vstack([leaf.stars for leaf in leaves])
+    stars = stars[:, : 1 + np.count_nonzero((stars[:, 1:] >= 0).any(axis=0))]
+    _, firsts, places = np.unique(star_keys(stars), return_index=True, return_inverse=True)
+    rows = np.split(places.astype(np.int32), np.cumsum([len(leaf.weights) for leaf in leaves[:-1]]))
+    multipliers = tuple(map(Multipliers, rows, (leaf.weights for leaf in leaves)))
+    return LinearProof(stars[firsts], np.array(splits), multipliers, nudged)

@@ -1,7 +1,8 @@
-"""The linear relaxation by a first-order method, for blocks too large for the simplex method.
+"""The linear and semidefinite relaxations, by a first-order method.
 
 It is the proximal method of multipliers, with one multiplier improved at a time. Inequalities join
-when violated, and leave when their multiplier is zero.
+when violated, and leave when their multiplier is zero. The semidefinite matrix, if there is one,
+takes a projected gradient step between sweeps.
 """
 
 from collections.abc import Callable
@@ -10,21 +11,26 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import vstack
 
+from cheeger.community.bounds.branch_and_cut import Case
 from cheeger.community.bounds.separation import WIDTH, fresh, violated_stars
 from cheeger.core.kernel import kernel
 from cheeger.core.run import Run
-from cheeger.core.types import Csr, Floats
-from cheeger.proofs.modularity_blocks import ModularityBlock, symmetric
-from cheeger.proofs.modularity_linear import LinearProof, Multipliers, rows_of
+from cheeger.core.types import Csr, Floats, Indices
+from cheeger.proofs.modularity_blocks import ModularityBlock, condensed, symmetric
+from cheeger.proofs.modularity_linear import rows_of
+from cheeger.proofs.modularity_semidefinite import SemidefiniteProof
 
 _MOST_ROUNDS = 400
 _MOVES = 8  # of the centre, in a round
 _SWEEPS = 2  # before each move
 _MOST_NEW = 500_000  # inequalities in a round
 _ROUNDS_PER_LEAF = 25  # small stars converge faster, and large ones end lower
-_MOST_ENTRIES = 20_000_000
-_PATIENCE, _LEAST_PROGRESS = 10, 0.01  # stop when so many rounds close so little of the gap
+_MOST_STARS = 700_000  # beyond which none join: they are most of the certificate
+_PATIENCE, _LEAST_PROGRESS = 15, 0.01  # stop when so many rounds close so little of the gap
 _FIRST_REACH, _GROWTH, _GROWING_ROUNDS = 0.05, 1.05, 100
+# Every so many rounds, if it takes no more work than this, any vertex may be a leaf of a star.
+_WIDE_EVERY, _WIDE_WORK = 5, 1e8
+_VIOLATION, _WIDE_VIOLATION = 0.01, 0.002
 
 
 class _ProximalPoint(NamedTuple):
@@ -34,49 +40,119 @@ class _ProximalPoint(NamedTuple):
     reach: Floats
 
 
-def ascend(block: ModularityBlock, run: Run, report: Callable[[], None]) -> LinearProof:
-    """Return the best multipliers reached, and call `report` after each round."""
-    n, gains, centre = block.size, block.coefficients(), block.together()
-    anchored, eligible = gains @ centre, symmetric(gains, n) > 0
-    reach = _FIRST_REACH / (np.abs(gains) + np.abs(gains).mean() + 1e-290)
-    point = _ProximalPoint(centre + reach * gains, reach)
-    stars, weights = np.empty((0, WIDTH), np.int32), np.empty(0)
-    rows, best, history = rows_of(stars, n), (stars, weights), [np.inf]
-    while len(history) <= _MOST_ROUNDS and not (_settled(history, block) or run.expired):
-        if rows.nnz < _MOST_ENTRIES:
-            x = symmetric(point.unclipped.clip(0, 1), n)
-            leaves = min(WIDTH - 1, 3 + len(history) // _ROUNDS_PER_LEAF)
-            found = violated_stars(x, eligible, 0.01, leaves, run)
+class Ascent:
+    """The linear relaxation of a block. Its steps lengthen from round to round, across cases."""
+
+    def __init__(self, block: ModularityBlock) -> None:
+        self.block, self.gains, self.rounds = block, block.coefficients(), 0
+        self.anchored, self.gaining = (
+            self.gains @ block.together(),
+            symmetric(self.gains, block.size) > 0,
+        )
+        self.reach = _FIRST_REACH / (np.abs(self.gains) + np.abs(self.gains).mean() + 1e-290)
+
+    def tighten(self, case: Case, run: Run, report: Callable[[], None]) -> Floats | None:
+        """Lower the excess of `case`. Return the last x, unless the case is settled."""
+        block, stars, weights = self.block, case.stars, case.weights.copy()
+        case.x = centre = block.together() if case.x is None else case.x.copy()
+        fixed, sides = list(case.fixed), np.array(list(case.fixed.values()))
+        rows, history = rows_of(stars, block.size), list[float]()
+        while True:
+            constant, left = self._offset()
+            left = left - rows.T @ weights
+            held = left[fixed] @ sides - np.maximum(left[fixed], 0).sum()
+            excess = constant + weights.sum() + left[left > 0].sum() + held - self.anchored
+            if excess < case.excess:
+                self._keep(case, excess, stars, weights)
+            history.append(min([excess, *history[-1:]]))
+            if case.excess < max(0.99 * block.step, block.rounding):
+                return None
+            if self._stalled(history, float(self.gains @ centre - self.anchored)) or run.expired:
+                return centre
+            report()
+            self.rounds += 1
+            self.reach *= _GROWTH if self.rounds < _GROWING_ROUNDS else 1
+            point = _ProximalPoint(centre + self.reach * left, self.reach)
+            point.unclipped[fixed] = np.where(sides, np.inf, -np.inf)
+            if len(stars) < _MOST_STARS and len(new := self._violated(point, stars, run)):
+                stars, weights = np.vstack([stars, new]), np.append(weights, np.zeros(len(new)))
+                rows = vstack([rows, rows_of(new, block.size)], format="csr")
+            packed = Csr(rows.indptr.astype(np.int32), rows.indices.astype(np.int32), rows.data)
+            for _ in range(_MOVES):
+                if not run.expired:
+                    self._move(packed, weights, centre, point)
             if run.expired:
-                break
-            new = fresh(*found, stars, _MOST_NEW)
-            stars, weights = np.vstack([stars, new]), np.append(weights, np.zeros(len(new)))
-            rows = vstack([rows, rows_of(new, n)], format="csr")
-        packed = Csr(rows.indptr.astype(np.int32), rows.indices.astype(np.int32), rows.data)
-        for _ in range(_MOVES):
-            if not run.expired:
-                for _ in range(_SWEEPS):
-                    _sweep(packed, weights, point)
-                _move_centre(centre, point)
-        if run.expired:
-            break
-        left = gains - rows.T @ weights
-        kept = np.flatnonzero(weights)
-        stars, weights, rows = stars[kept], weights[kept], rows[kept]
-        excess = weights.sum() + left[left > 0].sum() - anchored
-        if excess < history[-1]:
-            best = stars, weights.copy()
-        history.append(min(excess, history[-1]))
-        report()
-        reach *= _GROWTH if len(history) < _GROWING_ROUNDS else 1
-        point = _ProximalPoint(centre + reach * left, reach)
-    everyone = Multipliers(np.arange(len(best[0]), dtype=np.int32), best[1])
-    return LinearProof(best[0], np.array([-1]), (everyone,))
+                return centre
+            kept = np.flatnonzero(weights)
+            stars, weights, rows = stars[kept], weights[kept], rows[kept]
+
+    def _offset(self) -> tuple[float, Floats]:
+        """Return the constant and the gains to which the stars are added."""
+        return 0.0, self.gains
+
+    def _keep(self, case: Case, excess: float, stars: Indices, weights: Floats) -> None:
+        case.excess, case.stars, case.weights = excess, stars, weights.copy()
+
+    def _move(self, rows: Csr, weights: Floats, centre: Floats, point: _ProximalPoint) -> None:
+        for _ in range(_SWEEPS):
+            _sweep(rows, weights, point)
+        _move_centre(centre, point)
+
+    def _violated(self, point: _ProximalPoint, known: Indices, run: Run) -> Indices:
+        x = symmetric(point.unclipped.clip(0, 1), self.block.size)
+        leaves = min(WIDTH - 1, 3 + self.rounds // _ROUNDS_PER_LEAF)
+        due = self.rounds >= _ROUNDS_PER_LEAF and self.rounds % _WIDE_EVERY == 0
+        wide = due and np.square((x > _WIDE_VIOLATION).sum(axis=1)).sum() < _WIDE_WORK
+        least = _WIDE_VIOLATION if wide else _VIOLATION
+        found = violated_stars(x, self.gaining | wide, least, leaves, run)
+        return known[:0] if run.expired else fresh(*found, known, _MOST_NEW)
+
+    @staticmethod
+    def _stalled(history: list[float], reached: float) -> bool:
+        """Wait longer while x gains far less than the excess, which is then no limit."""
+        patience = _PATIENCE * (1 if reached > history[-1] / 2 else 3)
+        slow = len(history) > patience and history[-1] > (1 - _LEAST_PROGRESS) * history[-patience]
+        return slow or len(history) > _MOST_ROUNDS
 
 
-def _settled(history: list[float], block: ModularityBlock) -> bool:
-    stalled = len(history) > _PATIENCE and history[-1] > (1 - _LEAST_PROGRESS) * history[-_PATIENCE]
-    return stalled or history[-1] < max(block.step / 2, block.rounding)
+class SemidefiniteAscent(Ascent):
+    """Also X − J/k is semidefinite, which adds much where communities are weak."""
+
+    def __init__(self, block: ModularityBlock) -> None:
+        super().__init__(block)
+        # The reach of a pair must be a product over its ends, for the projection to respect it.
+        shares = block.out + block.into
+        roots = np.maximum(shares / shares.mean(), 1e-3) ** 0.25
+        self.stretch, self.best = np.outer(roots, roots), np.zeros((block.size, block.size))
+        self.reach = (
+            _FIRST_REACH / (np.abs(self.gains).mean() + 1e-290) / condensed(self.stretch) ** 2
+        )
+        self.matrix, self.rounds = self.best, _ROUNDS_PER_LEAF
+        self.gaining[:] = True
+
+    def proof(self, case: Case) -> SemidefiniteProof:
+        """Return the proof of the excess that `tighten` left in `case`."""
+        matrix = self.best.diagonal().copy(), condensed(self.best)
+        return SemidefiniteProof(*matrix, case.stars, case.weights)
+
+    def _offset(self) -> tuple[float, Floats]:
+        constant = self.matrix.trace() - self.matrix.sum() / (self.block.limit or np.inf)
+        return constant, self.gains + 2 * condensed(self.matrix)
+
+    def _keep(self, case: Case, excess: float, stars: Indices, weights: Floats) -> None:
+        super()._keep(case, excess, stars, weights)
+        self.best = self.matrix
+
+    def _move(self, rows: Csr, weights: Floats, centre: Floats, point: _ProximalPoint) -> None:
+        n, step = self.block.size, 1 / (2 * self.reach[0] * self.stretch[0, 1] ** 2)
+        slope = (
+            symmetric(point.unclipped.clip(0, 1), n) + np.eye(n) - 1 / (self.block.limit or np.inf)
+        )
+        values, vectors = np.linalg.eigh(self.matrix / self.stretch - step * slope * self.stretch)
+        factor = vectors[:, values > 0] * np.sqrt(values[values > 0])
+        last, self.matrix = self.matrix, factor @ factor.T * self.stretch
+        point.unclipped[:] += 2 * self.reach * condensed(self.matrix - last)
+        super()._move(rows, weights, centre, point)
 
 
 @kernel

@@ -15,7 +15,7 @@ _CROWDS_PER_VERTEX = 6
 _STARS_PER_CENTRE = 300
 
 
-def _keys(stars: Indices) -> Integers:
+def star_keys(stars: Indices) -> Integers:
     """Hash each star, whatever the order of its leaves. A collision only loses an inequality."""
     codes = np.random.default_rng(0).integers(2**62, size=stars.max(initial=0) + 2)
     return codes[stars] @ np.append(3, np.ones(stars.shape[1] - 1, np.int64))
@@ -98,7 +98,7 @@ def violated_crowds(x: Floats, most_communities: int, least: float) -> tuple[Ind
 def fresh(stars: Indices, violations: Floats, known: Indices, most: int) -> Indices:
     """Return the `most` violated of the distinct stars that are not `known`."""
     both = np.vstack([known, stars])
-    firsts = np.unique(_keys(both), return_index=True)[1] - len(known)
+    firsts = np.unique(star_keys(both), return_index=True)[1] - len(known)
     firsts = np.sort(firsts[firsts >= 0])
     if len(firsts) <= most:
         return stars[firsts]

@@ -1,19 +1,26 @@
 """Which bounds to try on each block, and for how long."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from fractions import Fraction
 from functools import partial
+from itertools import chain
 
 import numpy as np
 from numpy.random import Generator
 
-from cheeger.community.bounds.branch_and_cut import branch
-from cheeger.community.bounds.dual_ascent import ascend
-from cheeger.community.bounds.semidefinite import relax
-from cheeger.community.bounds.separation import WIDTH
+from cheeger.community.bounds.branch_and_cut import Case, as_proof, better_partition, branch
+from cheeger.community.bounds.dual_ascent import Ascent, SemidefiniteAscent
+from cheeger.community.bounds.hubs import gather_at_hubs
+from cheeger.community.bounds.low_rank import raise_rank
+from cheeger.community.bounds.race import Attempt, race
+from cheeger.community.bounds.simplex import StarProgram
 from cheeger.community.search.objective import posed, score
 from cheeger.core.run import Run
 from cheeger.core.types import Indices
 from cheeger.cuts.coarsening import project
+from cheeger.linalg.blas import algebra_threads
 from cheeger.linalg.eigen import lowest_eigenpairs
 from cheeger.linalg.hints import HINTS
 from cheeger.proofs.bound import Bound
@@ -28,16 +35,20 @@ from cheeger.proofs.modularity_blocks import (
     bound_without_blocks,
     total_bound,
 )
-from cheeger.proofs.modularity_linear import LinearProof
+from cheeger.proofs.modularity_linear import nudge
 from cheeger.proofs.second_eigenvalue import SecondEigenvalue
 
 _TINY = 30  # vertices: go straight to branching
-_ALWAYS_BRANCHED, _LARGEST_BRANCHED = 70, 260
+_ALWAYS_SIMPLEX, _LARGEST_SIMPLEX = 70, 260
 _LARGEST_SEMIDEFINITE = 600
-_NARROW = 0.02  # of the block's share of the volume: branching may close a gap like this
+# Of the block's share of the volume: gaps that branching may close, and that it should soon close.
+_NARROW, _VERY_NARROW = 0.02, 0.003
+_FOR_SMALL_BLOCKS = 0.2  # of the time, at least
+_GENERATIONS = 80  # in search of a better anchor, which take about as long as the ascent
 _NEGLIGIBLE = 1e-200  # an excess this small is left as it is: its terms would underflow
 _PORTABLE = 1e-9  # another machine's check rounds differently, and must still reach the bound
-_SOLVING = 0.9  # of a stage's time; the rest is for checking what it found
+_RANGE = 1e12  # the race needs a penalty within this factor of 1, for single precision
+_SOLVING, _RACING = 0.9, 0.95  # of a stage's time; the rest is for checking what it found
 
 
 def prove(
@@ -65,14 +76,24 @@ def prove(
     upper, waiting, proofs, bounds = value + plain.sum(), plain[unsettled].sum(), [], {}
 
     def report(others: float, excess: float) -> None:
-        run.report("bounding", value, others + excess)
+        if run.watched and math.isfinite(value + others + excess):
+            interval = (float(problem.quality(Fraction(end))) for end in (value, others + excess))
+            run.report("bounding", *interval)
 
-    for number in unsettled.tolist():
-        if upper < enough or run.expired:
-            break
-        share = 1 if number == unsettled[-1] else np.clip(plain[number] / waiting, 0.3, 0.8)
+    # A large block uses all the time that it is given, so it waits for the others.
+    numbers, early = unsettled.tolist(), run
+    if numbers and reduction.sizes[numbers[0]] > _LARGEST_SEMIDEFINITE:
+        early = run.share(max(_FOR_SMALL_BLOCKS, 1 - plain[numbers[0]] / waiting))
+        numbers.append(numbers.pop(0))
+        waiting -= plain[numbers[-1]]
+    for number in numbers:
+        own = run if number == numbers[-1] else early
+        if upper < enough or own.expired:
+            continue
+        if number != numbers[-1]:
+            own = own.share(np.clip(plain[number] / waiting, 0.3, 0.8))
         block, others = reduction.block(number, anchor), upper - plain[number]
-        search = _BlockSearch(block, plain[number], rng, run.share(share), partial(report, others))
+        search = _BlockSearch(block, plain[number], rng, own, partial(report, others))
         search.narrow(enough - others)
         upper, waiting = others + search.excess, waiting - plain[number]
         if search.block is not block:
@@ -99,13 +120,29 @@ class _BlockSearch:
         self.block, self.excess, self.rng, self.run = block, excess, rng, run
         self.best: tuple[BlockProof, Bound] | None = None
         self._report: Callable[[], None] = lambda: report(self.excess)
-        self._stars, self._narrow = np.empty((0, WIDTH), np.int32), False
+        self.enough = 0.0
+        self._root = Case()
+        self._linear: Ascent | None = None
 
     def narrow(self, enough: float) -> None:
         """Try each bound that fits, cheapest first, until the excess is nil or below `enough`."""
-        stages = [self._spectral, self._ascent, self._semidefinite, self._branching]
-        for stage in stages[-1:] if self.block.size <= _TINY else stages:
-            if self.excess > max(0.999 * self.block.step, enough) and not self.run.expired:
+        self.enough = max(0.999 * self.block.step, enough)
+        if self.block.size <= _TINY:
+            self._try(self._branching)
+            return
+        self._try(self._spectral)
+        # From here the products are small, and threads would only make their rounding vary.
+        with algebra_threads(self.run.share(threads=1)):
+            if self.block.size <= _LARGEST_SEMIDEFINITE:
+                self._try(self._ascent, self._semidefinite, self._branching)
+            elif self.block.size <= LARGEST_DENSE:
+                self._try(self._ascent_beside_race)
+            else:
+                self._try(self._race_alone)
+
+    def _try(self, *stages: Callable[[], None]) -> None:
+        for stage in stages:
+            if self.excess > self.enough and not self.run.expired:
                 stage()
 
     def _offer(self, proof: BlockProof, bound: Bound | None = None) -> float:
@@ -130,27 +167,89 @@ class _BlockSearch:
         self._offer(proof, proof.given(self.block, gap))
 
     def _ascent(self) -> None:
-        if self.block.size <= LARGEST_DENSE:
-            run = self._stage(0.7 if self.block.size <= _LARGEST_SEMIDEFINITE else 0.9)
-            proof = ascend(self.block, run, self._report)
-            if len(proof.stars) or not run.timed_out:  # else it is only the plain bound
-                self._stars = proof.stars
-                self._narrow = self._offer(proof) < _NARROW * self.block.shares.sum()
-
-    def _branches(self) -> bool:
-        return self.block.size <= (_LARGEST_BRANCHED if self._narrow else _ALWAYS_BRANCHED)
+        self._linear = Ascent(self.block)
+        x = self._linear.tighten(self._root, self._stage(0.7), self._report)
+        self._offer(as_proof(self._root, nudged=False))
+        if x is not None and self.block.size > _ALWAYS_SIMPLEX:  # the gap may be the anchor's fault
+            run = self.run.share(0.3, quiet=True)
+            if (found := better_partition(self.block, x, self.rng, run, _GENERATIONS)) is not None:
+                self._move_anchor(found)
 
     def _semidefinite(self) -> None:
-        if self.block.size <= _LARGEST_SEMIDEFINITE and not self._narrow:
-            self._offer(relax(self.block, self._stage(0.3 if self._branches() else 1)))
+        if not self._within(_NARROW if self._suits_simplex() else _VERY_NARROW):
+            ascent, case = SemidefiniteAscent(self.block), Case()
+            ascent.tighten(case, self._stage(0.4 if self._branches() else 0.9), self._report)
+            self._offer(ascent.proof(case))
 
     def _branching(self) -> None:
         while self._branches() and not self.run.expired:
-            outcome = branch(self.block, self._stars, self.rng, self._stage(1), self._report)
-            if isinstance(outcome, LinearProof):
-                self._offer(outcome)
+            run, simplex = self._stage(1), self._suits_simplex()
+            if simplex or self._linear is None:
+                program = StarProgram(self.block, self._root.stars, run)
+                root, tighten = (
+                    Case(stars=program.stars[:0]),
+                    partial(program.tighten, report=self._report),
+                )
+            else:
+                root = replace(self._root)
+                tighten = partial(self._linear.tighten, run=run, report=self._report)
+            if (found := branch(self.block, root, tighten, self.rng, run)) is None:
+                self._offer(as_proof(root, nudged=simplex))
                 return
-            self.block = self.block._replace(anchor=outcome)
-            if self.best is not None:  # its bound was counted from the old anchor
-                proof, self.best, self.excess = self.best[0], None, np.inf
-                self._offer(proof)
+            self._move_anchor(found)
+
+    def _within(self, gap: float) -> bool:
+        return bool(self._root.excess < gap * (self.block.out + self.block.into).sum() / 2)
+
+    def _suits_simplex(self) -> bool:
+        """The ascent is far faster, but knows no limit and cannot settle ties of real weights."""
+        needed = self.block.limit or nudge(self.block)
+        return self.block.size <= (_LARGEST_SIMPLEX if needed else _ALWAYS_SIMPLEX)
+
+    def _branches(self) -> bool:
+        return self.block.size <= _ALWAYS_SIMPLEX or self._within(_NARROW)
+
+    def _move_anchor(self, anchor: Indices) -> None:
+        """Take a better partition, and count every excess from it."""
+        last, self.block = self.block.together(), self.block._replace(anchor=anchor)
+        if self._linear is not None:
+            gain = float(self._linear.gains @ (self.block.together() - last))
+            self._linear.anchored += gain
+            self._root.excess -= gain
+        if self.best is not None:
+            proof, self.best, self.excess = self.best[0], None, np.inf
+            self._offer(proof)
+
+    def _race(self) -> Iterator[Attempt]:
+        """Yield better and better attempts by the methods that list no pairs."""
+        block, run, streams = self.block, self.run.share(_RACING), self.rng.spawn(2)
+        if 1 / _RANGE < block.resolution * block.shares.sum() ** 2 < _RANGE:
+            methods = raise_rank(block, streams[0], run), gather_at_hubs(block, streams[1], run)
+            yield from race(methods, self.excess, self.enough)
+
+    def _race_alone(self) -> None:
+        unchecked = []
+        for attempt in self._race():
+            if attempt.bound is None:
+                unchecked = [attempt]
+                self._report()
+            else:
+                self._offer(attempt.proof(), attempt.bound)
+        self._offer_best(unchecked)
+
+    def _ascent_beside_race(self) -> None:
+        """Give each a thread, since neither is always the better. They report nothing meanwhile."""
+
+        def ascent() -> Iterator[Attempt]:
+            run = self._stage(1 if self.run.threads > 1 else 0.6)
+            Ascent(self.block).tighten(self._root, run, lambda: None)
+            proof = as_proof(self._root, nudged=False)
+            bound = proof.check(self.block, HINTS, run.unlimited())
+            yield Attempt(float(bound.value), lambda: proof, bound)
+
+        self._offer_best(chain(*self.run.map(list, [ascent(), self._race()])))
+
+    def _offer_best(self, attempts: Iterable[Attempt]) -> None:
+        for attempt in sorted(attempts, key=lambda one: one.excess):
+            if attempt.excess < self.excess:
+                self._offer(attempt.proof(), attempt.bound)
