@@ -1,11 +1,15 @@
+import csv
 import json
+import re
 from fractions import Fraction
 
 import networkx as nx
+import numpy as np
 import pytest
 from hypothesis import given, settings
 
 import cheeger
+from cheeger.views.network import community_ties
 from tests.oracles import expansion as oracle
 from tests.strategies import graphs
 
@@ -62,3 +66,36 @@ def test_the_demo_runs_as_text_json_and_figure(cli, tmp_path):
     answer = json.loads(cli("analyze", "--demo", "--json").out)
     assert (answer["n_vertices"], answer["constant"]["upper_fraction"]) == (44, "1/3")
     assert cli("analyze").status == 2
+
+
+def test_no_part_misses_a_set_that_another_found():
+    sizes = [300, 200, 60, 40, 15]
+    chances = np.where(np.eye(5), 12 / np.array(sizes), 0.002).clip(max=1)
+    graph = nx.Graph(nx.stochastic_block_model(sizes, chances, seed=1).edges)
+    analysis = cheeger.analyze(graph, time_limit=0.2)
+    for part, leak in zip(
+        analysis.communities.communities, analysis.leaks.conductance, strict=True
+    ):
+        for band in analysis.bands:
+            assert not band.smallest <= len(part) <= band.largest or band.conductance <= leak + 1e-9
+        if len(part) < len(graph):
+            assert analysis.constant.upper <= cheeger.set_expansion(graph, part)
+    for band in analysis.bands:
+        assert analysis.constant.upper <= cheeger.set_expansion(graph, band.tightest)
+
+
+def test_the_communities_of_a_connected_graph_are_drawn_joined():
+    graph = cheeger.as_graph(nx.path_graph(100))
+    community = np.argsort(np.argsort(np.arange(100) % 2, kind="stable")).astype(np.int32)
+    shown, ties = community_ties(graph, community, np.arange(100) == 0)
+    assert len(shown) < 50
+    assert nx.is_connected(nx.from_numpy_array(ties))
+
+
+def test_the_command_writes_the_membership(cli, tmp_path):
+    (tmp_path / "graph.txt").write_text("a b\nb c\nc a\nc d\nx y\n")
+    run = cli("analyze", tmp_path / "graph.txt", "-o", tmp_path / "members.csv")
+    rows = list(csv.DictReader((tmp_path / "members.csv").read_text().splitlines()))
+    assert [row["vertex"] for row in rows if "outside" in row["side"]] == ["x", "y"]
+    assert rows[4]["community"] == rows[5]["community"] != rows[0]["community"]
+    assert re.search("Its edges? (is|are) [a-d]–[a-d]", run.out)

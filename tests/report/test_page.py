@@ -1,9 +1,14 @@
 """The report in a real browser."""
 
-import base64
+import csv
+import io
 import os
+import queue
 import shutil
-from xml.etree import ElementTree
+import subprocess
+import threading
+from functools import cache
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import networkx as nx
 import pytest
@@ -18,7 +23,23 @@ HOSTILE = [
     "{{ 7*7 }}",
     "a\x00\x1b[0m",
     "東京",
+    "=cmd|'/c calc'!A1",
 ]
+GRAPHS = {
+    "novel": lambda: nx.relabel_nodes(nx.les_miserables_graph(), {"Eponine": "Éponine"}),
+    "hostile": lambda: nx.path_graph(HOSTILE),
+    "large": lambda: nx.disjoint_union(nx.connected_caveman_graph(50, 9), nx.path_graph(4)),
+}
+
+
+@cache
+def analysis(name):
+    return cheeger.analyze(GRAPHS[name](), time_limit=1)
+
+
+@cache
+def report(name):
+    return analysis(name).to_html()
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +54,7 @@ def browser():
 @pytest.fixture
 def visit(browser, tmp_path):
     """Open a graph's report on a phone's screen. Afterwards, nothing may have gone wrong."""
-    page, faults = browser.new_page(viewport={"width": 375, "height": 700}), []
+    page, faults = browser.new_page(viewport={"width": 320, "height": 700}), []
     page.on("console", lambda message: faults.append(message.text))
     page.on("pageerror", faults.append)
     page.on("dialog", faults.append)
@@ -41,8 +62,8 @@ def visit(browser, tmp_path):
         "request", lambda request: request.is_navigation_request() or faults.append(request.url)
     )
 
-    def open_report(graph):
-        cheeger.analyze(graph, time_limit=1).to_html(tmp_path / "report.html")
+    def open_report(name):
+        (tmp_path / "report.html").write_text(report(name), "utf-8")
         page.goto((tmp_path / "report.html").as_uri())
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
@@ -57,24 +78,128 @@ def column(page, table, number=1):
     return page.locator(f"#{table} td:nth-child({number})").all_inner_texts()
 
 
-def test_the_search_narrows_every_table(visit):
-    page = visit(nx.les_miserables_graph())
-    assert column(page, "vertices")[0] == "Valjean"
-    page.fill("#search", "myriel")
-    assert column(page, "vertices") == ["Myriel"]
-    assert len(column(page, "communities")) == 1
+def named(page):
+    return page.locator("#picture text").all_text_contents()
+
+
+def node(page, name):
+    return page.locator("#picture .node", has=page.locator("title", has_text=name)).first
+
+
+def saved(page, table):
+    with page.expect_download() as download:
+        page.click(f"#{table} .save")
+    return list(csv.reader(io.StringIO(download.value.path().read_text("utf-8-sig"))))
+
+
+def test_a_search_or_a_click_marks_a_vertex_and_lists_its_community(visit):
+    page, found = visit("novel"), analysis("novel").communities
+    assert "Valjean" in named(page)
+    for name, choose in (
+        ("Éponine", lambda: page.fill("#search", "EPONINE")),
+        ("Myriel", lambda: node(page, "Myriel").dispatch_event("click")),
+        ("Napoleon", lambda: page.click("#vertices td:text-is('Napoleon')")),
+    ):
+        choose()
+        fellows = found.communities[found.membership[name]]
+        assert page.inner_text("#vertices .marked td") == name
+        assert name in named(page)
+        assert page.locator("#picture .ring").count() == 1
+        assert page.locator("#picture .node:not(.faded)").count() == len(fellows)
+        assert {row[0] for row in saved(page, "vertices")[1:]} == fellows
+        assert column(page, "communities") == [str(found.membership[name])]
+
+
+def test_a_search_puts_an_exact_match_first_and_counts_against_all(visit):
+    page = visit("novel")
+    page.fill("#search", "gillenormand")
+    assert column(page, "vertices") == ["Gillenormand", "MlleGillenormand", "LtGillenormand"]
     page.fill("#search", "nobody")
-    assert column(page, "vertices") == column(page, "communities") == column(page, "cut") == []
+    assert page.inner_text("#vertices .count").startswith("0 of 77")
+    page.emulate_media(media="print")
+    assert "for the search “nobody”" in page.inner_text("#communities h3")
+
+
+def test_a_table_is_seen_whole_sorted_and_saved(visit):
+    page, graph = visit("novel"), GRAPHS["novel"]()
+    page.click("#vertices .more")
+    page.click("#vertices th:has-text('Degree') button")
+    assert column(page, "vertices", 3) == [str(d) for d in sorted(dict(graph.degree).values())]
+    header, *rows = saved(page, "vertices")
+    assert header[2:4] == ["Degree", "Total weight"]
+    assert {row[0]: int(row[3]) for row in rows} == dict(graph.degree(weight="weight"))
+    cut = analysis("novel").constant.cut
+    assert {tuple(row[:2]) for row in saved(page, "cut")[1:]} == set(nx.edge_boundary(graph, cut))
+    least = min(float(row[2]) for row in saved(page, "sets")[1:])
+    assert least == analysis("novel").profile.upper.min()
+
+
+def test_the_picture_zooms_while_its_names_keep_their_size(visit):
+    page = visit("novel")
+
+    def apart():
+        first, second = (node(page, name).bounding_box() for name in ("Valjean", "Myriel"))
+        return abs(complex(first["x"] - second["x"], first["y"] - second["y"]))
+
+    for _ in range(2):
+        before = apart()
+        assert page.locator("#picture text").first.bounding_box()["height"] >= 12
+        page.click("#zoom-in")
+        assert apart() == pytest.approx(1.6 * before, rel=0.15)
 
 
 def test_names_stay_text(visit):
-    page = visit(nx.path_graph(HOSTILE))
-    assert set(column(page, "vertices")) == set(HOSTILE) - {"a\x00\x1b[0m"} | {"a\\x00\\x1b[0m"}
-    picture = base64.b64decode(page.get_attribute(".network img", "src").split(",")[1])
-    assert "$\\frac{$" in "".join(ElementTree.fromstring(picture).itertext())
+    page = visit("hostile")
+    shown = set(HOSTILE) - {"a\x00\x1b[0m"} | {"a\\x00\\x1b[0m"}
+    assert set(column(page, "vertices")) == shown
+    assert set(page.locator("#picture title").all_text_contents()) == shown
+    guarded = {f"'{name}" if name[0] == "=" else name for name in shown}
+    assert {row[0] for row in saved(page, "vertices")[1:]} == guarded
 
 
-def test_a_large_disconnected_graph_is_drawn_as_its_communities(visit):
-    page = visit(nx.disjoint_union(nx.connected_caveman_graph(50, 9), nx.path_graph(4)))
+def test_a_large_graphs_communities_open_and_its_other_components_are_marked(visit):
+    page = visit("large")
     assert "Each circle is a community" in page.inner_text("figcaption")
-    assert "disconnected" in page.inner_text("header")
+    assert "that leaves out 4" in page.inner_text("header")
+    assert "How it is proved" in page.inner_text("main")
+    node(page, "0:").dispatch_event("click")
+    members = set(map(str, analysis("large").communities.communities[0]))
+    assert set(page.locator("#picture title").all_text_contents()) == members
+    page.click("#overview")
+    page.fill("#search", "451")
+    assert set(column(page, "vertices", 4)) == {"outside the analysed component"}
+
+
+def test_the_page_loads_in_firefox(tmp_path):
+    firefox = shutil.which("firefox-esr") or shutil.which("firefox")
+    if firefox is None and not os.environ.get("CHEEGER_NEEDS_BROWSER"):
+        pytest.skip("Firefox is not installed")
+    count = "['.node', 'tbody tr'].map(s => this.contentDocument.querySelectorAll(s).length)"
+    pages = {"/": f"""<iframe src="/report" onload="fetch('/seen/' + {count})">"""}
+    pages["/report"], seen = report("hostile"), queue.Queue()
+
+    class Server(BaseHTTPRequestHandler):
+        def do_GET(self):
+            if self.path.startswith("/seen/"):
+                seen.put(self.path)
+            self.send_response(200)
+            self.send_header("Content-Type", "text/html")
+            self.end_headers()
+            self.wfile.write(pages.get(self.path, "").encode())
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Server) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        # A proxy that is our own server keeps the browser's requests to its maker on this machine.
+        settings = {"type": 1, "no_proxies_on": '""'}
+        for scheme in ("http", "ssl"):
+            settings |= {scheme: '"127.0.0.1"', f"{scheme}_port": server.server_port}
+        lines = (f'user_pref("network.proxy.{name}", {value});' for name, value in settings.items())
+        (tmp_path / "user.js").write_text("\n".join(lines))
+        address = f"http://127.0.0.1:{server.server_port}/"
+        with subprocess.Popen([firefox, "--headless", "--profile", tmp_path, address]) as process:
+            try:
+                nodes, rows = map(int, seen.get(timeout=90).removeprefix("/seen/").split(","))
+            finally:
+                process.terminate()
+                server.shutdown()
+    assert nodes == len(HOSTILE) < rows

@@ -121,9 +121,12 @@ def components(csr: Csr, within: Indices | None = None) -> tuple[int, Indices]:
     return _search(csr, np.arange(n, dtype=np.int32), within)[:2]
 
 
-def hops_from(csr: Csr, root: int) -> Indices:
-    """Return the fewest edges on a path from `root` to each vertex, or -1 if there is none."""
-    return _search(csr, np.array([root], np.int32), None)[2]
+def hops_from(csr: Csr, roots: int | Indices, within: Indices | None = None) -> Indices:
+    """Return the fewest edges to each vertex from the first root that reaches it, or else -1.
+
+    `within` is as for `components`.
+    """
+    return _search(csr, np.array(roots, np.int32, ndmin=1), within)[2]
 
 
 def breadth_first_order(csr: Csr) -> Indices:

@@ -7,13 +7,16 @@ from cheeger.core.errors import ConvergenceError
 from cheeger.core.run import Listener, Run
 from cheeger.core.types import Weight
 from cheeger.expansion.profiles.finding import find_profile
-from cheeger.expansion.questions import Question, answer
+from cheeger.expansion.questions import Question
+from cheeger.expansion.results import conclude
+from cheeger.expansion.strategy import narrow
 from cheeger.io.objects import GraphLike, as_graph
 from cheeger.linalg.spectra import find_spectrum
 from cheeger.proofs.faults import Faults
 from cheeger.proofs.modularity import ModularityProblem
 from cheeger.report.findings import Analysis
-from cheeger.report.sections import Part, studied_part
+from cheeger.report.groups import Leaks, doubling_ranges, tightest
+from cheeger.report.sections import Part, is_studied, studied_part
 from cheeger.sparsifiers.goal import Goal
 from cheeger.sparsifiers.sparsification import find_sparsifier
 
@@ -46,16 +49,25 @@ def analyze(
     with Run(time_limit, progress, seed, threads) as run:
         graph = as_graph(graph, weight)
         core, eigenvalues = studied_part(graph), None
-        weakest = answer(core, Question(), run.stage(Part.CUT, 0.3))
-        stage = run.stage(Part.COMMUNITIES, 0.3)
+        stage = run.stage(Part.COMMUNITIES, 0.25)
         found = find_communities(ModularityProblem(graph), stage, bound=True)
+        known = list(Leaks.of(graph, found).standouts(is_studied(graph)))
+        interval = Question().interval(core, run.stage(Part.CUT, 0.35))
+        for side in known[-1:]:
+            interval.offer_cut(side)
+        narrow(interval)
         stage = run.stage(Part.SPECTRUM, 0.2)
         with suppress(ConvergenceError):
             eigenpairs = find_spectrum(core, _EIGENVALUES, True, 1e-3, stage)
             eigenvalues = eigenpairs.values if eigenpairs.converged else None
         goal = Goal(_SPARSIFIER_ERROR, None, Faults())
         sparse = find_sparsifier(graph, goal, run.stage(Part.EDGES, 0.6))
-        profile = find_profile(core, "conductance", None, run.stage(Part.GROUPS, 1))
+        groups = run.stage(Part.GROUPS, 1)
+        profile = find_profile(core, "conductance", None, groups, known=[*known, interval.side])
+        for sizes in doubling_ranges(len(profile)):  # no part may know a set that another misses
+            if not interval.settled:
+                interval.offer_cut(core.mask(tightest(profile, *sizes)[0].cut))
+        weakest = conclude(core, interval)
     cut_short = {
         Part.CUT: weakest.timed_out,
         Part.COMMUNITIES: found.timed_out,

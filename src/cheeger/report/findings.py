@@ -66,6 +66,7 @@ class Analysis(Sections):
             (cut.measure, cut.terminals, groups.measure, groups.terminals)
             == ("edge", None, "conductance", None)
         ) and found.plain
+        asked &= cut.masses is None and groups.masses is None and not cut.failures
         yield Check("parts", asked, "they are of edge expansion, conductance and plain modularity")
         core = studied_part(graph)
         for part, result, about in (

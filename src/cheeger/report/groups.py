@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,29 +12,47 @@ import numpy as np
 from cheeger.community.results import Communities
 from cheeger.core.adjacency import row_of_entries
 from cheeger.core.graph import Graph
-from cheeger.core.types import Floats, Indices, Integers, Label
-from cheeger.expansion.profiles.result import SizeProfile
+from cheeger.core.types import Floats, Indices, Integers, Label, Mask
+from cheeger.expansion.profiles.result import Entry, SizeProfile
 
 
 class Leaks(NamedTuple):
-    """Each vertex's community, and each community's size and conductance."""
+    """Each vertex's community, and each community's size and conductance in its component."""
 
     community: Indices
     sizes: Integers
     conductance: Floats
+    cuts: Floats
 
     @classmethod
     def of(cls, graph: Graph, found: Communities) -> Leaks:
         """Measure the communities of a graph."""
         community, count = np.zeros(graph.n_vertices, np.int32), found.n_communities
-        community[graph.vertices(found.membership)] = list(found.membership.values())
+        in_order = found.labels is graph.labels
+        community[graph.rank if in_order else graph.vertices(found.membership)] = found.assignment
         own = community[row_of_entries(graph.csr)]
         leaving = own != community[graph.csr.indices]
         cuts = np.bincount(own[leaving], graph.csr.weights[leaving], count)
         volumes = np.bincount(community, graph.degrees, count)
-        lighter = np.minimum(volumes, volumes.sum() - volumes)
+        component, around = graph.components[1], np.zeros(count)
+        around[community] = np.bincount(component, graph.degrees)[component]
+        lighter = np.minimum(volumes, around - volumes)
         conductance = np.divide(cuts, lighter, out=np.zeros(count), where=lighter > 0)
-        return cls(community, np.bincount(community, minlength=count), conductance)
+        return cls(community, np.bincount(community, minlength=count), conductance, cuts)
+
+    def standouts(self, inside: Mask) -> Iterator[Mask]:
+        """Yield the communities of a component that other searches should start from, within it.
+
+        They are the tightest in each range of sizes, and the one of least edge expansion.
+        """
+        community, n = self.community[inside], int(np.count_nonzero(inside))
+        smaller = np.minimum(self.sizes, n - self.sizes)
+        smaller[np.bincount(community, minlength=len(smaller)) != self.sizes] = 0
+        for smallest, largest in doubling_ranges(n // 2):
+            if len(among := np.flatnonzero((smaller >= smallest) & (smaller <= largest))):
+                yield community == among[self.conductance[among].argmin()]
+        if len(among := np.flatnonzero(smaller > 0)):
+            yield community == among[(self.cuts[among] / smaller[among]).argmin()]
 
 
 @dataclass(frozen=True)
@@ -59,15 +78,29 @@ class Band:
     leak: float | None
 
 
+def decimal_ranges(most: int) -> list[tuple[int, int]]:
+    """Return the sizes 2 to 9, 10 to 99, and so on up to `most`."""
+    ranges = ((max(2, 10**power), min(10 ** (power + 1) - 1, most)) for power in range(10))
+    return [(smallest, largest) for smallest, largest in ranges if smallest <= largest]
+
+
+def doubling_ranges(most: int) -> list[tuple[int, int]]:
+    """Return the sizes 1, 2 to 4, 5 to 9, 10 to 19, and so on: each within a decimal range."""
+    firsts = [step * 10**power for power in range(10) for step in (1, 2, 5)]
+    return [(first, min(after - 1, most)) for first, after in pairwise(firsts) if first <= most]
+
+
+def tightest(profile: SizeProfile, smallest: int, largest: int) -> tuple[Entry, float]:
+    """Return the best entry in a range of sizes, and a lower bound for all of them."""
+    best = profile[smallest + int(profile.upper[smallest - 1 : largest].argmin())]
+    return best, float(profile.lower[smallest - 1 : largest].min())
+
+
 def bands(profile: SizeProfile, leaks: Leaks) -> Iterator[Band]:
-    """Yield a band for the sizes 2 to 9, 10 to 99, and so on."""
-    smallest = 2
-    while smallest <= len(profile):
-        largest = min(10 ** len(str(smallest)) - 1, len(profile))
-        best = profile[smallest + int(profile.upper[smallest - 1 : largest].argmin())]
-        lower = float(profile.lower[smallest - 1 : largest].min())
+    """Yield a band for each decimal range of sizes."""
+    for smallest, largest in decimal_ranges(len(profile)):
+        best, lower = tightest(profile, smallest, largest)
         among = np.flatnonzero((leaks.sizes >= smallest) & (leaks.sizes <= largest))
         worst = int(among[leaks.conductance[among].argmax()]) if len(among) else None
         leak = None if worst is None else float(leaks.conductance[worst])
         yield Band(smallest, largest, best.cut, best.upper, lower, worst, leak)
-        smallest = largest + 1

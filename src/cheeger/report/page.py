@@ -6,24 +6,23 @@ import base64
 import io
 import warnings
 from collections.abc import Callable
+from fractions import Fraction
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import matplotlib
-import numpy as np
 from matplotlib.figure import Figure
 
-from cheeger.core.adjacency import to_pairs
-from cheeger.core.rounding import decimal_text
-from cheeger.core.text import listed, printable
-from cheeger.report.sections import Sections
+from cheeger.core.text import printable
+from cheeger.proofs.exhaustive import Exhaustive
+from cheeger.report.page_data import page_data
+from cheeger.report.proof_phrases import explained
+from cheeger.report.sections import Part, Sections
 from cheeger.views.expansion import draw_interval
-from cheeger.views.network import MOST_VERTICES
 from cheeger.views.spectrum import plot_values
 
-_MOST_CUT_EDGES = 20_000
 _STYLE: Any = {"svg.fonttype": "none", "svg.hashsalt": "cheeger", "font.size": 11}
 
 
@@ -33,15 +32,22 @@ def render(analysis: Sections) -> str:
     environment = jinja2.Environment(
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined
     )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.filters |= {"decimal": decimal_text, "listed": listed}
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    searched = [Exhaustive(Fraction(0))] * bool(analysis.profile.searched.any())
     return environment.get_template("page.html").render(
         title=printable(Path(analysis.name).name) or "Network",
         findings=analysis.findings(),
         figures=_figures(analysis),
-        by_community=analysis.n_vertices > MOST_VERTICES,
-        entries=analysis.profile.landmarks(14),
-        data=_tables(analysis),
+        proofs={
+            Part.CUT: explained(analysis.constant.certificate),
+            Part.COMMUNITIES: explained(analysis.communities.certificate),
+            Part.GROUPS: explained(
+                *searched, analysis.profile.for_constant, *analysis.profile.by_size
+            ),
+            Part.EDGES: explained(analysis.sparsifier.certificate)
+            * bool(analysis.sparsifier.epsilon),
+        },
+        data=page_data(analysis),
     )
 
 
@@ -49,7 +55,6 @@ def _figures(analysis: Sections) -> dict[str, str]:
     cut, found = analysis.constant, analysis.communities
     modularity = partial(draw_interval, witness=found.modularity, bound=found.upper or 0.0)
     figures = {
-        "network": _picture(analysis.plot, 6.4, 5.6),
         "cut": _picture(
             partial(
                 draw_interval, witness=float(cut.upper), bound=float(cut.lower), quantity=cut.name
@@ -74,26 +79,3 @@ def _picture(draw: Callable[..., object], width: float, height: float) -> str:
         draw(ax=figure.subplots())
         figure.savefig(file, format="svg", metadata={"Date": None})
     return "data:image/svg+xml;base64," + base64.b64encode(file.getvalue()).decode()
-
-
-def _tables(analysis: Sections) -> dict[str, Any]:
-    """Return what the searchable tables show, with vertices by falling degree."""
-    graph, leaks = analysis.graph, analysis.leaks
-    side = graph.mask(analysis.constant.cut)
-    order = np.argsort(-graph.degrees, kind="stable").astype(np.int32)
-    row = np.argsort(order)
-    low, high, weights = to_pairs(graph.csr)
-    cut = np.flatnonzero(side[low] != side[high])
-    inner, outer = np.where(side[low], [low, high], [high, low])[:, cut[:_MOST_CUT_EDGES]]
-    return {
-        "names": list(map(printable, graph.labels_of(order))),
-        "community": leaks.community[order].tolist(),
-        "degree": graph.degrees[order].tolist(),
-        "inCut": side[order].astype(int).tolist(),
-        "sizes": leaks.sizes.tolist(),
-        "conductance": leaks.conductance.tolist(),
-        "cutSize": len(cut),
-        "cut": list(
-            zip(row[inner].tolist(), row[outer].tolist(), weights[cut].tolist(), strict=False)
-        ),
-    }

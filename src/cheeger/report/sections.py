@@ -8,14 +8,17 @@ from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from cheeger.community.results import Communities
+from cheeger.core.adjacency import row_of_entries
 from cheeger.core.graph import Graph
 from cheeger.core.result import Certified, evidence
 from cheeger.core.rounding import decimal_text
-from cheeger.core.text import counted, listed, printable
-from cheeger.core.types import Floats
+from cheeger.core.text import counted, listed, listed_edges, printable
+from cheeger.core.types import Floats, Indices, Integers, Mask
 from cheeger.expansion.profiles.result import SizeProfile
 from cheeger.expansion.results import Constant
 from cheeger.report.groups import Band, Leaks, bands
@@ -25,6 +28,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _WIDTH = 96
+_SIDES = "the rest", "split off", "outside the analysed component"
 
 
 class Part(StrEnum):
@@ -41,6 +45,12 @@ class Part(StrEnum):
 def studied_part(graph: Graph) -> Graph:
     """Return the largest component, in which cuts are sought, unless that is a lone vertex."""
     return graph.largest_component() if graph.n_edges else graph
+
+
+def is_studied(graph: Graph) -> Mask:
+    """Mark the vertices of the `studied_part`."""
+    component = graph.components[1]
+    return (component == np.bincount(component).argmax()) | (not graph.n_edges)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -83,6 +93,31 @@ class Sections(Certified):
         """The groups that stand out in each range of sizes."""
         return tuple(bands(self.profile, self.leaks))
 
+    @cached_property
+    def sides(self) -> Integers:
+        """For each vertex: 1 if the weakest cut splits it off, 2 if it is outside the component."""
+        return np.where(is_studied(self.graph), self.graph.mask(self.constant.cut), 2)
+
+    @cached_property
+    def cut_edges(self) -> tuple[Indices, Indices, Floats]:
+        """The end that is split off, the other end and the weight of each edge, heaviest first."""
+        csr, side = self.graph.csr, self.sides == 1
+        rows = row_of_entries(csr)
+        cut = np.flatnonzero(side[rows] & ~side[csr.indices])
+        cut = cut[np.argsort(-csr.weights[cut], kind="stable")]
+        return rows[cut], csr.indices[cut], csr.weights[cut]
+
+    def membership_table(self) -> dict[str, Any]:
+        """Return the columns of the page's table of vertices, in the input's order."""
+        graph, rank = self.graph, self.graph.rank
+        return {
+            "vertex": list(map(str, graph.labels)),
+            "community": self.leaks.community[rank],
+            "degree": np.diff(graph.csr.indptr)[rank],
+            "total_weight": graph.degrees[rank],
+            "side": np.array(_SIDES)[self.sides[rank]].tolist(),
+        }
+
     def headline(self) -> str:
         """Return the constant and the communities."""
         return f"{self.constant.headline()}; {self.communities.headline()}"
@@ -91,7 +126,7 @@ class Sections(Certified):
         """Return the sentences of each part."""
         told = {
             Part.INPUT: [*self._tell_input(), *map(printable, self.notices)],
-            Part.CUT: self.constant.describe().splitlines(),
+            Part.CUT: [*self.constant.describe().splitlines(), *self._tell_cut_edges()],
             Part.COMMUNITIES: self.communities.describe().splitlines()[:2],
             Part.GROUPS: list(self._tell_groups()),
             Part.EDGES: self._tell_edges(),
@@ -128,11 +163,19 @@ class Sections(Certified):
         edges = counted(self.n_edges, "weighted edge" if self.graph.weighted else "edge")
         yield f"The graph has {vertices} and {edges}."
         if self.n_components > 1 and self.n_edges:
-            largest = counted(studied_part(self.graph).n_vertices, "vertex", "vertices")
+            outside = int(np.count_nonzero(self.sides == 2))
+            largest = counted(self.n_vertices - outside, "vertex", "vertices")
             yield (
                 f"It is disconnected, in {self.n_components:,} components, so its constant is 0. "
-                f"The cut, groups and spectrum below are those of the largest, with {largest}."
+                f"The cut, groups and spectrum below are those of the largest, with {largest}; "
+                f"that leaves out {outside:,}."
             )
+
+    def _tell_cut_edges(self) -> Iterator[str]:
+        inner, outer = (self.graph.labels_of(ends) for ends in self.cut_edges[:2])
+        if inner:
+            named = listed_edges(list(zip(inner, outer, strict=True)))
+            yield f"Its {'edge is' if len(inner) == 1 else 'edges are'} {named}."
 
     def _tell_groups(self) -> Iterator[str]:
         if not self.bands:

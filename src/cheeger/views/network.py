@@ -95,8 +95,7 @@ def _name_vertices(ax: Axes, graph: Graph, points: Floats, by_importance: Any) -
 
 def _draw_communities(ax: Axes, graph: Graph, community: Indices, side: Mask) -> None:
     sizes, in_cut = np.bincount(community), np.bincount(community, side).astype(int)
-    shown = np.union1d(np.arange(min(len(sizes), _MOST_COMMUNITIES)), in_cut.argmax())
-    ties = _ties_between(graph, community, shown)
+    shown, ties = community_ties(graph, community, side)
     strength = ties / (ties.max() or 1)
     ranks = ties.ravel().argsort().argsort().reshape(ties.shape) / ties.size
     points = place(np.where(ties > 0, 2.5 - 1.5 * ranks**4, 0))
@@ -106,6 +105,10 @@ def _draw_communities(ax: Axes, graph: Graph, community: Indices, side: Mask) ->
         ax, np.stack([points[low], points[high]], axis=1), color=MUTED, linewidths=widths, alpha=0.4
     )
     areas = 150 + 1100 * sizes[shown] / sizes.max() * min(1, 20 / len(shown))
+    for others in points[len(shown) :]:
+        ax.scatter(*others, s=300, color="0.85", zorder=2)
+        ax.annotate("others", others, ha="center", va="center", size=8)
+    points = points[: len(shown)]
     x, y = points.T
     ax.scatter(x, y, s=areas, color=PALETTE[5], edgecolors="white", zorder=2)
     marked = in_cut[shown] > 0
@@ -119,15 +122,21 @@ def _draw_communities(ax: Axes, graph: Graph, community: Indices, side: Mask) ->
         ax.set_title(f"{len(shown)} of {counted(len(sizes), 'community', 'communities')}", size=10)
 
 
-def _ties_between(graph: Graph, community: Indices, shown: Any) -> Floats:
-    """Return the weight between each two of the communities shown."""
-    low, high, weights = to_pairs(graph.csr)
-    count = len(shown) + 1  # the last stands for all the others
-    number = np.full(community.max() + 1, count - 1)
+def community_ties(graph: Graph, community: Indices, side: Mask) -> tuple[Any, Floats]:
+    """Choose the communities to draw, and return them with the weight between each two.
+
+    If some are left out, a last row stands for them all, so that what they join stays joined.
+    """
+    count = int(community.max()) + 1
+    shown = np.union1d(
+        np.arange(min(count, _MOST_COMMUNITIES)), np.bincount(community, side).argmax()
+    )
+    number, rows = np.full(count, len(shown)), len(shown) + (len(shown) < count)
     number[shown] = np.arange(len(shown))
-    cells = number[community[low]] * count + number[community[high]]
-    ties = np.bincount(cells, weights, count**2).reshape(count, count)[:-1, :-1]
-    return (ties + ties.T) * (1 - np.eye(len(shown)))
+    low, high, weights = to_pairs(graph.csr)
+    cells = number[community[low]] * rows + number[community[high]]
+    ties = np.bincount(cells, weights, rows**2).reshape(rows, rows)
+    return shown, (ties + ties.T) * (1 - np.eye(rows))
 
 
 def _draw_lines(ax: Axes, segments: Floats, **style: Any) -> None:

@@ -24,18 +24,20 @@ def command(
 ) -> None:
     """Report the weakest cut, communities, groups and spare edges.
 
-    -o stores them as JSON, for `cheeger verify`, and --html writes a page to read.
+    -o stores them as JSON, for `cheeger verify`, or writes each vertex's community and side of the
+    cut to a .csv, .tsv or .parquet table. --html writes a page to explore.
     """
+    from cheeger.io.table import write_table
     from cheeger.report.analysis import analyze
 
     file = file_or_demo(file, demo)
     output.check(file, page=html)
-    output.require_json()
+    output.require_table()
     graph = reading.graph(file)
     with searching.options() as options:
         analysis = analyze(graph, **options)
     try:
-        output.finish(analysis)
+        output.finish(analysis, store=lambda path: write_table(path, analysis.membership_table()))
     finally:  # the answer is printed first, so that a page that cannot be written loses nothing
         if html is not None:
             note(f"Wrote {write_result(html, analysis, analysis.to_html)}.")

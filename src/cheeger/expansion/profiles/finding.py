@@ -75,10 +75,13 @@ def find_profile(
     terminals: Iterable[Label] | None,
     run: Run,
     masses: MassesLike = None,
+    known: Iterable[Mask] = (),
 ) -> SizeProfile:
-    """Do the work of `size_profile`."""
+    """Do the work of `size_profile`, and do no worse than the `known` sets of its graph."""
     profile = pose_profile(graph, measure, terminals, masses)
     search, n = _ProfileSearch(profile, run), profile.problem.graph.n_vertices
+    for side in known:
+        search.offer_set(side)
     if n <= _SMALL:
         search.settle_sizes(_BRIEF_WORK)
     if len(search.searched) < len(profile.sizes):
@@ -107,6 +110,11 @@ class _ProfileSearch:
         self._offer(np.lexsort((problem.graph.degrees, ~problem.counted)).astype(np.int32))
         self._grow_from(self._constant.side)
         self._fill_in(np.isinf(self._upper), run.unlimited())
+
+    def offer_set(self, side: Mask) -> None:
+        """Keep a set, or else the rest if that is smaller, if it is the best of its size."""
+        smaller = side if 2 * self._counts[side].sum() <= self._counts.sum() else ~side
+        self._offer(np.flatnonzero(smaller).astype(np.int32))
 
     def settle_sizes(self, most_work: float) -> None:
         """Search each size exhaustively, smallest first, until one takes over `most_work`."""
