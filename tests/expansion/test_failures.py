@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from fractions import Fraction
+from random import Random
 
 import networkx as nx
 import pytest
@@ -62,6 +63,30 @@ def test_the_bound_that_scales_is_sound(question):
     truth = oracle.constant_after(graph, asked["failures"], asked["measure"], counted)
     assert result.lower <= truth <= result.upper
     assert (result.lower > 0) == (truth > 0) == (result.upper > 0)
+    assert cheeger.verify(graph, result).valid
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 10**6), st.integers(1, 3), st.sampled_from([1, 9, 10**6, 0.3]))
+def test_each_cut_loses_its_heaviest_edges(seed, failures, heaviest):
+    graph, random = nx.random_regular_graph(5, 10, seed), Random(seed)
+    nx.set_edge_attributes(graph, {e: random.choice([1, heaviest]) for e in graph.edges}, "weight")
+    masses = {v: random.choice([2, 3, heaviest]) for v in graph}
+
+    def kept(side):
+        edges = nx.edge_boundary(graph, side, data="weight")
+        return sum(sorted(Fraction(weight) for *_, weight in edges)[:-failures])
+
+    sizes = ((side, oracle.mass(graph, side, "edge", masses)) for side in oracle.subsets(range(10)))
+    half = oracle.mass(graph, graph, "edge", masses) / 2
+    truth = min(kept(side) / mass for side, mass in sizes if mass <= half)
+    result = cheeger.constant(graph, masses=masses, failures=failures, time_limit=None)
+    assert result.exact
+    assert result.lower <= truth <= result.upper
+    above = truth * Fraction(1001, 1000)
+    assert not cheeger.verify(
+        graph, replace(result, lower=above, certificate=Exhaustive(above))
+    ).valid
 
 
 def test_a_hypercube_loses_its_failures_from_a_bisection():

@@ -1,18 +1,20 @@
 """Narrowing the constant after failures, by way of the intact graph with capped weights."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from typing import cast
+from typing import TypeAlias, cast
 
 import numpy as np
 
 from cheeger.core.adjacency import row_of_entries
-from cheeger.core.errors import OutOfTimeError
+from cheeger.core.errors import ConvergenceError, OutOfTimeError
 from cheeger.core.run import Run
 from cheeger.core.types import Mask
 from cheeger.cuts.flow import mirror_entries
 from cheeger.cuts.moves import improve_by_moves
+from cheeger.cuts.multilevel import multilevel_cut
 from cheeger.expansion.exact import ExactSearch
 from cheeger.expansion.interval import Interval
 from cheeger.linalg.hints import HINTS
@@ -21,11 +23,16 @@ from cheeger.proofs.edge_connectivity import least_kept
 from cheeger.proofs.exhaustive import MAX_VERTICES
 from cheeger.proofs.failures import AfterFailures, FailureProblem
 from cheeger.proofs.lower_bound import LowerBound
+from cheeger.proofs.routing import Routing
+from cheeger.proofs.sizes import BoundBySize, SizeBound
+
+_Offer: TypeAlias = Callable[[LowerBound, SizeBound], None]
 
 _SMALL = 128  # vertices: the exhaustive search goes first
 _FAIR_WORK = 20_000_000
 _CAPS = 5  # quantiles of the weights to try as caps: more prove more of small sets, each by a flow
 _MOST_POLISHES = 4
+_LARGE = 0.3  # of the mass
 
 
 def narrow_after_failures(interval: Interval) -> None:
@@ -36,12 +43,13 @@ def narrow_after_failures(interval: Interval) -> None:
         return
     _polish(interval, _best_vertex(_problem(interval)))
     with suppress(OutOfTimeError):
-        cap = _connectivity_cap(interval)
-        _offer(interval, Connectivity(), cap)
+        offer = _connectivity(interval)
+        offer(Connectivity(), SizeBound())
+        _choose_cap(interval)
         if n <= _SMALL:
             ExactSearch(interval).run(_FAIR_WORK)
         if not interval.finished:
-            _bound_intact(interval, cap, interval.run.share(0.5 if n <= MAX_VERTICES else 1))
+            _bound_intact(interval, offer, interval.run.share(0.7 if n <= MAX_VERTICES else 1))
     if n <= MAX_VERTICES:
         ExactSearch(interval).run()
 
@@ -75,52 +83,70 @@ def _polish(interval: Interval, side: Mask) -> None:
         side = improve_by_moves(left, problem.masses, side, run=interval.run).side
         if not interval.offer_cut(side):
             break
-    interval.problem = problem.capped_for(interval.side)
 
 
-def _connectivity_cap(interval: Interval) -> float:
-    """Return the cap that proves most of every cut, and offer the cuts that limit each cap.
-
-    The lightest weight as a cap counts edges, so it finds any cut that can fail whole.
-    """
-    problem, kept = _problem(interval), dict[float, Fraction]()
+def _caps(problem: FailureProblem) -> list[float]:
+    """Return some of the weights, from the lightest: that only counts a cut's edges."""
     quantiles = np.linspace(0, 1, 1 if problem.by_vertex else _CAPS)
-    for cap in np.unique(np.quantile(problem.csr.weights, quantiles, method="lower")).tolist():
+    return np.unique(np.quantile(problem.csr.weights, quantiles, method="lower")).tolist()
+
+
+def _connectivity(interval: Interval) -> _Offer:
+    """Bound what every cut keeps, and return the way to offer that with a bound when intact."""
+    problem, kept = _problem(interval), dict[float, Fraction]()
+    for cap in _caps(problem):
         if not (kept and interval.finished):
             arguments = problem.csr, problem.counted, problem.failures, cap, interval.run
             kept[cap], side = least_kept(*arguments)
             _polish(interval, side)
-    return max(kept, key=kept.__getitem__)
+    best = max(kept, key=kept.__getitem__)
+
+    def offer(inner: LowerBound, bound: SizeBound) -> None:
+        certificate = AfterFailures(_problem(interval).cap, inner, best)
+        interval.offer_bound(certificate, certificate.from_parts(problem, kept[best], bound))
+
+    return offer
 
 
-def _offer(interval: Interval, inner: LowerBound, connectivity_cap: float, cap: float = 1) -> None:
-    if not interval.settled:
-        certificate = AfterFailures(float(cap), inner, connectivity_cap)
-        interval.offer_bound(certificate, certificate.check(interval.problem, HINTS, interval.run))
+def _choose_cap(interval: Interval) -> None:
+    """Take the cap that keeps most of the weakest large set. Small sets are few and matter less."""
+    problem, random, kept = _problem(interval), interval.run.random(), dict[float, float]()
+    for cap in {*_caps(problem), problem.with_best_cap(interval.side).cap}:
+        if interval.finished:
+            return
+        csr, masses = problem.csr._replace(weights=problem.csr.weights.clip(0, cap)), problem.masses
+        side = multilevel_cut(csr, masses, random, _LARGE * masses.sum(), run=interval.run)
+        if side is not None:
+            _polish(interval, side)
+            cut = csr.weights[side[row_of_entries(csr)] & ~side[csr.indices]].sum()
+            kept[cap] = cut - min(problem.failures, len(csr.indices)) * cap
+            interval.problem = replace(problem, cap=max(kept, key=kept.__getitem__))
 
 
-def _bound_intact(interval: Interval, connectivity_cap: float, run: Run) -> None:
+def _bound_intact(interval: Interval, offer: _Offer, run: Run) -> None:
     """Cut and bound the intact graph. A bound that grows toward small sets loses least."""
     from cheeger.expansion.approximation.routing import route_all_pairs
-    from cheeger.expansion.approximation.schedule import Approximation, seek_cuts
+    from cheeger.expansion.approximation.schedule import Approximation
     from cheeger.expansion.approximation.separators import VertexApproximation
     from cheeger.expansion.approximation.spectral import find_spectral
 
-    for cap in np.unique([_problem(interval).csr.weights.min(), connectivity_cap]).tolist():
-        intact = replace(_problem(interval), cap=cap).relaxation
-        rough = Interval(intact, intact.best_vertex(), run.share(0.1, quiet=True))
-        seek_cuts(rough, run.random())
-        _polish(interval, rough.side)
-    intact, cap = _problem(interval).relaxation, _problem(interval).cap
-    inner = Interval(intact, interval.side, run.share(0.5, quiet=True))
+    intact = _problem(interval).relaxation
+    csr, masses = intact.csr, intact.masses
+    if not intact.by_vertex:
+        with np.errstate(all="ignore"), suppress(ConvergenceError, np.linalg.LinAlgError):
+            offer(*find_spectral(csr, masses, run.share(0.5)))
+    if interval.settled or run.expired:
+        return
+    inner = Interval(intact, interval.side, run.share(0.7, quiet=True))
     approximation = VertexApproximation(inner) if intact.by_vertex else Approximation(inner)
     approximation.start()
     approximation.run()
     _polish(interval, inner.side)
-    _offer(interval, inner.certificate or Connectivity(), connectivity_cap, cap)
-    csr, masses = intact.csr, intact.masses
-    if not (intact.by_vertex or interval.settled or run.expired):
-        _offer(interval, find_spectral(csr, masses, run.share(0.3))[0], connectivity_cap, cap)
-    if not (intact.by_vertex or interval.settled or run.expired):
-        routing = route_all_pairs(csr, masses, run.share(0.5))
-        _offer(interval, routing or Connectivity(), connectivity_cap, cap)
+    if isinstance(found := inner.certificate, Routing):
+        offer(found, found.by_size(csr, masses, HINTS, run.unlimited()))
+    elif found and not isinstance(found, BoundBySize):  # the spectrum has had its turn
+        offer(found, SizeBound(inner.lower))
+    if not (intact.by_vertex or interval.settled or run.expired) and (
+        routing := route_all_pairs(csr, masses, run.share(0.7))
+    ):
+        offer(routing, routing.by_size(csr, masses, HINTS, run.unlimited()))

@@ -143,7 +143,6 @@ class Constant(Certified):
             return
         problem = FailureProblem.of(problem, self.failures)
         if isinstance(problem, FailureProblem):
-            problem = problem.capped_for(side)
             cost, value = problem.after(side, problem.entries_of(self.failed, side))
         elif self.failed:
             raise InputError("edges have failed, where none may")

@@ -20,6 +20,7 @@ from cheeger.core.result import Guarantee
 from cheeger.core.rounding import EPSILON, above
 from cheeger.core.run import Run
 from cheeger.core.types import Indices, Integers, Label, Mask
+from cheeger.proofs.bound import Bound
 from cheeger.proofs.connectivity import Connectivity
 from cheeger.proofs.edge_connectivity import least_kept
 from cheeger.proofs.expansion import ExpansionProblem
@@ -58,10 +59,10 @@ class FailureProblem(ExpansionProblem):
         fields = graph, problem.measure, problem.counted, problem.given
         return cls(*fields, failures=int(failures), cap=float(weights.max(initial=1)))
 
-    def capped_for(self, side: Mask) -> "FailureProblem":
-        """Return the same problem, with the cap that loses nothing of one cut."""
+    def with_best_cap(self, side: Mask) -> "FailureProblem":
+        """Return the same problem with a cap that loses nothing of one cut: its k-th weight."""
         weights = np.sort(self.csr.weights[self._leaving(side)])
-        return replace(self, cap=float(weights[-self.failures - 1 :][0])) if len(weights) else self
+        return replace(self, cap=float(weights[-self.failures :][0])) if len(weights) else self
 
     @cached_property
     def relaxation(self) -> ExpansionProblem:
@@ -189,28 +190,34 @@ class AfterFailures(LowerBound):
             return "edge connectivity"
         return f"edge connectivity, and {self.inner.argument} on the intact graph"
 
-    def _bound(self, problem: ExpansionProblem, hints: Hints, run: Run, /) -> Fraction:
-        caps = self.cap, self.connectivity_cap
-        if not isinstance(problem, FailureProblem) or not all(0 < cap < np.inf for cap in caps):
-            return Fraction(0)
-        problem = replace(problem, cap=self.cap)
-        intact, lost = problem.relaxation, problem.offset(Fraction(0))
-        least = least_kept(problem.csr, problem.counted, problem.failures, caps[1], run)[0]
+    def from_parts(self, problem: FailureProblem, least: Fraction, intact: SizeBound) -> Bound:
+        """Return what `check` does, given what `least_kept` and `inner` show at their caps."""
         if least <= 0:
-            return Fraction(0)
-        least, total = Fraction(1) if problem.by_vertex else least, intact.total_mass
-        if isinstance(self.inner, BoundBySize) and not problem.by_vertex:
-            half, extra = self.inner.by_size(intact.csr, intact.masses, hints, run)
-            bound = SizeBound(half - 8 * Fraction(EPSILON) * (half + extra), extra)  # for rounding
-        else:
-            bound = SizeBound(Fraction(self.inner.check(intact, hints, run).value))
-        largest = Fraction(total // 2) if intact.whole_masses else total / 2
+            return self.as_bound(problem, Fraction(0))
+        capped = replace(problem, cap=self.cap)
+        least, lost = Fraction(1) if problem.by_vertex else least, capped.offset(Fraction(0))
+        total = capped.relaxation.total_mass
+        largest = Fraction(total // 2) if capped.relaxation.whole_masses else total / 2
+        half, extra = intact  # they may be for weights and masses that were rounded
+        bound = SizeBound(half - 8 * Fraction(EPSILON) * (half + extra), extra)
         if bound.half <= 0:
-            return least / largest
+            return self.as_bound(problem, least / largest)
         # Up to some mass, least / mass serves. From there ratio − lost / mass, which is concave.
         mass = largest
         for _ in range(_ITERATIONS):
             crossing = min(largest, (least + lost) / bound.ratio(mass / total))
             mass = min(largest, Fraction(float(crossing))) or largest
         large = min(bound.ratio(end / total) - lost / end for end in (mass, largest))
-        return max(least / largest, min(least / mass, large))
+        return self.as_bound(problem, max(least / largest, min(least / mass, large)))
+
+    def _bound(self, problem: ExpansionProblem, hints: Hints, run: Run, /) -> Fraction:
+        caps = self.cap, self.connectivity_cap
+        if not isinstance(problem, FailureProblem) or not all(0 < cap < np.inf for cap in caps):
+            return Fraction(0)
+        least = least_kept(problem.csr, problem.counted, problem.failures, caps[1], run)[0]
+        intact = replace(problem, cap=self.cap).relaxation
+        if isinstance(self.inner, BoundBySize) and not problem.by_vertex:
+            bound = self.inner.by_size(intact.csr, intact.masses, hints, run)
+        else:
+            bound = SizeBound(Fraction(self.inner.check(intact, hints, run).value))
+        return Fraction(self.from_parts(problem, least, bound).value)

@@ -15,28 +15,33 @@ from cheeger.core import adjacency
 from cheeger.core.graph import Graph
 from cheeger.core.rounding import raised
 from cheeger.core.run import Run
-from cheeger.core.types import Indices, Mask
+from cheeger.core.types import Indices, Integers, Mask
 from cheeger.proofs.bound import Bound
 from cheeger.proofs.contraction import joined_by_room
 from cheeger.proofs.demands import DemandProblem, Loading
+from cheeger.proofs.measures import edge_weights
 from cheeger.proofs.modularity import whole_weights
 from cheeger.proofs.search.integers import IntegerGraph
 from cheeger.proofs.search.russian_doll import RussianDoll
 
 MAX_GROUPS = 100
 """The most vertices that may be left to search: with many more, no search would end."""
+MAX_UNIFORM = 400
+"""The same, before contraction, where all pairs have one demand."""
 
 _RANGE = 2**55
 
 
 class _SignedGraph(IntegerGraph):
-    """Exact weights of either sign, capped, scaled and rounded down. No vertex has a size."""
+    """Exact weights of either sign and a limit for each size, capped, scaled and rounded down."""
 
-    def __init__(self, weights: NDArray[np.object_]) -> None:
-        weights = np.minimum(weights, np.array(1 - np.minimum(weights, 0).sum(), object))
-        total = max(np.abs(weights).sum(), 1)
-        self.weights = (weights * max(_RANGE // total, 1) // -(-total // _RANGE)).astype(np.int64)
-        self.steps, self.symmetric = np.zeros(len(weights), np.int64), True
+    def __init__(self, weights: NDArray[Any], steps: Integers, limits: NDArray[Any]) -> None:
+        reach = 2 + limits.max() - np.minimum(weights, 0).sum()
+        weights = np.minimum(weights, np.array(reach, object))
+        total = np.abs(weights).sum() + reach
+        self._up, self._down = max(_RANGE // total, 1), -(-total // _RANGE)
+        self.weights, self.limits = (self._scaled(x).astype(np.int64) for x in (weights, limits))
+        self.steps, self.symmetric = steps, True
 
 
 def search(
@@ -52,7 +57,9 @@ def search(
     count, group = _groups(problem, ratio, loading)
     if count == 1:
         return Bound(ratio)
-    if count > MAX_GROUPS:
+    n, amounts = len(group), edge_weights(problem.demands)
+    uniform = len(amounts) == n * (n - 1) and n <= MAX_UNIFORM and (amounts == amounts[0]).all()
+    if count > MAX_GROUPS and not uniform:
         return loading.bound
 
     def is_below(chosen: Mask) -> bool:
@@ -64,8 +71,13 @@ def search(
     capacities, capacity_unit = _between(problem.graph, count, group)
     demands, demand_unit = _between(problem.demands, count, group)
     top, bottom = (ratio * demand_unit / capacity_unit).as_integer_ratio()
-    suffixes = RussianDoll(_SignedGraph(bottom * capacities - top * demands))
-    found = suffixes.finds(np.zeros(count, np.int64), np.full(1, -1, np.int64), is_below, run)
+    steps, each = np.bincount(group) * uniform, int(Fraction(amounts[0]) / demand_unit)
+    if uniform:  # a cut's size tells its demand, and bounds far better than negative weights do
+        demands = 0 * demands
+    sizes = np.arange(steps.sum() + 1).astype(object)
+    limits = top * each * sizes * (n - sizes) - 1
+    graph = _SignedGraph(bottom * capacities - top * demands, steps, limits)
+    found = RussianDoll(graph).finds(np.zeros(count, np.int64), graph.limits, is_below, run)
     return loading.bound if found else Bound(ratio)
 
 
