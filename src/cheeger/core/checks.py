@@ -42,6 +42,11 @@ class CheckRows(NamedTuple):
         met = np.append(0, np.cumsum(side[self.indices]))[self.indptr]
         return np.diff(met) % 2 == 1
 
+    def transposed(self, n: int) -> CheckRows:
+        """Return the rows that hold each of `n` columns."""
+        rows = np.arange(self.n_rows).repeat(self.weights)[self.indices.argsort(kind="stable")]
+        return CheckRows.of(np.bincount(self.indices, minlength=n), rows)
+
     def only(self, kept: Mask) -> CheckRows:
         """Return the marked rows."""
         return CheckRows.of(self.weights[kept], self.indices[kept.repeat(self.weights)])

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.core.checks import CheckRows, hyperedges_of, is_symmetric
+from cheeger.core.checks import CheckGraph
 from cheeger.core.kernel import kernel
 from cheeger.core.types import Csr, Floats, Integers, Mask
 from cheeger.core.widening import wide
 from cheeger.proofs.expansion import ExpansionProblem
 
 _MOVES_PER_VERTEX = 4  # in one run, before it starts afresh
+_MOVES_PER_SWEEP = 4  # that take as long as a sweep of annealing, which serves for hyperedges
 
 
 class _TabuState(NamedTuple):
@@ -21,7 +22,6 @@ class _TabuState(NamedTuple):
     gains: Floats
     free_at: Integers
     neighbours_inside: Integers
-    odd: Mask  # by the number that a hyperedge has in the incidence lists
 
 
 def tabu_search(problem: ExpansionProblem, moves: int, seed: int) -> Mask:
@@ -30,43 +30,22 @@ def tabu_search(problem: ExpansionProblem, moves: int, seed: int) -> Mask:
         from cheeger.cuts.evolution import quick_cut
 
         return quick_cut(problem.csr, problem.masses, float(problem.least_mass), seed)
+    if isinstance(graph := problem.graph, CheckGraph) and graph.hyperedges.n_rows:
+        from cheeger.cuts.annealing import anneal
+
+        return anneal(graph, problem.masses, 1 + moves // _MOVES_PER_SWEEP, seed)
     best = np.zeros(len(problem.masses), np.bool_)
-    by_vertex, incidence = problem.by_vertex, _incidence(len(best), hyperedges_of(problem.graph))
-    light_only = by_vertex or not is_symmetric(problem.graph)
-    wander(
-        problem.csr, incidence, problem.masses, (by_vertex, light_only), moves, seed % 2**62, best
-    )
+    by_vertex = problem.by_vertex
+    wander(problem.csr, problem.masses, by_vertex, moves, seed % 2**62, best)
     return best
 
 
-def _incidence(n: int, hyperedges: CheckRows | None) -> CheckRows:
-    """List the hyperedges at each vertex, numbered from n, and then the vertices of each."""
-    if hyperedges is None:
-        return CheckRows(np.zeros(n + 1, np.int32), np.zeros(0, np.int32))
-    columns, weights = hyperedges.indices, hyperedges.weights
-    by_column = (n + np.arange(len(weights))).repeat(weights)[columns.argsort(kind="stable")]
-    lengths = np.append(np.bincount(columns, minlength=n), weights)
-    return CheckRows.of(lengths, np.append(by_column, columns))
-
-
 @kernel
-def wander(
-    csr: Csr,
-    incidence: CheckRows,
-    masses: Floats,
-    rules: tuple[bool, bool],
-    moves: int,
-    seed: int,
-    best: Mask,
-) -> None:
-    """Leave the best set in `best`. Costs drift with rounding here, so the caller measures it.
-
-    The `rules` say whether a set costs its neighbours, and whether it must be the lighter side.
-    """
-    n, total, least, (by_vertex, light_only) = len(masses), 0.0, math.inf, rules
-    odd = np.zeros(len(incidence.indptr), np.bool_)
+def wander(csr: Csr, masses: Floats, by_vertex: bool, moves: int, seed: int, best: Mask) -> None:
+    """Leave the best set in `best`. Costs drift with rounding here, so the caller measures it."""
+    n, total, least = len(masses), 0.0, math.inf
     state = _TabuState(
-        np.zeros(n, np.bool_), np.zeros(n), np.zeros(n, np.int64), np.zeros(n, np.int64), odd
+        np.zeros(n, np.bool_), np.zeros(n), np.zeros(n, np.int64), np.zeros(n, np.int64)
     )
     for v in range(n):
         total += masses[v]
@@ -76,18 +55,18 @@ def wander(
         seed = _next_random(seed)
         age = move % (_MOVES_PER_VERTEX * n)
         if age == 0:  # runs take turns to grow from one vertex and from a scattered third of all
-            _clear(csr, incidence, state, by_vertex)
+            _clear(csr, state, by_vertex)
             cost = mass = 0.0
             scattered = n // 3 if move // (_MOVES_PER_VERTEX * n) % 2 else 0
         if age <= scattered:
             v = (seed >> 20) % n
         else:
-            v = _best_move(state, masses, (cost, mass, total), light_only, move, (seed >> 20) % n)
+            v = _best_move(state, masses, (cost, mass, total), by_vertex, move, (seed >> 20) % n)
         cost += state.gains[v]
         mass += -masses[v] if state.side[v] else masses[v]
-        _move(csr, incidence, state, v, by_vertex)
+        _move(csr, state, v, by_vertex)
         state.free_at[v] = move + 2 + (seed >> 40) % (2 + n // 5)
-        ratio = _ratio(cost, mass, total, light_only)
+        ratio = _ratio(cost, mass, total, by_vertex)
         if ratio < least:
             least = ratio
             for u in range(n):
@@ -100,21 +79,18 @@ def _next_random(state: int) -> int:
 
 
 @kernel
-def _ratio(cost: float, mass: float, total: float, light_only: bool) -> float:
+def _ratio(cost: float, mass: float, total: float, by_vertex: bool) -> float:
     light = min(mass, total - mass)
-    invalid = light <= total * 1e-14 or (light_only and mass > light)
+    invalid = light <= total * 1e-14 or (by_vertex and mass > light)
     return math.inf if invalid else cost / light
 
 
 @kernel
-def _clear(csr: Csr, incidence: CheckRows, state: _TabuState, by_vertex: bool) -> None:
+def _clear(csr: Csr, state: _TabuState, by_vertex: bool) -> None:
     for v in range(len(state.side)):
         state.side[v], state.gains[v], state.neighbours_inside[v] = False, 0.0, 0
         for entry in range(csr.indptr[v], csr.indptr[v + 1]):
             state.gains[v] += 1.0 if by_vertex else csr.weights[entry]
-        for entry in range(incidence.indptr[v], incidence.indptr[v + 1]):
-            state.gains[v] += 1
-            state.odd[incidence.indices[entry]] = False
 
 
 @kernel
@@ -122,7 +98,7 @@ def _best_move(
     state: _TabuState,
     masses: Floats,
     totals: tuple[float, float, float],
-    light_only: bool,
+    by_vertex: bool,
     now: int,
     start: int,
 ) -> int:
@@ -131,26 +107,20 @@ def _best_move(
     best, least = start, math.inf
     for v in range(len(masses)):
         moved = mass - masses[v] if state.side[v] else mass + masses[v]
-        ratio = _ratio(cost + state.gains[v], moved, total, light_only)
+        ratio = _ratio(cost + state.gains[v], moved, total, by_vertex)
         if state.free_at[v] <= now and (ratio < least or (ratio == least and best < start <= v)):
             best, least = v, ratio
     return best
 
 
 @kernel
-def _move(csr: Csr, incidence: CheckRows, state: _TabuState, v: int, by_vertex: bool) -> None:
+def _move(csr: Csr, state: _TabuState, v: int, by_vertex: bool) -> None:
     side, gains = state.side, state.gains
     side[v], gains[v] = not side[v], -gains[v]
     for entry in range(csr.indptr[v], csr.indptr[v + 1]):
         u, weight = csr.indices[entry], csr.weights[entry]
         gains[u] += 2 * weight if side[u] == side[v] else -2 * weight
         state.neighbours_inside[u] += 1 if side[v] else -1
-    for entry in range(incidence.indptr[v], incidence.indptr[v + 1]):
-        row = incidence.indices[entry]
-        state.odd[row] = not state.odd[row]
-        for member in range(incidence.indptr[row], incidence.indptr[row + 1]):
-            u = incidence.indices[member]
-            gains[u] += (u != v) * (-2 if state.odd[row] else 2)
     if by_vertex:
         _recount_neighbours(csr, state)
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from cheeger.core.checks import hyperedges_of
 from cheeger.core.types import Indices
 from cheeger.expansion.approximation.routing import Router
 from cheeger.expansion.approximation.routing_search import FIRST_PASSES, tree_work
@@ -25,6 +26,8 @@ def narrow_contracted(interval: Interval, narrow: Callable[[Interval], None]) ->
     problem = interval.problem
     gap = (interval.aim - interval.lower) * problem.total_mass / 2
     if problem.by_vertex or problem.least_mass or gap > _NEAR * problem.csr.weights.max(initial=0):
+        return
+    if hyperedges_of(problem.graph):  # a routing does not see them
         return
     while not interval.finished and (found := _smallest_contraction(interval)):
         (routing, group), aim = found, interval.aim

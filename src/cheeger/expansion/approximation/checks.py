@@ -7,19 +7,24 @@ import numpy as np
 from cheeger.core.checks import CheckGraph, CheckRows
 from cheeger.core.run import Run
 from cheeger.core.types import Indices
+from cheeger.cuts.annealing import anneal
 from cheeger.expansion.approximation.schedule import Approximation, seek_cuts
 from cheeger.expansion.interval import Interval
 from cheeger.proofs.expansion import ExpansionProblem
 from cheeger.proofs.measures import GivenMasses, Measure
 
+_STEPS = 5_000_000  # in one call of annealing, which Ctrl-C must wait for
+_ATTEMPTS = 20  # such calls, on a matrix that is too large for the exhaustive search to go first
+
 
 class CheckApproximation:
-    """Takes bounds from the rows of weight 2 alone, and cuts also from a path through each row."""
+    """Takes bounds from the rows of weight 2 alone, and cuts from annealing and from paths."""
 
     def __init__(self, interval: Interval) -> None:
         self._interval, run = interval, interval.run.share(0.8, quiet=True)
         graph = interval.problem.graph
         assert isinstance(graph, CheckGraph)
+        self._checks = graph
         self._edges = _on_edges(interval.problem, graph, run)
         self._paths = _on_edges(interval.problem, graph.with_edges(*_paths(graph.hyperedges)), run)
         self._approximation = self._edges and Approximation(self._edges)
@@ -37,9 +42,14 @@ class CheckApproximation:
 
     def run(self, rounds: int | None = None) -> None:
         """Go on for some rounds, or for as long as that pays."""
+        masses = self._interval.problem.masses
         if self._paths and not self._interval.finished:
             seek_cuts(self._paths, self._interval.run.random())
             self._interval.offer_cut(self._paths.side)
+        for attempt in range(rounds or _ATTEMPTS):
+            if not self._interval.finished:
+                sweeps, seed = 1 + _STEPS // len(masses), self._interval.run.seed + attempt
+                self._interval.offer_cut(anneal(self._checks, masses, sweeps, seed))
         if self._edges and self._approximation and not self._interval.finished:
             self._edges.offer_cut(self._interval.side)
             self._approximation.run(rounds)

@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from cheeger.core.adjacency import components
-from cheeger.core.checks import CheckRows
 from cheeger.core.graph import Graph
 from cheeger.core.kernel import kernel
 from cheeger.core.types import Csr, Floats, Integers, Mask
@@ -120,8 +119,7 @@ def _solve_each(
         scaled, side = _graph_of_block(block.csr, first, end, by_volume), cuts.sides[first:end]
         moves = len(side) ** 2 // 16 + 2
         # A literal False would compile the callee again.
-        no_rows = CheckRows(np.zeros(len(side) + 1, np.int32), np.zeros(0, np.int32))
-        wander(scaled.csr, no_rows, scaled.masses, (bool(0), bool(0)), moves, seed, side)
+        wander(scaled.csr, scaled.masses, bool(0), moves, seed, side)
         cuts.settled[graph] = _search(scaled, aims[graph, 0], aims[graph, 1], side)
         cuts.weights[graph], cuts.masses[graph] = weight_and_mass(scaled, side)
         _turn_to_lighter(scaled, side)

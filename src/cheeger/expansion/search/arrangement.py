@@ -19,8 +19,7 @@ _SWEEPS = 400  # steps for each vertex: more give a slightly better order, later
 def arrange(n: int, rows: CheckRows, weights: Floats, run: Run) -> Indices:
     """Return 0..n-1 in a better order, for rows that are given in those numbers."""
     place, random = np.arange(n, dtype=np.int32), run.random()
-    row = np.arange(rows.n_rows).repeat(rows.weights)[rows.indices.argsort(kind="stable")]
-    columns = CheckRows.of(np.bincount(rows.indices, minlength=n), row)
+    columns = rows.transposed(n)
     first, last = rows.indices[rows.indptr[:-1]], rows.indices[rows.indptr[1:] - 1]
     widths = np.bincount(first + 1, weights, n + 1) - np.bincount(last + 1, weights, n + 1)
     widths = widths.cumsum()

@@ -190,8 +190,8 @@ def written_lines(graph: CheckGraph, format: str) -> Iterator[str]:
         yield from ("%%MatrixMarket matrix coordinate pattern general", f"{m} {n} {len(indices)}")
         yield from (f"{r + 1} {column + 1}" for r, row in enumerate(rows) for column in row)
     elif format == "alist":
-        by_column = np.arange(m).repeat(graph.rows.weights)[indices.argsort(kind="stable")]
-        halves = np.split(by_column, graph.degrees.astype(int).cumsum())[:n], rows
+        starts, holding = graph.rows.transposed(n)
+        halves = [holding[start:end] for start, end in pairwise(starts)], rows
         widest = [max(map(len, half), default=0) for half in halves]
         yield from (f"{n} {m}", f"{widest[0]} {widest[1]}")
         yield from (" ".join(str(len(ones)) for ones in half) for half in halves)
