@@ -30,6 +30,7 @@ nav:
       - guides/expansion.md
       - guides/bisection.md
       - guides/masses.md
+      - guides/lattice-surgery.md
       - guides/topologies.md
       - guides/communities.md
       - guides/clustering.md
