@@ -2,6 +2,7 @@
 
 import itertools
 import sys
+import timeit
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -12,8 +13,9 @@ import networkx as nx
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
-from sklearn.cluster import SpectralClustering
+from sklearn.cluster import HDBSCAN, SpectralClustering
 from sklearn.datasets import make_blobs, make_circles, make_moons
+from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import kneighbors_graph
 from sklearn.preprocessing import scale
 
@@ -77,8 +79,7 @@ METHODS: dict[str, Callable[[Any, int], np.ndarray | None]] = {
     "ours, p = 2, unrefined": partial(ours, p=2, refine=False),
     "ours, p = 10, unrefined": partial(ours, p=10, refine=False),
     "ours, p = 100, unrefined": partial(ours, refine=False),
-    "ours, p = 2, refined": partial(ours, p=2),
-    "ours, p = 100, refined (default)": ours,
+    "ours, refined (default)": ours,
     "ours, PSpectralClustering": bisection,
 }
 
@@ -125,6 +126,88 @@ def other_data(data: Path) -> None:
 
     header = ["data", "points", "scikit-learn", "ours"]
     print_table(header, (row(name, *labelled) for name, labelled in sets()))
+
+
+TUNED_ON = ("a3", "compound", "engytime", "mnist_imb", "spiral", "thy", "windows", "zoo")
+
+
+def labelled_sets(data: Path, models: dict[str, Callable[[np.ndarray, int, int], Any]]) -> None:
+    """Print each model's adjusted Rand index, the mean of five seeds, with noise unscored."""
+    scores = {}
+    for path in sorted((data / "clusters").glob("*.npz")):
+        if "X" in (stored := np.load(path)):
+            points, known = stored["X"], stored["y"] >= 0
+            classes = stored["y"][known]
+            k = len(set(classes))
+            scores[path.stem] = [
+                np.mean([adjusted_rand_score(classes, run(points, k, s)[known]) for s in SEEDS])
+                for run in models.values()
+            ]
+    rows: list[list[object]] = []
+    halves = {"tuned on": TUNED_ON, "held out": [name for name in scores if name not in TUNED_ON]}
+    for half, names in (halves | {"all": list(scores)}).items():
+        rows += [[name, *map("{:.3f}".format, scores[name])] for name in names if half != "all"]
+        rows.append(
+            [f"mean, {half}", *map("{:.3f}".format, np.mean([scores[n] for n in names], 0))]
+        )
+    print_table(["data", *models], rows)
+
+
+def given_count(data: Path) -> None:
+    def fitted(model: Any) -> Any:
+        return lambda points, k, seed: model(k, random_state=seed).fit_predict(points)
+
+    peer = partial(SpectralClustering, affinity="nearest_neighbors")
+    labelled_sets(data, {"ours": fitted(PResistanceClustering), "scikit-learn": fitted(peer)})
+
+
+def unknown_count(data: Path) -> None:
+    """The points that a peer leaves unlabelled count as one more cluster."""
+    import igraph
+    import leidenalg
+    from evoc import EVoC
+
+    def leiden(points: np.ndarray, k: int, seed: int) -> np.ndarray:
+        graph = igraph.Graph(np.column_stack(kneighbors_graph(points, 10).nonzero()).tolist())
+        kind = leidenalg.ModularityVertexPartition
+        return np.array(leidenalg.find_partition(graph.simplify(), kind, seed=seed).membership)
+
+    def auto(points: np.ndarray, k: int, seed: int) -> np.ndarray:
+        return PResistanceClustering("auto", random_state=seed).fit_predict(points)
+
+    models = {
+        "ours": auto,
+        "HDBSCAN": lambda points, k, seed: HDBSCAN().fit_predict(points),
+        "EVoC": lambda points, k, seed: EVoC(random_state=seed).fit_predict(np.float32(points)),
+        "Leiden": leiden,
+    }
+    labelled_sets(data, models)
+
+
+def speed_by_size(data: Path) -> None:
+    """Print scikit-learn's time over ours, from features, with the faster of its two solvers."""
+
+    def ratio(n: int, width: int, k: int) -> str:
+        spread, repeats = np.sqrt(width), 5 if n <= 1000 else 1
+        points = make_blobs(n, width, centers=k, cluster_std=spread, random_state=0)[0]
+        solvers = ["arpack"] * (width == 2 or n <= 1000) + ["lobpcg"] * (n >= 1000)
+        peer = partial(SpectralClustering, k, affinity="nearest_neighbors", random_state=0)
+        models = [PResistanceClustering(k), *(peer(eigen_solver=name) for name in solvers)]
+        own, *peers = (
+            min(timeit.repeat(partial(model.fit, points), number=1, repeat=repeats))
+            for model in models
+        )
+        return f"{min(peers) / own:.1f} ({1000 * own:,.0f} ms)"
+
+    shapes = {
+        "2 features, k = 3": (2, 3),
+        "8 features, k = 5": (8, 5),
+        "50 features, k = 10": (50, 10),
+    }
+    rows = (
+        [n, *(ratio(n, *shape) for shape in shapes.values())] for n in (60, 200, 1000, 5000, 20_000)
+    )
+    print_table(["points", *shapes], rows)
 
 
 def paper_errors(data: Path, name: str) -> np.ndarray:
@@ -255,4 +338,15 @@ def features_speed(data: Path) -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    run_tables(__doc__, accuracies, other_data, paper, approximation, fashion_speed, features_speed)
+    run_tables(
+        __doc__,
+        given_count,
+        unknown_count,
+        speed_by_size,
+        accuracies,
+        other_data,
+        paper,
+        approximation,
+        fashion_speed,
+        features_speed,
+    )

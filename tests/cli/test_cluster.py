@@ -123,3 +123,29 @@ def test_the_result_carries_its_notices_and_says_that_it_timed_out(cli, write):
     assert found["timed_out"]
     for part in ("as a graph", "1 name that the graph lacks", "Merged"):
         assert (run.err.count(part), " ".join(found["notices"]).count(part)) == (1, 1)
+
+
+def test_the_count_is_optional_and_shares_and_distances_are_columns(cli, write, tmp_path):
+    path, out = write(EDGES, "edges.txt"), tmp_path / "out.csv"
+    assert cli("cluster", path, "--shares", "--distances", "-o", out).status == 0
+    header, first = (line.split(",") for line in out.read_text().splitlines()[:2])
+    assert header == ["vertex", "cluster", "share_0", "share_1", "distance_0", "distance_1"]
+    assert (float(first[2]), float(first[4]) < float(first[5])) == (1, True)
+    run = cli("cluster", path, "-k", "auto", "--min-cluster-size", 4, "--json")
+    assert json.loads(run.out)["sizes"] == [6]
+    assert "count or auto" in cli("cluster", path, "-k", "many").err
+    assert "-o FILE" in cli("cluster", path, "--shares").err
+
+
+def test_an_anndata_file_gives_features_ids_and_classes(cli, tmp_path):
+    import numpy as np
+    import pandas as pd
+
+    names, xs, ys, kinds = zip(*ROWS, strict=True)
+    obs = pd.DataFrame({"kind": kinds}, list(names))
+    cells = pytest.importorskip("anndata").AnnData(np.array([xs, ys], float).T, obs)
+    cells.write_h5ad(path := tmp_path / "cells.h5ad")
+    result = json.loads(cli("cluster", path, "-k", 2, "--truth", "kind", "--json").out)
+    assert (result["ids"], result["accuracy"]) == (list(names), 1)
+    assert "which has kind" in cli("cluster", path, "--truth", "type").err
+    assert "has no graph" in cli("cluster", path, "--graph").err

@@ -14,6 +14,8 @@ from cheeger.core.errors import InputError, one_of
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices
 
+_SQUARED = ("sqeuclidean", "cosine", "correlation")
+
 
 class Affinity(StrEnum):
     """Where the graph comes from."""
@@ -65,18 +67,28 @@ class Similarity(NamedTuple):
         whole = isinstance(self.neighbours, Integral)
         return min(n, int(self.neighbours) if whole else max(1, math.floor(self.neighbours * n)))
 
+    def lengths(self, distances: Floats) -> Floats:
+        """Return distances that grow as lengths do, where the metric gives their squares."""
+        return np.sqrt(distances) if self.metric in _SQUARED else distances
+
     def distinct(self, points: Points) -> tuple[Indices, Indices]:
         """Return the first row of each vertex, and the vertex of each row."""
         if self.precomputed:
             return (rows := np.arange(points.shape[0], dtype=np.int32)), rows
         return distinct_rows(points)
 
-    def graph(self, points: Points, repeats: Floats, run: Run) -> Csr:
-        """Return the graph on some distinct points, which each occur `repeats` times."""
+    def neighbours_of(self, points: Points, run: Run) -> tuple[Floats, Indices]:
+        """Return the distances and rows of the neighbours of some distinct points."""
         n = points.shape[0]
-        if not (count := min(self.count(n), n - 1)):
+        if count := min(self.count(n), n - 1):
+            return nearest(points, None, count, self.metric, run)
+        return np.zeros((n, 0)), np.zeros((n, 0), np.int32)
+
+    def graph(self, distances: Floats, rows: Indices, repeats: Floats) -> Csr:
+        """Return the graph on some distinct points, which each occur `repeats` times."""
+        n, count = rows.shape
+        if not count:
             return Csr(np.zeros(2, np.int32), np.zeros(0, np.int32), np.zeros(0))
-        distances, rows = nearest(points, None, count, self.metric, run)
         with np.errstate(over="ignore"):
             scaled = math.sqrt(self.gamma) * distances
             weights = np.exp(-(scaled**2)) if self.gaussian else local_weights(distances)

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.clustering.components import split_blindly
+from cheeger.clustering.components import Request, split_blindly
+from cheeger.clustering.density import Sample
 from cheeger.clustering.descent import local_minimum
 from cheeger.core.adjacency import components, induced, induced_with_boundary, row_sums
 from cheeger.core.run import Run
@@ -22,12 +23,13 @@ class _Bisection(NamedTuple):
 
 
 def bisect(
-    csr: Csr, k: int, floor: float, run: Run, *, p: float, normalized: bool
+    sample: Sample, request: Request, run: Run, *, p: float, normalized: bool
 ) -> tuple[Indices, Indices]:
     """Make the split that adds least to Σ cut/measure until there are k clusters.
 
     Returns the cluster of each vertex, and the first vertex of each cluster.
     """
+    csr, k, floor = sample.csr, request.k, request.floor
     count, labels = components(csr)
     masses = row_sums(csr) if normalized else np.ones(len(labels))
     fresh, splits = list(range(count)), {}

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from enum import StrEnum
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
 
-from cheeger.clustering.components import split_blindly
+from cheeger.clustering.components import Request, split_blindly
+from cheeger.clustering.density import Sample
 from cheeger.clustering.flows import pairs_work
 from cheeger.clustering.medoids import k_medoids
-from cheeger.clustering.refinement import refine
+from cheeger.clustering.refinement import best_partition
 from cheeger.clustering.resistance import MOST_PAIRS_WORK, resistance_matrix
 from cheeger.clustering.sketch import estimates, sketch
 from cheeger.core.adjacency import components
@@ -49,37 +51,82 @@ def _choose(method: DistanceMethod, p: float, n: int, m: int) -> DistanceMethod:
 
 
 def cluster(
-    csr: Csr, k: int, floor: float, run: Run, *, p: float, method: DistanceMethod, refined: bool
+    sample: Sample, request: Request, run: Run, *, p: float, method: DistanceMethod, refined: bool
 ) -> tuple[Indices, Indices]:
-    """Return the cluster of each vertex, and the medoid of each cluster."""
-    (count, component), rng = components(csr), run.random()
-    exact = _choose(method, p, len(component), len(csr.indices) // 2) is DistanceMethod.PAIRS
-    run.report("measuring p-resistances")
+    """Return the cluster of each vertex, and a vertex of each: its medoid, unless `refined`."""
+    csr, k, (count, component) = sample.csr, request.k, components(sample.csr)
+    chosen, labels = _choose(method, p, sample.size, len(csr.indices) // 2), component
     try:
-        distances = _tabulated(csr, p, run) if exact else _sketched(csr, p, refined, rng, run)
-        run.report("choosing medoids")
-        if k == count:
-            return component, _medoids(distances, component, component, rng)
-        sample = len(component) if exact else _SAMPLE // (2 if refined else 1)
-        medoids = _choose_medoids(distances, component, k, sample, rng, run)
-        labels = _nearest(distances, medoids, component, run)
+        starts = []
+        if not refined or (k > count and method is not DistanceMethod.AUTO):
+            labels, medoids = _around_medoids(csr, component, k, p, chosen, run)
+            if not refined or run.expired:
+                return labels, medoids
+            starts = [labels]
+        if k > count:
+            labels = best_partition(sample, request, starts, run)
     except OutOfTimeError:
-        return split_blindly(component, k)
-    if not refined or run.expired:
-        return labels, medoids
-    labels = refine(csr, labels, floor, rng, run)
-    return labels, _medoids(distances, labels, component, rng)
+        return split_blindly(labels, k)
+    return labels, np.unique(labels, return_index=True)[1].astype(np.int32)
 
 
-def _tabulated(csr: Csr, p: float, run: Run) -> Distances:
-    table = resistance_matrix(csr, p, False, run)
-    return lambda first, second: table[np.ix_(first, second)]
+def _around_medoids(
+    csr: Csr, component: Indices, k: int, p: float, method: DistanceMethod, run: Run
+) -> tuple[Indices, Indices]:
+    rng = run.random()
+    run.report("measuring p-resistances")
+    distances = _distances(csr, p, method, rng, run)
+    run.report("choosing medoids")
+    if k == component.max() + 1:
+        return component, _medoids(distances, component, component, rng)
+    sample = len(component) if method is DistanceMethod.PAIRS else _SAMPLE
+    medoids = _choose_medoids(distances, component, k, sample, rng, run)
+    return _nearest(distances, medoids, component, run), medoids
 
 
-def _sketched(csr: Csr, p: float, refined: bool, rng: np.random.Generator, run: Run) -> Distances:
-    """More columns give better medoids, which matters only if nothing refines their clusters."""
+class Medoids:
+    """The medoids of some clusters, and the distances from them, each found when first needed."""
+
+    def __init__(
+        self, csr: Csr, labels: Indices, p: float, method: DistanceMethod, seed: int, threads: int
+    ) -> None:
+        self._csr, self._labels, self._p, self._method = csr, labels, p, method
+        self._seed, self._threads = seed, threads
+
+    @cached_property
+    def vertices(self) -> Indices:
+        """The most central vertex of each cluster."""
+        return _medoids(self._measure(), self._labels, components(self._csr)[1], self._rng)
+
+    @cached_property
+    def distances(self) -> Floats:
+        """The distance of each vertex from each medoid.
+
+        Across components it is twice the greatest within one, since models take no infinity.
+        """
+        component = components(self._csr)[1]
+        found = self._measure()(np.arange(len(component), dtype=np.int32), self.vertices)
+        joined = component[:, None] == component[self.vertices]
+        return np.where(joined, found, 2 * found.max(where=joined, initial=0) or 1)
+
+    @property
+    def _rng(self) -> np.random.Generator:
+        return np.random.default_rng(self._seed)
+
+    def _measure(self) -> Distances:
+        n, m = len(self._labels), len(self._csr.indices) // 2
+        method, run = _choose(self._method, self._p, n, m), Run(threads=self._threads)
+        return _distances(self._csr, self._p, method, self._rng, run)
+
+
+def _distances(
+    csr: Csr, p: float, method: DistanceMethod, rng: np.random.Generator, run: Run
+) -> Distances:
+    if method is DistanceMethod.PAIRS or not len(csr.indices):
+        table = resistance_matrix(csr, p, False, run)
+        return lambda first, second: table[np.ix_(first, second)]
     affordable = _SKETCH_ENTRIES // (len(csr.indices) * _COLUMNS)
-    rows = sketch(csr, p, _COLUMNS * (1 if refined else min(max(affordable, 1), 4)), rng, run)
+    rows = sketch(csr, p, _COLUMNS * min(max(affordable, 1), 4), rng, run)
     return lambda first, second: estimates(rows[first], rows[second], p, run)
 
 

@@ -1,176 +1,20 @@
 """The scikit-learn estimators."""
 
-from __future__ import annotations
-
-import warnings
-from abc import ABC, abstractmethod
 from functools import partial
-from numbers import Integral
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from scipy import sparse
-from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
 
-from cheeger.clustering import components, inputs
-from cheeger.clustering.affinity import Affinity, Similarity, local_weights, repeats_of, with_copies
+from cheeger.clustering.base import GraphClustering
 from cheeger.clustering.bisection import bisect
-from cheeger.clustering.by_resistance import DistanceMethod, cluster
-from cheeger.clustering.components import NEGLIGIBLE, UNPLACED, Splitter
-from cheeger.clustering.neighbours import Points, nearest
+from cheeger.clustering.by_resistance import DistanceMethod, Medoids, cluster
+from cheeger.clustering.components import Splitter
 from cheeger.clustering.powers import exponent
-from cheeger.core.errors import InputError, one_of, whole_number
+from cheeger.core.errors import InputError, one_of
 from cheeger.core.run import Listener, Run
-from cheeger.core.tasks import thread_count
-from cheeger.core.text import counted
-from cheeger.core.types import Csr, Indices, Integers
-from cheeger.io.objects import as_graph
-
-_VOTERS = 10
-
-
-class _GraphClustering(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
-    """What the estimators share: reading the input, placing outliers, and predicting."""
-
-    @abstractmethod
-    def _splitter(self) -> Splitter:
-        """Check the method's own parameters, and return it."""
-
-    def _keep_centres(self, rows: Integers) -> None:
-        """Record the row that stands for each cluster, if the method gives it a meaning."""
-
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Cluster the rows of `X`, or the vertices of a graph. `y` is ignored.
-
-        Ctrl-C leaves the best clusters so far in `labels_`, and then raises as usual.
-        """
-        k, similarity = whole_number(self.n_clusters, "n_clusters", least=1), self._similarity()
-        splitter = self._splitter()
-        start = partial(Run, self.time_limit, self.progress, self._seed(), self._threads())
-        csr, rows, vertices = self._read(X, similarity, k, start().unlimited())
-        gaussian = similarity.gaussian and self._points is not None
-        strong = components.strong_edges(csr, k, gaussian)
-        with start() as run:
-            labels, centres = components.split_main_part(
-                strong, repeats_of(vertices), k, splitter, run
-            )
-        self._place_outliers(csr, labels, similarity, run.unlimited())
-        # Clusters are numbered from the largest down, and ties go by their first vertices.
-        firsts = np.unique(labels, return_index=True)[1]
-        order = np.lexsort((firsts, -np.bincount(labels[vertices])))
-        self._vertex_labels = order.argsort()[labels]
-        self.labels_ = self._vertex_labels[vertices]
-        self._keep_centres(rows[centres[order]].astype(np.int64))
-        self._graph, self.timed_out_ = (csr, rows, vertices), run.timed_out
-        if light := (len(csr.indices) - len(strong.indices)) // 2:
-            edges = f"{counted(light, 'edge')} under {NEGLIGIBLE:g} of the heaviest weight"
-            self.notices_ += (f"Used {edges} only to place outliers.",)
-        if run.interrupted:
-            raise KeyboardInterrupt
-        if run.timed_out:
-            message = "time ran out, so the clusters may be poor: raise time_limit"
-            warnings.warn(message, ConvergenceWarning, stacklevel=2)
-        return self
-
-    def predict(self, X: Any) -> Integers:
-        """Give each new point the cluster that weighs most among its nearest fitted points.
-
-        A point that was fitted keeps its own cluster. If a graph was fitted, each row of `X` holds
-        a new vertex's affinities to the fitted ones, and a row of zeros gets cluster −1.
-        """
-        check_is_fitted(self)
-        matrix, k = self._checked(X, reset=False)[0], self.labels_.max() + 1
-        if self._points is None:
-            affinities = sparse.csr_array(matrix)
-            if (affinities.data < 0).any():
-                entries = affinities.tocoo()
-                at = entries.data.argmin()
-                raise InputError(f"entry ({entries.row[at]}, {entries.col[at]}) is negative")
-            ones, n = np.ones(len(self.labels_)), len(self.labels_)
-            votes = affinities @ sparse.csr_array((ones, self.labels_, np.arange(n + 1)), (n, k))
-            return np.where(votes.sum(axis=1) > 0, votes.argmax(axis=1), UNPLACED)
-        if isinstance(self._points, np.ndarray) and not isinstance(matrix, np.ndarray):
-            matrix = matrix.toarray()
-        similarity, run = self._similarity(), Run(threads=self._threads())
-        count = min(_VOTERS, similarity.count(self._points.shape[0]))
-        distances, rows = nearest(self._points, matrix, count, similarity.metric, run)
-        voters, weights = self._vertex_labels[rows], local_weights(distances)
-        support = ((voters[:, :, None] == voters[:, None, :]) * weights[:, None, :]).sum(axis=2)
-        gaps = distances[:, 0]
-        if not similarity.precomputed:  # a computed distance may round away from 0
-            gaps = np.asarray((self._points[rows[:, 0]] != matrix).sum(axis=1)).ravel()
-        return voters[np.arange(len(voters)), np.where(gaps == 0, 0, support.argmax(axis=1))]
-
-    @property
-    def affinity_matrix_(self) -> sparse.csr_array:
-        """The graph that was clustered, with a row for each row of the input.
-
-        A repeated point has the edges of its first copy, and the heaviest weight to that copy.
-        """
-        check_is_fitted(self)
-        return with_copies(*self._graph)
-
-    def _read(
-        self, X: Any, similarity: Similarity, k: int, run: Run
-    ) -> tuple[Csr, Indices, Indices]:
-        """Return the graph, the first row of each of its vertices, and the vertex of each row."""
-        named = inputs.is_graph(X, similarity.affinity)
-        source, notices = (X, ()) if named else self._checked(X, reset=True)
-        if named or similarity.affinity is Affinity.PRECOMPUTED:
-            graph = as_graph(source)
-            _require_enough(k, graph.n_vertices, "vertex", "vertices")
-            if named:
-                self.n_features_in_ = graph.n_vertices
-                self.__dict__.pop("feature_names_in_", None)
-            self._points, self.notices_ = None, graph.notices
-            return graph.csr, graph.order, graph.rank
-        rows, vertices = similarity.distinct(source)
-        _require_enough(k, len(vertices), "sample", "samples")
-        _require_enough(k, len(rows), "distinct point", "distinct points")
-        self._points, self.notices_ = source[rows], notices
-        return similarity.graph(self._points, repeats_of(vertices), run), rows, vertices
-
-    def _checked(self, X: Any, reset: bool) -> tuple[Points, tuple[str, ...]]:
-        return inputs.feature_matrix(X, partial(validate_data, self, reset=reset))
-
-    def _place_outliers(self, csr: Csr, labels: Indices, similarity: Similarity, run: Run) -> None:
-        if (labels == UNPLACED).any():
-            components.place_by_edges(csr, labels)
-        if not (loose := labels == UNPLACED).any():
-            return
-        if self._points is None or (similarity.precomputed and sparse.issparse(self._points)):
-            components.place_by_size(csr, labels)
-            return
-        points = self._points[:, ~loose] if similarity.precomputed else self._points
-        distances, rows = nearest(points[~loose], points[loose], 1, similarity.metric, run)
-        components.place_by_distance(csr, labels, distances[:, 0], labels[~loose][rows[:, 0]])
-
-    def _similarity(self) -> Similarity:
-        return Similarity.checked(self.affinity, self.n_neighbors, self.gamma, self.metric)
-
-    def _threads(self) -> int | None:
-        if isinstance(self.n_jobs, Integral) and int(self.n_jobs) < 0:
-            return max(1, thread_count(None) + 1 + int(self.n_jobs))
-        return None if self.n_jobs is None else whole_number(self.n_jobs, "n_jobs", least=1)
-
-    def _seed(self) -> int:
-        if isinstance(self.random_state, np.random.Generator):
-            return int(self.random_state.integers(2**31))
-        if self.random_state is None or isinstance(self.random_state, np.random.RandomState):
-            return int(check_random_state(self.random_state).randint(2**31 - 1))
-        return whole_number(self.random_state, "random_state")
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        tags.input_tags.pairwise = "precomputed" in (
-            str(self.affinity).partition("_")[0],
-            self.metric,
-        )
-        return tags
+from cheeger.core.types import Csr, Floats, Indices, Integers
 
 
 def _switch(value: object, name: str) -> bool:
@@ -179,20 +23,21 @@ def _switch(value: object, name: str) -> bool:
     return bool(value)
 
 
-def _require_enough(k: int, n: int, noun: str, plural: str) -> None:
-    if k > n:
-        raise InputError(f"n_clusters (-k) is {k:,}, but the input has {counted(n, noun, plural)}")
+class PResistanceClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GraphClustering):  # type: ignore[misc]
+    """Clustering on a graph, around medoids under its approximate p-resistance.
 
-
-class PResistanceClustering(_GraphClustering):
-    """Clustering by k-medoids on the approximate p-resistance of a graph, then refinement.
+    By default several methods propose clusters, and those that best hold a random walk are kept.
+    With ``refine=False`` they are those of k-medoids.
 
     Parameters
     ----------
     n_clusters
-        How many clusters to make. None of them is empty.
+        How many clusters to make, or ``"auto"`` for as many as bottlenecks set apart.
+    min_cluster_size
+        The fewest points in a cluster. By default a small group needs more evidence than a large.
     p
         Above 1. Near 1 the distance follows the size of cuts, and at large p the length of paths.
+        It sets the medoids and `transform`. It sets the clusters too unless they are refined.
     n_neighbors
         How many neighbours each point is joined to; a float up to 1.0 is a share of the points.
     metric
@@ -206,10 +51,11 @@ class PResistanceClustering(_GraphClustering):
     gamma
         See `affinity`.
     refine
-        Whether to improve the medoids' clusters. Without it, this is the paper's method.
+        Whether to search for better clusters than the medoids'. False gives the paper's method.
     method
         ``"pairs"`` computes every distance. ``"sketch"`` estimates them in linear memory, and
-        needs p ≥ 2. ``"auto"`` sketches above 200 points where it can.
+        needs p ≥ 2. ``"auto"`` sketches above 200 points where it can. It also spares
+        a refined fit the distances, where the other two add the medoids' clusters as a proposal.
     random_state, n_jobs
         The seed, and the number of threads (by default all), which does not change the result.
     time_limit, progress
@@ -219,8 +65,10 @@ class PResistanceClustering(_GraphClustering):
     ----------
     labels_
         The cluster of each row or vertex, numbered from the largest down.
+    n_clusters_
+        How many there are.
     medoid_indices_
-        The row of each cluster's medoid.
+        The row of each cluster's medoid, found when first asked for.
     affinity_matrix_
         The graph that was clustered.
     timed_out_
@@ -243,8 +91,9 @@ class PResistanceClustering(_GraphClustering):
 
     def __init__(
         self,
-        n_clusters: int = 8,
+        n_clusters: int | str = 8,
         *,
+        min_cluster_size: int | None = None,
         p: float = 100,
         n_neighbors: int | float = 10,
         metric: Any = "euclidean",
@@ -261,16 +110,38 @@ class PResistanceClustering(_GraphClustering):
         self.n_neighbors, self.metric, self.affinity = n_neighbors, metric, affinity
         self.gamma, self.random_state, self.n_jobs = gamma, random_state, n_jobs
         self.time_limit, self.progress = time_limit, progress
+        self.min_cluster_size = min_cluster_size
 
     def _splitter(self) -> Splitter:
         p, method = exponent(self.p), one_of(DistanceMethod, self.method, "method")
         return partial(cluster, p=p, method=method, refined=_switch(self.refine, "refine"))
 
-    def _keep_centres(self, rows: Integers) -> None:
-        self.medoid_indices_ = rows
+    def _keep_centres(self, csr: Csr, centres: Indices, run: Run) -> None:
+        method, labels = one_of(DistanceMethod, self.method, "method"), self._vertex_labels
+        self._medoids = Medoids(csr, labels, float(self.p), method, run.seed, run.threads)
+        self._n_features_out = self.n_clusters_
+        if not self.refine and (labels[centres] == np.arange(len(centres))).all():
+            self._medoids.vertices = centres
+
+    @property
+    def medoid_indices_(self) -> Integers:
+        """The row of each cluster's medoid."""
+        check_is_fitted(self)
+        return self._graph[1][self._medoids.vertices].astype(np.int64)
+
+    def transform(self, X: Any) -> Floats:
+        """Return the approximate p-resistance metric from each point to each cluster's medoid.
+
+        A new point takes the weighted mean of its nearest fitted points. Where no path leads to a
+        medoid, the distance is twice the greatest along any path. `X` is as for `predict`.
+        """
+        shares, own = self._attach(X)
+        table = self._medoids.distances
+        found = np.where(shares.sum(axis=1)[:, None] > 0, shares @ table, table.max())
+        return np.where(own[:, None] >= 0, table[own], found)
 
 
-class PSpectralClustering(_GraphClustering):
+class PSpectralClustering(GraphClustering):
     """Clustering by recursive bisection with the second eigenvector of the p-Laplacian.
 
     This is a workaround. Many clusters call for the higher eigenvectors, which nobody knows how to
@@ -284,7 +155,8 @@ class PSpectralClustering(_GraphClustering):
     normalized
         Whether a cluster's measure is the sum of its degrees, or its number of vertices.
 
-    The other parameters and attributes are those of `PResistanceClustering`, but for the medoids.
+    The other parameters and attributes are those of `PResistanceClustering`, but for the medoids
+    and `transform`.
 
     Examples
     --------
@@ -299,8 +171,9 @@ class PSpectralClustering(_GraphClustering):
 
     def __init__(
         self,
-        n_clusters: int = 8,
+        n_clusters: int | str = 8,
         *,
+        min_cluster_size: int | None = None,
         p: float = 1.2,
         n_neighbors: int | float = 10,
         metric: Any = "euclidean",
@@ -316,6 +189,7 @@ class PSpectralClustering(_GraphClustering):
         self.n_neighbors, self.metric, self.affinity = n_neighbors, metric, affinity
         self.gamma, self.random_state, self.n_jobs = gamma, random_state, n_jobs
         self.time_limit, self.progress = time_limit, progress
+        self.min_cluster_size = min_cluster_size
 
     def _splitter(self) -> Splitter:
         p, normalized = exponent(self.p, one_allowed=True), _switch(self.normalized, "normalized")

@@ -21,8 +21,11 @@ from cheeger.io.roles import directed_ends, is_number
 _GRAPH_LIBRARIES = ("networkx", "igraph", "networkit")
 
 
-def is_graph(source: Any, affinity: Affinity) -> bool:
-    """Say whether `source` is a graph that is no matrix: an object, a path or a frame of edges."""
+def is_graph(source: Any, affinity: Affinity, square: bool = True) -> bool:
+    """Say whether `source` is a graph that is no matrix: an object, a path or a frame of edges.
+
+    Unless a matrix of affinities must be `square`, a frame's shape does not tell.
+    """
     if isinstance(source, Graph | str | os.PathLike):
         return True
     if any(kind.__module__.partition(".")[0] in _GRAPH_LIBRARIES for kind in type(source).__mro__):
@@ -33,7 +36,7 @@ def is_graph(source: Any, affinity: Affinity) -> bool:
         return False
     (length, width), has_ends = source.shape, bool(directed_ends(_column_names(source)))
     if affinity is Affinity.PRECOMPUTED:
-        return has_ends or length != width
+        return has_ends or (square and length != width)
     return has_ends and width <= 3
 
 

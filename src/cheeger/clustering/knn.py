@@ -54,7 +54,8 @@ def knn_graph(
     if labels is not None:
         labels = inputs.row_names(labels, matrix.shape[0])
     rows, vertices = similarity.distinct(matrix)
-    csr = similarity.graph(matrix[rows], repeats_of(vertices), Run(threads=threads))
+    neighbours = similarity.neighbours_of(matrix[rows], Run(threads=threads))
+    csr = similarity.graph(*neighbours, repeats_of(vertices))
     adjacency = with_copies(csr, rows, vertices)
     if labels is None:
         return matrix_graph(adjacency, Options()).noting(*notices)

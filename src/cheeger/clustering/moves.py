@@ -82,14 +82,17 @@ def total_cost(level: Level, labels: Indices, cost: Cost) -> float:
 def settle(
     level: Level, labels: Indices, cost: Cost, heat: Floats, rng: np.random.Generator
 ) -> Indices:
-    """Sweep once at each temperature in `heat`, then make moves that pay. No cluster empties."""
-    return _sweep(level, labels, _Rules(cost, np.zeros_like(labels), 1), heat, rng)
+    """Sweep once at each temperature in a row of `heat`, then make moves that pay.
+
+    Each row goes on from the last, and the cheapest outcome is returned. No cluster empties.
+    """
+    return _sweep(level, labels, _Rules(cost, np.zeros_like(labels), 1), np.atleast_2d(heat), rng)
 
 
 def gather(level: Level, fences: Indices, cost: Cost, rng: np.random.Generator) -> Indices:
     """Start from single vertices, and group those with the same fence into pieces."""
     alone = np.arange(len(fences), dtype=np.int32)
-    renumber(pieces := _sweep(level, alone, _Rules(cost, fences, 0), np.zeros(0), rng))
+    renumber(pieces := _sweep(level, alone, _Rules(cost, fences, 0), np.zeros((1, 0)), rng))
     return pieces
 
 
@@ -100,10 +103,31 @@ def _sweep(
     if len(order) >> _NEARBY_BITS:
         order = order[np.argsort((order >> _NEARBY_BITS).astype(np.uint16), kind="stable")]
     links = _Choices(np.zeros_like(clusters.volumes), np.empty_like(clusters.sizes))
-    allowances = heat[:, None] * rng.standard_exponential((len(heat), len(order)))
+    allowances = heat[..., None] * rng.standard_exponential((*heat.shape, len(order)))
     leaps = rng.integers(len(clusters.sizes), size=allowances.shape, dtype=np.int32)
-    _move_all(level, clusters, rules, links, order, allowances, leaps)
-    return clusters.labels
+    _cool(level, clusters, rules, links, order, allowances, leaps, best := labels.copy())
+    return best
+
+
+@kernel
+def _cool(
+    level: Level,
+    clusters: Partition,
+    rules: _Rules,
+    links: _Choices,
+    order: Indices,
+    allowances: Floats,
+    leaps: Indices,
+    best: Indices,
+) -> None:
+    lowest = math.inf
+    for cooling in range(len(allowances)):
+        _move_all(level, clusters, rules, links, order, allowances[cooling], leaps[cooling])
+        price = _add_prices(rules.cost, clusters)
+        if price < lowest:
+            lowest = price
+            for v in range(len(best)):
+                best[v] = clusters.labels[v]
 
 
 @kernel

@@ -2,12 +2,14 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
+from scipy.spatial import KDTree
 from sklearn.neighbors import NearestNeighbors
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from cheeger.core.errors import InputError
 from cheeger.core.rounding import power_of_two
@@ -19,9 +21,9 @@ Points: TypeAlias = Any
 
 _MOST_NEIGHBOURS = 100_000_000
 _MOST_EXACT_WORK = 1e11  # points × points × features
-_MOST_FOR_TREES = 15  # features, up to which scikit-learn searches by a tree
-_EUCLIDEAN = ("euclidean", "l2", "minkowski", "sqeuclidean")
-_INDEXED_METRICS = (*_EUCLIDEAN, "cosine")
+_MOST_FOR_TREES = 15  # features, up to which a tree is the fastest search
+EUCLIDEAN = ("euclidean", "l2", "minkowski", "sqeuclidean")
+_INDEXED_METRICS = (*EUCLIDEAN, "cosine")
 _LINKS, _BUILD_BREADTH, _SEARCH_BREADTH = 16, 40, 24
 _REPRODUCIBLE_FAISS = (1, 16)  # earlier ones build the same index only on one thread
 _ROWS_AT_ONCE = 2048
@@ -53,11 +55,17 @@ def nearest(
 def _exact(
     points: Points, queries: Points | None, count: int, metric: Any, run: Run
 ) -> tuple[Floats, Indices]:
-    unit, jobs = 1.0, run.threads if points.shape[0] > 5000 else 1
-    if metric in _EUCLIDEAN:
+    unit, jobs = 1.0, run.threads if points.shape[0] > _ROWS_AT_ONCE else 1
+    if metric in EUCLIDEAN:
         points, queries, unit = _standard(points, queries)
+        if points.shape[1] <= _MOST_FOR_TREES and not any(map(sparse.issparse, (points, queries))):
+            asking = points if queries is None else queries
+            ranks = range(1, count + 1 + (queries is None))
+            found: Any = KDTree(points).query(asking, ranks, workers=jobs)
+            distances, rows = _without_self(*found) if queries is None else found
+            return (distances * unit) ** (1 + (metric == "sqeuclidean")), rows.astype(np.int32)
     try:
-        with threadpool_limits(run.threads):
+        with _libraries().limit(limits=run.threads):
             index = NearestNeighbors(metric=metric, n_jobs=jobs).fit(points)
             distances, rows = index.kneighbors(queries, count)
     except (TypeError, ValueError) as error:
@@ -99,10 +107,22 @@ def _approximate(
     if (short := rows[:, -1] < 0).any():  # the index can strand a query in a tight clump
         squares[short], rows[short] = index.storage.search(asking[short], wanted)
     if queries is None:
-        others = np.argsort(rows == np.arange(len(rows))[:, None], kind="stable")[:, :count]
-        squares, rows = (np.take_along_axis(found, others, 1) for found in (squares, rows))
+        squares, rows = _without_self(squares, rows)
     squares = squares.astype(np.float64).clip(0) * (0.5 if cosine else unit**2)
     return squares if cosine or metric == "sqeuclidean" else np.sqrt(squares), rows.astype(np.int32)
+
+
+def _without_self(distances: Floats, rows: Indices) -> tuple[Floats, Indices]:
+    """Drop each point from its own neighbours, or else the farthest of them."""
+    own = rows == np.arange(len(rows))[:, None]
+    own[~own.any(axis=1), -1] = True
+    return distances[~own].reshape(len(rows), -1), rows[~own].reshape(len(rows), -1)
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    """Find the libraries that start threads, once: that takes as long as a small search."""
+    return ThreadpoolController()
 
 
 def _standard(points: Points, queries: Points | None) -> tuple[Points, Points | None, float]:

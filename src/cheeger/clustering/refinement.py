@@ -1,149 +1,152 @@
-"""Refinement: annealing whole pieces of the graph between clusters, then smoothing by diffusion.
+"""Proposing partitions that each suit one kind of data, and keeping the one that holds best.
 
-The *even* search maximises the likelihood of a planted partition, which favours clusters of like
-volume. A *loose* one charges less for unlike volumes, and wins if it cuts much less. The *sparse*
-one minimises the mean conductance, and wins only if its cuts are far cleaner, as they are for well
-separated clusters of very different sizes. Where clusters leak so much that small pieces mix them
-up, the lowest eigenvectors offer one more answer.
+Linkage follows valleys of density, round clusters of any shape and size. Annealing moves whole
+pieces of the graph, toward low conductance, toward the likeliest planted partition, and toward
+equal volumes. Eigenvectors see through noise, and a mixture places the borders of round clusters.
 """
 
 import math
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
+from cheeger.clustering import mixture
 from cheeger.clustering.annealing import Annealer, lift
-from cheeger.clustering.moves import Cost, finest_level, tally, total_cost
-from cheeger.core.adjacency import row_sums
+from cheeger.clustering.components import Request
+from cheeger.clustering.density import SMALLEST_GROUP, Sample
+from cheeger.clustering.linkage import agglomerate
+from cheeger.clustering.moves import Cost, finest_level, tally
+from cheeger.clustering.selection import Escape, only_prune, smoothed
+from cheeger.core.adjacency import components, row_sums
 from cheeger.core.run import Run
-from cheeger.core.types import Csr, Floats, Indices
-from cheeger.cuts.coarsening import Level
-from cheeger.linalg.diffusion import RandomWalk
+from cheeger.core.types import Floats, Indices
+from cheeger.cuts.coarsening import Level, overlay
 from cheeger.linalg.eigen import lowest_eigenpairs
+from cheeger.proofs.definite import ALWAYS_DENSE
 
-_BASE_SIZE = 2000  # restarts run on a level of at most about this many vertices
-_EVEN_RESTARTS, _OTHER_RESTARTS = 8, 3
-_LOOSE_PRICE = 2  # of entropy, in units of the cut
-_WORTH_UNEVENNESS = 0.8  # the cut must fall to this share
+# The coarsest level has about so many pieces: for each cluster, at least, and for each vertex.
+_PIECES_EACH, _LEAST_PIECES, _PIECES_SHARE = 12, 60, 0.01
+_LEAST_MOVES, _MOVES_EACH = 2000, 8  # of a search among the pieces: at least, and for each vertex
+_EVENNESS = 3.0  # a resolution of modularity that all but forces equal volumes
+_THREADED_FROM = 1000  # vertices: with fewer, threads only wait for the interpreter
 _LEAKY = 0.2  # above this mean conductance, a neighbourhood says little about its cluster
-_MOST_EIGENVECTORS, _ROUGH = 50, 1e-3
-_WALK_STEPS, _WALK_COLUMNS = 4, 32
+_OVERFIT = 1.5  # times the mean conductance: annealing finds cuts in noise, the more so the leakier
+_MOST_EIGENVECTORS, _ROUGH, _LLOYD_STEPS = 50, 1e-3, 10
+_MIXTURE_ALLOWANCE = math.log(1.5)  # cuts were fitted to this very graph, and the mixture was not
 
 
-def refine(csr: Csr, labels: Indices, floor: float, rng: np.random.Generator, run: Run) -> Indices:
-    """Return a better partition into the same number of clusters."""
-    n, k, fine = len(labels), int(labels.max()) + 1, finest_level(csr)
-    annealer, size = Annealer(k, rng, run), max(min(_BASE_SIZE, n // 4), 30 * k, 200)
-    levels, pieces = annealer.coarsen(fine, np.zeros_like(labels), size)
+class _Pieces(NamedTuple):
+    """Ever coarser levels, and for each but the last, the piece of each of its vertices."""
+
+    levels: list[Level]
+    maps: list[Indices]
+
+
+def best_partition(sample: Sample, request: Request, starts: list[Indices], run: Run) -> Indices:
+    """Return the clusters asked of a graph with fewer components. `starts` are proposals too."""
+    fine, k = finest_level(sample.csr), request.k
+    sample = sample._replace(csr=fine.csr)
+    run = run if sample.size >= _THREADED_FROM else run.share(threads=1)
+    run.report("merging")
+    starts = starts + _linked(sample, request, run)
+    if not starts:
+        run.require_time()
+    elif run.expired:
+        return starts[0]
+    run.report("annealing")
+    annealer = Annealer(k, run.random(1), run)
+    fences = overlay([components(fine.csr)[1], *starts])[0]
+    size = max(_PIECES_EACH * k, _LEAST_PIECES, int(_PIECES_SHARE * fine.size))
+    pieces = _Pieces(*annealer.coarsen(fine, fences, size))
+    annealed = _annealed(annealer, pieces, starts, request.floor / fine.size)
+    clusters = fine.coarsened(annealed[0])
+    leak = float(np.mean(row_sums(clusters.csr) / clusters.volumes))
+    spectral = _by_eigenvectors(pieces, leak > _LEAKY, request, run)
     if run.expired:
-        return labels
-    start, edges = lift(pieces, labels, k), len(csr.indices) // 2
-    found, cost = _compare_searches(annealer, levels[-1], start, floor / n, edges)
-    found = annealer.uncoarsen(levels, pieces, found, cost)
-    if pieces and not run.expired:
-        found = annealer.cycle(fine, found, None, cost)
-    best = min((found, labels), key=lambda choice: total_cost(fine, choice, cost))
-    clusters = fine.coarsened(best)
-    if _leaving(clusters) > _LEAKY and k <= _MOST_EIGENVECTORS:
-        # Annealing finds such cuts even in a random graph, so it must be far likelier to stand.
-        rival = _spectral(annealer, fine, floor)
-        if rival is not None and _information(fine.coarsened(rival)) > _information(clusters) / 2:
-            best = rival
-    return _smooth(fine, best, run)
+        return annealed[0]
+    proposals, escape = annealed + starts + spectral, Escape(sample.weighted(2, 4))
+    scores = np.array(run.map(escape, proposals))
+    scores[: len(annealed)] += _OVERFIT * leak
+    small = [np.bincount(labels).min() < request.least for labels in proposals]
+    pruning = only_prune(fine, proposals) if sample.has_twigs else np.zeros(len(scores), np.bool_)
+    best = smoothed(sample.weighted(0, 2), proposals[np.lexsort((scores, pruning, small))[0]], run)
+    if sample.points is None or not mixture.affordable(sample.points, k) or run.expired:
+        return best
+    rival = mixture.likeliest(sample.points, [best, *spectral], run)
+    smallest = max(1, request.least, min(request.floor, np.bincount(best).min() / 2))
+    if np.bincount(rival, minlength=k).min() < smallest:
+        return best
+    return rival if escape(rival) < escape(best) + _MIXTURE_ALLOWANCE else best
 
 
-def _compare_searches(
-    annealer: Annealer, level: Level, start: Indices, floor: float, edges: int
-) -> tuple[Indices, Cost]:
-    """Return the even, loose or sparse partition, with the cost that it minimises."""
-    k = annealer.k
-    modularity, conductance = Cost(1.0, square=1.0, floor=floor), Cost(0.0, 1 / k, floor=floor)
-    cost = _likelihood(_cut(level, annealer.cycle(level, None, None, modularity)), k, floor)
-    found = annealer.search(level, [start], cost, _EVEN_RESTARTS)
-    sparse = annealer.search(level, [start, found], conductance, _OTHER_RESTARTS)
+def _linked(sample: Sample, request: Request, run: Run) -> list[Indices]:
+    """Return clusters by linkage, which heeds density a little and a lot.
 
-    def loosened(labels: Indices, restarts: int) -> tuple[Indices, Cost]:
-        cheaper = cost._replace(entropy=min(cost.entropy, _LOOSE_PRICE * _cut(level, labels)))
-        return annealer.search(level, [sparse, labels], cheaper, restarts), cheaper
-
-    # The loose cut must be well below the even one, and by three standard errors.
-    loose = loosened(found, 0)[0]
-    lower, higher = _cut(level, loose) * edges, _cut(level, found) * edges
-    if lower < min(_WORTH_UNEVENNESS * higher, higher - 3 * math.sqrt(lower + higher)):
-        found, cost = loosened(loose, _OTHER_RESTARTS)
-    return (sparse, conductance) if _cleaner(level, sparse, found) else (found, cost)
-
-
-def _cut(level: Level, labels: Indices) -> float:
-    """Return the share of the weight that lies between clusters."""
-    return float(tally(level, labels).boundaries.sum())
-
-
-def _likelihood(cut: float, k: int, floor: float) -> Cost:
-    """Return the negative log-likelihood, scaled, of a planted partition that cuts so much."""
-    cut = max(cut, 1e-3)
-    contrast = max((1 - cut) * (k - 1) / cut, 1.05)
-    return Cost(cut=1.0, entropy=1 / math.log(contrast), floor=floor)
-
-
-def _spectral(annealer: Annealer, level: Level, floor: float) -> Indices | None:
-    """Return k-means on the lowest eigenvectors, annealed, unless it finds only outliers."""
-    from sklearn.cluster import k_means
-    from threadpoolctl import threadpool_limits
-
-    k, rng, run = annealer
-    rows = lowest_eigenpairs(level.csr, k - 1, level.volumes, tol=_ROUGH, run=run).vectors
-    if run.expired:
-        return None
-    with threadpool_limits(1):  # or the order of its sums would depend on the threads
-        labels = k_means(rows, k, n_init=3, random_state=rng.integers(2**31))[1]
-    if np.bincount(labels, minlength=k).min() < max(floor, 1):
-        return None
-    cost = _likelihood(_cut(level, labels), k, floor / len(labels))
-    return annealer.anneal(level, labels, cost, 0.1, 5)
-
-
-def _cleaner(level: Level, sparse: Indices, even: Indices) -> bool:
-    """Say whether the sparse partition is the likelier, or else has far cleaner cuts.
-
-    For that, the odds of leaving a cluster must halve, and fall by more than exp(entropy)² does.
+    A cluster well below the floor must be set off by more than chance.
     """
-    first, second = level.coarsened(sparse), level.coarsened(even)
-    if _information(first) > _information(second):
-        return True
-    share = min(0.5, math.exp(2 * (_entropy(first.volumes) - _entropy(second.volumes))))
-    fewer, more = _leaving(first), _leaving(second)
-    return fewer * (1 - more) < share * more * (1 - fewer)
+    k, least = request.k, max(SMALLEST_GROUP, request.least)
+    usual = max(least, request.floor / 2)
+    tasks = [partial(sample.dendrogram, least, run)]
+    if sample.density is not None:
+        tasks.append(partial(agglomerate, sample.weighted(4, 4), usual, 0, run))
+    trees = run.map(lambda task: task(), tasks)
+    sure = trees[0].strength(k) > 1
+    found = [(tree.cut(k), sure and tree is trees[0]) for tree in trees]
+    return [x for x, kept in found if x.max() == k - 1 and (kept or np.bincount(x).min() >= usual)]
 
 
-def _leaving(clusters: Level) -> float:
-    """Return the mean conductance of the clusters."""
-    return float(np.mean(row_sums(clusters.csr) / clusters.volumes))
+def _annealed(
+    annealer: Annealer, pieces: _Pieces, starts: list[Indices], floor: float
+) -> list[Indices]:
+    """Return partitions of high likelihood, of low conductance, and from equal volumes.
+
+    Those last are let go on the way to the finest level, so that only real equality lasts.
+    """
+    (k, rng, run), (levels, maps), top = annealer, pieces, pieces.levels[-1]
+    moves = _LEAST_MOVES + _MOVES_EACH * levels[0].size
+    starts = [lift(maps, labels, k) for labels in starts]
+    even = annealer.search(top, starts, Cost(1.0, square=_EVENNESS, floor=floor), moves)
+    cut = max(float(tally(top, even).boundaries.sum()), 1e-3)
+    contrast = max((1 - cut) * (k - 1) / cut, 1.05)
+    planted = Cost(cut=1.0, entropy=1 / math.log(contrast), floor=floor)
+
+    def propose(task: tuple[Cost, bool, np.random.Generator]) -> Indices:
+        cost, searching, chain = task[0], task[1], Annealer(k, task[2], run)
+        found = chain.search(top, [even, *starts], cost, moves) if searching else even
+        return chain.uncoarsen(levels, maps, found, cost)
+
+    costs = planted, Cost(conductance=1 / k, floor=floor), planted
+    return run.map(propose, zip(costs, (True, True, False), rng.spawn(3), strict=True))
 
 
-def _information(clusters: Level) -> float:
-    """Return the mutual information of the clusters at the two ends of a random edge."""
-    inside = clusters.volumes - row_sums(clusters.csr)
-    return 2 * _entropy(clusters.volumes) - _entropy(inside) - _entropy(clusters.csr.weights)
+def _by_eigenvectors(pieces: _Pieces, leaky: bool, request: Request, run: Run) -> list[Indices]:
+    """Return the spectral partition, unless it is costly or finds only outliers.
+
+    That of the pieces will do, unless the clusters are so `leaky` that pieces mix them up.
+    """
+    (levels, maps), k = pieces, request.k
+    if k > _MOST_EIGENVECTORS or run.expired or not (leaky or levels[-1].size <= ALWAYS_DENSE):
+        return []
+    labels = _spectral(levels[0 if leaky else -1], k, run)
+    for piece in [] if leaky else maps[::-1]:
+        labels = labels[piece]
+    return [labels] if np.bincount(labels, minlength=k).min() >= max(request.floor / 2, 1) else []
 
 
-def _entropy(chances: Floats) -> float:
-    return -float(chances[chances > 0] @ np.log(chances[chances > 0]))
+def _spectral(level: Level, k: int, run: Run) -> Indices:
+    """Return k-means on the lowest eigenvectors, from the rows that a pivoted QR picks."""
+    from scipy.linalg import qr
 
-
-def _smooth(level: Level, labels: Indices, run: Run) -> Indices:
-    """Give each vertex the cluster that a short walk from it most often ends in."""
-    if run.expired:
-        return labels
-    walk, k = RandomWalk(level.csr, lazy=True), int(labels.max()) + 1
-    smoothed, highest = labels.copy(), np.zeros(len(labels))
-    # Without this pull, large clusters would wear small ones away.
-    pull = np.bincount(labels, level.volumes) ** -0.5
-    for first in range(0, k, _WALK_COLUMNS):
-        if run.expired:
-            return labels
-        clusters = np.arange(first, min(first + _WALK_COLUMNS, k))
-        chances = walk.average((labels[:, None] == clusters) * pull[clusters], _WALK_STEPS)
-        higher = chances.max(axis=1) > highest
-        smoothed[higher] = first + chances[higher].argmax(axis=1)
-        highest = np.maximum(highest, chances.max(axis=1))
-    return smoothed if len(np.unique(smoothed)) == k else labels
+    rows = lowest_eigenpairs(level.csr, k - 1, level.volumes, tol=_ROUGH, run=run).vectors
+    whole = np.column_stack([np.ones(level.size), rows])
+    pivots = qr(whole.T * np.sqrt(level.volumes), mode="r", pivoting=True)[1][:k]
+    left, _, right = np.linalg.svd(whole[pivots].T)
+    labels = np.abs(whole @ (left @ right)).argmax(axis=1)
+    for _ in range(_LLOYD_STEPS):
+        members: Floats = (labels == np.arange(k)[:, None]) * level.volumes
+        means = members @ rows / (members.sum(axis=1, keepdims=True) + 1e-300)
+        before, labels = labels, ((means**2).sum(axis=1) - 2 * rows @ means.T).argmin(axis=1)
+        if (before == labels).all():
+            break
+    return labels.astype(np.int32)

@@ -66,7 +66,7 @@ def features_of(
     table: Table | Any, identifier: str | None, truth: str | None, ignored: Sequence[str]
 ) -> Features:
     """Take as features all the columns that have no other role. An AnnData's may be sparse."""
-    if anndata.is_anndata(table):
+    if not isinstance(table, Table):
         if ignored:
             raise InputError("--ignore needs a table; an AnnData's features are taken whole")
         matrix, notice = anndata.features(table)

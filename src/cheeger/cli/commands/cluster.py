@@ -12,6 +12,7 @@ from cheeger.cli.features import Columns, read_points
 from cheeger.cli.inputs import Reading
 from cheeger.cli.output import Output, note
 from cheeger.cli.searching import Searching
+from cheeger.core.errors import InputError
 
 
 class Method(StrEnum):
@@ -34,18 +35,29 @@ def command(
     file: Annotated[
         str, typer.Argument(metavar="FILE", help="A table of features, a graph, or - for a pipe.")
     ],
-    clusters: Annotated[int, typer.Option("--clusters", "-k", min=1, help="How many to make.")],
     columns: Columns,
     output: Output,
     searching: Patient,
     reading: Reading,
+    clusters: Annotated[
+        str, typer.Option("--clusters", "-k", metavar="COUNT", help="How many to make, or auto.")
+    ] = "auto",
+    min_cluster_size: Annotated[
+        int | None, typer.Option(min=1, help="The fewest points. Default: by the data.")
+    ] = None,
     method: Annotated[Method, typer.Option(case_sensitive=False)] = Method.RESISTANCE,
     p: Annotated[
         float | None, typer.Option("--p", "-p", help="Default: 100, or 1.2 for spectral.")
     ] = None,
     neighbors: Annotated[int, typer.Option(min=1, help="How many each point is joined to.")] = 10,
     metric: Annotated[str, typer.Option(metavar="NAME", help="Such as cosine.")] = "euclidean",
-    refine: Annotated[bool, typer.Option(help="Improve on the medoids' clusters.")] = True,
+    refine: Annotated[bool, typer.Option(help="Or keep the medoids' own clusters.")] = True,
+    shares: Annotated[
+        bool, typer.Option("--shares", help="Write each cluster's share of each point too.")
+    ] = False,
+    distances: Annotated[
+        bool, typer.Option("--distances", help="Write the p-resistance from each medoid too.")
+    ] = False,
 ) -> None:
     """Cluster the rows of a table of features, or the vertices of a graph.
 
@@ -59,6 +71,12 @@ def command(
 
     output.check(file, columns.truth)
     output.require_table()
+    if not (clusters.lower() == "auto" or (clusters.isdecimal() and int(clusters) > 0)):
+        raise typer.BadParameter(f"give a count or auto, not {clusters!r}", param_hint="--clusters")
+    if (shares or distances) and output.output is None:
+        raise InputError("--shares and --distances add columns to the table of -o FILE.csv")
+    if distances and method is not Method.RESISTANCE:
+        raise InputError("--distances needs the medoids of --method resistance")
     given, interrupted = read_points(file, columns, reading), False
     for notice in given.notices:
         if notice not in getattr(given.data, "notices", ()):  # a graph's are shown as it is read
@@ -68,7 +86,8 @@ def command(
     with searching.options() as options, warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # the result says that it timed out
         model.set_params(
-            n_clusters=clusters,
+            n_clusters=int(clusters) if clusters.isdecimal() else "auto",
+            min_cluster_size=min_cluster_size,
             p=model.p if p is None else p,
             n_neighbors=neighbors,
             metric=metric.lower(),
@@ -82,12 +101,13 @@ def command(
             if not (interrupted := hasattr(model, "labels_")):
                 raise
     scored: dict[str, Any] = {} if given.truth is None else scores(given.truth, model.labels_)
+    medoids = model.medoid_indices_ if resistance and not model.timed_out_ else ()
     result = Clustering(
         method=method,
         p=float(model.p),
         ids=given.ids,
         labels=model.labels_,
-        medoids=tuple(given.ids[row] for row in getattr(model, "medoid_indices_", ())),
+        medoids=tuple(given.ids[row] for row in medoids),
         timed_out=interrupted or model.timed_out_,
         interrupted=interrupted,
         notices=tuple(dict.fromkeys([*given.notices, *model.notices_])),
@@ -95,6 +115,10 @@ def command(
     )
     if output.output is None and not output.as_json:
         note("Add -o labels.csv to write each point's cluster.")
-    heading = "id" if given.heading == "cluster" else given.heading
-    labelled = {heading: result.ids, "cluster": result.labels}
+    found = {"cluster": result.labels}
+    tables = {"share": model.predict_proba(given.data)} if shares else {}
+    tables |= {"distance": model.transform(given.data)} if distances else {}
+    for name, table in tables.items():
+        found |= {f"{name}_{cluster}": column for cluster, column in enumerate(table.T)}
+    labelled = {"id" if given.heading in found else given.heading: result.ids, **found}
     output.finish(result, store=lambda path: write_table(path, labelled))
