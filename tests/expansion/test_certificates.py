@@ -32,7 +32,7 @@ from cheeger.proofs.packing import pack, unpack
 from cheeger.proofs.routing import Routing
 from cheeger.proofs.spectral import Spectral
 from cheeger.proofs.staged_routing import StagedRouting
-from cheeger.proofs.vertex_expansion import FromEdges, shared_capacity
+from cheeger.proofs.vertex_expansion import FromEdges, reweighted
 from tests.expansion.checking import checked
 from tests.oracles import expansion as oracle
 from tests.strategies import (
@@ -205,7 +205,7 @@ def test_vertex_expansion_takes_an_edge_certificate_only_through_its_own_weights
     graph, terminals = case
     problem, random = problem_on(graph, "vertex", terminals), np.random.default_rng(seed)
     truth = oracle.constant(graph, "vertex", terminals)
-    for certificate in edge_certificates(shared_capacity(problem), random):
+    for certificate in edge_certificates(reweighted(problem), random):
         assert 0 < proves(FromEdges(certificate), problem) <= truth
         assert checked(FromEdges(certificate), problem_on(graph)) == 0
     for certificate in edge_certificates(problem, random):

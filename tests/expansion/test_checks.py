@@ -117,7 +117,7 @@ def test_skipping_dominated_sets_changes_no_constant(monkeypatch, seed):
     monkeypatch.setattr(
         "cheeger.expansion.exact.tabu_search", lambda posed, *_: posed.best_vertex()
     )
-    monkeypatch.setattr("cheeger.expansion.exact._TWO_WAYS_FROM", 0 if seed < 4 else 10**6)
+    monkeypatch.setattr("cheeger.expansion.exact._SHRINKING_FROM", 0 if seed < 4 else 10**6)
     monkeypatch.setattr(edges, "_HUB", 10)
     result = cheeger.constant(checks, time_limit=None)
     assert len(result.certificate.order) == (50 if seed < 4 else 0)

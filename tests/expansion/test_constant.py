@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import cheeger
 from cheeger.proofs.exhaustive import Exhaustive
 from cheeger.proofs.expansion import pose
-from cheeger.proofs.vertex_expansion import FromEdges, shared_capacity
+from cheeger.proofs.vertex_expansion import FromEdges, reweighted
 from tests import strategies
 from tests.expansion.checking import checked
 from tests.oracles import expansion as oracle
@@ -185,7 +185,7 @@ def test_vertex_expansion_of_a_large_graph_finds_what_hangs_from_one_vertex():
 def test_the_bound_on_vertices_from_edges_holds(problem):
     graph, terminals = problem
     posed = pose(cheeger.as_graph(graph), "vertex", terminals)
-    edges = oracle.constant(shared_capacity(posed).graph.to_networkx(), "edge", terminals)
+    edges = oracle.constant(reweighted(posed).graph.to_networkx(), "edge", terminals)
     assert (
         0
         < checked(FromEdges(Exhaustive(edges)), posed)

@@ -99,5 +99,5 @@ def test_a_rooks_graph_has_the_constant_of_lindseys_theorem(monkeypatch):
     monkeypatch.setattr("cheeger.expansion.strategy._FAIR_WORK", 200_000)
     graph = nx.cartesian_product(nx.complete_graph(7), nx.complete_graph(7))
     result = cheeger.constant(graph, time_limit=None)
-    assert (result.lower, result.upper, result.certificate.kind) == (4, 4, "eigenspace")
+    assert result.lower == result.upper == 4
     assert cheeger.verify(graph, result)

@@ -9,10 +9,12 @@ from fractions import Fraction
 import numpy as np
 
 from cheeger.cuts.sweep import sweep_cut
+from cheeger.cuts.symmetry import find_automorphisms
 from cheeger.expansion.interval import Interval
 from cheeger.expansion.relaxation import Relaxation
 from cheeger.proofs.bound import Bound
 from cheeger.proofs.semidefinite import LEAF, Branch, Dual, Semidefinite
+from cheeger.proofs.symmetry import Permutations
 
 _MOST_STEPS = 40  # on one branch
 _PATIENCE = 3  # steps that fail to close a tenth of the gap, before a branch splits
@@ -26,6 +28,7 @@ class _Node:
     dual: Dual | None = None
     checked: Bound | None = None  # what the dual's check returned
     vertex: int = LEAF  # the one to split on
+    symmetries: Permutations = ()
     children: tuple[_Node, ...] = ()
 
     @property
@@ -44,7 +47,7 @@ def branch_and_bound(interval: Interval) -> Iterator[int]:
     if not problem.csr.weights.max() < _WIDEST * float(interval.upper) * problem.masses.mean():
         return
     root = _Node(Branch(np.zeros(n, np.bool_), np.zeros(n, np.bool_)))
-    fresh = [root]
+    fresh, symmetric = [root], True
     while True:
         for node in fresh:
             for work in _bound(node, interval):
@@ -55,7 +58,11 @@ def branch_and_bound(interval: Interval) -> Iterator[int]:
         weakest = min(leaves, key=lambda node: node.bound)
         if weakest.vertex == LEAF or len(leaves) * n * n > 2 * _MOST_MULTIPLIERS:
             return
-        weakest.children = tuple(map(_Node, weakest.branch.split(weakest.vertex)))
+        if symmetric:
+            weakest.symmetries = find_automorphisms(problem, interval.run, *weakest.branch)
+            symmetric = bool(root.symmetries)
+        branches = weakest.branch.split(problem, weakest.vertex, weakest.symmetries)
+        weakest.children = tuple(map(_Node, branches))
         fresh = [node for node in weakest.children if not node.branch.is_empty(problem)]
 
 
@@ -88,6 +95,7 @@ def _offer(root: _Node, interval: Interval) -> None:
     nodes = list(root.preorder())
     leaves = [node for node in nodes if node.dual and not node.children]
     tree = np.array([node.vertex if node.children else LEAF for node in nodes], np.int32)
-    certificate = Semidefinite(tree, tuple(node.dual for node in leaves if node.dual))
+    symmetries = tuple(node.symmetries for node in nodes) if root.symmetries else ()
+    certificate = Semidefinite(tree, tuple(node.dual for node in leaves if node.dual), symmetries)
     bounds = [node.checked for node in leaves if node.checked]
     interval.offer_bound(certificate, certificate.from_leaves(interval.problem, bounds))

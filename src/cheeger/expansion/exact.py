@@ -1,6 +1,10 @@
 """Closing an interval by exhaustive search, a turn at a time."""
 
+import math
 from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
 
 from cheeger.cuts.tabu import tabu_search
 from cheeger.expansion.interval import Interval
@@ -11,10 +15,14 @@ from cheeger.expansion.search.two_ways import TwoWayTree
 from cheeger.expansion.search.vertices import VertexTree
 from cheeger.proofs.exhaustive import Exhaustive, NearEigenspace, on_trust
 from cheeger.proofs.expansion import ExpansionProblem
+from cheeger.proofs.symmetry import Permutations
 
 _FIRST_MOVES = 8  # of tabu search, for each vertex
 _MOST_TABU_WORK = 500_000  # in one call, which Ctrl-C must wait for
-_TWO_WAYS_FROM = 20  # times n² in one turn: by then the search has cost more than a new order does
+_SHRINKING_FROM = 120  # times n², in all: by then the search has cost more than a new order does
+_LONG_ORBIT = 8  # with shorter ones, searching from both ends saves more than symmetry
+_TURN = 8_000_000  # near the eigenspace, between two reports
+_PATIENCE = 16  # times the work so far: a search that is predicted to end by then is begun
 _LESSER_FROM = 1_000_000  # shorter turns are over before anyone would want an interval
 _LESSER_STEPS = 4  # a lesser bound closes this part of the gap: more give it sooner, and weaker
 
@@ -43,6 +51,9 @@ class ExactSearch:
         self._move_work = 1 + len(scanned) // 40
         self._search: ThresholdSearch | None = None
         self._lesser: ThresholdSearch | None = None
+        self._near: ThresholdSearch | None = None
+        self._planned_for, self._planned_aim = 0, Fraction(0)
+        self._until_shrinking: float = _SHRINKING_FROM * max(len(interval.side), 50) ** 2
 
     def run(self, most_work: float = float("inf")) -> None:
         """Take turns until the interval is settled, time is up or `most_work` has been spent."""
@@ -55,8 +66,10 @@ class ExactSearch:
             if self._search is None:
                 self._tree = tree_of(interval.problem, interval.aim, any_will_do=True)
                 self._search = ThresholdSearch(self._tree, interval.aim)
-            if allowance >= _TWO_WAYS_FROM * len(interval.side) ** 2:
-                self._go_two_ways()
+            self._until_shrinking -= 2 * allowance
+            if self._until_shrinking < 0:
+                self._until_shrinking = math.inf
+                self._shrink_tree()
             if allowance >= TASK_WORK // 4:
                 self._try_tabu(allowance // (8 * self._move_work))
                 if interval.settled:
@@ -67,30 +80,63 @@ class ExactSearch:
             self._advance(self._search, allowance)
             interval.report("exhaustive search")
 
-    def run_near_eigenspace(self, most_work: float) -> None:
-        """Settle the interval by the other search, if that is likely to end within `most_work`."""
+    def run_near_eigenspace(self, work: int) -> None:
+        """Give `work` to the other search if it is likely to end soon, or to a lesser bound."""
         from cheeger.expansion.search.fincke_pohst import FinckePohstTree
 
         interval = self._interval
         if interval.finished or not FinckePohstTree.suits(interval.problem):
             return
-        tree = FinckePohstTree(interval.problem, interval.aim)
-        if tree.predicted_work(interval.aim) <= most_work:
-            search, allowances = ThresholdSearch(tree, interval.aim), growing_allowances()
-            while not interval.finished and not search.finished and most_work > 0:
-                allowance = next(allowances)
-                most_work -= allowance // 3  # a prediction may be somewhat low
-                self._advance(search, allowance, NearEigenspace)
-                interval.report("searching near the second eigenspace")
+        search = self._near
+        if search is None or search.finished or search.bound < interval.aim:
+            search = self._near = self._plan_near_eigenspace(work) or search
+        while search and work > 0 and not (interval.finished or search.finished):
+            self._advance(search, allowance := min(work, _TURN), NearEigenspace)
+            work -= allowance
+            interval.report("searching near the second eigenspace")
 
-    def _go_two_ways(self) -> None:
-        """Start again with a tree that takes longer to build, where that is far smaller."""
-        interval, tree = self._interval, self._tree
-        if isinstance(tree, EdgeTree) and tree.suits_two_ways:
-            self._tree = TwoWayTree(
-                interval.problem, interval.aim, tree.narrower_order(interval.run)
-            )
+    def _plan_near_eigenspace(self, work: int) -> ThresholdSearch | None:
+        """Open a search for the aim, or the best bound that `work` affords, if it is time to."""
+        from cheeger.expansion.search.fincke_pohst import FinckePohstTree
+
+        interval, bound = self._interval, self._interval.aim
+        if work < 2 * self._planned_for and bound == self._planned_aim:
+            return None
+        self._planned_for, self._planned_aim = work, bound
+        tree = FinckePohstTree(interval.problem, bound)
+        affordable = work * math.sqrt(self._symmetries[1])  # about what leaders save
+        if tree.predicted_work(bound) > _PATIENCE * affordable:
+            low, high, bound = interval.lower, bound, Fraction(0)
+            for _ in range(_LESSER_STEPS if work >= _TURN else 0):
+                middle = interval.problem.sharpen(Fraction(float(low + high) / 2))
+                if tree.predicted_work(middle) <= affordable / 4:
+                    low = bound = middle
+                else:
+                    high = middle
+        if bound <= interval.lower:
+            return None
+        if self._symmetries[0]:
+            tree.break_symmetry(self._symmetries[0])
+        return ThresholdSearch(tree, bound)
+
+    @cached_property
+    def _symmetries(self) -> tuple[Permutations, int]:
+        """Automorphisms, if they move most of the vertices, and the median length of an orbit."""
+        from cheeger.cuts.symmetry import find_automorphisms, orbit_lengths
+
+        found = find_automorphisms(self._interval.problem, self._interval.run)
+        length = int(np.median(orbit_lengths(found))) if found else 1
+        return found if length > 1 else (), length
+
+    def _shrink_tree(self) -> None:
+        """Make the tree smaller, in ways that cost more than a short search does."""
+        interval, tree, (symmetries, length) = self._interval, self._tree, self._symmetries
+        if isinstance(tree, EdgeTree) and tree.suits_two_ways and length < _LONG_ORBIT:
+            order = tree.narrower_order(interval.run)
+            self._tree = TwoWayTree(interval.problem, interval.aim, order)
             self._search, self._lesser = ThresholdSearch(self._tree, interval.aim), None
+        elif symmetries:
+            tree.break_symmetry(symmetries)
 
     def _try_tabu(self, moves: int) -> None:
         self._seed += 1
@@ -108,7 +154,7 @@ class ExactSearch:
                     return
                 search.lower_to(interval.aim)
         if search.finished:
-            claim = kind(search.bound, search.tree.order)
+            claim = kind(search.bound, search.tree.order, search.tree.symmetries)
             interval.offer_bound(claim, on_trust(claim, interval.problem))
 
     def _prove_lesser_bounds(self, allowance: int) -> None:

@@ -15,6 +15,7 @@ from cheeger.core.run import Listener, Run
 from cheeger.core.types import Label, Mask, Number, Weight
 from cheeger.expansion.interval import Interval
 from cheeger.expansion.results import Constant, Decision, conclude
+from cheeger.expansion.start import Start, take_start
 from cheeger.expansion.strategy import first_cut, narrow
 from cheeger.io.masses import MassesLike, masses_by_vertex
 from cheeger.io.objects import GraphLike, graph_or_checks
@@ -66,9 +67,10 @@ class Question:
         return Interval(problem, first_cut(problem) if side is None else side, run, self.threshold)
 
 
-def answer(graph: Graph, question: Question, run: Run) -> Constant:
+def answer(graph: Graph, question: Question, run: Run, start: Start = None) -> Constant:
     """Return the constant, or a `Decision` if the question has a threshold."""
     interval = question.interval(graph, run)
+    take_start(interval, graph, start)
     if question.failures:
         from cheeger.expansion.failures import narrow_after_failures
 
@@ -85,6 +87,7 @@ def constant(
     *,
     masses: MassesLike = None,
     failures: int = 0,
+    start: Start = None,
     weight: Weight = True,
     time_limit: float | None = 10,
     seed: int = 0,
@@ -111,6 +114,9 @@ def constant(
     failures
         Find the constant after the worst choice of so many edges has failed, each with all of its
         weight. The result names them in `failed`.
+    start
+        The vertices on one side of a known cut, or an earlier result for the same graph, to go on
+        from. A result's cut is measured again and its certificate checked again.
     weight
         The name of the weights, or None to ignore them.
     time_limit
@@ -139,6 +145,7 @@ def constant(
             graph_or_checks(graph, weight),
             Question.of(measure, terminals, None, masses, failures),
             run,
+            start,
         )
 
 
@@ -150,6 +157,7 @@ def at_least(
     *,
     masses: MassesLike = None,
     failures: int = 0,
+    start: Start = None,
     weight: Weight = True,
     time_limit: float | None = 10,
     seed: int = 0,
@@ -174,7 +182,7 @@ def at_least(
         question = Question.of(
             measure, terminals, as_written(threshold, "the threshold"), masses, failures
         )
-        return cast(Decision, answer(graph_or_checks(graph, weight), question, run))
+        return cast(Decision, answer(graph_or_checks(graph, weight), question, run, start))
 
 
 def set_expansion(

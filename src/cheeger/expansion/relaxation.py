@@ -24,7 +24,7 @@ class Relaxation:
     """A program that is solved a little further at each `step`.
 
     Rows of the program, in order: the mass equation, the anchor equations, pairs, sizes,
-    complementary sizes, triangles, and the semidefinite cone.
+    complementary sizes, the same two for a bisection's floor, triangles, and the semidefinite cone.
     """
 
     def __init__(self, problem: ExpansionProblem, branch: Branch, unit: float) -> None:
@@ -37,7 +37,8 @@ class Relaxation:
         self._place = np.zeros((n, n), np.int32)
         self._place[self._upper] = self._place.T[self._upper] = np.arange(len(self._upper[0]))
         # With masses of mean 1 and weights near the constant, entries and objective are near 1.
-        self._half = float(problem.total_mass / 2)
+        ends = problem.total_mass / 2, -problem.least_mass  # the sign tells which side is allowed
+        self._ends = [float(end) for end in ends if end]
         self._mass_unit, self._unit = float(problem.masses.mean()), unit
         laplacian = (
             variables.T @ dense_laplacian(problem.csr) @ variables / (unit * self._mass_unit)
@@ -91,32 +92,40 @@ class Relaxation:
         n, width = self._n, len(self._cost)
         every = np.arange(n, dtype=np.int32)
         diagonal = self._rows((every, every, 1.0))
-        products = (np.tile(masses / self._half, n), (every.repeat(n), self._place.ravel()))
-        sizes = diagonal - coo_array(products, shape=(n, width))
+        products = coo_array(
+            (np.tile(masses, n), (every.repeat(n), self._place.ravel())), (n, width)
+        )
         equations = [csr_array(masses[None] / self._mass_unit) @ diagonal]
-        inequalities = [self._rows((*np.triu_indices(n, 1), 1.0)), sizes]
+        inequalities, others = [self._rows((*np.triu_indices(n, 1), 1.0))], every[1:]
+        for end in self._ends:
+            inequalities.append(sizes := csr_array(np.sign(end) * diagonal - products / end))
+            if self._anchored:
+                inequalities.append(sizes[0 * others] - sizes[others])
         if self._anchored:
-            others = every[1:]
             equations.append(self._rows((others, 0 * others, 1.0), (others, others, -1.0)))
-            inequalities.append(sizes[0 * others] - sizes[others])
         return csr_array(vstack(equations)), csr_array(vstack(inequalities))
 
     def _dual(self, duals: Floats) -> Dual:
         n, extra = self._n, (self._n - 1) * self._anchored
-        counts = [1, extra, n * (n - 1) // 2, n, extra, len(self._triples)]
+        counts = [1, extra, n * (n - 1) // 2, *[n, extra] * len(self._ends), len(self._triples)]
         parts = np.split(duals * self._unit * self._mass_unit, np.cumsum(counts))
-        level, anchored, pairs, sizes, complements, triangles, _ = parts
+        level, anchored, pairs, *by_end, triangles, _ = parts
         anchors, used = np.zeros(n), triangles > 0
         if self._anchored:
             anchors[1:] = anchored
-            sizes += np.append(complements.sum(), -complements)
+            for sizes, complements in zip(by_end[::2], by_end[1::2], strict=True):
+                sizes += np.append(complements.sum(), -complements)
+        sizes, *floors = (
+            part / abs(end) for part, end in zip(by_end[::2], self._ends, strict=True)
+        )
         return Dual(
             float(level[0]) / self._mass_unit,
             pairs,
-            sizes / self._half,
+            sizes,
             self._triples[used].ravel(),
             triangles[used],
             anchors,
+            *floors,
         )
 
     def _renew_triangles(self, point: ConicSolution) -> None:

@@ -4,12 +4,18 @@ Turns are measured in work, not seconds, so a search that ends within its limit 
 same way. Each stage imports its methods when it is reached, since small graphs need few.
 """
 
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
 from cheeger.core.checks import hyperedges_of
-from cheeger.core.errors import OutOfTimeError
+from cheeger.core.errors import ConvergenceError, OutOfTimeError
 from cheeger.core.types import Mask
 from cheeger.expansion.exact import ExactSearch
 from cheeger.expansion.interval import Interval
@@ -19,10 +25,17 @@ from cheeger.proofs.exhaustive import MAX_VERTICES as MAX_EXHAUSTIVE
 from cheeger.proofs.expansion import ExpansionProblem
 from cheeger.proofs.null_space import NullSpace, null_space
 from cheeger.proofs.semidefinite import MAX_VERTICES as MAX_SEMIDEFINITE
-from cheeger.proofs.semidefinite import Semidefinite
+
+if TYPE_CHECKING:
+    from cheeger.expansion.approximation.checks import CheckApproximation
+    from cheeger.expansion.approximation.schedule import Approximation
+    from cheeger.expansion.approximation.separators import VertexApproximation
+
+    _Approximation: TypeAlias = Approximation | CheckApproximation | VertexApproximation
 
 _SMALL = 128  # vertices: the exhaustive search goes first
 _MEDIUM = 400  # vertices: it still has a fair chance, and gets most of the time
+_FIRST_WORK = 200_000  # settles most small graphs, in about the time that a spectrum takes
 _BRIEF_WORK = 2_000_000
 _FAIR_WORK = 20_000_000
 _EARLY_ROUNDS = 3
@@ -67,53 +80,110 @@ def _try_null_space(interval: Interval) -> None:
 
 
 def _apply_methods(interval: Interval, exhaust: bool) -> None:
-    n, by_vertex = interval.problem.graph.n_vertices, interval.problem.by_vertex
-    search = ExactSearch(interval)
+    """Try each method briefly, the cheapest first, and then let those that may close it share."""
+    problem, search = interval.problem, ExactSearch(interval)
+    n, on_edges = len(problem.counted), not (problem.by_vertex or hyperedges_of(problem.graph))
     if n <= _SMALL:
-        search.run(_FAIR_WORK if exhaust else _BRIEF_WORK)
+        search.run(_FIRST_WORK)
         if interval.finished:
             return
+    if on_edges and not problem.counted.all() and not interval.run.expired:
+        from cheeger.expansion.twins import narrow_merged
+
+        if narrow_merged(interval, partial(narrow, exhaust=exhaust)):
+            return
+    approximation = _approximation_for(interval)
+    if n > _SMALL or not on_edges:
+        approximation.start()
+    if n <= _MEDIUM and on_edges:
+        _try_spectrum(interval)
+    if n <= MAX_EXHAUSTIVE:
+        search.run(_BRIEF_WORK if exhaust or n <= _SMALL else 1)
+    if n <= _SMALL and on_edges and not interval.finished:
+        search.run_near_eigenspace(_BRIEF_WORK)
+        approximation.start()
+    approximation.run((_EARLY_ROUNDS if n <= _MEDIUM else None) if exhaust else 1)
+    if exhaust and not interval.finished:
+        _exhaust(interval, search, approximation)
+
+
+def _exhaust(interval: Interval, search: ExactSearch, approximation: _Approximation) -> None:
+    """Apply the methods that may go on for long."""
+    from cheeger.expansion.contraction import narrow_contracted
+
+    n, turns = len(interval.side), iter(list[int]())
+    if n <= MAX_EXHAUSTIVE:
+        turns = _take_turns(interval, search, _other_bounds(interval, approximation))
+    for spent in turns:
+        if spent >= _FAIR_WORK:
+            break
+    if n > _SMALL and not interval.finished:
+        narrow_contracted(interval, narrow)
+    for _ in turns:
+        pass
+
+
+def _try_spectrum(interval: Interval) -> None:
+    """Offer a Fiedler sweep and the spectral bound, which take milliseconds on a small graph."""
+    problem, run = interval.problem, interval.run.unlimited()
+    if interval.finished or problem.graph.components[0] > 1:
+        return
+    from cheeger.cuts.sweep import sweep_cut
+    from cheeger.expansion.approximation.spectral import certify_estimate, rough_eigenpairs
+
+    with np.errstate(all="ignore"), suppress(ConvergenceError, np.linalg.LinAlgError):
+        values, vectors, _ = rough_eigenpairs(problem.csr, problem.masses, 1, run)
+        interval.offer_cut(sweep_cut(problem.csr, problem.masses, vectors[:, 0].copy()).side)
+        certificate, bound = certify_estimate(problem.csr, problem.masses, values[0], run)
+        interval.offer_bound(certificate, certificate.from_sizes(problem, bound))
+
+
+def _approximation_for(interval: Interval) -> _Approximation:
     from cheeger.expansion.approximation.checks import CheckApproximation
     from cheeger.expansion.approximation.schedule import Approximation
     from cheeger.expansion.approximation.separators import VertexApproximation
 
-    approximation: Approximation | CheckApproximation | VertexApproximation
     if hyperedges_of(interval.problem.graph):
-        approximation = CheckApproximation(interval)
-    else:
-        approximation = VertexApproximation(interval) if by_vertex else Approximation(interval)
-    approximation.start()
-    if exhaust and n <= _SMALL:
-        search.run_near_eigenspace(10 * _FAIR_WORK)
-    if _SMALL < n <= MAX_EXHAUSTIVE:
-        search.run(_BRIEF_WORK if exhaust else 1)
-    rounds = _EARLY_ROUNDS if n <= _MEDIUM else None
-    approximation.run(rounds if exhaust else 1)
-    if exhaust and n <= MAX_EXHAUSTIVE:
-        search.run(_FAIR_WORK)
-    if exhaust and n > _SMALL and not interval.finished:
-        from cheeger.expansion.contraction import narrow_contracted
-
-        narrow_contracted(interval, narrow)
-    if exhaust and n <= MAX_EXHAUSTIVE:
-        hopeless = (
-            isinstance(approximation, CheckApproximation) and not approximation.edges_may_settle
-        )
-        if n <= MAX_SEMIDEFINITE and not (by_vertex or hopeless):
-            _take_turns_with_relaxation(search, interval)
-        search.run()
+        return CheckApproximation(interval)
+    return VertexApproximation(interval) if interval.problem.by_vertex else Approximation(interval)
 
 
-def _take_turns_with_relaxation(search: ExactSearch, interval: Interval) -> None:
-    """Share the work equally at first, and then by which method holds the better bound."""
-    if interval.finished:
-        return
+def _other_bounds(interval: Interval, approximation: _Approximation) -> list[Iterator[int]]:
+    """Return the methods that raise the lower end step by step, and yield each step's work."""
+    from cheeger.expansion.approximation.all_pairs import route_ever_finer
+    from cheeger.expansion.approximation.checks import CheckApproximation
+    from cheeger.expansion.approximation.separators import VertexApproximation
     from cheeger.expansion.branching import branch_and_bound
 
-    for step, work in enumerate(branch_and_bound(interval)):
-        leading = isinstance(interval.certificate, Semidefinite)
-        search.run(work // 2 if leading else work * (1 + step // 4))
-        if (step + 1).bit_count() == 1:  # each time that the work so far has doubled
-            search.run_near_eigenspace(8 * work * (step + 1))
-        if interval.finished:
-            return
+    if isinstance(approximation, VertexApproximation):
+        return [approximation.routings]
+    graph, checks = interval.problem.graph, isinstance(approximation, CheckApproximation)
+    if isinstance(approximation, CheckApproximation) and not approximation.edges_may_settle:
+        return []
+    methods = [route_ever_finer(interval)] if graph.components[0] == 1 and not checks else []
+    if graph.n_vertices <= MAX_SEMIDEFINITE:
+        methods.append(branch_and_bound(interval))
+    return methods
+
+
+def _take_turns(
+    interval: Interval, search: ExactSearch, others: list[Iterator[int]]
+) -> Iterator[int]:
+    """Go round the methods until the interval is finished, and yield the search's work so far.
+
+    The method that last raised the bound gets more work than the search, and the others ever less.
+    """
+    credits, leader, spent = dict.fromkeys(others, 0.0), None, 0
+    while not interval.finished:
+        work = min(max(_BRIEF_WORK, spent // 2), _FAIR_WORK)
+        search.run_near_eigenspace(spent + work)
+        lower = interval.lower
+        search.run(work)
+        leader, spent = leader if interval.lower == lower else None, spent + work
+        for method in list(credits):
+            credits[method] += work * (2 if method is leader else _FAIR_WORK / (_FAIR_WORK + spent))
+            while credits[method] > 0 and not interval.finished:
+                lower = interval.lower
+                credits[method] -= next(method, math.inf)
+                leader = method if interval.lower > lower else leader
+        yield spent

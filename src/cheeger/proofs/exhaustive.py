@@ -15,6 +15,7 @@ from cheeger.proofs.expansion import ExpansionProblem
 from cheeger.proofs.hints import Hints
 from cheeger.proofs.lower_bound import LowerBound
 from cheeger.proofs.measures import Measure
+from cheeger.proofs.symmetry import Permutations
 
 MAX_VERTICES = 2000
 """A search keeps tables with a row and a column for each vertex, so it takes no more."""
@@ -25,7 +26,8 @@ MAX_EIGENSPACE_VERTICES = 256
 class Exhaustive(LowerBound):
     """The claim that a search through all sets finds none below `bound`.
 
-    An `order` of the vertices bears only on the speed: the check then searches it from both ends.
+    The rest bears only on the speed. The check visits one of the sets that `symmetries` map to one
+    another. Without those, given an `order` of the vertices, it searches that from both ends.
     """
 
     kind, argument = "exhaustive", "exhaustive search"
@@ -34,10 +36,11 @@ class Exhaustive(LowerBound):
 
     bound: Fraction
     order: tuple[int, ...] = ()
+    symmetries: Permutations = ()
 
     def _bound(self, problem: ExpansionProblem, hints: Hints, run: Run, /) -> Fraction:
-        near = isinstance(self, NearEigenspace)
-        holds = self.bound > 0 and confirms(problem, {None: self.bound}, run, near, self.order)
+        advice = isinstance(self, NearEigenspace), self.order, self.symmetries
+        holds = self.bound > 0 and confirms(problem, {None: self.bound}, run, *advice)
         return self.bound if holds else Fraction(0)
 
 
@@ -65,35 +68,39 @@ def confirms(
     run: Run,
     near_eigenspace: bool = False,
     order: Sequence[int] = (),
+    symmetries: Permutations = (),
 ) -> bool:
     """Say whether no set is below the positive ratio that is claimed for its size, in `counts`.
 
     A set's ratio is its cost over the lesser of its mass and that of the rest. The key None stands
-    for every number, and must be the only one. The last two arguments bear only on the speed.
+    for every number, and must be the only one. The last three arguments bear only on the speed.
     """
     from cheeger.proofs.search import fincke_pohst, integers, neighbours, russian_doll
+    from cheeger.proofs.search.leaders import Leaders
 
+    leaders = partial(Leaders, problem, symmetries) if symmetries else None
     if not claims or not (problem.graph.n_edges or hyperedges_of(problem.graph)):
         return not claims
     n, massless = len(problem.counted), np.count_nonzero(problem.counted & (problem.masses == 0))
     if n > MAX_VERTICES or any((size or 1) <= massless for size in claims):
         return False  # isolated vertices have no volume, and split off at a ratio of 0
     if problem.by_vertex:
-        return not any(neighbours.search(problem, claims[size], size).finds(run) for size in claims)
+        searches = (neighbours.search(problem, claims[size], size, leaders) for size in claims)
+        return not any(search.finds(run) for search in searches)
     graph = integers.IntegerGraph(problem, max(claims.values()), by_count=None not in claims)
     alike = graph.symmetric and (graph.steps == 1).all() and n <= MAX_EIGENSPACE_VERTICES
-    alike &= not (graph.hyperedges or problem.failures)
-    ways = [np.array(order), np.array(order[::-1])] if sorted(order) == list(range(n)) else [None]
+    alike &= near_eigenspace and not (graph.hyperedges or problem.failures)
+    two_ways = (
+        sorted(order) == list(range(n)) and not leaders
+    )  # each way may skip the other's leader
+    ways = [np.array(order), np.array(order[::-1])] if two_ways else [None]
     dolls = [russian_doll.RussianDoll(graph, way) for way in ways]
     for size, ratio in claims.items():
         credits, limits = graph.restate(ratio, size)
         below = partial(_is_below, problem, ratio)
-        near = near_eigenspace and alike and fincke_pohst.search(graph.weights, limits, below)
-        if (
-            near.finds(run)
-            if near
-            else any(doll.finds(credits, limits, below, run) for doll in dolls)
-        ):
+        near = alike and fincke_pohst.search(graph.weights, limits, below, leaders)
+        finds = (doll.finds(credits, limits, below, run, leaders) for doll in dolls)
+        if near.finds(run) if near else any(finds):
             return False
     return True
 

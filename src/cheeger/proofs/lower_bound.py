@@ -29,6 +29,7 @@ class LowerBound(Certificate):
     def import_members(cls) -> None:
         """Import every kind, since a stored result may hold any."""
         from cheeger.proofs import connectivity, contraction, draining, exhaustive, routing  # noqa: F401, I001
+        from cheeger.proofs import twins  # noqa: F401
         from cheeger.proofs import failures, null_space, semidefinite, spectral, vertex_expansion  # noqa: F401
         from cheeger.proofs import staged_routing  # noqa: F401
 

@@ -20,6 +20,7 @@ from cheeger.proofs.definite import dense_laplacian, least_eigenvalue_bound
 from cheeger.proofs.expansion import ExpansionProblem
 from cheeger.proofs.hints import Hints
 from cheeger.proofs.lower_bound import LowerBound
+from cheeger.proofs.symmetry import Permutations, automorphisms, orbit
 
 MAX_VERTICES = 300
 """Past this, the program takes longer than the other methods need to do better."""
@@ -33,17 +34,29 @@ class Branch(NamedTuple):
     inside: Mask
     outside: Mask
 
-    def split(self, vertex: int) -> tuple["Branch", "Branch"]:
-        """Return the branches with and without a vertex."""
-        chosen = np.arange(len(self.inside)) == vertex
-        inside, outside = self
-        return Branch(inside | chosen, outside), Branch(inside, outside | chosen)
+    def split(
+        self, problem: ExpansionProblem, vertex: int, symmetries: Permutations
+    ) -> tuple["Branch", "Branch"]:
+        """Return the branches with a vertex, and without its whole orbit.
+
+        The symmetries map any other set of this branch to one of the first.
+        """
+        generators, (inside, outside) = automorphisms(problem, symmetries), self
+        if not (
+            0 <= vertex < len(inside) and all((side[generators] == side).all() for side in self)
+        ):
+            raise InputError(
+                "the certificate splits a branch by a vertex or symmetry that it lacks"
+            )
+        chosen, alike = np.arange(len(inside)) == vertex, orbit(generators, vertex)
+        return Branch(inside | chosen, outside), Branch(inside, outside | alike)
 
     def is_empty(self, problem: ExpansionProblem) -> bool:
-        """Whether the branch plainly has no set with some mass and at most half."""
+        """Whether the branch plainly has no set with mass enough, and at most half."""
         clash = bool((self.inside & self.outside).any())
         too_heavy = 2 * problem.mass(self.inside) > problem.total_mass
-        return clash or too_heavy or problem.mass(~self.outside) == 0
+        most = problem.mass(~self.outside)
+        return clash or too_heavy or most == 0 or most < problem.least_mass
 
     def variables(self) -> Floats:
         """Map 0/1 variables to vertices: one for all of `inside`, then one for each free vertex."""
@@ -65,6 +78,8 @@ class Dual:
         On (xᵢ − xⱼ)(xᵢ − xₖ) >= 0, for each three entries i, j, k of `triples`.
     anchors
         On xᵢ(x₀ − 1) = 0, where the branch fixes x₀ at 1.
+    floors
+        For a bisection, on xᵢ (mass(x) − the least mass of a side) >= 0.
     """
 
     level: float
@@ -73,11 +88,12 @@ class Dual:
     triples: Indices
     triangles: Floats
     anchors: Floats
+    floors: Floats | None = None
 
     def check(self, problem: ExpansionProblem, branch: Branch, run: Run) -> Bound:
         """Return a lower bound on the ratio of every light set in the branch."""
         variables, laplacian = branch.variables(), dense_laplacian(problem.csr)
-        masses, half = problem.masses @ variables, float(problem.total_mass / 2)
+        masses = problem.masses @ variables
         # A set's weight under `norms` is at most `spread` times its mass.
         massless = int(np.count_nonzero(masses == 0))
         norms = np.where(masses > 0, masses, masses[masses > 0].min() / max(massless, 1))
@@ -87,7 +103,7 @@ class Dual:
         magnitude = variables.T @ np.abs(laplacian) @ variables + TINY  # covers underflow
         roundings = len(problem.csr.indices) + 4 * (len(self.triangles) + len(laplacian)) + 32
         with np.errstate(all="ignore"):
-            for rows, columns, values in self._terms(masses, half, bool(branch.inside.any())):
+            for rows, columns, values in self._terms(problem, masses, bool(branch.inside.any())):
                 np.subtract.at(rest, (rows, columns), values)
                 np.add.at(magnitude, (rows, columns), np.abs(values))
             scales = np.outer(norms**-0.5, norms**-0.5)
@@ -99,26 +115,29 @@ class Dual:
         return Bound(Fraction(self.level) + shortfall)
 
     def _terms(
-        self, masses: Floats, half: float, anchored: bool
+        self, problem: ExpansionProblem, masses: Floats, anchored: bool
     ) -> Iterator[tuple[Any, Any, Floats]]:
         """Yield the entries of level * mass(x), and of products that are at least 0."""
         n = len(masses)
         every, first = np.arange(n, dtype=np.int32), np.zeros(n, np.int32)
-        arrays = (self.pairs, self.sizes, self.triples, self.anchors)
-        shapes = [(n * (n - 1) // 2,), (n,), (3 * len(self.triangles),), (n,)]
+        floors = np.zeros(n) if self.floors is None else self.floors
+        arrays = (self.pairs, self.sizes, self.triples, self.anchors, floors)
+        shapes = [(n * (n - 1) // 2,), (n,), (3 * len(self.triangles),), (n,), (n,)]
         in_range = ((self.triples >= 0) & (self.triples < n)).all()
         if [array.shape for array in arrays] != shapes or self.triangles.ndim != 1 or not in_range:
             raise InputError("the semidefinite multipliers do not fit this graph")
         yield every, every, self.level * masses
         yield *np.triu_indices(n, 1), np.maximum(self.pairs, 0)
-        sizes = np.maximum(self.sizes, 0)
-        if anchored:  # x₀ - xᵢ is 0 or 1 too, so a negative multiplier moves there
-            sizes = self.sizes.copy()
-            sizes[0] = max(sizes[0], -np.minimum(sizes[1:], 0).sum() * (1 + n * EPSILON))
+        if anchored:
             yield every, first, self.anchors
             yield every, every, -self.anchors
-        yield every, every, half * sizes
-        yield every[:, None], every, -np.outer(sizes, masses)
+        ends = (self.sizes, 1, problem.total_mass / 2), (floors, -1, problem.least_mass)
+        for given, sign, end in ends:
+            sizes = given.copy() if anchored else np.maximum(given, 0)
+            # x₀ - xᵢ is 0 or 1 too, so a negative multiplier moves there.
+            sizes[0] = max(sizes[0], -np.minimum(sizes[1:], 0).sum() * (1 + n * EPSILON))
+            yield every, every, sign * float(end) * sizes
+            yield every[:, None], every, -sign * np.outer(sizes, masses)
         (i, j, k), weights = self.triples.reshape(-1, 3).T, np.maximum(self.triangles, 0)
         yield from ((i, i, weights), (j, k, weights), (i, j, -weights), (i, k, -weights))
 
@@ -131,12 +150,15 @@ class Semidefinite(LowerBound):
     ----------
     tree
         In preorder, the vertex that each node splits on (inside first), or `LEAF`.
+    symmetries
+        Unless empty: for each node, automorphisms of its branch, which give its vertex's orbit.
     """
 
     kind = "semidefinite"
 
     tree: Indices
     duals: tuple[Dual, ...]
+    symmetries: tuple[Permutations, ...] = ()
 
     @property
     def argument(self) -> str:
@@ -159,15 +181,16 @@ class Semidefinite(LowerBound):
         return Fraction(min(values))
 
     def _leaves(self, problem: ExpansionProblem) -> list[Branch]:
-        """Return the leaves that are not empty. Between them, they hold every light set."""
+        """Return the leaves that are not empty. They hold every light set or an image of it."""
         nothing = np.zeros(problem.graph.n_vertices, np.bool_)
         waiting, leaves = [Branch(nothing, nothing)], []
+        symmetries = iter(self.symmetries)
         for vertex in self.tree.ravel().tolist():
             if not waiting:
                 raise InputError("the certificate's tree goes on past its last branch")
-            branch = waiting.pop()
+            branch, generators = waiting.pop(), next(symmetries, ())
             if vertex != LEAF:
-                waiting.extend(reversed(branch.split(vertex)))
+                waiting.extend(reversed(branch.split(problem, vertex, generators)))
             elif not branch.is_empty(problem):
                 leaves.append(branch)
         if waiting or not 0 < len(leaves) == len(self.duals):

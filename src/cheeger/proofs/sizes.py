@@ -16,7 +16,8 @@ from cheeger.proofs.expansion import ExpansionProblem
 from cheeger.proofs.hints import Hints
 from cheeger.proofs.lower_bound import LowerBound
 
-_SIZES_TRIED = 200  # rounded one by one, from the half down; smaller ones share one bound
+SIZES_TRIED = 200
+"""So many sizes are rounded one by one, from the half down. Smaller ones share one bound."""
 
 
 class SizeBound(NamedTuple):
@@ -66,7 +67,7 @@ def _least_whole_ratio(problem: ExpansionProblem, bound: SizeBound) -> Fraction:
     ratios: list[Fraction] = []
     for size in range(total // 2, 0, -1):
         ratio = bound.ratio(Fraction(size, total))  # it holds for all smaller sizes too
-        if ratios and (ratio >= ratios[-1] or len(ratios) == _SIZES_TRIED):
+        if ratios and (ratio >= ratios[-1] or len(ratios) == SIZES_TRIED):
             return min(ratio, ratios[-1])
         cut = math.ceil(ratio * size)
         if always_even or like_mass:

@@ -11,6 +11,7 @@ from cheeger.cli.masses import MassesOption, masses_file, read_masses
 from cheeger.cli.output import Output
 from cheeger.cli.scheduler import Scheduler, connected
 from cheeger.cli.searching import Searching
+from cheeger.cli.start import StartOption, read_start
 from cheeger.cli.terminals import Terminals, terminal_file, terminal_names
 
 
@@ -23,6 +24,7 @@ def command(
     ] = "0",
     terminals: Terminals = None,
     masses: MassesOption = None,
+    start: StartOption = None,
     scheduler: Scheduler = None,
     demo: DemoFlag = False,
     searching: Searching,
@@ -38,11 +40,12 @@ def command(
     from cheeger.io import write_table
 
     file = file_or_demo(file, demo)
-    output.check(file, terminal_file(terminals), masses_file(masses))
+    output.check(file, terminal_file(terminals), masses_file(masses), start)
     output.require_table()
     graph = reading.graph(file)
     chosen, given = terminal_names(terminals), read_masses(masses, graph, reading)
     with connected(scheduler) as client, searching.options() as options:
+        options["start"] = read_start(start)
         found = bisection(graph, imbalance, chosen, masses=given, client=client, **options)
 
     def store(path: Path) -> None:

@@ -11,6 +11,7 @@ from cheeger.cli.masses import MassesOption, masses_file, read_masses
 from cheeger.cli.output import Output, Status, note
 from cheeger.cli.scheduler import Scheduler, connected
 from cheeger.cli.searching import Searching
+from cheeger.cli.start import StartOption, read_start
 from cheeger.cli.terminals import Terminals, terminal_file, terminal_names
 from cheeger.core.errors import InputError
 
@@ -34,6 +35,7 @@ def command(
     failures: Annotated[
         int, typer.Option(min=0, metavar="COUNT", help="Let the worst so many edges fail first.")
     ] = 0,
+    start: StartOption = None,
     checks: ChecksFlag = False,
     stream: Annotated[
         bool, typer.Option("--stream", help="Read graph6 as a stream, even if it has one line.")
@@ -60,20 +62,22 @@ def command(
         raise InputError(
             f"give --profile or --{'failures' if failures else 'at-least'}, but not both"
         )
-    if profile and (stream or scheduler):
-        raise InputError("--profile takes one graph, and no scheduler")
+    if profile and (stream or scheduler or start):
+        raise InputError("--profile takes one graph, and no scheduler or start")
     if checks and (profile or stream or demo):
         raise InputError("--checks takes one file, and no --profile")
     file = file_or_demo(file, demo)
-    output.check(file, terminal_file(terminals), masses_file(masses))
+    output.check(file, terminal_file(terminals), masses_file(masses), start)
     incoming, chosen = None if checks else Incoming(file, reading), terminal_names(terminals)
     if incoming and not profile and incoming.is_stream(stream, output.output):
         from cheeger.cli.batch import run_batch
         from cheeger.expansion.batches.stream import open_stream
         from cheeger.expansion.questions import Question
 
-        if masses is not None or failures:
-            raise InputError("--masses and --failures take one graph, and this is a stream")
+        if masses is not None or failures or start:
+            raise InputError(
+                "--masses, --failures and --start take one graph, and this is a stream"
+            )
         question = Question.of(measure or "edge", chosen, at_least)
         with connected(scheduler) as client, searching.options() as options:
             options |= {"time_limit": searching.time_limit, "client": client}
@@ -94,7 +98,7 @@ def command(
             options["masses"] = given
         if profile:
             output.finish(expansion.size_profile(graph, measure or "cut", chosen, **options))
-        options |= {"client": client, "failures": failures}
+        options |= {"client": client, "failures": failures, "start": read_start(start)}
         if at_least is None:
             output.finish(expansion.constant(graph, measure or "edge", chosen, **options))
         else:

@@ -1,24 +1,40 @@
 """Vertex expansion in large graphs: take out a separator, and gather the pieces."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 
 import numpy as np
 
 from cheeger.core.adjacency import components, induced, row_of_entries
+from cheeger.core.errors import ConvergenceError
 from cheeger.core.kernel import kernel
 from cheeger.core.types import Csr, Floats, Indices, Mask
 from cheeger.expansion.approximation.schedule import Approximation, may_start
+from cheeger.expansion.approximation.spectral import find_spectral
+from cheeger.expansion.approximation.vertex_routing import route_through_vertices
 from cheeger.expansion.interval import Interval
+from cheeger.proofs.bound import Bound
 from cheeger.proofs.expansion import ExpansionProblem
-from cheeger.proofs.vertex_expansion import FromEdges, shared_capacity
+from cheeger.proofs.sizes import SizeBound
+from cheeger.proofs.vertex_expansion import FromEdges, reweighted
+
+_AT_ONCE = 400  # vertices: the spectrum takes milliseconds
 
 
 class VertexApproximation:
-    """Narrows the interval of a vertex expansion by way of the edges of a reweighted graph."""
+    """Narrows a vertex expansion by a reweighted graph's edges, and by routing through vertices.
+
+    Attributes
+    ----------
+    routings
+        Each step offers a finer routing, and yields its work.
+    """
 
     def __init__(self, interval: Interval) -> None:
-        reweighted, run = shared_capacity(interval.problem), interval.run.share(0.8, quiet=True)
-        self._interval, self._edges = interval, Interval(reweighted, reweighted.best_vertex(), run)
+        edges, self._interval = reweighted(interval.problem), interval
+        self._edges = Interval(edges, edges.best_vertex(), interval.run.share(0.5, quiet=True))
+        self.routings = route_through_vertices(interval)
         self._approximation = Approximation(self._edges)
 
     def start(self) -> None:
@@ -26,6 +42,8 @@ class VertexApproximation:
         self._edges.offer_cut(self._interval.side)
         self._approximation.start()
         self._carry_over()
+        if len(self._edges.side) <= _AT_ONCE:
+            self._try_spectrum()
 
     def run(self, rounds: int | None = None) -> None:
         """Go on for some rounds, or for as long as that pays."""
@@ -33,14 +51,29 @@ class VertexApproximation:
             self._edges.offer_cut(self._interval.side)
             self._approximation.run(rounds)
             self._carry_over()
+        if len(self._edges.side) > _AT_ONCE and rounds is None:
+            self._try_spectrum()
+        if not self._interval.finished:
+            for _ in islice(self.routings, rounds):
+                if self._interval.finished:
+                    break
+
+    def _try_spectrum(self) -> None:
+        """Offer the spectral bound, which counts for twice what another bound on the edges does."""
+        interval, edges = self._interval, self._edges.problem
+        if not interval.finished:
+            with np.errstate(all="ignore"), suppress(ConvergenceError, np.linalg.LinAlgError):
+                spectral, sizes = find_spectral(edges.csr, edges.masses, interval.run.share(0.4))
+                self._offer(FromEdges(spectral), sizes)
+
+    def _offer(self, certificate: FromEdges, shown: Bound | SizeBound) -> None:
+        bound = certificate.from_edges(self._interval.problem, self._edges.problem, shown)
+        self._interval.offer_bound(certificate, bound)
 
     def _carry_over(self) -> None:
         interval, edges = self._interval, self._edges
         if edges.proof:
-            certificate = FromEdges(edges.proof[0])
-            interval.offer_bound(
-                certificate, certificate.from_edges(interval.problem, edges.proof[1])
-            )
+            self._offer(FromEdges(edges.proof[0]), edges.proof[1])
         sides = _separated_sets(interval.problem, edges.side)
         while not interval.settled and may_start(interval):
             if (side := next(sides, None)) is None:

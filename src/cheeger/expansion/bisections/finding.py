@@ -18,6 +18,7 @@ from cheeger.expansion.bisections.result import Bisection, stated_ends
 from cheeger.expansion.interval import Interval
 from cheeger.expansion.questions import Question
 from cheeger.expansion.results import masses_of
+from cheeger.expansion.start import Start, take_start
 from cheeger.expansion.strategy import narrow
 from cheeger.io.masses import MassesLike
 from cheeger.io.objects import GraphLike, as_graph
@@ -30,6 +31,7 @@ def bisection(
     terminals: Iterable[Label] | None = None,
     *,
     masses: MassesLike = None,
+    start: Start = None,
     weight: Weight = True,
     time_limit: float | None = 10,
     seed: int = 0,
@@ -68,13 +70,16 @@ def bisection(
     with Run(time_limit, progress, seed, threads, client) as run:
         question = Question.of("edge", terminals, masses=masses)
         allowed = as_written(imbalance, "the imbalance")
-        return find_bisection(as_graph(graph, weight), question, allowed, run)
+        return find_bisection(as_graph(graph, weight), question, allowed, run, start)
 
 
-def find_bisection(graph: Graph, question: Question, imbalance: Fraction, run: Run) -> Bisection:
+def find_bisection(
+    graph: Graph, question: Question, imbalance: Fraction, run: Run, start: Start = None
+) -> Bisection:
     """Do the work of `bisection`."""
     problem = BisectionProblem.of(question.pose(graph), imbalance)
     interval = Interval(problem, first_bisection(problem), run)
+    take_start(interval, graph, start)
     narrow(interval)
     assert interval.certificate is not None
     lower, upper = stated_ends(problem, interval.lower, interval.upper)

@@ -31,6 +31,8 @@ from cheeger.expansion.search.suffixes import SuffixTable
 from cheeger.expansion.search.tree import SearchTree, Task
 from cheeger.proofs.expansion import ExpansionProblem
 from cheeger.proofs.measures import Measure
+from cheeger.proofs.search.leaders import Leaders
+from cheeger.proofs.symmetry import Permutations
 
 ANY_SIZE = -1
 
@@ -86,6 +88,8 @@ class EdgeTree(SearchTree):
             self._ordered = order_graph(scaled.csr, scaled.steps, reach)
         self._table = SuffixTable(self._ordered)
         self._least_share = problem.least_mass and problem.least_mass / problem.total_mass
+        self._order = self._ordered.order
+        self._mirrored = scaled.proportional and self._ordered.rows.symmetric
 
     @property
     def suits_two_ways(self) -> bool:
@@ -101,8 +105,12 @@ class EdgeTree(SearchTree):
 
     def root(self) -> Prefixes:
         """Return the whole tree, or half of it where a set and its complement stand alike."""
-        alike = self._scaled.proportional and self._ordered.rows.symmetric
-        return whole_tree(len(self._ordered.order), 0 if alike else -1)
+        return whole_tree(len(self._order), 0 if self._mirrored else -1)
+
+    def break_symmetry(self, symmetries: Permutations) -> None:
+        """Seek only the leaders in the branching order."""
+        leaders = Leaders(self._asked, symmetries, self._order, self._mirrored)
+        self.symmetries, self.sieve = symmetries, leaders.possible
 
     def prepare(self, allowance: int, run: Run) -> None:
         """Tabulate longer suffixes, which tightens the bound at every node."""

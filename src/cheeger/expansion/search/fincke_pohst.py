@@ -1,9 +1,10 @@
-"""A search for graphs whose spectral bound is nearly tight, as in many symmetric ones.
+"""A search for graphs whose spectral bound is near the constant, as in expanders.
 
-Every cut that could beat the best one then lies close to the second eigenspace: written with
+Every cut that could beat the best one then lies close to the lowest eigenspaces: written with
 signs ±1, it is inside a small ellipsoid. Fincke and Pohst's enumeration lists the points there.
 """
 
+import math
 from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
@@ -15,7 +16,6 @@ from cheeger.core.kernel import kernel
 from cheeger.core.rounding import EPSILON
 from cheeger.core.run import Run
 from cheeger.core.types import Floats, Indices, Mask
-from cheeger.expansion.search.depth_first import whole_tree
 from cheeger.expansion.search.edges import EdgeTree, weight_and_mass
 from cheeger.expansion.search.ordering import OrderedGraph
 from cheeger.expansion.search.scaling import ScaledGraph
@@ -24,6 +24,7 @@ from cheeger.expansion.search.tree import Task
 from cheeger.proofs.exhaustive import MAX_EIGENSPACE_VERTICES
 from cheeger.proofs.expansion import ExpansionProblem
 from cheeger.proofs.measures import Measure
+from cheeger.proofs.search.fincke_pohst import suggest_form
 
 _NODES_A_UNIT = 4  # of work
 _SAMPLES = 300  # at each level, to predict the work
@@ -49,12 +50,14 @@ class FinckePohstTree(EdgeTree):
         super().__init__(problem, ceiling)
         laplacian = _rounded_laplacian(self._ordered)
         n, scale = len(laplacian), np.abs(laplacian).sum(axis=1).max() + 1
-        self._gap = float(np.linalg.eigvalsh(laplacian + scale / n)[0])
-        self._shift = self._gap - 1e-8 * scale
-        form = laplacian + self._gap / n - self._shift * np.eye(n)
-        self._order, self._factor = _sorted_factor(form, least_pivot=1e-9 * scale)
-        form = form[np.ix_(self._order, self._order)]
+        cut = float(self.target(ceiling, None).limits[0, n // 2])
+        self._mu, diagonal = suggest_form(laplacian, cut)
+        form, self._trace = laplacian + self._mu - np.diag(diagonal), math.fsum(diagonal)
+        levels, self._factor = _sorted_factor(form, least_pivot=1e-9 * scale)
+        self._order, self._mirrored = self._order[levels], True
+        form = form[np.ix_(levels, levels)]
         size = np.abs(self._factor).sum(axis=0) @ np.abs(self._factor).sum(axis=0) + n * scale
+        size += np.abs(diagonal).sum() + n * n * abs(self._mu)
         mismatch = np.abs(form - self._factor @ self._factor.T).sum()
         self._margin = 1.01 * mismatch + 16 * (n + 4) * EPSILON * size
 
@@ -64,12 +67,8 @@ class FinckePohstTree(EdgeTree):
         masses, small = problem.masses, problem.graph.n_vertices <= MAX_EIGENSPACE_VERTICES
         plain = problem.measure is Measure.EDGE and problem.given is None
         exact = plain or (problem.integral and masses[0] < 2**17)
-        by_edges = not (problem.by_vertex or hyperedges_of(problem.graph))
+        by_edges = not (problem.by_vertex or problem.failures or hyperedges_of(problem.graph))
         return small and by_edges and bool(exact and (masses == masses[0]).all())
-
-    def root(self) -> Prefixes:
-        """Return half of the tree, since a set and its complement stand alike."""
-        return whole_tree(len(self._order), 0)
 
     def prepare(self, allowance: int, run: Run) -> None:
         """Do nothing: this search has no table."""
@@ -94,12 +93,11 @@ class FinckePohstTree(EdgeTree):
 
     def _ellipsoid(self, bound: Fraction, size: int | None) -> Ellipsoid:
         target, n = self.target(bound, size), len(self._order)
-        # A set of size s has the form 4·cut + gap·(2s − n)²/n − shift·n, and a cut below its limit.
+        # A set of size s has the form 4·cut + μ(2s − n)² − tr D, and a cut below its limit.
         cuts, imbalance = target.limits[0, 1:n] - 1.0, 2.0 * np.arange(1, n) - n
-        largest = (4 * cuts + self._gap / n * imbalance**2).max() - self._shift * n
+        largest = (4 * cuts + self._mu * imbalance**2).max() - self._trace
         radius = largest + 8 * EPSILON * abs(largest) + self._margin
-        order = self._ordered.order[self._order]
-        return Ellipsoid(order, self._factor, float(radius), target.top, target.bottom)
+        return Ellipsoid(self._order, self._factor, float(radius), target.top, target.bottom)
 
 
 def _rounded_laplacian(ordered: OrderedGraph) -> Floats:
@@ -153,7 +151,7 @@ def _unvisited(sides: Prefixes, decided: int, level: int) -> Prefixes:
 def _walk(
     ellipsoid: Ellipsoid, scaled: ScaledGraph, sides: Prefixes, decided: int, most: int, side: Mask
 ) -> tuple[bool, int, int]:
-    """Traversal a subtree, outside first, until `side` is a cut sought or `most` nodes are visited.
+    """Walk a subtree, outside first, until `side` is a cut sought or `most` nodes are visited.
 
     Return whether it is, the level reached (below `decided` at the end) and the nodes visited.
     """

@@ -4,20 +4,33 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from functools import partial
 from typing import TypeAlias
+
+import numpy as np
 
 from cheeger.core.run import Run
 from cheeger.core.types import Mask
 from cheeger.expansion.search.subtrees import Prefixes, run_round
+from cheeger.proofs.symmetry import Permutations
 
 Task: TypeAlias = Callable[[tuple[Prefixes, int]], tuple[Mask | None, Prefixes, int]]
+Sieve: TypeAlias = Callable[[Prefixes], Mask]
+
+_SIFTING_WORK = 12_500  # between two tests for leaders: less drops smaller subtrees, at more cost
 
 
 class SearchTree(ABC):
     """All the sets of a problem, with a way to rule out many at once."""
 
     order: tuple[int, ...] = ()
+    symmetries: Permutations = ()
     """What the plain search must be told of the tree, to confirm its claim in similar time."""
+    sieve: Sieve | None = None
+    """Marks the subtrees that the symmetries leave to search."""
+
+    def break_symmetry(self, symmetries: Permutations) -> None:  # noqa: B027
+        """Skip subtrees from now on whose sets have images elsewhere, if it can. Call it once."""
 
     @abstractmethod
     def root(self) -> Prefixes:
@@ -55,7 +68,9 @@ class ThresholdSearch:
     def advance(self, allowance: int, run: Run) -> Iterator[Mask]:
         """Spend about `allowance`, and yield the sets met that may be below the bound."""
         while allowance > 0 and not self.finished and not run.expired:
-            sides, self._pending, work = run_round(self._task, self._pending, allowance, run)
+            sieve = self.tree.sieve
+            task = partial(_sifting, self._task, sieve) if sieve else self._task
+            sides, self._pending, work = run_round(task, self._pending, allowance, run)
             allowance -= work
             yield from (side for side in sides if side is not None)
 
@@ -66,6 +81,17 @@ class ThresholdSearch:
                 return
             self.tree.prepare(allowance, run)
             yield from self.advance(allowance, run)
+
+
+def _sifting(
+    task: Task, sieve: Sieve, hand: tuple[Prefixes, int]
+) -> tuple[Mask | None, Prefixes, int]:
+    """Do a task in short spells, and after each drop the new subtrees that `sieve` rejects."""
+    (pending, allowance), found, work = hand, None, 0
+    while len(pending) and found is None and work < allowance:
+        found, left, done = task((pending[:1], min(_SIFTING_WORK, allowance)))
+        pending, work = np.concatenate([left[sieve(left)], pending[1:]]), work + done + 200
+    return found, pending, work
 
 
 def growing_allowances() -> Iterator[int]:

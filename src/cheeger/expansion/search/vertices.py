@@ -11,13 +11,16 @@ from typing import NamedTuple
 import numpy as np
 
 from cheeger.core.kernel import kernel
-from cheeger.core.types import Csr, Integers, Mask
+from cheeger.core.types import Csr, Indices, Integers, Mask
 from cheeger.expansion.search.subtrees import FREE, INSIDE, OUTSIDE, Prefixes
 from cheeger.expansion.search.tree import SearchTree, Task
 from cheeger.proofs.expansion import ExpansionProblem
-from cheeger.proofs.search.neighbours import Sizes, whole_sizes
+from cheeger.proofs.search.leaders import Leaders
+from cheeger.proofs.search.neighbours import Sizes, growth_order, whole_sizes
+from cheeger.proofs.symmetry import Permutations
 
 _NEIGHBOUR, _BARRED = 3, 4  # as FREE and OUTSIDE, but next to the set
+_SIDES = np.array([OUTSIDE, INSIDE, FREE, FREE, OUTSIDE], np.uint8)
 
 
 class _NeighbourLimits(NamedTuple):
@@ -38,10 +41,20 @@ class VertexTree(SearchTree):
         """Return the tree in which no vertex is decided."""
         return np.full((1, len(self.problem.counted)), FREE, np.uint8)
 
+    def break_symmetry(self, symmetries: Permutations) -> None:
+        """Seek only the leaders, in about the order in which a set grows."""
+        order = growth_order(self.problem.csr)
+        leaders = Leaders(self.problem, symmetries, order, False)
+        self.symmetries, self.sieve = symmetries, partial(_possible, leaders, order)
+
     def task(self, bound: Fraction, size: int | None) -> Task:
         """Return the task that looks in some subtrees for a set below `bound`."""
         target = _NeighbourLimits(self.problem.csr, *whole_sizes(self.problem, bound, size))
         return partial(_search_subtrees, target, size is None)
+
+
+def _possible(leaders: Leaders, order: Indices, subtrees: Prefixes) -> Mask:
+    return leaders.possible(_SIDES[subtrees[:, order]])
 
 
 def _search_subtrees(

@@ -6,10 +6,12 @@ from functools import partial
 import numpy as np
 
 from cheeger.core.run import Run
-from cheeger.core.types import Integers
+from cheeger.core.types import Integers, Mask
 
 TURN = 2**22
 """The elementary steps between two looks at the time: a few milliseconds."""
+
+_SIFTING_TURN = TURN // 4
 
 
 class Frontier:
@@ -18,6 +20,7 @@ class Frontier:
     ``expand(limits, stack, depth, allowance)`` pops nodes and pushes their children. It returns the
     new depth, its work, and whether it stopped at a leaf, which is then ``stack[depth]``. It may
     lower `limits`. The search has `found` what it seeks once `is_sought` accepts a leaf.
+    If a `sieve` is set, the nodes that it does not mark are dropped now and then.
     """
 
     def __init__(
@@ -29,6 +32,7 @@ class Frontier:
     ) -> None:
         self._expand, self._is_sought, self._stacks = expand, is_sought, [root[None]]
         self.limits, self.found = limits, False
+        self.sieve: Callable[[Integers], Mask] | None = None
 
     @property
     def finished(self) -> bool:
@@ -58,8 +62,12 @@ class Frontier:
         stack, limits, work = np.empty((depth + width, width), np.int64), self.limits.copy(), 0
         stack[:depth] = nodes
         while depth > 0 and work < allowance and not self.found:
-            depth, done, at_leaf = self._expand(limits, stack, depth, allowance - work)
+            spell = min(allowance - work, _SIFTING_TURN if self.sieve else TURN)
+            depth, done, at_leaf = self._expand(limits, stack, depth, spell)
             work += done + at_leaf * TURN // 64  # a leaf is measured in fractions
             if at_leaf and self._is_sought(stack[depth]):
                 self.found = True
+            if self.sieve:
+                kept = stack[:depth][self.sieve(stack[:depth])]
+                stack[: len(kept)], depth = kept, len(kept)
         return stack[:depth], limits, work

@@ -12,11 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from cheeger.core.kernel import kernel
-from cheeger.core.types import Csr, Integers, Mask
+from cheeger.core.types import Csr, Indices, Integers, Mask
 from cheeger.proofs.expansion import ExpansionProblem
 from cheeger.proofs.search.frontier import Frontier
+from cheeger.proofs.search.leaders import LeadersIn
 
-_FREE, _INSIDE, _BARRED = range(3)
+_BARRED, _INSIDE, _FREE = range(3)
 _RANGE = 2**60
 
 
@@ -28,7 +29,9 @@ class Sizes(NamedTuple):
     most: int
 
 
-def search(problem: ExpansionProblem, ratio: Fraction, size: int | None) -> Frontier:
+def search(
+    problem: ExpansionProblem, ratio: Fraction, size: int | None, leaders: LeadersIn | None
+) -> Frontier:
     """Return the search for a set, of one `size` or of any, below `ratio`."""
 
     def is_below(leaf: Integers) -> bool:
@@ -37,7 +40,21 @@ def search(problem: ExpansionProblem, ratio: Fraction, size: int | None) -> Fron
 
     sizes, needed = whole_sizes(problem, ratio, size)
     expand = partial(_expand, problem.csr, sizes, size is None)
-    return Frontier(expand, np.full(len(problem.counted), _FREE, np.int64), needed, is_below)
+    found = Frontier(expand, np.full(len(problem.counted), _FREE, np.int64), needed, is_below)
+    if leaders:
+        test = leaders(order := growth_order(problem.csr), False)
+        found.sieve = lambda nodes: test.possible(nodes[:, order].astype(np.uint8))
+    return found
+
+
+def growth_order(csr: Csr) -> Indices:
+    """Return the vertices as the search takes them, if it takes every one."""
+    n = len(csr.indptr) - 1
+    node, beside, order = np.full(n, _FREE, np.int64), np.zeros(n, np.bool_), np.zeros(n, np.int32)
+    for level in range(n):
+        order[level] = v = _next_vertex(csr, node, beside, True)
+        node[v], beside[csr.indices[csr.indptr[v] : csr.indptr[v + 1]]] = _INSIDE, True
+    return order
 
 
 def whole_sizes(

@@ -19,6 +19,7 @@ from cheeger.core.run import Run
 from cheeger.core.types import Integers, Mask
 from cheeger.proofs.search.frontier import TURN, Frontier
 from cheeger.proofs.search.integers import COST, INFINITE, LEVEL, SIZE, IntegerGraph, decide
+from cheeger.proofs.search.leaders import LeadersIn, sift
 from cheeger.proofs.search.rows import LevelRows, decided_cost, is_dominated, tie_last_levels
 
 _LOOKAHEAD = 0.3  # what an edge to a later vertex counts in the order, beside one to an earlier
@@ -69,7 +70,12 @@ class RussianDoll:
         self._most = most[self._order] if most is not None and graph.even else np.full(n, INFINITE)
 
     def finds(
-        self, credits: Integers, limits: Integers, is_sought: Callable[[Mask], bool], run: Run
+        self,
+        credits: Integers,
+        limits: Integers,
+        is_sought: Callable[[Mask], bool],
+        run: Run,
+        leaders: LeadersIn | None = None,
     ) -> bool:
         """Say whether any set within the limits of `IntegerGraph.restate` is sought."""
         rank, credits = np.argsort(self._order), credits[self._order]
@@ -78,6 +84,7 @@ class RussianDoll:
         rules = _Rules(self._rows, self._most, self._early, credits, False, False, INFINITE)
         expand = partial(_expand, self._forward, self._steps, self._least, rules)
         search = Frontier(expand, root, limits, lambda leaf: is_sought(leaf[rank] == 1))
+        search.sieve = leaders and partial(sift, leaders(self._order, self._symmetric))
         work = TURN // 64
         while not search.finished:
             self._tabulate(work, run)
