@@ -93,7 +93,9 @@ def qldpc(data: Path) -> None:
         return name, 1000 * ours, theirs, theirs / ours
 
     warm_up(data)
-    print_table(["matrix", "cheeger, ms", "qldpc, s", "ratio"], map(row, ["bb144_w20", "bb144_w24"]))
+    print_table(
+        ["matrix", "cheeger, ms", "qldpc, s", "ratio"], map(row, ["bb144_w20", "bb144_w24"])
+    )
 
 
 if __name__ == "__main__":
