@@ -68,7 +68,8 @@ class Picture {
     this.svg.classList.toggle("zoomed", this.zoom > 1);
     for (const kind of new Set(links.map((link) => link.kind).sort())) {
       const lines = links.filter((link) => link.kind === kind).map((link) => `M${spots[link.from]}L${spots[link.to]}`);
-      this.add("path", { class: kind, d: lines.join("") });
+      const opacity = Math.min(Math.max(scale / Math.sqrt(lines.length) / 50, 0.1), 0.6);
+      this.add("path", { class: kind, d: lines.join(""), "stroke-opacity": opacity });
     }
     const drawn = nodes.map((node, at) => ({ node, spot: spots[at], radius: unit * node.size, ...this.look(node) }));
     for (const each of drawn) this.drawNode(each);
@@ -103,6 +104,8 @@ class Picture {
       const reach = (name.length * LETTER[0]) / 2;
       const middle = Math.min(Math.max(x, reach), width - reach);
       const isFree = (level) =>
+        level >= LETTER[1] &&
+        level <= height &&
         taken.every(([u, v, other]) => Math.abs(middle - u) > reach + other || Math.abs(level - v) > LETTER[1]);
       const level = [y - radius - 5, y + radius + LETTER[1]].find(isFree);
       if (level === undefined) continue;

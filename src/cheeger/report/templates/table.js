@@ -60,7 +60,6 @@ class Table {
       for (const [, valueOf] of this.columns) {
         const [cell, value] = [row.insertCell(), valueOf(item)];
         cell.textContent = typeof value === "number" ? number(value) : value;
-        if (typeof value === "number") cell.className = "number";
       }
     }
     this.root.querySelector("tbody").replaceWith(body);
