@@ -142,7 +142,11 @@ class Graph:
 
     def vertices(self, labels: Iterable[Label]) -> Indices:
         """Return the canonical numbers of `labels`."""
-        return np.fromiter(map(self.vertex, labels), np.int32)
+        labels = list(labels)
+        try:
+            return np.fromiter(map(self._by_label.__getitem__, labels), np.int32)
+        except (KeyError, TypeError):
+            return np.fromiter(map(self.vertex, labels), np.int32)
 
     def mask(self, labels: Iterable[Label]) -> Mask:
         """Mark `labels` among the vertices in canonical order."""

@@ -32,5 +32,8 @@ def listed_edges(edges: Sequence[tuple[Hashable, Hashable]], most: int = 8) -> s
 
 def listed(labels: Collection[Hashable], most: int = 12) -> str:
     """Name the first few of `labels`, and count the rest."""
-    names = ", ".join(printable(label) for label in nsmallest(most, labels, key=label_key))
+    texts = list(map(str, labels))
+    longest = max(nsmallest(most, map(len, texts)), default=0)
+    first = nsmallest(most, [text for text in texts if len(text) <= longest], key=label_key)
+    names = ", ".join(map(printable, first))
     return names if len(labels) <= most else f"{names} and {len(labels) - most:,} more"

@@ -22,6 +22,7 @@ from cheeger.sparsifiers.sparsification import find_sparsifier
 
 _EIGENVALUES = 12
 _SPARSIFIER_ERROR = 0.5
+_PASSES_TO_CONCLUDE = 12  # over the labels, as in hashing them: what naming all the sets takes
 
 
 def analyze(
@@ -46,8 +47,11 @@ def analyze(
     >>> analysis.constant.upper, analysis.communities.n_communities
     (Fraction(10, 17), 4)
     """
-    with Run(time_limit, progress, seed, threads) as run:
-        graph = as_graph(graph, weight)
+    with Run(time_limit, progress, seed, threads) as whole:
+        graph, started = as_graph(graph, weight), whole.elapsed
+        fingerprint = graph.fingerprint
+        kept_back = min(_PASSES_TO_CONCLUDE * (whole.elapsed - started), whole.remaining / 2)
+        run = whole.share(at_most=whole.remaining - kept_back)
         core, eigenvalues = studied_part(graph), None
         stage = run.stage(Part.COMMUNITIES, 0.25)
         found = find_communities(ModularityProblem(graph), stage, bound=True)
@@ -79,7 +83,7 @@ def analyze(
         timed_out=any(cut_short.values()),
         interrupted=run.interrupted,
         notices=graph.notices,
-        fingerprint=graph.fingerprint,
+        fingerprint=fingerprint,
         name=graph.name,
         graph=graph,
         constant=weakest,

@@ -124,6 +124,10 @@ class Sections(Certified):
 
     def findings(self) -> dict[Part, list[str]]:
         """Return the sentences of each part."""
+        return {part: list(sentences) for part, sentences in self._findings.items()}
+
+    @cached_property
+    def _findings(self) -> dict[Part, list[str]]:
         told = {
             Part.INPUT: [*self._tell_input(), *map(printable, self.notices)],
             Part.CUT: [*self.constant.describe().splitlines(), *self._tell_cut_edges()],
