@@ -32,6 +32,7 @@ nav:
       - guides/masses.md
       - guides/lattice-surgery.md
       - guides/topologies.md
+      - guides/strengthening.md
       - guides/communities.md
       - guides/clustering.md
       - guides/sparsifiers.md
@@ -45,6 +46,7 @@ nav:
       - proofs/search.md
       - proofs/certificates.md
       - proofs/variants.md
+      - proofs/strengthening.md
       - proofs/eigenvalues.md
       - proofs/communities.md
       - proofs/clustering.md

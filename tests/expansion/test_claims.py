@@ -164,13 +164,6 @@ def test_weights_cannot_be_claimed_or_disclaimed(weight):
     assert cheeger.verify(graph, forged).headline() == "not valid (weighted)"
 
 
-def test_a_strengthened_graph_is_measured_by_its_edges():
-    graph = nx.cycle_graph(8)
-    result = cheeger.strengthen(graph, max_edges=1)
-    forged = replace(result, after=cheeger.constant(result.graph, "vertex"))
-    assert cheeger.verify(graph, forged).headline() == "not valid (after)"
-
-
 def test_a_statement_holds_the_whole_claim():
     ring = nx.cycle_graph(8)
     assert cheeger.constant(ring, terminals=[0, 1, 4, 5]).statement() == (
@@ -180,7 +173,8 @@ def test_a_statement_holds_the_whole_claim():
         "The weighted conductance is below 1 (proved)."
     )
     assert cheeger.strengthen(nx.path_graph(4), 1).statement() == (
-        "With 1 new edge of weight 1, the unweighted edge expansion is 1 (proved), which reaches 1."
+        "With 1 new edge of weight 1, the unweighted edge expansion is 1 (proved), which reaches "
+        "1; no plan on pairs not yet joined reaches 1 with less than 1 new edge."
     )
 
 

@@ -1,12 +1,10 @@
 """Cheeger constants by trying every set, in exact arithmetic, on NetworkX graphs."""
 
-import math
 from fractions import Fraction
 from itertools import combinations
 
 import networkx as nx
 import numpy as np
-from scipy.optimize import LinearConstraint, milp
 
 
 def subsets(vertices, size=None):
@@ -77,15 +75,3 @@ def all_ratios(graph, measure="edge", terminals=None):
     inside, outside = member @ masses, (1 - member) @ masses
     light = (inside > 0) & (inside <= outside)
     return np.divide(costs, inside, out=np.full(2**n, np.inf), where=light)
-
-
-def fewest_edges(graph, target):
-    """The fewest new unit edges for an edge expansion of `target`, by integer programming."""
-    pairs = list(nx.non_edges(graph))
-    sides = [side for side in subsets(list(graph)) if 2 * len(side) <= len(graph)]
-    needs = [math.ceil(target * len(side) - cut(graph, side)) for side in sides]
-    if max(needs) <= 0:
-        return 0
-    crossing = [[(u in side) != (v in side) for u, v in pairs] for side in sides]
-    rows = LinearConstraint(crossing, lb=needs)
-    return round(milp(np.ones(len(pairs)), constraints=rows, integrality=1, bounds=(0, 1)).fun)

@@ -8,6 +8,7 @@ from .questions import constant as constant
 from .questions import set_expansion as set_expansion
 from .results import Constant as Constant
 from .results import Decision as Decision
+from .strengthening.obstacles import Obstacle as Obstacle
 from .strengthening.planning import strengthen as strengthen
 from .strengthening.result import Strengthened as Strengthened
 from .demands.finding import sparsest_cut as sparsest_cut

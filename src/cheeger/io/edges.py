@@ -29,6 +29,7 @@ class Edges:
         Whether the rows are entries of a matrix, where 0 is no edge even if weights are ignored.
     details
         What ``cheeger info`` shows of the reading, such as the column that played each role.
+        It has the key ``unused`` if the edges have other values, which were left out.
     """
 
     labels: Sequence[Label]

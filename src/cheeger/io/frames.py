@@ -134,6 +134,15 @@ def frame_graph(frame: Any, options: Options) -> Graph:
     return any_edges(table, options).graph(options)
 
 
+def frame_table(frame: Any) -> FrameTable:
+    """View any data frame as a table. An index of pairs comes first."""
+    if not hasattr(frame, "iloc"):
+        return _arrow_table(frame)
+    levels = range(frame.index.nlevels if frame.index.nlevels > 1 else 0)
+    names = [frame.index.names[level] or "" for level in levels]
+    return _with_index(frame, list(map(frame.index.get_level_values, levels)), names)
+
+
 def _with_index(frame: Any, levels: list[Any], names: list[Any]) -> FrameTable:
     """View a pandas data frame as a table that starts with the levels of its index."""
     cells = [*(level.to_series() for level in levels), *(column for _, column in frame.items())]

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import csc_matrix, csr_array, vstack
+from scipy.sparse import csc_matrix, csr_array, hstack, vstack
 
 from cheeger.core.run import Run
 from cheeger.core.types import Floats
@@ -124,7 +124,7 @@ class LinearSolution(NamedTuple):
 
 
 class LinearProgram:
-    """Minimise costᵀx over a box, subject to rows that may come and go between warm solves."""
+    """Minimise costᵀx over a box, subject to rows that may change between warm solves."""
 
     def __init__(self, cost: Floats, lower: ArrayLike, upper: ArrayLike, **options: Any) -> None:
         import highspy
@@ -151,6 +151,16 @@ class LinearProgram:
         self.row_upper = np.concatenate([self.row_upper, high])
         self._highs.addRows(count, low, high, rows.nnz, rows.indptr[:-1], rows.indices, rows.data)
 
+    def add_columns(self, matrix: Any, cost: Floats, lower: ArrayLike, upper: ArrayLike) -> None:
+        """Add variables, with their entries in the present rows."""
+        columns, count = csc_matrix(matrix, dtype=np.float64), len(cost)
+        low, high = filled(lower, count), filled(upper, count)
+        self.matrix = csr_array(hstack([self.matrix, columns.tocsr()], format="csr"))
+        self.cost = np.concatenate([self.cost, cost])
+        self.lower, self.upper = np.append(self.lower, low), np.append(self.upper, high)
+        entries = columns.nnz, columns.indptr[:-1], columns.indices, columns.data
+        self._highs.addCols(count, cost, low, high, *entries)
+
     def remove_rows(self, rows: ArrayLike) -> None:
         """Drop some rows, given by number or marked. The others keep their order."""
         kept = np.ones(len(self.row_lower), np.bool_)
@@ -168,6 +178,13 @@ class LinearProgram:
         self._highs.changeColsBounds(
             len(numbers), numbers, self.lower[numbers], self.upper[numbers]
         )
+
+    def set_row_bounds(self, rows: ArrayLike, lower: ArrayLike, upper: ArrayLike) -> None:
+        """Change the limits of some rows, given by number."""
+        numbers = np.atleast_1d(np.asarray(rows, np.int32))
+        self.row_lower[numbers], self.row_upper[numbers] = lower, upper
+        for row in numbers.tolist():
+            self._highs.changeRowBounds(row, self.row_lower[row], self.row_upper[row])
 
     def solve(self, run: Run) -> LinearSolution:
         """Solve from the last basis, until the run ends.
@@ -195,7 +212,10 @@ class LinearProgram:
         if len(x) != len(self.cost) or len(duals) != len(self.row_lower):
             x, duals = np.clip(0.0, self.lower, self.upper), np.zeros(len(self.row_lower))
         if status is SolverStatus.INFEASIBLE:
-            ray = np.array(highs.getDualRay()[2]) * 1e9 * (1 + np.abs(self.cost).sum())
+            ray = np.array(highs.getDualRay()[2])
+            if not self.matrix.nnz:  # HiGHS then solves by inspection, and gives none
+                ray = 1.0 * (self.row_lower > 0) - (self.row_upper < 0)
+            ray *= 1e9 * (1 + np.abs(self.cost).sum())
             return LinearSolution(x, max(duals, ray, -ray, key=self.bound), math.inf, status)
         return LinearSolution(x, duals, float(self.cost @ x), status)
 

@@ -47,8 +47,8 @@ def _draw_vertices(ax: Axes, graph: Graph, community: Indices, side: Mask) -> No
     points, cut = place(lengths), side[low] != side[high]
     segments = np.stack([points[low], points[high]], axis=1)
     plain = segments[~cut][:: len(low) // _MOST_EDGES + 1]
-    _draw_lines(ax, plain, color=MUTED, linewidths=0.6, alpha=0.55)
-    _draw_lines(ax, segments[cut][:_MOST_EDGES], color="black", linewidths=1.6, linestyles="--")
+    draw_lines(ax, plain, color=MUTED, linewidths=0.6, alpha=0.55)
+    draw_lines(ax, segments[cut][:_MOST_EDGES], color="black", linewidths=1.6, linestyles="--")
     ax.plot([], [], "k--", label="edge of the weakest cut")
     area = float(np.clip(5000 / n, 22, 110))
     for number in range(community.max() + 1):
@@ -65,10 +65,10 @@ def _draw_vertices(ax: Axes, graph: Graph, community: Indices, side: Mask) -> No
         )
     if n <= _MOST_NAMES:
         at_cut = np.isin(np.arange(n), [low[cut], high[cut]])
-        _name_vertices(ax, graph, points, np.lexsort((-graph.degrees, ~at_cut)))
+        name_vertices(ax, graph, points, np.lexsort((-graph.degrees, ~at_cut)))
 
 
-def _name_vertices(ax: Axes, graph: Graph, points: Floats, by_importance: Any) -> None:
+def name_vertices(ax: Axes, graph: Graph, points: Floats, by_importance: Any) -> None:
     """Write each name above its vertex or else below, unless it would cover an earlier one."""
     spots = (points - points.min(axis=0)) / np.ptp(points, axis=0).clip(
         1e-9
@@ -101,7 +101,7 @@ def _draw_communities(ax: Axes, graph: Graph, community: Indices, side: Mask) ->
     points = place(np.where(ties > 0, 2.5 - 1.5 * ranks**4, 0))
     low, high = np.nonzero(np.triu(ties))
     widths = 0.3 + 5 * np.sqrt(strength[low, high])
-    _draw_lines(
+    draw_lines(
         ax, np.stack([points[low], points[high]], axis=1), color=MUTED, linewidths=widths, alpha=0.4
     )
     areas = 150 + 1100 * sizes[shown] / sizes.max() * min(1, 20 / len(shown))
@@ -139,7 +139,8 @@ def community_ties(graph: Graph, community: Indices, side: Mask) -> tuple[Any, F
     return shown, (ties + ties.T) * (1 - np.eye(rows))
 
 
-def _draw_lines(ax: Axes, segments: Floats, **style: Any) -> None:
+def draw_lines(ax: Axes, segments: Floats, **style: Any) -> None:
+    """Draw segments beneath the vertices."""
     from matplotlib.collections import LineCollection
 
     ax.add_collection(LineCollection(list(segments), zorder=0, **style))

@@ -1,171 +1,275 @@
-"""Finding few edges for a target, or the highest constant for a number of edges."""
+"""Finding a cheap plan for a goal, or the highest constant within the limits.
+
+Methods take turns, with twice the effort in each round. Effort is work, never seconds.
+"""
 
 import math
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 
-import numpy as np
-
-from cheeger.core.graph import Graph
-from cheeger.core.result import Guarantee
-from cheeger.core.rounding import round_up
+from cheeger.core.rounding import number_text
 from cheeger.core.run import Run
-from cheeger.core.types import Mask
+from cheeger.core.text import counted
+from cheeger.core.types import Indices
 from cheeger.expansion.interval import Interval
-from cheeger.expansion.questions import Question
-from cheeger.expansion.results import Constant, conclude
-from cheeger.expansion.strategy import narrow
-from cheeger.expansion.strengthening.cover import Cover, Edge, Rules
-from cheeger.expansion.strengthening.result import with_edges
+from cheeger.expansion.strengthening.branch_and_cut import BranchAndCut
+from cheeger.expansion.strengthening.cover import Cover, best_parities
+from cheeger.expansion.strengthening.exchange import exchange, trimmed
+from cheeger.expansion.strengthening.growth import grow
+from cheeger.expansion.strengthening.plans import COST_TOLERANCE, MOST_DENSE, NO_EDGES, affordable
+from cheeger.expansion.strengthening.trials import SEARCHABLE, Trials, proves
 
-_SWAPS = 300  # before a number of edges is taken to be too few
-_RESOLUTION = Fraction(1, 1000)  # of the highest constant, relatively
-_SEARCHABLE = 128  # vertices: in a larger graph, a proof may need the constant to have room
-_PROOF_ROUNDS = 3
-_LEAST_RAISE, _MOST_RAISE = 1.03, 1.25  # of the aim, after a proof has failed
-_MOST_LEAP = 4  # of the goal in a bisection, since one that is out of reach is slow to fail
+_IDLE_ROUNDS = 7  # with no gain, before a search ends; fewer, if the graph is tiny
+_MOVES = 300  # of the cover, for each vertex and each unit of effort
+_ROUTING_LOSS = 3  # how far above a goal a large graph's cuts are, before a proof is worth a try
+_RETRY = 1.15  # how much a first plan grows between two tries
+_MARGIN = Fraction(21, 20)  # by which the cover's aim rises when its plan cannot be proved
+_NEAR = 0.85  # of the ceiling: a bound that is lower, and by more than an edge, gets no more effort
+_FAILURES = 3  # of a descent in one round
 
 
-class Planner:
-    """Steers a `Cover`, and finds it the cuts that are still weak."""
+def _efforts(state: Callable[[], object], n: int, run: Run) -> Iterator[int]:
+    """Yield 1, 2, 4, … for as long as there is time, and the state now and then changes."""
+    effort, idle = 1, 0
+    while idle < min(_IDLE_ROUNDS, 1 + n // 4) and not run.expired:
+        before = state()
+        yield effort
+        effort, idle = 2 * effort, idle + 1 if state() == before else 0
 
-    def __init__(self, graph: Graph, question: Question, rules: Rules, run: Run) -> None:
-        self._graph, self._question, self._rules, self._run = graph, question, rules, run
-        self._problem, self._random = question.pose(graph, whole=True), run.random()
-        self._cover = Cover(self._problem, rules, self._weak_cut, run.random())
-        self._large = graph.n_vertices > _SEARCHABLE
-        self._proof: Interval | None = None  # that the plan reaches its target
-        self._met: set[bytes] = set()  # the weak cuts given to the cover
 
-    def plan(self, target: Fraction | None, most: int) -> list[Edge]:
-        """Return the edges to add."""
-        run, cover = self._run, self._cover
-        cover.meet(self._side_of(self._question.interval(self._graph, run)))
-        if target is not None:
-            exact = self._problem.denominators and (
-                self._rules.weight.denominator == 1 or self._weak_cut([], target) is None
-            )
-            goal = target if exact else _as_float(target)
-            if cover.reach(goal, most, _SWAPS, run):
-                return self._provable(goal, most) if self._large else self._fewest(goal)
-            if run.expired:
-                return cover.edges
-        return self._fewest(self._highest(target, most))
+class CheapestPlan:
+    """The search for a plan that reaches a goal, and for a bound on the cost of any.
 
-    def prove(self, stronger: Graph, target: Fraction | None, run: Run) -> Constant:
-        """Enclose the new constant, making sure of the target first."""
-        interval = self._question.interval(stronger, run)
-        problem, known = interval.problem, self._proof
-        if known and known.problem.graph.fingerprint == problem.graph.fingerprint:
-            interval.merge(known)
-        if target is not None:
-            interval.threshold = target if problem.denominators else _as_float(target)
-            narrow(interval)
-        reached, proof = target is not None and self._proves(interval), interval.proof
-        interval.threshold = None
-        narrow(interval)
-        if reached and interval.guarantee is not Guarantee.PROVED:  # though its bound is higher
-            interval.proof = proof
-        return conclude(stronger, interval)
+    Attributes
+    ----------
+    plan, proof
+        The cheapest plan that is proved to reach the goal. Until there is a proof, the best try.
+    """
 
-    def _fewest(self, goal: Fraction) -> list[Edge]:
-        """Take edges away from a cover that reaches the goal, for as long as it can recover."""
-        cover = self._cover
-        best = list(cover.edges)
-        while len(best) > max(cover.fewest_edges(goal), 0) and cover.reach(
-            goal, len(best) - 1, _SWAPS, self._run
+    def __init__(self, trials: Trials, goal: Fraction, run: Run) -> None:
+        self._trials, self._task, self._pool = trials, trials.task, trials.pool
+        self.goal, self._aim, self._run = goal, goal, run
+        self._random = run.random(*b"cheapest")
+        self.plan, self.proof = NO_EDGES, None  # type: Indices, Interval | None
+        self.bounding = BranchAndCut(self._task, goal, self._pool)
+        self._share = 0.25  # of the cost, that the next step of the descent tries to save
+        self._covering = self._branching = 1  # the efforts of these two
+        self._next_covering = 0  # the effort at which the cover has its next turn
+        self._pool.aim_at(goal)
+
+    @property
+    def ceiling(self) -> float:
+        """The most that a better plan may cost."""
+        if self.proof is None:
+            return affordable(self._task)
+        cost = self._task.cost(self.plan)
+        return cost - 1 if self._task.unit or not cost else cost * (1 - COST_TOLERANCE / 2)
+
+    @property
+    def settled(self) -> bool:
+        """Whether there can be no better plan."""
+        return self.bounding.estimate > self.ceiling
+
+    def search(self) -> None:
+        """Reach the goal, and then lower the cost until it meets the bound."""
+        if not self._try(NO_EDGES, 1):
+            self._pool.separate(NO_EDGES, effort=4)
+            if self._pool.needs.max() > self._task.most_edges:
+                self._bound()
+            if not self.settled:
+                self._grow()
+            if self.proof is None:
+                self._bound()
+        self.improve()
+
+    def improve(self) -> None:
+        """Lower the cost and raise the bound."""
+        if self.settled:
+            return
+        for effort in _efforts(
+            lambda: (self.ceiling, self.bounding.estimate), self._task.n, self._run
         ):
-            best = list(cover.edges)
-        return best
+            if not self._pool.needs.any():  # no cut has shown that an edge is needed
+                self._try(NO_EDGES, 2 * effort)
+            for method in (self._descend, self._cover, lambda _: self._bound()):
+                if not self.settled and not self._run.expired:
+                    method(effort)
+            if self.settled:
+                return
 
-    def _provable(self, goal: Fraction, most: int) -> list[Edge]:
-        """From a cover that seems to reach the goal, aim ever higher until a bound proves that."""
-        cover, aim, plain = self._cover, goal, list(self._cover.edges)
-        while not self._proves(interval := self._attempt(goal)):
-            shortfall = goal / interval.lower if interval.upper >= goal else 1
-            aim *= Fraction(round(100 * min(max(shortfall, _LEAST_RAISE), _MOST_RAISE)), 100)
-            if not cover.reach(aim, most, _SWAPS, self._run):
-                return cover.edges if self._run.expired else plain
-        best, step = list(cover.edges), math.ceil(len(cover.edges) / 10)
-        while step and len(best) > cover.fewest_edges(goal) and not self._run.expired:
-            fewer = cover.reach(aim, max(len(best) - step, 0), _SWAPS, self._run)
-            if fewer and self._proves(self._attempt(goal)):
-                best = list(cover.edges)
-            else:
-                step //= 2
-                cover.reset(best)
-        return best
+    def _try(self, plan: Indices, effort: int) -> bool | None:
+        """Keep a plan if it is proved. Return False if it is refuted, and None if neither."""
+        if effort and len(plan) and self._pool.separate(plan):
+            return False
+        interval = self._trials.attempt(plan, self.goal, effort, self._run)
+        if not proves(interval):
+            return False if interval.settled else None
+        if self._task.permits(plan) and self._task.cost(plan) <= self.ceiling:
+            self.plan, self.proof = plan, interval
+            self._run.report(f"reached with {counted(len(plan), 'edge')}")
+            return True
+        return None
 
-    def _attempt(self, goal: Fraction) -> Interval:
-        """Try to prove that the cover reaches the goal. A cut that refutes it joins the cover."""
-        from cheeger.expansion.approximation.schedule import Approximation
+    def _grow(self) -> None:
+        self._run.report("adding edges")
+        tried, goal = 0, float(self.goal)
+        for plan, eigenvalue, cut in grow(self._task, self._run):
+            self.plan = plan
+            if cut.ratio < goal:
+                self._pool.add([cut.side], self.plan)
+            routable = self._task.n > MOST_DENSE and cut.ratio >= _ROUTING_LOSS * goal
+            if (eigenvalue >= 2 * goal or routable) and len(self.plan) > _RETRY * tried:
+                tried = len(self.plan)
+                if self._try(self._reshaped(self._task.cost(self.plan), 0), 1):
+                    return
+        if len(self.plan) > tried:
+            self._try(self.plan, 1)
 
-        interval = self._interval(self._cover.edges, goal, 1.0)
-        narrow(interval, exhaust=False)
-        Approximation(interval).run(_PROOF_ROUNDS)
-        if interval.upper < goal:
-            self._cover.meet(self._side_of(interval))
-        return interval
+    def _descend(self, effort: int) -> None:
+        """Save a share of the cost while λ₂ stays high, or else a smaller share."""
+        if self.proof is None:
+            self.plan = self._reshaped(self.ceiling, effort)
+            self._try(self.plan, effort)
+        failures = 0
+        while self.proof and failures < _FAILURES and not self.settled and not self._run.expired:
+            most = max(self.ceiling * (1 - self._share), self.bounding.estimate)
+            most = math.ceil(most) if self._task.unit else most
+            if not self._try(self._reshaped(most, effort), effort):
+                failures, self._share = failures + 1, self._share / 2
+                if most >= self.ceiling:
+                    break
+        self._share = min(0.25, 4 * self._share)
 
-    def _proves(self, interval: Interval) -> bool:
-        if proved := interval.settled and interval.upper >= interval.goal:
-            self._proof = interval
-        return proved
+    def _reshaped(self, most_cost: float, effort: int) -> Indices:
+        if self._task.n > MOST_DENSE:
+            return trimmed(self._task, self.plan, most_cost)
+        return exchange(self._task, self.plan, most_cost, 1 + effort, self._random, self._run)
 
-    def _highest(self, target: Fraction | None, most: int) -> Fraction:
-        """Bisect for the highest goal that can be reached, and leave the cover reaching it."""
-        cover, half = self._cover, int(self._problem.total_mass) // 2
-        best: list[Edge] = []
-        low, high = Fraction(0), cover.ceiling(most) * (1 + _RESOLUTION)
-        high = high if target is None else min(high, target)
-        least = Fraction(self._problem.csr.weights.min(initial=float(self._rules.weight))) / half
-        while high - low > _RESOLUTION * high and not self._run.expired:
-            goal = min((low + high) / 2, _MOST_LEAP * low or least)
-            cover.reset(best)
-            if cover.reach(goal, most, _SWAPS // 3, self._run):
-                best = list(cover.edges)
-                low = max(goal, self._searched(best, None).upper)
-            elif low:
-                high = goal
-            else:
+    def _cover(self, effort: int) -> None:
+        """Find ever cheaper plans in which no weak cut shows, and prove the cheapest possible."""
+        task, plan, doubtful = self._task, self.plan, list[Indices]()
+        if task.n > MOST_DENSE or effort < self._next_covering:
+            return
+        self._pool.aim_at(self._aim)
+        moves, odd = _MOVES * task.n * self._covering, best_parities(task, self._aim)
+        covers = [Cover(task, self._pool, moves, self._random)]
+        covers += [] if odd is None else [Cover(task, self._pool, moves, self._random, odd)]
+        most = self.ceiling
+        while covers and most >= self.bounding.estimate:
+            cover = covers[-1]
+            if (
+                found := cover.search(plan, most, self._run, self.bounding.promising(most))
+            ) is None:
+                covers.pop()
+                continue
+            plan, outcome = found, self._try(found, 0)
+            cover.moves -= 20 * task.n
+            if outcome is None:
+                doubtful.append(plan)
+                most = task.cost(plan) * (1 - 1 / (4 * task.n)) - 1e-300
+            elif outcome:
+                doubtful, most = [], self.ceiling
+        self._pool.aim_at(self.goal)
+        hard = False
+        for step in range(_FAILURES):
+            if doubtful and not self._run.expired:
+                place = len(doubtful) // 2 if step else len(doubtful) - 1
+                outcome = self._try(doubtful[place], effort)
+                doubtful = doubtful[place + 1 :] if outcome else doubtful[:place]
+                hard |= outcome is None
+        if task.n > SEARCHABLE:  # only a plan with room to spare can be proved
+            self._aim = self._aim * _MARGIN if hard else max(self.goal, self._aim / _MARGIN)
+        self._covering *= 1 if hard else 2
+        self._next_covering = 4 * effort if hard and self.proof else 0
+
+    def _bound(self) -> None:
+        judge = lambda plan: self._try(plan, self._branching) is False  # noqa: E731
+        self.bounding.advance(self._branching, lambda: self.ceiling, judge, self._run)
+        aim = min(self.ceiling, self._task.cost(self.plan))
+        near = self.bounding.estimate >= min(_NEAR * aim, aim * (1 - 2 / (len(self.plan) + 1)))
+        self._branching *= 2 if near or self.proof is None else 1
+
+    def bound_only(self) -> None:
+        """Raise the bound for one round, and leave the plan as it is."""
+        if not self.settled:
+            self._pool.separate(NO_EDGES, effort=4)
+            self.bounding.advance(4, lambda: self.ceiling, lambda _: False, self._run)
+
+
+class StrongestPlan:
+    """The search for the highest constant within the limits.
+
+    Attributes
+    ----------
+    plan, interval
+        The best plan, and its constant.
+    """
+
+    def __init__(self, trials: Trials, run: Run) -> None:
+        self._trials, self._task, self._run = trials, trials.task, run
+        self._random = run.random(*b"strongest")
+        run.report("adding edges")
+        *_, (self.plan, _, _) = grow(self._task, run)
+        self.interval = trials.attempt(self.plan, None, 1, run)
+        self._bounding: tuple[Fraction, BranchAndCut] | None = None
+
+    def search(self) -> None:
+        """Raise the constant until the next value is ruled out, or nothing more is gained."""
+        task, run = self._task, self._run
+        if task.n > MOST_DENSE:
+            return
+        for effort in _efforts(lambda: self.interval, task.n, run):
+            self._offer(
+                exchange(task, self.plan, affordable(task), 2 * effort, self._random, run), effort
+            )
+            share = Fraction(1, 4)
+            while not run.expired:
+                goal = max(self._next_value(), self.interval.upper * (1 + share))
+                if not self._cover(goal, effort):
+                    if goal == self._next_value() or share < Fraction(1, 50):
+                        break
+                    share /= 4
+            if not self._cover(self._next_value(), effort) and self._rules_out_more(effort):
+                return
+
+    def _next_value(self) -> Fraction:
+        """Return the least constant that would count as higher."""
+        upper, problem = self.interval.upper, self.interval.problem
+        least = (
+            Fraction(1, 10**9)
+            * (1 if problem.by_vertex else self._task.weight)
+            / (problem.total_mass or 1)
+        )
+        return problem.sharpen(upper * (1 + Fraction(COST_TOLERANCE)) or least)
+
+    def _offer(self, plan: Indices, effort: int) -> Interval:
+        """Keep a plan if it is better. Where the ends of an interval differ, both count."""
+        new, old = self._trials.attempt(plan, None, effort, self._run), self.interval
+        better = (
+            new.upper > old.upper if old.settled else new.upper * new.lower > old.upper * old.lower
+        )
+        if better and new.lower >= old.lower * old.settled and self._task.permits(plan):
+            self.plan, self.interval = plan, new
+            self._run.report(f"a plan with a weakest cut of {number_text(float(new.upper))}")
+        return new
+
+    def _cover(self, goal: Fraction, effort: int) -> bool:
+        task, plan, before = self._task, self.plan, self.interval
+        self._trials.pool.aim_at(goal)
+        cover = Cover(task, self._trials.pool, _MOVES * task.n * effort // 2, self._random)
+        while (found := cover.search(plan, affordable(task), self._run)) is not None:
+            plan = found
+            cover.moves -= 10 * task.n
+            refuted = self._trials.attempt(plan, goal, 0, self._run).upper < goal
+            if not refuted and self._offer(plan, effort).upper >= goal:
                 break
-            high = min(high, cover.ceiling(most))
-        cover.reset(best)
-        return low
+        return self.interval is not before
 
-    def _weak_cut(self, edges: list[Edge], goal: Fraction) -> Mask | None:
-        interval = self._searched(edges, goal)
-        side = self._side_of(interval)
-        # Past 2**53, adding edges may round weights: a cut can then stay weak though it is covered.
-        if interval.upper >= goal or (key := np.packbits(side).tobytes()) in self._met:
-            return None
-        self._met.add(key)
-        return side
-
-    def _searched(self, edges: list[Edge], threshold: Fraction | None) -> Interval:
-        """Look for a weak cut with moderate effort, and in a large graph with no try at a proof."""
-        interval = self._interval(edges, threshold, 0.3)
-        if self._large:
-            from cheeger.expansion.approximation.schedule import seek_cuts
-
-            seek_cuts(interval, self._random)
-        else:
-            narrow(interval, exhaust=False)
-        return interval
-
-    def _interval(self, edges: list[Edge], threshold: Fraction | None, share: float) -> Interval:
-        self._run.report(f"trying {len(edges):,} new edges")
-        graph = with_edges(self._graph, edges, self._rules.weight)
-        question = replace(self._question, threshold=threshold)
-        return question.interval(graph, self._run.share(share, quiet=True))
-
-    def _side_of(self, interval: Interval) -> Mask:
-        """Return a cut among all the vertices, of which a problem with terminals may lack some."""
-        graph = interval.problem.graph
-        whole = graph.n_vertices == self._graph.n_vertices
-        return interval.side if whole else self._graph.mask(graph.labels_of(interval.side))
-
-
-def _as_float(target: Fraction) -> Fraction:
-    """Return the goal for real weights, where the bound stated is a float that must reach it."""
-    return Fraction(round_up(max(Fraction(0), target)))
+    def _rules_out_more(self, effort: int) -> bool:
+        task, goal, before = self._task, self._next_value(), self.interval
+        if self._bounding is None or self._bounding[0] != goal:
+            self._bounding = goal, BranchAndCut(task, goal, self._trials.pool)
+        bounding = self._bounding[1]
+        judge = lambda plan: self._offer(plan, effort).upper < goal  # noqa: E731
+        bounding.advance(effort, lambda: affordable(task), judge, self._run)
+        return self.interval is before and bounding.estimate > affordable(task)

@@ -112,7 +112,9 @@ def table_edges(table: Table, options: Options) -> Edges:
     if kind is not None and "directed" in "".join(table.text(kind, 1)).lower():
         edges.directed = "directed" in map(str.lower, set(table.text(kind)))
         used = (*used, kind)
-    notices += table.unused_notice([*used, weight], roles.CHOOSE_WEIGHTS)
+    if unused := table.unused_notice([*used, weight], roles.CHOOSE_WEIGHTS):
+        notices += unused
+        edges.details["unused"] = "columns"
     return edges
 
 
@@ -236,6 +238,7 @@ def _networkx_table(source: Source, skipped: int, options: Options) -> TextTable
     The first `skipped` bytes are comments.
     """
     content, header, notices = bytes(source.read()), None, list[str]()
+    records: list[dict[str, str]] = []
     if texts := list(set(_NETWORKX_RECORD.findall(content, skipped))):
         records = [dict(_NETWORKX_ITEM.findall(text.decode(errors="replace"))) for text in texts]
         key, weights = None, None
@@ -248,7 +251,10 @@ def _networkx_table(source: Source, skipped: int, options: Options) -> TextTable
         header = ["source", "target", *filter(None, [key])]
     quoted = _TUPLE.sub(rb'"\g<0>"', content) if b", " in content else content
     rows = split(Document(bytearray(quoted), source.name))[content.count(b"\n", 0, skipped) :]
-    return TextTable(Layout([], rows[:0], header, rows), SPACES, ".", notices)
+    table = TextTable(Layout([], rows[:0], header, rows), SPACES, ".", notices)
+    if set().union(*records).difference(header or ()):
+        table.details["unused"] = "attributes"
+    return table
 
 
 def _require_plain_extras(table: TextTable) -> None:

@@ -11,7 +11,7 @@ from cheeger.core.text import counted
 from cheeger.io.edges import Edges, vertex_attributes
 from cheeger.io.messages import excerpt
 from cheeger.io.options import Options
-from cheeger.io.roles import attribute_weights
+from cheeger.io.roles import attribute_weights, is_number
 from cheeger.io.text.numbers import exact_number
 
 _SERIAL_ID = re.compile(r"n?\d+(?:::n\d+)*")  # yEd nests them: n0::n1
@@ -85,6 +85,8 @@ class Records:
             if values is not None:
                 edges.weights = [exact_number(v) if isinstance(v, str) else v for v in values]
                 edges.details["weight"] = key
+            elif any(is_number(value) for record in self.attributes for value in record.values()):
+                edges.details["unused"] = "attributes"
         edges.declare(np.array(self.directed, np.bool_))
         edges.multigraph = multigraph and edges.multigraph
         return edges
