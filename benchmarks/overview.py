@@ -13,6 +13,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph, linalg
 from sklearn.cluster import SpectralClustering
+from sklearn.neighbors import kneighbors_graph
 
 import cheeger
 from benchmarks.harness import CHEEGER, print_table, process, run_tables, timed
@@ -59,6 +60,8 @@ def calls(matrix: sparse.csr_array, graph: nx.Graph, path: Path) -> Iterator[tup
     def leiden() -> object:
         return igraph.Graph.from_networkx(graph).community_leiden("modularity", n_iterations=-1)
 
+    points = np.random.default_rng(0).normal(size=(n, 8))
+    neighbours = partial(kneighbors_graph, points, 10, mode="distance")
     spectral = SpectralClustering(4, affinity="precomputed", eigen_solver="lobpcg")
     cg, ends = "SciPy `cg`", np.append([1, -1], np.zeros(n - 2))
     yield (
@@ -124,6 +127,18 @@ def calls(matrix: sparse.csr_array, graph: nx.Graph, path: Path) -> Iterator[tup
         cg,
         lambda: conjugate_gradients(ends),
     )
+    yield "Solver", lambda g: cheeger.Solver(g).solve(x), cg, lambda: conjugate_gradients(x)
+    yield "bisection", partial(cheeger.bisection, **LIMIT)
+    yield "sparsest_cut", lambda g: cheeger.sparsest_cut(g, {(0, 30): 1, (1, n - 1): 2}, **LIMIT)
+    yield "hierarchy", cheeger.hierarchy
+    yield "knn_graph", lambda _: cheeger.knn_graph(points), "scikit-learn", neighbours
+    yield "read_all", lambda _: list(cheeger.read_all(path))
+    yield "save", lambda _: cheeger.save(stored, path.with_name("a.json"))
+    cheeger.save(stored, path.with_name("b.json"))
+    yield "load", lambda _: cheeger.load(path.with_name("b.json"))
+    examples = cheeger.dataset(12, 200)
+    yield "train", lambda _: cheeger.train(examples)
+    yield "estimate_from_spectrum", lambda _: cheeger.estimate_from_spectrum([8, 5], n)
     yield "analyze", partial(cheeger.analyze, **LIMIT)
 
 
@@ -173,7 +188,7 @@ def commands(data: Path) -> None:
         "communities",
         "small-sets",
     ]
-    lines += ["constant -o result.json", "verify result.json"]
+    lines += ["bisection", "hierarchy", "constant -o result.json", "verify result.json"]
     lines += ["cluster -k 4", "sparsify", "smooth values.csv", "propagate values.csv", "analyze"]
 
     def seconds(line: str, folder: str) -> float:
@@ -181,7 +196,7 @@ def commands(data: Path) -> None:
         command = (*CHEEGER, name, "graph.txt", *rest)
         limit = (
             ["--time-limit", 1]
-            if name in ("strengthen", "small-sets", "sparsify", "analyze")
+            if name in ("strengthen", "small-sets", "sparsify", "analyze", "bisection")
             else []
         )
         return min(process(*command, *limit, cwd=folder).seconds for _ in range(2))
