@@ -138,4 +138,4 @@ def test_the_race_waits_for_a_slow_starter_and_gives_up_a_hopeless_one():
 
     quick, slow = method(0.3, 0.29, 0.289), method(0.9, 0.7, 0.5, 0.35, 0.25, 0.2)
     hopeless = method(0.9, 0.89, 0.88, 0.87, 0.0)
-    assert list(race([quick, slow, hopeless], 1.0, 0.0))[-1].excess == 0.2
+    assert list(race(dict.fromkeys([quick, slow, hopeless], 1.5), 1.0, 0.0))[-1].excess == 0.2

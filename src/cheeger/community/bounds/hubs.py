@@ -27,10 +27,14 @@ from cheeger.proofs.modularity_blocks import ModularityBlock
 from cheeger.proofs.modularity_hubs import HALVING, Gathered, HubNetwork, HubProof, order_type
 from cheeger.proofs.packing import pack
 
-_FIRST_HUBS, _GROWTH = 64, 1.5
+GROWTH = 1.5
+"""How many times more hubs each attempt has than the last."""
+
+_FIRST_HUBS, _FIRST_WORK = (64, 256), 30_000_000  # within these, hubs times the block's entries
 _MOST_ENTRIES = 9_000_000  # in all the orders, which are most of the certificate
 _ROUNDS = 25  # between changes of the hubs
-_SHARPNESS = 25.0  # sharper flows keep to shorter paths, and converge more slowly
+# Sharper flows keep to shorter paths, and converge more slowly.
+_FIRST_SHARPNESS, _SHARPENING, _MOST_SHARPNESS = 20.0, 1.2, 60.0
 _FAINTEST = 1e-3  # the potential at which an order ends
 _FIRST_LENGTHS = 0.05, 0.4  # inside the anchor's communities, and between them
 _FIRST_STEP, _STEPS, _FASTER, _SLOWER, _MOMENTUM = 0.4, (0.1, 5.0), 1.15, 0.7, 0.5  # of lengths
@@ -60,13 +64,14 @@ class _HubSearch:
         # Between vertices of high degree there are many paths, so each counts for less.
         self.prior = np.sqrt(capacities / 2 / np.sqrt(self.degrees[self.ends].prod(axis=0)))
         self.lengths = np.where(np.equal(*anchor[self.ends]), *_FIRST_LENGTHS)
-        self.mean_lengths = self.lengths.copy()
+        self.mean_lengths, self.sharpness = self.lengths.copy(), _FIRST_SHARPNESS
         self.steps = np.full(len(capacities), _FIRST_STEP)
         self.slopes, self.moves = np.zeros((2, len(capacities)))
         # Begin with each community's heaviest vertices, and the weights that would suit the anchor.
         radii = np.asarray(np.bincount(anchor, self.network.radii)[anchor], np.float64)
         chances = self.degrees**3 / np.bincount(anchor, self.degrees**3)[anchor]
-        roots = self._drawn(_FIRST_HUBS, chances * radii / radii.max())
+        count = int(np.clip(_FIRST_WORK // len(csr.indices), *_FIRST_HUBS))
+        roots = self._drawn(count, chances * radii / radii.max())
         among = np.bincount(anchor[roots], self.degrees[roots])[anchor[roots]]
         self.weights = 4 * radii[roots] ** 2 * self.degrees[roots] / among
         self.orders, self.pulls = self._ordered(roots), np.ones(len(roots))
@@ -84,27 +89,30 @@ class _HubSearch:
         self.run.require_time()
         stored = -HALVING * np.log2(self._affinities(self.lengths) + TINY)
         stored = np.rint(stored).clip(0, 2**16 - 1).astype(np.uint16)
-        flows = self.orders, self.weights, np.exp2(stored / -HALVING), _SHARPNESS
+        flows = self.orders, self.weights, np.exp2(stored / -HALVING), self.sharpness
         gathered = self.network.gather(*flows, self.shrinking, self.run)
         # The vectors were shrunk by the lengths of the last round, so some are too long.
         over = np.maximum(gathered.lengths * self.shrinking - self.network.radii, 0)
         least = self.network.least_loss(self.weights, gathered) - 2 * float(over @ gathered.lengths)
-        proof = partial(_as_proof, self.block.size, self.orders, self.weights, stored)
+        proof = partial(
+            _as_proof, self.block.size, self.orders, self.weights, stored, self.sharpness
+        )
         self._adjust(gathered)
         return Attempt(self.block.excess_over(least), proof)
 
     def renew(self) -> None:
         """Drop the hubs of no use, and add the most promising of some vertices on long edges."""
         n, count = self.block.size, len(self.orders)
+        self.sharpness = min(_SHARPENING * self.sharpness, _MOST_SHARPNESS)
         useful = (self.weights > 2 * _LEAST_WEIGHT * self._even_weights()) | (self.pulls > 1)
         room = min(n, _MOST_ENTRIES * count // sum(map(len, self.orders)))
-        wanted = max(0, min(math.ceil(_GROWTH * count), room) - int(useful.sum()))
+        wanted = max(0, min(math.ceil(GROWTH * count), room) - int(useful.sum()))
         costs = np.tile(self.network.capacities * self.mean_lengths, 2)
         chances = np.multiply(
             self.degrees, np.bincount(self.ends.ravel(), costs, n), dtype=np.float64
         )
         tried = self._ordered(self._drawn(_TRIED * wanted, chances))
-        flows = tried, np.zeros(len(tried)), self._affinities(self.mean_lengths), _SHARPNESS
+        flows = tried, np.zeros(len(tried)), self._affinities(self.mean_lengths), self.sharpness
         pulls = self.network.gather(*flows, self.shrinking, self.run).totals[1]
         new = [tried[hub] for hub in (-pulls).argsort(kind="stable")[:wanted]]
         self.orders = [*compress(self.orders, useful), *new]
@@ -116,7 +124,7 @@ class _HubSearch:
         slopes = np.log((gathered.loads + TINY) / (self.network.capacities + TINY)).clip(-1, 2)
         steps = (self.steps * np.where(slopes * self.slopes > 0, _FASTER, _SLOWER)).clip(*_STEPS)
         self.steps, self.slopes = np.where(self.lengths > 0, steps, _FIRST_STEP), slopes
-        moves = _MOMENTUM * self.moves + self.steps * slopes / _SHARPNESS
+        moves = _MOMENTUM * self.moves + self.steps * slopes / self.sharpness
         self.moves = np.maximum(moves, -self.lengths)
         self.lengths += self.moves
         self.mean_lengths += (1 - _MEMORY) * (self.lengths - self.mean_lengths)
@@ -131,7 +139,7 @@ class _HubSearch:
         return np.asarray(self.weights.sum() * degrees / degrees.sum())
 
     def _affinities(self, lengths: Floats) -> Floats:
-        return np.asarray(self.prior * np.exp(-_SHARPNESS * lengths))
+        return np.asarray(self.prior * np.exp(-self.sharpness * lengths))
 
     def _drawn(self, count: int, chances: Floats) -> Indices:
         """Draw distinct vertices, among those with a chance."""
@@ -149,7 +157,7 @@ class _HubSearch:
             for root in some.tolist():
                 self.run.require_time()
                 count = _nearest_first(
-                    csr, root, math.exp(_SHARPNESS) / _FAINTEST, potential, places
+                    csr, root, math.exp(self.sharpness) / _FAINTEST, potential, places
                 )
                 orders.append(places[0, :count].copy())
             return orders
@@ -159,10 +167,14 @@ class _HubSearch:
 
 
 def _as_proof(
-    n: int, orders: Sequence[Indices], weights: Floats, lengths: NDArray[np.uint16]
+    n: int,
+    orders: Sequence[Indices],
+    weights: Floats,
+    lengths: NDArray[np.uint16],
+    sharpness: float,
 ) -> HubProof:
     packed = tuple(pack(order.astype(order_type(n))) for order in orders)
-    return HubProof(packed, weights, pack(lengths), _SHARPNESS)
+    return HubProof(packed, weights, pack(lengths), sharpness)
 
 
 @kernel

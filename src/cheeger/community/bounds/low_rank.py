@@ -25,6 +25,9 @@ from cheeger.proofs.packing import pack
 
 _Rows: TypeAlias = NDArray[np.float32]
 
+GROWTH = 4.0
+"""About how much more work each attempt takes than the last."""
+
 _FIRST_RANK = 8
 _SPARE_RANK = 8  # the points need more room than the vectors, or the diagonal is far from feasible
 _MOST_NUMBERS = 14_000_000  # in the points, which bounds the certificate too

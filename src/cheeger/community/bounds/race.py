@@ -1,16 +1,16 @@
 """Sharing the time among methods that each give better proofs for more work."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from cheeger.core.errors import OutOfTimeError
 from cheeger.proofs.bound import Bound
 from cheeger.proofs.modularity_blocks import BlockProof
 
-# Counted in repeats of a method's recent gain: how far to look ahead in choosing the next method,
-# and in giving one up. Looking further favours those that start slowly.
-_CHOOSING, _GIVING_UP = 4, 12
+# A method's recent gains are projected to so many times its work: in choosing the next method, and
+# in giving one up. Looking further favours those that start slowly.
+_CHOOSING, _GIVING_UP = 6, 150
 _LEAST_GAIN = 0.004  # of the excess, for a method to earn another step
 
 
@@ -22,15 +22,21 @@ class Attempt(NamedTuple):
     bound: Bound | None = None
 
 
-def race(methods: Sequence[Iterator[Attempt]], excess: float, enough: float) -> Iterator[Attempt]:
-    """Yield each attempt that lowers `excess`, always from the method that promises most."""
+def race(
+    methods: Mapping[Iterator[Attempt], float], excess: float, enough: float
+) -> Iterator[Attempt]:
+    """Yield each attempt that lowers `excess`, always from the method that promises most.
+
+    Each method comes with the factor by which its work grows from step to step.
+    """
     history: dict[Iterator[Attempt], list[float]] = {method: [] for method in methods}
 
     def gain(method: Iterator[Attempt]) -> float:
         recent = history[method][-3:]
         return (recent[0] - recent[-1]) / (len(recent) - 1)
 
-    def promise(method: Iterator[Attempt], steps: int) -> float:
+    def promise(method: Iterator[Attempt], work: float) -> float:
+        steps = math.log(work, methods[method])
         return history[method][-1] - steps * gain(method) if history[method][1:] else -math.inf
 
     while history and excess > enough:

@@ -10,10 +10,9 @@ from itertools import chain
 import numpy as np
 from numpy.random import Generator
 
+from cheeger.community.bounds import hubs, low_rank
 from cheeger.community.bounds.branch_and_cut import Case, as_proof, better_partition, branch
 from cheeger.community.bounds.dual_ascent import Ascent, SemidefiniteAscent
-from cheeger.community.bounds.hubs import gather_at_hubs
-from cheeger.community.bounds.low_rank import raise_rank
 from cheeger.community.bounds.race import Attempt, race
 from cheeger.community.bounds.simplex import StarProgram
 from cheeger.community.search.objective import posed, score
@@ -224,7 +223,10 @@ class _BlockSearch:
         """Yield better and better attempts by the methods that list no pairs."""
         block, run, streams = self.block, self.run.share(_RACING), self.rng.spawn(2)
         if 1 / _RANGE < block.resolution * block.shares.sum() ** 2 < _RANGE:
-            methods = raise_rank(block, streams[0], run), gather_at_hubs(block, streams[1], run)
+            methods = {
+                low_rank.raise_rank(block, streams[0], run): low_rank.GROWTH,
+                hubs.gather_at_hubs(block, streams[1], run): hubs.GROWTH,
+            }
             yield from race(methods, self.excess, self.enough)
 
     def _race_alone(self) -> None:
