@@ -80,9 +80,10 @@ class ModularityBlock(NamedTuple):
 
     def excess_over(self, least: float) -> float:
         """Return the excess, given the `least` of cut + resolution·Σ share(C)² in any partition."""
-        if least > 0 and not np.array_equal(self.out, self.into):
-            # A community's two shares differ by at most its cut.
-            least *= 2 / (1 + math.sqrt(1 + 2 * self.resolution * least))
+        if least > 0:  # a community's two shares differ by at most its cut, and by their distance
+            by_cut = 2 * least / (1 + math.sqrt(1 + 2 * self.resolution * least))
+            distance = np.abs(self.out - self.into).sum()
+            least = max(by_cut, least - self.resolution * distance**2 / 8)
         csr, anchor = self.csr, self.anchor
         cut = csr.weights[anchor[row_of_entries(csr)] != anchor[csr.indices]].sum() / self.total
         pairs = np.bincount(anchor, self.out) @ np.bincount(anchor, self.into)

@@ -22,7 +22,7 @@ VIOLATION = 1e-4
 """How far x must be from a limit, or from 0 and 1, for that to count."""
 
 _MOST_CASES = 4000
-_MOST_MULTIPLIERS = 1_200_000  # in all the leaves, which are most of the certificate
+_MOST_MULTIPLIERS = 1_000_000  # in all the leaves, which are most of the certificate
 
 
 @dataclass

@@ -25,7 +25,7 @@ _MOVES = 8  # of the centre, in a round
 _SWEEPS = 2  # before each move
 _MOST_NEW = 500_000  # inequalities in a round
 _ROUNDS_PER_LEAF = 25  # small stars converge faster, and large ones end lower
-_MOST_STARS = 700_000  # beyond which none join: they are most of the certificate
+_MOST_STARS = 850_000  # at a time, since they are most of the certificate
 _PATIENCE, _LEAST_PROGRESS = 15, 0.01  # stop when so many rounds close so little of the gap
 _FIRST_REACH, _GROWTH, _GROWING_ROUNDS = 0.05, 1.05, 100
 # Every so many rounds, if it takes no more work than this, any vertex may be a leaf of a star.
@@ -104,8 +104,9 @@ class Ascent:
         due = self.rounds >= _ROUNDS_PER_LEAF and self.rounds % _WIDE_EVERY == 0
         wide = due and np.square((x > _WIDE_VIOLATION).sum(axis=1)).sum() < _WIDE_WORK
         least = _WIDE_VIOLATION if wide else _VIOLATION
+        most = min(_MOST_NEW, _MOST_STARS - len(known))
         found = violated_stars(x, self.gaining | wide, least, leaves, run)
-        return known[:0] if run.expired else fresh(*found, known, _MOST_NEW)
+        return known[:0] if run.expired else fresh(*found, known, most)
 
     @staticmethod
     def _stalled(history: list[float], reached: float) -> bool:

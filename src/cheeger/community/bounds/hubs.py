@@ -71,6 +71,7 @@ class _HubSearch:
         radii = np.asarray(np.bincount(anchor, self.network.radii)[anchor], np.float64)
         chances = self.degrees**3 / np.bincount(anchor, self.degrees**3)[anchor]
         count = int(np.clip(_FIRST_WORK // len(csr.indices), *_FIRST_HUBS))
+        count = min(count, 1 + _MOST_ENTRIES // block.size)
         roots = self._drawn(count, chances * radii / radii.max())
         among = np.bincount(anchor[roots], self.degrees[roots])[anchor[roots]]
         self.weights = 4 * radii[roots] ** 2 * self.degrees[roots] / among
