@@ -61,7 +61,7 @@ def highs(data: Path) -> None:
         ours = median_time(lambda: cheeger.constant(cheeger.CheckMatrix(matrix)), 5)
         theirs, agrees = timed(highs_proves, matrix, Fraction(result.upper))
         confirming, verdict = timed(cheeger.verify, checks, result)
-        assert result.exact and agrees and verdict
+        assert all((result.exact, agrees, verdict))
         ratios.append(theirs / ours)
         return name, result.upper, 1000 * ours, 1000 * confirming, theirs, ratios[-1]
 

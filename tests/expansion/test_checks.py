@@ -119,10 +119,11 @@ def test_skipping_dominated_sets_changes_no_constant(monkeypatch, seed):
     )
     monkeypatch.setattr("cheeger.expansion.exact._SHRINKING_FROM", 0 if seed < 4 else 10**6)
     monkeypatch.setattr(edges, "_HUB", 10)
+    monkeypatch.setattr(edges, "_SKIPPING_FROM", 0)
     result = cheeger.constant(checks, time_limit=None)
     assert len(result.certificate.order) == (50 if seed < 4 else 0)
     assert cheeger.verify(checks, result)
-    monkeypatch.setattr(edges, "_SKIPPING_FROM", 100)
+    monkeypatch.setattr(edges, "_SKIPPING_DEGREE", 0)
     assert cheeger.constant(checks, time_limit=None).upper == result.upper
 
 

@@ -94,6 +94,7 @@ def test_an_alist_is_written_as_mackay_does(tmp_path):
         ({0: 1}, "cannot take a dict"),
         (sp.coo_array(([1, 1], ([0, 0], [1, 1]))), r"entry \(0, 1\).*not '2'"),
         ("1 0 1\n0 -1 1\n", "line 2, entry 2.*not '-1'"),
+        (",1,0,0\n0,1,1,0\n0,0,1,1\n1,1,1,1\n", "the first row holds more than 0s and 1s"),
         ("101\n021\n", "line 2, entry 2.*not '2'"),
         ("1 0 1\n0 1 1\n0 x 1\n", "line 3, column 2.*'x'"),
         ("1 0 1\n0 1\n1 1 0\n", "line 2: this row has 2 entries, and the first has 3"),

@@ -98,7 +98,7 @@ class CheckMatrix:
 
     def toarray(self) -> NDArray[np.int64]:
         """Return the matrix in dense form."""
-        return self.to_scipy().toarray()  # type: ignore[no-any-return]
+        return self.to_scipy().toarray()
 
     def __repr__(self) -> str:
         return repr(self.graph)

@@ -21,8 +21,8 @@ def arrange(n: int, rows: CheckRows, weights: Floats, run: Run) -> Indices:
     place, random = np.arange(n, dtype=np.int32), run.random()
     columns = rows.transposed(n)
     first, last = rows.indices[rows.indptr[:-1]], rows.indices[rows.indptr[1:] - 1]
-    widths = np.bincount(first + 1, weights, n + 1) - np.bincount(last + 1, weights, n + 1)
-    widths = widths.cumsum()
+    changes = np.bincount(first + 1, weights, n + 1) - np.bincount(last + 1, weights, n + 1)
+    widths = changes.cumsum(dtype=np.float64)
     for sweep in range(_SWEEPS):
         if run.expired:
             break

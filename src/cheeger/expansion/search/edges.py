@@ -38,8 +38,8 @@ ANY_SIZE = -1
 
 _LIFT = 2.0**64  # takes every subnormal number, exactly, to a normal one
 # Testing for dominance slows each node. It pays only in a long search, of a sparse graph.
-_SKIPPING_FROM = 48
-_SKIPPING_DEGREE = 4
+_SKIPPING_FROM = 72
+_SKIPPING_DEGREE = 3.5
 _HUB = 2  # times the mean degree
 
 
@@ -80,8 +80,10 @@ class EdgeTree(SearchTree):
         self._scaled, self._grain = scale_graph(problem, by_count)
         scaled, ratio = self._scaled, round_up(ceiling / self._grain)
         reach = ratio * float(scaled.masses.sum()) + round_up(self._offset(Fraction(0)))
-        self._skips = skips = any_will_do and self._asked.moves_are_free and _skipping_pays(scaled)
         hyperedges = hyperedges_of(graph)
+        self._skips = skips = (
+            any_will_do and self._asked.moves_are_free and _skipping_pays(scaled, bool(hyperedges))
+        )
         if skips or hyperedges:
             self._ordered = order_rows(scaled, hyperedges, reach, ratio if skips else None, one_way)
         else:
@@ -101,7 +103,7 @@ class EdgeTree(SearchTree):
         """Return an order of the vertices that leaves fewer rows open, if it `suits_two_ways`."""
         n, table = len(self._ordered.order), self._ordered.rows
         rows = CheckRows.of(np.diff(table.starts), table.level[n:])
-        return self._ordered.order[arrange(n, rows, table.weight + 1.0, run)]
+        return self._ordered.order[arrange(n, rows, table.weight.astype(np.float64) + 1, run)]
 
     def root(self) -> Prefixes:
         """Return the whole tree, or half of it where a set and its complement stand alike."""
@@ -144,9 +146,9 @@ class EdgeTree(SearchTree):
         )
 
 
-def _skipping_pays(scaled: ScaledGraph) -> bool:
+def _skipping_pays(scaled: ScaledGraph, has_rows: bool) -> bool:
     n = len(scaled.steps)
-    return n >= _SKIPPING_FROM and len(scaled.csr.indices) <= _SKIPPING_DEGREE * n
+    return (has_rows or n >= _SKIPPING_FROM) and len(scaled.csr.indices) <= _SKIPPING_DEGREE * n
 
 
 def _search_subtrees(

@@ -59,13 +59,13 @@ def order_rows(
     rank = np.argsort(ordered.order)
     lengths = np.append(np.full(len(low), 2), hyperedges.weights)
     levels = rank[np.append(np.column_stack([low, high]), hyperedges.indices)]
-    costs = np.append(np.minimum(weights, reach), np.ones(hyperedges.n_rows)) * ordered.scale
+    exact = np.append(np.minimum(weights, reach), np.ones(hyperedges.n_rows)) * ordered.scale
 
     row = np.arange(len(lengths)).repeat(lengths)
     last = np.maximum.reduceat(levels, lengths.cumsum() - lengths)
     by_last = np.argsort(last, kind="stable")
     rows = CheckRows.of(lengths[by_last], levels[np.lexsort((levels, row, last[row]))])
-    costs = costs[by_last].astype(np.int32)
+    costs = exact[by_last].astype(np.int32)
 
     symmetric = not (lengths % 2).any()
     most, slope = np.full(n, INFINITE, np.int32), INFINITE

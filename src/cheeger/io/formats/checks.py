@@ -15,6 +15,7 @@ from cheeger.core.text import counted
 from cheeger.io.limits import check_vertices
 from cheeger.io.messages import excerpt
 from cheeger.io.options import Options
+from cheeger.io.roles import is_number
 from cheeger.io.source import Source, ending_of
 
 _FORMATS = ("matrix", "mtx", "alist", "npz")
@@ -101,6 +102,8 @@ def _table(source: Source, options: Options) -> Entries:
     table = text_table(source, options, lambda row, below: False)
     if not len(table):
         raise InputError("the matrix has no rows")
+    if table.has_header and not options.header and any(map(is_number, table.columns)):
+        raise InputError("the first row holds more than 0s and 1s; if it is a header, say --header")
     if table.has_header:
         table.notices.append("Skipped the header: the columns are numbered from 0.")
     texts = table.text(0) if len(table.columns) == 1 else []
