@@ -31,14 +31,14 @@ def grids(data: Path) -> None:
 
 
 def failures(data: Path) -> None:
-    """Random regular graphs in 5 s, beside the interval of the intact graph."""
+    """Random regular graphs in 3 s, beside the interval of the intact graph."""
 
     def rows() -> Iterator[tuple[object, ...]]:
         for degree, n, count in ((4, 30, 2), (6, 50, 3), (16, 1000, 4)):
             graph = nx.random_regular_graph(degree, n, seed=1)
             cheeger.constant(graph, failures=count, time_limit=0.5)
-            seconds, result = timed(cheeger.constant, graph, failures=count, time_limit=5)
-            intact = cheeger.constant(graph, time_limit=5)
+            seconds, result = timed(cheeger.constant, graph, failures=count, time_limit=3)
+            intact = cheeger.constant(graph, time_limit=3)
             gaps = (float(each.upper / each.lower) for each in (result, intact))
             yield f"{degree}-regular, {n:,}", count, seconds, *gaps
 
@@ -75,21 +75,24 @@ def sndlib(data: Path) -> None:
 
 
 def switches(data: Path) -> None:
-    """Random topologies of 2,000 switches, in 30 s."""
+    """Random topologies of 2,000 switches, with 24 links each."""
     graph = nx.random_regular_graph(24, 2000, seed=1)
     partners = np.random.default_rng(1).permutation(2000).tolist()
     cheeger.sparsest_cut(nx.petersen_graph())
 
     def rows() -> Iterator[tuple[object, ...]]:
-        for name, demands in (
-            ("all-to-all", None),
-            ("permutation", dict.fromkeys(enumerate(partners), 1)),
+        for name, limit, demands in (
+            ("all-to-all", 10, None),
+            ("permutation", 25, dict.fromkeys(enumerate(partners), 1)),
         ):
-            seconds, result = timed(cheeger.sparsest_cut, graph, demands, time_limit=30)
+            seconds, result = timed(cheeger.sparsest_cut, graph, demands, time_limit=limit)
             gap = 100 * (1 - result.throughput / result.most_throughput)
-            yield name, result.throughput, gap, float(result.upper), seconds
+            yield name, limit, result.throughput, gap, float(result.upper), seconds
 
-    print_table(["traffic", "throughput", "below its limit, %", "sparsest cut found", "s"], rows())
+    print_table(
+        ["traffic", "limit, s", "throughput", "below its limit, %", "sparsest cut found", "s"],
+        rows(),
+    )
 
 
 if __name__ == "__main__":

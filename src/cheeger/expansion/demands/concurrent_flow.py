@@ -32,6 +32,7 @@ _GROUP_WORK = 2**22  # roots that see the same prices: more share threads better
 _SWEEPS = 4  # over a root's trees for each new one: more make a pass slower, and need fewer
 _DAMPING = 0.5  # how far multipliers move toward prices: further is quicker, until they oscillate
 _LEAST_MULTIPLIER = 1e-4  # of the mean: less is more exact, and slower to notice a new bottleneck
+_LEAST_OVER_GAP = 4.0  # while the gap is wide, free edges would only invite long detours
 # Sharp prices close a small gap in fewer passes, but swing about while trees are still missing.
 _LEAST_SHARPNESS, _MOST_SHARPNESS, _SHARPNESS_TIMES_GAP = 4.0, 30.0, 0.1
 _LIGHTEST = 1e-60  # of the largest capacity or demand: this keeps all lengths finite
@@ -171,7 +172,8 @@ class FlowSearch:
         if self._unit / greatest > self.throughput:
             self.throughput, self._best = self._unit / greatest, list(self._trees)
         multipliers = self._multipliers ** (1 - _DAMPING) * self._prices**_DAMPING
-        self._multipliers = np.maximum(multipliers / multipliers.mean(), _LEAST_MULTIPLIER)
+        least = max(_LEAST_MULTIPLIER, _LEAST_OVER_GAP * self.gap)
+        self._multipliers = np.maximum(multipliers / multipliers.mean(), least)
         sharpness = _SHARPNESS_TIMES_GAP / max(self.gap, 1e-9)
         self._steepness = min(max(sharpness, _LEAST_SHARPNESS), _MOST_SHARPNESS) / greatest
         self._prices = self._multipliers * np.exp(self._steepness * (congestion - greatest))
