@@ -131,8 +131,8 @@ def other_data(data: Path) -> None:
 TUNED_ON = ("a3", "compound", "engytime", "mnist_imb", "spiral", "thy", "windows", "zoo")
 
 
-def labelled_sets(data: Path, models: dict[str, Callable[[np.ndarray, int, int], Any]]) -> None:
-    """Print each model's adjusted Rand index, the mean of five seeds, with noise unscored."""
+def labelled_sets(data: Path, models: dict[str, Callable[..., Any]], seeds: range) -> None:
+    """Print each model's adjusted Rand index, the mean over `seeds`, with noise unscored."""
     scores = {}
     for path in sorted((data / "clusters").glob("*.npz")):
         if "X" in (stored := np.load(path)):
@@ -140,7 +140,7 @@ def labelled_sets(data: Path, models: dict[str, Callable[[np.ndarray, int, int],
             classes = stored["y"][known]
             k = len(set(classes))
             scores[path.stem] = [
-                np.mean([adjusted_rand_score(classes, run(points, k, s)[known]) for s in SEEDS])
+                np.mean([adjusted_rand_score(classes, run(points, k, s)[known]) for s in seeds])
                 for run in models.values()
             ]
     rows: list[list[object]] = []
@@ -158,7 +158,9 @@ def given_count(data: Path) -> None:
         return lambda points, k, seed: model(k, random_state=seed).fit_predict(points)
 
     peer = partial(SpectralClustering, affinity="nearest_neighbors")
-    labelled_sets(data, {"ours": fitted(PResistanceClustering), "scikit-learn": fitted(peer)})
+    labelled_sets(
+        data, {"ours": fitted(PResistanceClustering), "scikit-learn": fitted(peer)}, SEEDS
+    )
 
 
 def unknown_count(data: Path) -> None:
@@ -181,14 +183,14 @@ def unknown_count(data: Path) -> None:
         "EVoC": lambda points, k, seed: EVoC(random_state=seed).fit_predict(np.float32(points)),
         "Leiden": leiden,
     }
-    labelled_sets(data, models)
+    labelled_sets(data, models, SEEDS[:1])
 
 
-def speed_by_size(data: Path) -> None:
+def speed_by_size(data: Path, sizes: tuple[int, ...] = (60, 200, 1000, 5000, 20_000)) -> None:
     """Print scikit-learn's time over ours, from features, with the faster of its two solvers."""
 
     def ratio(n: int, width: int, k: int) -> str:
-        spread, repeats = np.sqrt(width), 5 if n <= 1000 else 1
+        spread, repeats = np.sqrt(width), 5 if n <= 1000 else 1 + (n <= 5000)
         points = make_blobs(n, width, centers=k, cluster_std=spread, random_state=0)[0]
         solvers = ["arpack"] * (width == 2 or n <= 1000) + ["lobpcg"] * (n >= 1000)
         peer = partial(SpectralClustering, k, affinity="nearest_neighbors", random_state=0)
@@ -204,9 +206,7 @@ def speed_by_size(data: Path) -> None:
         "8 features, k = 5": (8, 5),
         "50 features, k = 10": (50, 10),
     }
-    rows = (
-        [n, *(ratio(n, *shape) for shape in shapes.values())] for n in (60, 200, 1000, 5000, 20_000)
-    )
+    rows = ([n, *(ratio(n, *shape) for shape in shapes.values())] for n in sizes)
     print_table(["points", *shapes], rows)
 
 

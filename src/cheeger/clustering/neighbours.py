@@ -59,10 +59,7 @@ def _exact(
     if metric in EUCLIDEAN:
         points, queries, unit = _standard(points, queries)
         if points.shape[1] <= _MOST_FOR_TREES and not any(map(sparse.issparse, (points, queries))):
-            asking = points if queries is None else queries
-            ranks = range(1, count + 1 + (queries is None))
-            found: Any = KDTree(points).query(asking, ranks, workers=jobs)
-            distances, rows = _without_self(*found) if queries is None else found
+            distances, rows = _by_tree(points, queries, count, jobs)
             return (distances * unit) ** (1 + (metric == "sqeuclidean")), rows.astype(np.int32)
     try:
         with _libraries().limit(limits=run.threads):
@@ -74,6 +71,17 @@ def _exact(
         raise InputError(f"the metric {metric!r} leaves some distances undefined")
     unit *= unit if metric == "sqeuclidean" else 1
     return distances.astype(np.float64) * unit, rows.astype(np.int32)
+
+
+def _by_tree(points: Floats, queries: Points, count: int, jobs: int) -> tuple[Floats, Indices]:
+    tree: Any = KDTree(points, leafsize=max(16, 8 * points.shape[1]))
+    if queries is not None:
+        return tree.query(queries, range(1, count + 1), workers=jobs)  # type: ignore[no-any-return]
+    # In the tree's own order, each point and each query finds the last one's rows in the cache.
+    order, back = tree.indices, np.argsort(tree.indices)
+    tree = KDTree(points[order], leafsize=tree.leafsize)
+    distances, rows = tree.query(tree.data, count + 1, workers=jobs)
+    return _without_self(distances[back], order[rows[back]])
 
 
 def _approximate(

@@ -28,6 +28,7 @@ from cheeger.proofs.definite import ALWAYS_DENSE
 # The coarsest level has about so many pieces: for each cluster, at least, and for each vertex.
 _PIECES_EACH, _LEAST_PIECES, _PIECES_SHARE = 12, 60, 0.01
 _LEAST_MOVES, _MOVES_EACH = 2000, 8  # of a search among the pieces: at least, and for each vertex
+_MOVES_A_CHOICE = 120  # but few pieces and few clusters are searched through sooner
 _EVENNESS = 3.0  # a resolution of modularity that all but forces equal volumes
 _THREADED_FROM = 1000  # vertices: with fewer, threads only wait for the interpreter
 _LEAKY = 0.2  # above this mean conductance, a neighbourhood says little about its cluster
@@ -77,6 +78,8 @@ def best_partition(sample: Sample, request: Request, starts: list[Indices], run:
     smallest = max(1, request.least, min(request.floor, np.bincount(best).min() / 2))
     if np.bincount(rival, minlength=k).min() < smallest:
         return best
+    if np.array_equal(rival, best):
+        return best
     return rival if escape(rival) < escape(best) + _MIXTURE_ALLOWANCE else best
 
 
@@ -104,7 +107,7 @@ def _annealed(
     Those last are let go on the way to the finest level, so that only real equality lasts.
     """
     (k, rng, run), (levels, maps), top = annealer, pieces, pieces.levels[-1]
-    moves = _LEAST_MOVES + _MOVES_EACH * levels[0].size
+    moves = _LEAST_MOVES + min(_MOVES_EACH * levels[0].size, _MOVES_A_CHOICE * top.size * k)
     starts = [lift(maps, labels, k) for labels in starts]
     even = annealer.search(top, starts, Cost(1.0, square=_EVENNESS, floor=floor), moves)
     cut = max(float(tally(top, even).boundaries.sum()), 1e-3)

@@ -7,7 +7,7 @@ import numpy as np
 from cheeger.core.adjacency import row_sums
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices, Mask
-from cheeger.cuts.coarsening import Level
+from cheeger.cuts.coarsening import Level, renumber
 from cheeger.linalg.diffusion import RandomWalk
 
 _ESCAPE_STEPS = 10  # a longer walk heeds chance gaps less, and small clusters less too
@@ -27,9 +27,16 @@ class Escape:
 
     def __init__(self, csr: Csr) -> None:
         self._walk, self._degrees = RandomWalk(csr, lazy=True), row_sums(csr)
+        self._known: dict[bytes, float] = {}
 
     def __call__(self, labels: Indices) -> float:
         """Score a partition with no empty cluster. Lower is better."""
+        renumber(labels := labels.astype(np.int32))
+        if (key := labels.tobytes()) not in self._known:  # proposals often agree
+            self._known[key] = self._score(labels)
+        return self._known[key]
+
+    def _score(self, labels: Indices) -> float:
         sizes, columns = np.bincount(labels), labels % _COLUMNS  # few neighbours share a column
         ends = self._walk.average(np.eye(min(len(sizes), _COLUMNS))[columns], _ESCAPE_STEPS)
         staying = np.bincount(labels, self._degrees * ends[np.arange(len(labels)), columns])
