@@ -105,6 +105,12 @@ def test_auto_finds_one_cluster_where_there_is_no_gap(width):
         assert PResistanceClustering("auto").fit(points).n_clusters_ == 1
 
 
+def test_auto_does_not_cut_thin_clusters_at_chance_gaps():
+    moons = make_moons(1000, noise=0.05, random_state=1)
+    for points, classes in (moons, make_circles(1500, noise=0.05, factor=0.5, random_state=0)):
+        assert agreement(classes, PResistanceClustering("auto").fit_predict(points)) > 0.99
+
+
 def test_auto_on_digits():
     points, classes = load_digits(return_X_y=True)
     assert agreement(classes, PResistanceClustering("auto").fit_predict(points)) > 0.75

@@ -8,12 +8,14 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
+from cheeger.clustering.density import Density
 from cheeger.clustering.neighbours import Points, distinct_rows, nearest
 from cheeger.core.adjacency import to_matrix
 from cheeger.core.errors import InputError, one_of
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices
 
+_USUAL_NEIGHBOURS, _LARGE_SAMPLE, _THIN = 10, 500, 2.5  # the last in dimensions
 _SQUARED = ("sqeuclidean", "cosine", "correlation")
 
 
@@ -83,6 +85,16 @@ class Similarity(NamedTuple):
         if count := min(self.count(n), n - 1):
             return nearest(points, None, count, self.metric, run)
         return np.zeros((n, 0)), np.zeros((n, 0), np.int32)
+
+    def leaves_chance_gaps(self, distances: Floats, rows: Indices) -> bool:
+        """Say whether the usual neighbours are too few to count clusters by.
+
+        In a large sample of a line or a plane, some gap is as wide as they reach, by chance alone.
+        """
+        usual = self.neighbours == _USUAL_NEIGHBOURS and not (self.gaussian or self.precomputed)
+        if not usual or len(rows) < _LARGE_SAMPLE:
+            return False
+        return Density.of(self.lengths(distances), rows).dimension < _THIN
 
     def graph(self, distances: Floats, rows: Indices, repeats: Floats) -> Csr:
         """Return the graph on some distinct points, which each occur `repeats` times."""

@@ -52,7 +52,7 @@ class GraphClustering(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
         """
         (k, least), similarity, splitter = self._sizes(), self._similarity(), self._splitter()
         start = partial(Run, self.time_limit, self.progress, self._seed(), self._threads())
-        sample, gaps, rows, vertices = self._read(X, similarity, k or 1, start().unlimited())
+        sample, gaps, rows, vertices = self._read(X, similarity, k, start().unlimited())
         if least and least * (k or 1) > len(vertices):
             wanted = f"{counted(k or 1, 'cluster')} of min_cluster_size {least:,}"
             raise InputError(f"{len(vertices):,} points are too few for {wanted}")
@@ -163,7 +163,7 @@ class GraphClustering(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
         return sparse.csr_array((weights, rows.ravel(), starts), (len(rows), n)), own
 
     def _read(
-        self, X: Any, similarity: Similarity, k: int, run: Run
+        self, X: Any, similarity: Similarity, k: int | None, run: Run
     ) -> tuple[Sample, Gaps | None, Indices, Indices]:
         """Return the graph, its gaps, the first row of each vertex, and the vertex of each row."""
         named = inputs.is_graph(X, similarity.affinity)
@@ -181,6 +181,9 @@ class GraphClustering(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
         _require_enough(k, len(rows), "distinct point", "distinct points")
         self._points, self._fingerprint, self.notices_ = source[rows], "", notices
         distances, neighbours = similarity.neighbours_of(self._points, run)
+        if k is None and similarity.leaves_chance_gaps(distances, neighbours):
+            wider = similarity._replace(neighbours=2 * distances.shape[1])
+            distances, neighbours = wider.neighbours_of(self._points, run)
         csr = similarity.graph(distances, neighbours, repeats_of(vertices))
         if similarity.gaussian or len(rows) == 1:  # a kernel is the user's own account of density
             return Sample(csr), None, rows, vertices
@@ -239,6 +242,6 @@ class GraphClustering(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
         return tags
 
 
-def _require_enough(k: int, n: int, noun: str, plural: str) -> None:
-    if k > n:
+def _require_enough(k: int | None, n: int, noun: str, plural: str) -> None:
+    if k is not None and k > n:
         raise InputError(f"n_clusters (-k) is {k:,}, but the input has {counted(n, noun, plural)}")
