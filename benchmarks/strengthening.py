@@ -14,6 +14,7 @@ from scipy.sparse.linalg import eigsh
 
 import cheeger
 from benchmarks.harness import print_table, run_tables, timed
+from cheeger.expansion import Strengthened
 
 EARTH_RADIUS = 6371
 
@@ -49,7 +50,7 @@ def warm_up() -> None:
     cheeger.strengthen(nx.cycle_graph(20), 1, time_limit=1)
 
 
-def outcome(result: cheeger.expansion.Strengthened) -> str:
+def outcome(result: Strengthened) -> str:
     return f"{result.cost:,.0f}" if result.reached else "not reached"
 
 

@@ -14,7 +14,6 @@ from cheeger.core.kernel import kernel, vector_kernel
 from cheeger.core.run import Run
 from cheeger.core.types import Floats, Indices, Integers, Mask
 from cheeger.expansion.strengthening.plans import Choice, rough_graph
-from cheeger.linalg.blas import algebra_threads
 from cheeger.proofs.augmentation import Augmentation
 from cheeger.proofs.definite import dense_laplacian
 
@@ -37,7 +36,6 @@ def exchange(
     with (
         np.errstate(all="ignore"),
         suppress(np.linalg.LinAlgError, ValueError),  # if extreme weights overflow
-        algebra_threads(run.share(threads=1)),
     ):
         for _ in range(sweeps + _MOST_SHEDDING):
             (csr, masses), within = rough_graph(task, plan), task.cost(plan) <= most_cost

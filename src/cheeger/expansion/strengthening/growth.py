@@ -16,16 +16,19 @@ from cheeger.proofs.augmentation import Augmentation
 
 _DIMENSIONS = 16  # of the embedding
 _GROWTH = 0.15  # of the plan in one batch: less follows the spectrum better, with more solves
+_WORTH_THREADS = 20_000  # vertices
 _CANDIDATES = 2000  # pairs that are compared for a batch, at least
 _COMPARED_AFRESH = 64  # times in a batch
 
 
-def grow(task: Augmentation, run: Run) -> Iterator[tuple[Indices, float, Cut]]:
+def grow(task: Augmentation, run: Run, surely: int = 0) -> Iterator[tuple[Indices, float, Cut]]:
     """Yield ever longer plans, until the limits allow no more or the time is up.
 
-    With each come an estimate of λ₂ from above, and a sweep cut.
+    With each come an estimate of λ₂ from above, and a sweep cut. If so many edges are `surely`
+    wanted, the first batches are larger.
     """
     random, plan = run.random(*b"growth"), NO_EDGES
+    run = run.share(threads=1) if task.n < _WORTH_THREADS else run
     vectors = random.standard_normal((task.n, min(_DIMENSIONS, task.n - 1)))
     values = np.ones(vectors.shape[1])
     while True:
@@ -42,7 +45,8 @@ def grow(task: Augmentation, run: Run) -> Iterator[tuple[Indices, float, Cut]]:
         with np.errstate(all="ignore"):
             # Distances to a barrier just under the spectrum: the lowest eigenvalues count most.
             gaps = values - values[0] + 0.3 * values.mean() + 1e-6 / task.n**2
-            batch = _batch(task, plan, np.nan_to_num(vectors / np.sqrt(gaps)), gaps, random)
+            count = min(1 + int(_GROWTH * max(len(plan), surely)), task.most_edges - len(plan))
+            batch = _batch(task, plan, count, np.nan_to_num(vectors / np.sqrt(gaps)), gaps, random)
         if not len(batch):
             return
         plan = np.concatenate([plan, batch])
@@ -72,11 +76,15 @@ def _inverse_iteration(
 
 
 def _batch(
-    task: Augmentation, plan: Indices, points: Floats, gaps: Floats, random: np.random.Generator
+    task: Augmentation,
+    plan: Indices,
+    count: int,
+    points: Floats,
+    gaps: Floats,
+    random: np.random.Generator,
 ) -> Indices:
     """Choose edges with distinct ends, by what each takes from the trace of the inverse."""
     room = task.room - np.bincount(plan.ravel(), minlength=task.n)
-    count = min(1 + int(_GROWTH * len(plan)), task.most_edges - len(plan))
     money = affordable(task) - task.cost(plan)
     pairs = _candidates(task, plan, points, room, _CANDIDATES + 4 * count, random)
     prices = task.prices(pairs)

@@ -25,6 +25,7 @@ _ROUTING_LOSS = 3  # how far above a goal a large graph's cuts are, before a pro
 _RETRY = 1.15  # how much a first plan grows between two tries
 _MARGIN = Fraction(21, 20)  # by which the cover's aim rises when its plan cannot be proved
 _NEAR = 0.85  # of the ceiling: a bound that is lower, and by more than an edge, gets no more effort
+_MOST_SAVED = 0.25  # of the cost, in one step of a descent
 _FAILURES = 3  # of a descent in one round
 
 
@@ -52,7 +53,7 @@ class CheapestPlan:
         self._random = run.random(*b"cheapest")
         self.plan, self.proof = NO_EDGES, None  # type: Indices, Interval | None
         self.bounding = BranchAndCut(self._task, goal, self._pool)
-        self._share = 0.25  # of the cost, that the next step of the descent tries to save
+        self._share = _MOST_SAVED / 2  # what the next step of the descent tries to save
         self._covering = self._branching = 1  # the efforts of these two
         self._next_covering = 0  # the effort at which the cover has its next turn
         self._pool.aim_at(goal)
@@ -113,7 +114,8 @@ class CheapestPlan:
     def _grow(self) -> None:
         self._run.report("adding edges")
         tried, goal = 0, float(self.goal)
-        for plan, eigenvalue, cut in grow(self._task, self._run):
+        surely = min(int(self._pool.needs.max()), self._task.most_edges)
+        for plan, eigenvalue, cut in grow(self._task, self._run, surely):
             self.plan = plan
             if cut.ratio < goal:
                 self._pool.add([cut.side], self.plan)
@@ -138,7 +140,7 @@ class CheapestPlan:
                 failures, self._share = failures + 1, self._share / 2
                 if most >= self.ceiling:
                     break
-        self._share = min(0.25, 4 * self._share)
+        self._share = min(_MOST_SAVED, 4 * self._share)
 
     def _reshaped(self, most_cost: float, effort: int) -> Indices:
         if self._task.n > MOST_DENSE:
@@ -209,7 +211,8 @@ class StrongestPlan:
         self._trials, self._task, self._run = trials, trials.task, run
         self._random = run.random(*b"strongest")
         run.report("adding edges")
-        *_, (self.plan, _, _) = grow(self._task, run)
+        for plan, _, _ in grow(self._task, run):
+            self.plan = plan
         self.interval = trials.attempt(self.plan, None, 1, run)
         self._bounding: tuple[Fraction, BranchAndCut] | None = None
 

@@ -30,6 +30,7 @@ from cheeger.io.masses import MassesLike
 from cheeger.io.objects import GraphLike, graph_or_checks
 from cheeger.io.pairs import plain_pairs, priced_pairs
 from cheeger.io.values import numbers_by_vertex
+from cheeger.linalg.blas import algebra_threads
 from cheeger.linalg.hints import HINTS
 from cheeger.proofs.augmentation import Augmentation, Limits
 
@@ -110,7 +111,9 @@ def strengthen(
             raise InputError(f"the budget must be at least 0, not {budget!r}")
         problem = Question.of(measure, terminals, masses=masses).pose(graph, whole=True)
         task = Augmentation(problem, _new_weight(graph, new_weight), limits)
-        return find_plan(task, goal, run, (*graph.notices, *notices, *_unused_pairs(task)))
+        # Threads gain nothing on the many small dense products, and on a busy machine they lose.
+        with algebra_threads(run.share(threads=1)):
+            return find_plan(task, goal, run, (*graph.notices, *notices, *_unused_pairs(task)))
 
 
 def find_plan(

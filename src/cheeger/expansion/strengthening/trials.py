@@ -26,6 +26,7 @@ SEARCHABLE = 128
 
 _GLANCE = 200_000  # of exhaustive search, on any plan
 _WORK = 500_000  # of exhaustive search, for each unit of effort
+_SPECTRAL = 0.8  # of the goal: where λ₂ proves this much, a routing seldom proves more
 _EFFORT_OF_A_STEP = 3  # of the semidefinite relaxation
 
 
@@ -93,7 +94,9 @@ def _narrow_briefly(interval: Interval, effort: int) -> None:
         _try_spectrum(interval)
     if n <= SEARCHABLE:
         search.run(_WORK * (8 * effort if 2 * n <= SEARCHABLE else effort - 1))
-    if not interval.finished:
+    if not interval.finished and (
+        n > MAX_SEMIDEFINITE or interval.lower < _SPECTRAL * interval.goal
+    ):
         approximation = VertexApproximation(interval) if by_vertex else Approximation(interval)
         approximation.start()
         approximation.run(1 + effort.bit_length())
