@@ -26,6 +26,7 @@ _RETRY = 1.15  # how much a first plan grows between two tries
 _MARGIN = Fraction(21, 20)  # by which the cover's aim rises when its plan cannot be proved
 _NEAR = 0.85  # of the ceiling: a bound that is lower, and by more than an edge, gets no more effort
 _MOST_SAVED = 0.25  # of the cost, in one step of a descent
+_WAIT = 4  # how many times greater the effort is, when a cover that waited goes on
 _FAILURES = 3  # of a descent in one round
 
 
@@ -55,7 +56,8 @@ class CheapestPlan:
         self.bounding = BranchAndCut(self._task, goal, self._pool)
         self._share = _MOST_SAVED / 2  # what the next step of the descent tries to save
         self._covering = self._branching = 1  # the efforts of these two
-        self._next_covering = 0  # the effort at which the cover has its next turn
+        # The effort at which the cover has its next turn. It waits while its plans resist proof.
+        self._next_covering = 0 if 2 * self._task.n <= SEARCHABLE else _WAIT
         self._pool.aim_at(goal)
 
     @property
@@ -150,7 +152,7 @@ class CheapestPlan:
     def _cover(self, effort: int) -> None:
         """Find ever cheaper plans in which no weak cut shows, and prove the cheapest possible."""
         task, plan, doubtful = self._task, self.plan, list[Indices]()
-        if task.n > MOST_DENSE or effort < self._next_covering:
+        if task.n > MOST_DENSE or (self.proof and effort < self._next_covering):
             return
         self._pool.aim_at(self._aim)
         moves, odd = _MOVES * task.n * self._covering, best_parities(task, self._aim)
@@ -182,7 +184,7 @@ class CheapestPlan:
         if task.n > SEARCHABLE:  # only a plan with room to spare can be proved
             self._aim = self._aim * _MARGIN if hard else max(self.goal, self._aim / _MARGIN)
         self._covering *= 1 if hard else 2
-        self._next_covering = 4 * effort if hard and self.proof else 0
+        self._next_covering = _WAIT * effort if hard else 0
 
     def _bound(self) -> None:
         judge = lambda plan: self._try(plan, self._branching) is False  # noqa: E731
@@ -191,11 +193,11 @@ class CheapestPlan:
         near = self.bounding.estimate >= min(_NEAR * aim, aim * (1 - 2 / (len(self.plan) + 1)))
         self._branching *= 2 if near or self.proof is None else 1
 
-    def bound_only(self) -> None:
-        """Raise the bound for one round, and leave the plan as it is."""
+    def bound_only(self, run: Run) -> None:
+        """Raise the bound for one turn, and leave the plan as it is."""
         if not self.settled:
             self._pool.separate(NO_EDGES, effort=4)
-            self.bounding.advance(4, lambda: self.ceiling, lambda _: False, self._run)
+            self.bounding.advance(4, lambda: self.ceiling, lambda _: False, run)
 
 
 class StrongestPlan:

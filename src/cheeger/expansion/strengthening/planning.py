@@ -125,6 +125,8 @@ def find_plan(
     if target is not None:
         search = CheapestPlan(trials, target, planning)
         search.search()
+        if search.proof and not search.bounding.estimate:  # time ran out before its first turn
+            search.bound_only(run.share(0.5))
         if search.proof is None and search.settled:
             obstacle, certificate = find_obstacle(
                 task, target, search.bounding, trials.pool, planning
@@ -173,7 +175,7 @@ def _strongest(trials: Trials, run: Run) -> CheapestPlan:
     if strongest.interval.settled:
         search.improve()
     else:  # a cheaper plan with the same bound would likely have a weaker cut
-        search.bound_only()
+        search.bound_only(run)
     return search
 
 
