@@ -114,9 +114,7 @@ def _exhaust(interval: Interval, search: ExactSearch, approximation: _Approximat
     n, turns = len(interval.side), iter(list[int]())
     if n <= MAX_EXHAUSTIVE:
         turns = _take_turns(interval, search, _other_bounds(interval, approximation))
-    for spent in turns:
-        if spent >= _FAIR_WORK:
-            break
+    next(turns, 0)
     if n > _SMALL and not interval.finished:
         narrow_contracted(interval, narrow)
     for _ in turns:
