@@ -40,8 +40,8 @@ def test_both_are_sound_whether_found_or_forged(posed, seed):
         LowRankProof(directions, rng.uniform(0.01, 2 / n, n)),
     ]
     if 1e-12 < block.resolution * block.shares.sum() ** 2 < 1e12:
-        with patch.object(hubs, "_ROUNDS", 12):
-            proofs.append(next(hubs.gather_at_hubs(block, rng, run)).proof())
+        with patch.object(hubs, "_ROUNDS", 6):
+            proofs += [one.proof() for one in islice(hubs.gather_at_hubs(block, rng, run), 2)]
         for attempt in islice(low_rank.raise_rank(block, rng, run), 1):
             proofs += [found := attempt.proof(), replace(found, diagonal=0.9 * found.diagonal)]
     for proof in proofs:
@@ -130,6 +130,15 @@ def test_a_large_block_gets_the_proof_that_suits_it(
     assert cheeger.verify(graph, tmp_path / "found.json")
     lower = replace(found, upper=found.upper - 1e-6)
     assert not cheeger.verify(graph, lower)
+
+
+def test_a_large_block_may_have_no_edge(monkeypatch):
+    monkeypatch.setattr(strategy, "LARGEST_DENSE", 0)
+    monkeypatch.setattr(strategy, "_LARGEST_SEMIDEFINITE", 0)
+    graph = nx.Graph((2 * v, 2 * v + 1) for v in range(40))
+    found = cheeger.communities(graph, "fast", max_communities=3, bound=True, time_limit=None)
+    assert found.modularity <= found.upper < 0.67
+    assert cheeger.verify(graph, found)
 
 
 def test_the_race_waits_for_a_slow_starter_and_gives_up_a_hopeless_one():

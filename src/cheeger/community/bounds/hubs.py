@@ -46,6 +46,8 @@ _TRIED = 2  # vertices for each hub that joins
 
 def gather_at_hubs(block: ModularityBlock, rng: Generator, run: Run) -> Iterator[Attempt]:
     """Yield the best flows so far, with more hubs each time."""
+    if not len(block.csr.indices):  # under a limit, a block may be in many pieces
+        return
     search = _HubSearch(block, rng, run)
     while True:
         yield search.balance()
