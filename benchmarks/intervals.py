@@ -47,11 +47,11 @@ _FIRST_INTERVAL = """def stop(progress):
     if progress.lower:
         signal.raise_signal(signal.SIGINT)
 result = cheeger.constant(matrix, time_limit=None, progress=stop)
-assert result.certificate.kind == "routing"
+assert result.certificate.kind == "staged-routing"
 print(json.dumps(time.perf_counter() - start))"""
 
 
-def _fiedler_ratio(graph: cheeger.Graph) -> float:
+def fiedler_ratio(graph: cheeger.Graph) -> float:
     """Return the sweep cut's ratio over λ₂/2, with an eigenvector from SciPy."""
     adjacency, n = graph.to_scipy(), graph.n_vertices
     degrees = adjacency.sum(axis=1)
@@ -91,7 +91,7 @@ def _network_rows(data: Path, measure: str) -> Iterator[dict[str, object]]:
 def networks(data: Path) -> None:
     known, rows = known_values(data, "expansion"), list(_network_rows(data, "edge"))
     for row, name in zip(rows, NETWORKS, strict=True):
-        seconds, ratio = timed(_fiedler_ratio, named_graph(data, name).largest_component())
+        seconds, ratio = timed(fiedler_ratio, named_graph(data, name).largest_component())
         row["known cut"] = known[name]["edge_expansion"]
         row["SciPy: sweep ÷ λ₂/2"], row["SciPy, s"] = float(ratio), seconds
     print_table(list(rows[0]), (list(row.values()) for row in rows))

@@ -4,13 +4,16 @@ import numpy as np
 
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Mask
+from cheeger.cuts.metropolis import anneal
 from cheeger.cuts.flow_cutter import improve_in_corridor
 from cheeger.cuts.moves import ScoredCut, improve_by_moves
 from cheeger.cuts.multilevel import multilevel_search
 from cheeger.cuts.subset_sum import mend_balance
+from cheeger.cuts.sweep import prefix_cuts
 
 _LEAST_SHARES = (0.45, 0.0, 0.3, 0.45, 0.15)  # of the mass on each side, in fresh cuts for a ratio
 _FRESH = 0.35  # the chance of a cut without parents
+_DIFFUSE, _ANNEALED = 0.03, 0.4  # of all weight, in a cut; and then the chance of annealing one
 _WIDTHS = (0.04, 0.08, 0.16, 0.32)  # of a corridor: a wide one sees farther, and costs more
 _WORTH_FLOWS = 1.15  # times the best score: a worse cut is not refined by flows
 _ALIKE = 0.02  # of the vertices: two cuts that differ in fewer compete for one place
@@ -46,6 +49,12 @@ class Population:
         """Make one cut, afresh or from two of the population, and keep it if it is good."""
         random, cuts, least = self._random, self._cuts, self._least_mass
         self._births += 1
+        if self._births > 3 and random.random() < _ANNEALED and self._is_diffuse():
+            side = cuts[random.integers(len(cuts))].side
+            least = least or min(self._masses[side].sum(), self._masses[~side].sum())
+            side = anneal(self._csr, self._masses, side, least, random, run)
+            self._admit(self._refined(self._moved(side, run), run))
+            return
         parents = []
         if self._births > 3 and random.random() > _FRESH:
             ranks = np.sort(random.integers(len(cuts), size=(2, 2)).min(axis=1))
@@ -56,6 +65,12 @@ class Population:
         if cut is not None:
             cut = cut if least == self._least_mass else self._moved(cut.side, run)
             self._admit(self._refined(cut, run))
+
+    def _is_diffuse(self) -> bool:
+        """Whether the best cut has so many edges that contraction sees little of its shape."""
+        vertices = np.flatnonzero(self.best).astype(np.int32)
+        weight = prefix_cuts(self._csr, vertices)[-1:].sum()
+        return bool(2 * weight > _DIFFUSE * self._csr.weights.sum())
 
     def _moved(self, side: Mask, run: Run | None) -> ScoredCut:
         return improve_by_moves(self._csr, self._masses, side, self._least_mass, run)

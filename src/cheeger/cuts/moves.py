@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from cheeger.core.adjacency import row_of_entries, row_sums
 from cheeger.core.kernel import inline_kernel, kernel
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices, Mask
@@ -83,6 +84,12 @@ def improve_by_moves(
         elif not score < (before[0], before[1] * (1 - 1e-4)):
             break
     return ScoredCut(side, score)
+
+
+def rises_of(csr: Csr, side: Mask) -> Floats:
+    """Return what moving each vertex would add to the weight of a cut."""
+    within = side[row_of_entries(csr)] == side[csr.indices]
+    return row_sums(csr._replace(weights=np.where(within, csr.weights, -csr.weights)))
 
 
 @kernel

@@ -11,10 +11,11 @@ from cheeger.cuts.coarsening import Level, project
 from cheeger.cuts.moves import ScoredCut, improve_by_moves
 from cheeger.cuts.tally import unsigned
 
-_COARSEST = 48
+# Each search draws its coarsest size and its slack, since each choice favours some shapes of cut.
+_COARSEST = (16, 48, 48, 300)
 _STARTS = 4
 _RUN = 256  # vertices are shuffled only within runs of this length, to keep them in the cache
-_SLACKS = (0.0, 0.003, 0.01, 0.03)  # of the mass: what a side may lack on the coarsest level
+_SLACKS = (0.0, 0.003, 0.01, 0.03, 0.1)  # of the mass: what a side may lack on the coarsest level
 
 
 def multilevel_cut(
@@ -50,13 +51,14 @@ def multilevel_search(
     for bit, parent in enumerate(parents):
         labels |= parent << np.int32(bit)
     total, sizes = masses.sum(), np.ones(len(masses))
+    coarsest = _COARSEST[random.integers(len(_COARSEST))]
     level, finer = Level(csr, masses), []
-    while (n := level.size) > _COARSEST:
+    while (n := level.size) > coarsest:
         if run is not None and run.expired:
             return None
         group, totals = np.full(n, -1, np.int32), np.empty((n, 2))
         noise, visits = random.random(n), np.arange(n, dtype=np.int32)
-        count = _group(*level, sizes, labels, noise, visits, 2 * total / _COARSEST, group, totals)
+        count = _group(*level, sizes, labels, noise, visits, 2 * total / coarsest, group, totals)
         if count > 0.95 * n:
             break
         finer.append((level, group))

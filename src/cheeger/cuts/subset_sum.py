@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cheeger.core.adjacency import row_of_entries
 from cheeger.core.types import Csr, Floats, Mask
+from cheeger.cuts.moves import rises_of
 
 ALL_TRIED = 36
 """Among so many numbers, all subsets are tried: half of them at a time (Horowitz and Sahni)."""
@@ -42,9 +42,7 @@ def most_even_split(numbers: list[int]) -> Mask:
 
 def mend_balance(csr: Csr, masses: Floats, side: Mask, least_mass: float) -> Mask:
     """Move a few of the cheapest vertices so that both sides have `least_mass`, if any can."""
-    rows = row_of_entries(csr)
-    signed = np.where(side[rows] == side[csr.indices], csr.weights, -csr.weights)
-    rises = np.bincount(rows, signed, len(side))
+    rises = rises_of(csr, side)
     cheapest = np.lexsort((rises, masses == 0))
     menders = np.concatenate([cheapest[side[cheapest] == own][: _MENDERS // 2] for own in (0, 1)])
     halves = np.split(menders, [len(menders) // 2])
