@@ -102,6 +102,12 @@ def test_a_tolerance_admits_a_lighter_cut():
     assert [bisection(graph, share).upper for share in (0, 0.09, 0.1)] == [10, 10, 1]
 
 
+def test_progress_shows_the_weight_of_the_cut():
+    seen = []
+    bisection(nx.petersen_graph(), progress=seen.append)
+    assert (seen[-1].lower, seen[-1].upper) == (5, 5)
+
+
 def test_masses_of_one_are_no_masses():
     graph = nx.petersen_graph()
     assert bisection(graph, masses=[1] * 10).to_dict() == bisection(graph).to_dict()

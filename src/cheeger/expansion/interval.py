@@ -135,7 +135,8 @@ class Interval:
     def report(self, stage: str) -> None:
         """Show the interval to the user's listener."""
         if self.run.watched:
-            self.run.report(stage, round_down(self.lower), round_up(self.upper))
+            unit = self.problem.least_mass or 1  # a bisection is shown by its weight
+            self.run.report(stage, round_down(self.lower * unit), round_up(self.upper * unit))
 
     def _keep_cut(self, side: Mask, value: Fraction) -> bool:
         if value >= self.upper:
