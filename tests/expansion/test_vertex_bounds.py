@@ -6,6 +6,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import cheeger
 from cheeger.core.run import Run
@@ -13,6 +14,9 @@ from cheeger.expansion.approximation.separators import VertexApproximation
 from cheeger.expansion.approximation.spectral import find_spectral
 from cheeger.expansion.approximation.vertex_routing import route_through_vertices
 from cheeger.expansion.questions import Question
+from cheeger.expansion.exact import tree_of
+from cheeger.expansion.search.tree import ThresholdSearch
+from cheeger.proofs.exhaustive import confirms
 from cheeger.proofs.packing import pack
 from cheeger.proofs.vertex_expansion import WEIGHT_TYPE, FromEdges, reweighted
 from tests.expansion.checking import checked
@@ -59,6 +63,21 @@ def test_the_spectrum_bounds_both_cuts_at_a_separator(graph, bound):
     interval = opened(graph)
     VertexApproximation(interval).start()
     assert interval.lower == checked(interval.certificate, interval.problem) == bound
+
+
+@settings(max_examples=25)
+@given(st.integers(9, 14), st.sampled_from([0.2, 0.35, 0.6, 0.9]), st.integers(0, 999))
+def test_growing_only_the_smaller_side_loses_no_set(n, density, seed):
+    graph = nx.compose(nx.gnp_random_graph(n, density, seed), nx.path_graph(n))
+    problem, ratios = opened(graph).problem, oracle.all_ratios(graph, "vertex")
+    counts = (np.arange(2**n)[:, None] >> np.arange(n) & 1).sum(axis=1)
+    for size in (None, n // 2, n // 2 - 1, 2):
+        least = ratios[counts == size].min() if size else ratios.min()
+        truth = Fraction(least).limit_denominator(n)
+        for bound in (truth, truth + Fraction(1, 1000)):
+            met = ThresholdSearch(tree_of(problem, bound), bound, size).run(Run())
+            assert any(problem.value(side) < bound for side in met) == (bound > truth)
+            assert confirms(problem, {size: bound}, Run()) == (bound == truth)
 
 
 def test_routing_through_vertices_proves_a_grid():

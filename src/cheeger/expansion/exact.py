@@ -22,6 +22,7 @@ _MOST_TABU_WORK = 500_000  # in one call, which Ctrl-C must wait for
 _SHRINKING_FROM = 120  # times n², in all: by then the search has cost more than a new order does
 _LONG_ORBIT = 8  # with shorter ones, searching from both ends saves more than symmetry
 _TURN = 8_000_000  # near the eigenspace, between two reports
+_PRIORITY = 4  # times the work, for a search near the eigenspace that would close the interval
 _PATIENCE = 16  # times the work so far: a search that is predicted to end by then is begun
 _LESSER_FROM = 1_000_000  # shorter turns are over before anyone would want an interval
 _LESSER_STEPS = 4  # a lesser bound closes this part of the gap: more give it sooner, and weaker
@@ -32,7 +33,7 @@ def tree_of(
 ) -> SearchTree:
     """Return the tree to search for ratios of up to `ceiling`, with the options of `EdgeTree`."""
     if problem.by_vertex:
-        return VertexTree(problem)
+        return VertexTree(problem, ceiling)
     return EdgeTree(problem, ceiling, by_count, any_will_do)
 
 
@@ -90,6 +91,7 @@ class ExactSearch:
         search = self._near
         if search is None or search.finished or search.bound < interval.aim:
             search = self._near = self._plan_near_eigenspace(work) or search
+        work *= _PRIORITY if search and search.bound >= interval.aim else 1
         while search and work > 0 and not (interval.finished or search.finished):
             self._advance(search, allowance := min(work, _TURN), NearEigenspace)
             work -= allowance

@@ -3,6 +3,9 @@
 A set's neighbours that are barred from it stay outside, and so do the free terminals beside it for
 which it has no room. Where any size will do, only sets that hang together within two edges are
 grown: parts further apart add both their sizes and their neighbours, so one of them is as good.
+
+Where every vertex counts 1, the vertices that a set does not touch show as much as the set does:
+they have no other neighbours. If many neighbours are allowed, only the smaller of the two is grown.
 """
 
 from fractions import Fraction
@@ -11,7 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.core.kernel import kernel
+from cheeger.core.adjacency import row_of_entries
+from cheeger.core.kernel import inline_kernel, kernel
 from cheeger.core.types import Csr, Indices, Integers, Mask
 from cheeger.proofs.expansion import ExpansionProblem
 from cheeger.proofs.search.frontier import Frontier
@@ -19,14 +23,28 @@ from cheeger.proofs.search.leaders import LeadersIn
 
 _BARRED, _INSIDE, _FREE = range(3)
 _RANGE = 2**60
+_WIDE = Fraction(1, 10)  # of the vertices: with fewer neighbours, hanging together saves more
 
 
 class Sizes(NamedTuple):
-    """Masses as integers, rounded down if huge; the least that is not 0; the most in one set."""
+    """Which sets are sought: those with k neighbours and a size from ``needed[k]`` to ``most[k]``.
+
+    Attributes
+    ----------
+    steps, lightest
+        Masses as integers, rounded down if huge, and the least that is not 0.
+    roomiest
+        At b, the k >= b that allows the most vertices in a set and its neighbours together.
+    together
+        Whether the sets that hang together are enough.
+    """
 
     steps: Integers
     lightest: int
-    most: int
+    needed: Integers
+    most: Integers
+    roomiest: Integers
+    together: bool
 
 
 def search(
@@ -35,16 +53,24 @@ def search(
     """Return the search for a set, of one `size` or of any, below `ratio`."""
 
     def is_below(leaf: Integers) -> bool:
-        value = problem.value(leaf == _INSIDE)
-        return value is not None and value < ratio
+        values = map(problem.value, either_side(problem, leaf == _INSIDE, size))
+        return any(value is not None and value < ratio for value in values)
 
-    sizes, needed = whole_sizes(problem, ratio, size)
-    expand = partial(_expand, problem.csr, sizes, size is None)
-    found = Frontier(expand, np.full(len(problem.counted), _FREE, np.int64), needed, is_below)
+    sizes = whole_sizes(problem, ratio, size, ratio)
+    root = np.full(len(problem.counted), _FREE, np.int64)
+    found = Frontier(partial(_expand, problem.csr, sizes), root, sizes.needed, is_below)
     if leaders:
         test = leaders(order := growth_order(problem.csr), False)
         found.sieve = lambda nodes: test.possible(nodes[:, order].astype(np.uint8))
     return found
+
+
+def either_side(problem: ExpansionProblem, grown: Mask, size: int | None) -> list[Mask]:
+    """Return a set that was grown, and as many as may be of the vertices that it does not touch."""
+    beyond = ~grown
+    beyond[problem.csr.indices[grown[row_of_entries(problem.csr)]]] = False
+    beyond &= beyond.cumsum() <= (size or len(grown) // 2)
+    return [side for side in (grown, beyond) if size is None or problem.counts[side].sum() == size]
 
 
 def growth_order(csr: Csr) -> Indices:
@@ -58,26 +84,43 @@ def growth_order(csr: Csr) -> Indices:
 
 
 def whole_sizes(
-    problem: ExpansionProblem, ratio: Fraction, size: int | None
-) -> tuple[Sizes, Integers]:
-    """Return sizes, and the least that a set below `ratio` has with 0, 1, ... neighbours."""
+    problem: ExpansionProblem, ratio: Fraction, size: int | None, ceiling: Fraction
+) -> Sizes:
+    """Describe the sets below `ratio`, or the smaller sides: the `ceiling` decides which."""
     n, given = len(problem.counted), problem.given
     masses, unit = given.in_lowest_terms if given else (problem.counts, Fraction(1))
     divisor = int(masses.sum()) // _RANGE + 1
     steps, lost = (masses // divisor).astype(np.int64), n * (divisor > 1)
-    most = size or int(masses.sum()) // divisor // 2
+    half, lightest = size or int(masses.sum()) // divisor // 2, int(steps[steps > 0].min())
     bottom, top = (ratio * unit * divisor).as_integer_ratio()
     exceeded = (max(k - problem.failures, 0) * top // bottom - lost for k in range(n + 1))
-    needed = [min(max(mass + 1, size or 0), most + 1) for mass in exceeded]
-    lightest = int(steps[steps > 0].min())
-    return Sizes(steps, lightest, most), np.array(needed, np.int64)
+    needed = np.array([min(max(mass + 1, size or 0), half + 1) for mass in exceeded], np.int64)
+    most, rest = np.where(needed <= half, half, -1), n - np.arange(n + 1)
+    alike = (steps == 1).all() and not problem.failures
+    if smaller := alike and ceiling * unit * half >= _WIDE * n:
+        least_beyond = rest[needed <= half].min(initial=n) - half
+        most = np.minimum(most, np.minimum(rest // 2, rest - needed))
+        needed = np.minimum(needed, least_beyond)
+    roomiest = np.arange(n + 1)
+    for k in reversed(range(n)):
+        if most[j := int(roomiest[k + 1])] >= max(0, int(most[k]) - (j - k) * lightest):
+            roomiest[k] = j
+    return Sizes(steps, lightest, needed, most, roomiest, size is None and not smaller)
+
+
+@inline_kernel
+def has_room(sizes: Sizes, size: int, barred: int, waiting: int) -> bool:
+    """Say whether a set sought can hold this one, which has `waiting` free terminals beside it."""
+    k = sizes.roomiest[barred]
+    room = sizes.most[k] - size
+    joining = room if sizes.lightest == 1 else room // sizes.lightest
+    return size <= sizes.most[barred] and barred + waiting <= k + joining
 
 
 @kernel
 def _expand(
     csr: Csr,
     sizes: Sizes,
-    together: bool,
     needed: Integers,
     stack: Integers,
     depth: int,
@@ -87,12 +130,12 @@ def _expand(
     n, work, beside = len(sizes.steps), 0, np.zeros(len(sizes.steps), np.bool_)
     while depth > 0 and work < allowance:
         depth, work = depth - 1, work + n + len(csr.indices)
-        node, room, empty = stack[depth], sizes.most, True
+        node, size, empty = stack[depth], 0, True
         for v in range(n):
             beside[v] = False
         for v in range(n):
             if node[v] == _INSIDE:
-                room, empty = room - sizes.steps[v], False
+                size, empty = size + sizes.steps[v], False
                 for entry in range(csr.indptr[v], csr.indptr[v + 1]):
                     beside[csr.indices[entry]] = node[csr.indices[entry]] != _INSIDE
         neighbours = barred = waiting = 0
@@ -100,15 +143,15 @@ def _expand(
             neighbours += int(beside[v])
             barred += int(beside[v] and node[v] == _BARRED)
             waiting += int(beside[v] and node[v] == _FREE and sizes.steps[v] > 0)
-        if room < 0 or needed[barred + max(waiting - room // sizes.lightest, 0)] > sizes.most:
+        if not has_room(sizes, size, barred, waiting):
             continue
-        chosen = _next_vertex(csr, node, beside, empty or not together)
+        chosen = _next_vertex(csr, node, beside, empty or not sizes.together)
         if chosen >= 0:
             for v in range(n):
                 stack[depth + 1, v] = node[v]
             node[chosen], stack[depth + 1, chosen] = _BARRED, _INSIDE
             depth += 2
-        elif sizes.most - room >= needed[neighbours]:
+        elif needed[neighbours] <= size <= sizes.most[neighbours]:
             return depth, work, True
     return depth, work, False
 
