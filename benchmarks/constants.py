@@ -1,10 +1,13 @@
-"""Exact constants: beside SageMath, on hard graphs, confirmed, in a loop and from a cold start."""
+"""Exact constants: beside SageMath, on symmetric graphs, confirmed, in a loop and from cold."""
 
+import csv
+import math
 import os
 import statistics
 import tempfile
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -46,19 +49,20 @@ def sage(data: Path) -> None:
 
 
 def regular(data: Path) -> None:
-    def row(size: int, degree: int) -> tuple[object, ...]:
+    def row(size: int, degree: int, measure: str = "edge") -> tuple[object, ...]:
         graphs = (
             nx.random_regular_graph(min(degree, size - 1 - degree), size, seed) for seed in range(5)
         )
         graphs = map(nx.complement, graphs) if 2 * degree >= size else graphs
-        runs = [timed(cheeger.constant, graph, time_limit=None) for graph in graphs]
-        assert all(result.exact for _, result in runs)
-        times = [seconds for seconds, _ in runs]
-        return size, degree, statistics.median(times), max(times)
+        runs = [timed(cheeger.constant, graph, measure, time_limit=60) for graph in graphs]
+        times = [seconds if result.exact else math.inf for seconds, result in runs]
+        return size, degree, measure, statistics.median(times), max(times)
 
     warm_up()
-    cases = [(50, d) for d in (3, 8, 16, 24, 25, 32, 44)] + [(60, 8), (60, 30), (70, 8), (100, 3)]
-    print_table(["vertices", "degree", "median, s", "worst, s"], (row(*case) for case in cases))
+    cases: list[tuple[Any, ...]] = [(50, 25), (60, 30), (80, 8), (100, 5), (150, 3)]
+    cases += [(60, 4, "vertex"), (70, 4, "vertex")]
+    columns = ["vertices", "degree", "measure", "median, s", "worst, s"]
+    print_table(columns, (row(*case) for case in cases))
 
 
 def _proofs(graphs: dict[str, object]) -> Iterator[tuple[object, ...]]:
@@ -83,16 +87,27 @@ def named(data: Path) -> None:
     print_table(["graph", "vertices", "edge expansion", "proved by", "s"], proofs)
 
 
-def hard(data: Path) -> None:
+def symmetric(data: Path) -> None:
+    def row(name: str, question: str) -> tuple[object, ...]:
+        path, terminals = data / "symmetric" / name, None
+        graph = nx.paley_graph(53).to_undirected() if name == "Paley(53)" else cheeger.read(path)
+        if question.endswith("terminals"):
+            terminals = path.with_suffix(".terminals").read_text().split()
+        ask: Callable[..., Any] = partial(cheeger.constant, measure=question)
+        if question.startswith("bisection"):
+            ask = partial(cheeger.bisection, terminals=terminals)
+        seconds, result = timed(ask, graph, time_limit=60)
+        checking, verdict = timed(cheeger.verify, graph, result)
+        assert verdict.valid
+        value = result.upper if result.exact else f"{result.lower} to {result.upper}"
+        return name, question, str(value), result.certificate.argument, seconds, checking
+
+    with (data / "symmetric" / "intervals.tsv").open() as file:
+        cases = [(row["file"], row["question"]) for row in csv.DictReader(file, delimiter="\t")]
     warm_up()
-    cheeger.constant(nx.kneser_graph(8, 3))
-    graphs = {
-        "Hoffman–Singleton": nx.hoffman_singleton_graph(),
-        "Kneser(8, 3)": nx.kneser_graph(8, 3),
-        "Paley(53)": nx.paley_graph(53).to_undirected(),
-        "regular-8-80": named_graph(data, "regular-8-80"),
-    }
-    print_table(["graph", "vertices", "edge expansion", "proved by", "s"], _proofs(graphs))
+    row("hoffman_singleton.g6", "edge"), row("hoffman_singleton.g6", "vertex")
+    columns = ["graph", "question", "answer", "proved by", "s", "verify, s"]
+    print_table(columns, (row(*case) for case in [("Paley(53)", "edge"), *cases]))
 
 
 def confirm(data: Path) -> None:
@@ -162,4 +177,4 @@ def start(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_tables(__doc__, sage, regular, named, hard, confirm, loop, start)
+    run_tables(__doc__, sage, regular, named, symmetric, confirm, loop, start)

@@ -13,8 +13,8 @@ from cheeger.core.run import Run
 from cheeger.expansion.approximation.separators import VertexApproximation
 from cheeger.expansion.approximation.spectral import find_spectral
 from cheeger.expansion.approximation.vertex_routing import route_through_vertices
-from cheeger.expansion.questions import Question
 from cheeger.expansion.exact import tree_of
+from cheeger.expansion.questions import Question
 from cheeger.expansion.search.tree import ThresholdSearch
 from cheeger.proofs.exhaustive import confirms
 from cheeger.proofs.packing import pack

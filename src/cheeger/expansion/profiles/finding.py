@@ -33,6 +33,8 @@ _MEDIUM = 400  # vertices: it may run to the time limit
 _BRIEF_WORK = 1_000_000  # for one size
 _GROWTH_WORK = 20_000_000  # entries visited by all restarts together
 _MOST_RESTARTS = 60
+_FIRST_PASSES = 2048  # of a routing between all pairs
+_WORTH_A_ROUND = 1.01  # what a round must gain, on average, for another to follow
 
 
 def size_profile(
@@ -66,7 +68,7 @@ def size_profile(
     Internet Mathematics 6 (2009).
     """
     with Run(time_limit, progress, seed, threads) as run:
-        return find_profile(as_graph(graph, weight), measure, terminals, run, masses)
+        return find_profile(as_graph(graph, weight), measure, terminals, run, masses, persist=True)
 
 
 def find_profile(
@@ -76,8 +78,12 @@ def find_profile(
     run: Run,
     masses: MassesLike = None,
     known: Iterable[Mask] = (),
+    persist: bool = False,
 ) -> SizeProfile:
-    """Do the work of `size_profile`, and do no worse than the `known` sets of its graph."""
+    """Do the work of `size_profile`, and do no worse than the `known` sets of its graph.
+
+    Unless it is to `persist`, each method that scales gets one turn.
+    """
     profile = pose_profile(graph, measure, terminals, masses)
     search, n = _ProfileSearch(profile, run), profile.problem.graph.n_vertices
     for side in known:
@@ -88,6 +94,8 @@ def find_profile(
         search.apply_scalable_methods()
         if n <= MAX_VERTICES:
             search.settle_sizes(math.inf if n <= _MEDIUM else _BRIEF_WORK)
+        if persist:
+            search.go_on()
     return search.conclude(graph)
 
 
@@ -135,6 +143,21 @@ class _ProfileSearch:
             self._fill_in(np.arange(len(self._upper)) >= len(self.searched), run.share(0.2))
         if problem.graph.components[0] == 1 and not problem.by_vertex:
             self._bound_by_size(run)
+
+    def go_on(self) -> None:
+        """Repeat with twice the effort, for as long as a round gains or lacks the time to end."""
+        problem, effort, gaining = self._problem, 1, True
+        while gaining and len(self.searched) < len(self._upper) and not self._run.expired:
+            effort, run, upper, routed = 2 * effort, self._run.share(), self._upper.copy(), 0.0
+            if problem.graph.components[0] == 1 and not problem.by_vertex:
+                routed = self._route(run.share(0.6), effort * _FIRST_PASSES)
+            cutting = run.share(0.7)
+            for turn in range(effort):
+                self._restart(cutting, effort + turn)
+            if len(problem.counted) <= MAX_VERTICES:
+                self.settle_sizes(effort * _BRIEF_WORK)
+            cut = np.divide(upper, self._upper, out=np.ones(len(upper)), where=self._upper > 0)
+            gaining = run.timed_out or max(routed, cut.mean()) >= _WORTH_A_ROUND
 
     def conclude(self, graph: Graph) -> SizeProfile:
         """Freeze the profile, keeping only as much of each order as some size uses."""
@@ -230,11 +253,11 @@ class _ProfileSearch:
             if not run.expired:
                 self._offer(order)
 
-    def _restart(self, run: Run) -> None:
+    def _restart(self, run: Run, *keys: int) -> None:
         """Grow in turn from multilevel cuts of varied balance, and from single vertices."""
         from cheeger.cuts.multilevel import multilevel_cut
 
-        csr, counts, random = self._problem.csr, self._counts, run.random()
+        csr, counts, random = self._problem.csr, self._counts, run.random(*keys)
         restarts = np.clip(_GROWTH_WORK // (len(csr.indices) + len(counts)), 4, _MOST_RESTARTS)
         for share in np.resize([0.49, 0.2, 0, 0.49, 0.05, 0], restarts):
             run.report("growing sets")
@@ -245,15 +268,33 @@ class _ProfileSearch:
                 return
             self._grow_from(side)
 
-    def _bound_by_size(self, run: Run) -> None:
+    def _route(self, run: Run, passes: int) -> float:
+        """Route between all pairs, drop the bounds that this beats, and return its gain on them."""
         from cheeger.expansion.approximation.routing import route_all_pairs
+
+        csr, counts, found = self._problem.csr, self._counts, self._by_size
+        if run.expired or not (routing := route_all_pairs(csr, counts, run, passes)):
+            return 0.0
+        bound = routing.by_size(csr, counts, HINTS, run.unlimited())
+        gain = min((_gain(bound, other) for _, other in found), default=math.inf)
+        if gain > 1:
+            found[:] = [*(old for old in found if _gain(old[1], bound) > 1), (routing, bound)]
+        return gain
+
+    def _bound_by_size(self, run: Run) -> None:
         from cheeger.expansion.approximation.spectral import find_spectral
 
         csr, counts, found = self._problem.csr, self._counts, self._by_size
         run.report("bounding each size")
-        if not run.expired and (routing := route_all_pairs(csr, counts, run.share(0.4))):
-            found.append((routing, routing.by_size(csr, counts, HINTS, run.unlimited())))
+        self._route(run.share(0.4), _FIRST_PASSES)
         if not run.expired:
             spectral, bound = find_spectral(csr, counts, run.share(0.8))
             if bound.half > max((other.half / 2 for _, other in found), default=0):
                 found.append((spectral, bound))
+
+
+def _gain(bound: SizeBound, other: SizeBound) -> float:
+    """Return the most by which a bound multiplies another: at halves, or at the smallest sets."""
+    if not other.half:
+        return math.inf
+    return float(min(max(bound.half / other.half, sum(bound) / sum(other)), 1e300))

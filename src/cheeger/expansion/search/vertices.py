@@ -101,10 +101,7 @@ def _find_set(
     """Pop and branch until a row of the stack holds a set sought. Return that row first, or -1."""
     words, masses = stack.shape[2], np.zeros(len(stack), np.int64)
     for top in range(depth):
-        for v in range(len(sizes.steps)):
-            if stack[top, _IN, v >> 6] >> (v & 63) & 1:
-                _join(graph, stack, top, v)
-                masses[top] += sizes.steps[v]
+        masses[top] = _resume(graph, sizes, stack, top)
     shared, tally = np.zeros((3, words), np.int64), np.zeros(_DEAREST + 1, np.int64)
     found, work = -1, 0
     while depth > 0 and work < allowance and found < 0:
@@ -150,6 +147,17 @@ def _join(graph: _BitGraph, stack: Bits, top: int, v: int) -> None:
     stack[top, _IN, v >> 6] |= 1 << (v & 63)
     for w in range(stack.shape[2]):
         stack[top, _REACHED, w] |= graph.neighbours[v, w] | stack[top, _IN, w]
+
+
+@kernel
+def _resume(graph: _BitGraph, sizes: Sizes, stack: Bits, top: int) -> int:
+    """Mark what a node's set reaches, and return its size."""
+    size = 0
+    for v in range(len(sizes.steps)):
+        if stack[top, _IN, v >> 6] >> (v & 63) & 1:
+            _join(graph, stack, top, v)
+            size += sizes.steps[v]
+    return size
 
 
 @inline_kernel
