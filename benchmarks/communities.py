@@ -1,4 +1,4 @@
-"""Communities and small sets, beside libreville, NetworKit, igraph and leidenalg.
+"""Communities, beside libreville, NetworKit, igraph and leidenalg.
 
 Set GRAPHS to a comma-separated list of names to run only those rows, and SECONDS_EACH to change
 the time limit of the table `best`. ITERATIONS is the number that leidenalg runs, or -1 to converge.
@@ -23,7 +23,6 @@ from scipy.spatial import KDTree
 import cheeger
 from benchmarks.harness import (
     known_values,
-    median_time,
     named_graph,
     print_table,
     process,
@@ -33,9 +32,8 @@ from benchmarks.harness import (
 from cheeger.community.search.exact import best_partition
 from cheeger.community.search.objective import posed
 from cheeger.core.directions import arcs_of
-from cheeger.core.rounding import decimal_text
 from cheeger.proofs.modularity import ModularityProblem
-from tests.oracles.community import matched_cliques, partitions, planted_set
+from tests.oracles.community import partitions
 
 SECONDS_EACH = float(os.environ.get("SECONDS_EACH", 60))
 SECONDS_A_TOOL = float(os.environ.get("SECONDS_A_TOOL", 1))
@@ -69,9 +67,9 @@ def neighbours(n, dimensions, k, spread, weighted):
     return sparse.load_npz(path)
 
 
-def fashion_arcs(data):
+def fashion(data):
     near = np.load(data / "tables" / "fashion70k_pca50_knn10.npz")["ind"]
-    return np.arange(len(near)).repeat(10), near.ravel()
+    return symmetric(np.arange(len(near)).repeat(10), near.ravel())
 
 
 def pubmed_edges(data):
@@ -84,7 +82,7 @@ def matrix(data, name):
     return {
         "PubMed": lambda: symmetric(*pubmed_edges(data).T),
         "15-NN-20k": lambda: neighbours(20_000, 10, 15, 1.5, weighted=True),
-        "Fashion-70k": lambda: symmetric(*fashion_arcs(data)),
+        "Fashion-70k": lambda: fashion(data),
         "10-NN-1M": lambda: neighbours(1_000_000, 4, 10, 3, weighted=False),
     }[name]()
 
@@ -171,14 +169,6 @@ def objectives(data):
     import igraph
     import leidenalg
 
-    def rows():
-        for name, (tails, heads), terms in chosen_problems:
-            arcs = sparse.csr_array(
-                (np.ones(len(tails)), (tails, heads)), (max(map(max, (tails, heads))) + 1,) * 2
-            )
-            adjacency = arcs if terms.get("directed") else symmetric(tails, heads)
-            yield from race([(name, (adjacency, terms))], [search, peer], value)
-
     def search(problem, seed):
         return cheeger.communities(problem[0], **problem[1], seed=seed, time_limit=None).assignment
 
@@ -197,26 +187,26 @@ def objectives(data):
             graph, kind, n_iterations=ITERATIONS, seed=seed, **options
         ).membership
 
-    def edges(name):
-        return named_graph(data, name).edge_arrays()[:2]
+    def arcs(tails, heads, n):
+        return sparse.csr_array((np.ones(len(tails)), (tails, heads)), (n, n)), {"directed": True}
+
+    def potts(name, resolution):
+        return matrix(data, name), {"objective": "cpm", "resolution": resolution}
 
     messages = cheeger.read(data / "files" / "out.opsahl-ucsocial", weight=None)
+    near = KDTree(points := np.random.default_rng(0).normal(size=(10_000, 5))).query(points, 9)[1]
     first, second = pubmed_edges(data).T
     n = max(first.max(), second.max()) + 1
-    near = KDTree(points := np.random.default_rng(0).normal(size=(10_000, 5))).query(points, 9)[1]
     problems = {
-        "PubMed, CPM at 0.001": ((first, second), {"objective": "cpm", "resolution": 0.001}),
-        "astro-ph, CPM at 0.05": (edges("astro-ph"), {"objective": "cpm", "resolution": 0.05}),
-        "messages, directed": (arcs_of(messages)[:2], {"directed": True}),
-        "8-NN-10k, directed": (
-            (np.arange(10_000).repeat(8), near[:, 1:].ravel()),
-            {"directed": True},
-        ),
-        "PubMed's two copies, bipartite": ((first, second + n), {"bipartite": range(n)}),
+        "PubMed, CPM at 0.001": potts("PubMed", 0.001),
+        "astro-ph, CPM at 0.05": potts("astro-ph", 0.05),
+        "messages, directed": arcs(*arcs_of(messages)[:2], messages.n_vertices),
+        "8-NN-10k, directed": arcs(np.arange(10_000).repeat(8), near[:, 1:].ravel(), 10_000),
+        "PubMed twice, bipartite": (symmetric(first, second + n), {"bipartite": range(n)}),
     }
-    chosen_problems = [(name, *problem) for name, problem in problems.items()]
     cheeger.communities(nx.gnm_random_graph(500, 2000, 0, directed=True), objective="cpm")
-    print_table(["graph", "ms", "quality", "leidenalg, times ours", "its"], rows())
+    header = ["graph", "ms", "quality", "leidenalg, times ours", "its"]
+    print_table(header, race(problems.items(), [search, peer], value))
 
 
 def restart(data):
@@ -359,51 +349,5 @@ def best(data):
     print_table(header, (row(name, table[name]) for name in chosen(table)))
 
 
-def small_sets(data):
-    def row(n, size):
-        graph, planted = cheeger.as_graph(planted_set(n, size)), set(range(size))
-        first, near = timed(cheeger.small_set, graph, 2 * size, around=0)
-        local = median_time(lambda: cheeger.small_set(graph, 2 * size, around=1))
-        seconds, found = timed(cheeger.small_set, graph)
-        recovered = "yes" if found.vertices == near.vertices == planted else "no"
-        interval = float(found.conductance), decimal_text(found.lower, "down", 3)
-        return n, size, recovered, *interval, seconds, 1000 * first, 1000 * local
-
-    cheeger.small_set(planted_set(5000, 50))
-    header = ["vertices", "planted", "recovered", "conductance", "bound"]
-    header += ["no hint, s", "around, first call, ms", "later, ms"]
-    print_table(header, (row(n, size) for n in (10_000, 100_000) for size in (50, 500)))
-
-
-def gap(data):
-    def row(name, graph, epsilon):
-        seconds, found = timed(cheeger.modularity_gap, cheeger.as_graph(graph), epsilon)
-        interval = f"{decimal_text(found.lower, 'down')} to {decimal_text(found.upper, 'up')}"
-        verdict = found.verdict, found.decided_by, found.split_modularity
-        return name, epsilon, *verdict, interval, seconds
-
-    families = [
-        ("10,000 cliques of 5", nx.caveman_graph(10_000, 5), 0.001),
-        ("2,000 cliques of 20, matched", matched_cliques(2000, 20), 0.01),
-        ("4 cliques of 200, matched", matched_cliques(4, 200), 0.26),
-        (
-            "2 cliques of 300 and 100 of 5",
-            nx.disjoint_union(nx.caveman_graph(2, 300), nx.caveman_graph(100, 5)),
-            0.49,
-        ),
-        (
-            "complement of a cubic graph on 1,000",
-            nx.complement(nx.random_regular_graph(3, 1000, 1)),
-            0.01,
-        ),
-    ]
-    for warming in (nx.caveman_graph(300, 5), nx.barbell_graph(600, 0)):
-        cheeger.modularity_gap(warming, time_limit=1)
-    header = ["graph", "ε", "verdict", "decided by", "split", "optimum", "s"]
-    print_table(header, (row(*family) for family in families))
-
-
 if __name__ == "__main__":
-    run_tables(
-        __doc__, fast, default, objectives, restart, small, optimum, memory, best, small_sets, gap
-    )
+    run_tables(__doc__, fast, default, objectives, restart, small, optimum, memory, best)
