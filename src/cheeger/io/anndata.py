@@ -42,16 +42,22 @@ def names(data: Any) -> tuple[list[str], list[str]]:
     return list(map(str, range(data.n_obs))), ["Named the vertices by row, since obs_names repeat."]
 
 
-def neighbour_edges(data: Any) -> Edges:
-    """Return the graph that ``scanpy.pp.neighbors`` leaves."""
+def neighbours(data: Any) -> tuple[Any, list[str], list[str]]:
+    """Return the matrix that ``scanpy.pp.neighbors`` leaves, the names of its rows, and notices."""
     if _GRAPH not in data.obsp:
         raise InputError(
             f'the AnnData has no graph in .obsp["{_GRAPH}"]; '
             "scanpy.pp.neighbors stores one, and cheeger.knn_graph builds one from the features"
         )
     labels, notices = names(data)
-    edges = matrix_edges(data.obsp[_GRAPH], labels)
-    edges.notices += [f'Read the graph from .obsp["{_GRAPH}"].', *notices]
+    return data.obsp[_GRAPH], labels, [f'Read the graph from .obsp["{_GRAPH}"].', *notices]
+
+
+def neighbour_edges(data: Any) -> Edges:
+    """Return the entries of `neighbours`."""
+    matrix, labels, notices = neighbours(data)
+    edges = matrix_edges(matrix, labels)
+    edges.notices += notices
     return edges
 
 

@@ -16,7 +16,7 @@ from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.text import printable
 from cheeger.core.types import Csr, Weight
-from cheeger.io.anndata import neighbour_edges
+from cheeger.io.anndata import neighbours
 from cheeger.io.edges import Edges, alike_names, vertex_attributes
 from cheeger.io.matrices import matrix_graph
 from cheeger.io.options import Options
@@ -200,7 +200,9 @@ def _from_frame(frame: Any, options: Options) -> Graph:
 
 
 def _from_anndata(data: Any, options: Options) -> Graph:
-    return neighbour_edges(data).graph(options)
+    matrix, labels, notices = neighbours(data)
+    graph = matrix_graph(matrix, options, labels)
+    return replace(graph, notices=(*notices, *graph.notices))
 
 
 _KINDS: tuple[tuple[str, str, Callable[[Any, Options], Graph]], ...] = (
