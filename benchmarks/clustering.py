@@ -2,6 +2,7 @@
 
 import itertools
 import sys
+import time
 import timeit
 import warnings
 from collections.abc import Callable, Iterator
@@ -18,6 +19,7 @@ from sklearn.datasets import make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import kneighbors_graph
 from sklearn.preprocessing import scale
+from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import print_table, process, run_tables
 from cheeger import InputError, PResistanceClustering, PSpectralClustering, p_resistance
@@ -174,31 +176,37 @@ def unknown_count(data: Path) -> None:
         kind = leidenalg.ModularityVertexPartition
         return np.array(leidenalg.find_partition(graph.simplify(), kind, seed=seed).membership)
 
+    def evoc(points: np.ndarray, k: int, seed: int) -> np.ndarray:
+        padded = np.pad(np.float32(points), [(0, 0), (0, max(0, 16 - points.shape[1]))])
+        return EVoC(random_state=seed).fit_predict(padded)  # it fails on only a few columns
+
     def auto(points: np.ndarray, k: int, seed: int) -> np.ndarray:
         return PResistanceClustering("auto", random_state=seed).fit_predict(points)
 
     models = {
         "ours": auto,
         "HDBSCAN": lambda points, k, seed: HDBSCAN().fit_predict(points),
-        "EVoC": lambda points, k, seed: EVoC(random_state=seed).fit_predict(np.float32(points)),
+        "EVoC": evoc,
         "Leiden": leiden,
     }
     labelled_sets(data, models, SEEDS[:1])
 
 
 def speed_by_size(data: Path, sizes: tuple[int, ...] = (60, 200, 1000, 5000, 20_000)) -> None:
-    """Print scikit-learn's time over ours, from features, with the faster of its two solvers."""
+    """Print scikit-learn's processor time over ours, on one thread, with its faster solver."""
 
     def ratio(n: int, width: int, k: int) -> str:
         spread, repeats = np.sqrt(width), 5 if n <= 1000 else 1 + (n <= 5000)
         points = make_blobs(n, width, centers=k, cluster_std=spread, random_state=0)[0]
         solvers = ["arpack"] * (width == 2 or n <= 1000) + ["lobpcg"] * (n >= 1000)
         peer = partial(SpectralClustering, k, affinity="nearest_neighbors", random_state=0)
-        models = [PResistanceClustering(k), *(peer(eigen_solver=name) for name in solvers)]
-        own, *peers = (
-            min(timeit.repeat(partial(model.fit, points), number=1, repeat=repeats))
-            for model in models
-        )
+        models = [
+            PResistanceClustering(k, n_jobs=1),
+            *(peer(eigen_solver=name) for name in solvers),
+        ]
+        timers = [timeit.Timer(partial(m.fit, points), timer=time.process_time) for m in models]
+        with threadpool_limits(1):
+            own, *peers = (min(timer.repeat(repeats, 1)) for timer in timers)
         return f"{min(peers) / own:.1f} ({1000 * own:,.0f} ms)"
 
     shapes = {

@@ -76,7 +76,7 @@ def _exact(
 def _by_tree(points: Floats, queries: Points, count: int, jobs: int) -> tuple[Floats, Indices]:
     tree: Any = KDTree(points, leafsize=max(16, 8 * points.shape[1]))
     if queries is not None:
-        return tree.query(queries, range(1, count + 1), workers=jobs)  # type: ignore[no-any-return]
+        return tree.query(queries, range(1, count + 1), workers=jobs)
     # In the tree's own order, each point and each query finds the last one's rows in the cache.
     order, back = tree.indices, np.argsort(tree.indices)
     tree = KDTree(points[order], leafsize=tree.leafsize)
