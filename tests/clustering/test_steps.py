@@ -93,6 +93,15 @@ def test_approximate_neighbours_are_nearly_the_exact_ones(monkeypatch, metric, o
         assert np.allclose(np.take_along_axis(asked, rows, 1), distances, 1e-3, 1e-6)
 
 
+@pytest.mark.parametrize("apart", [0, 1e5])
+def test_screening_in_single_precision_loses_no_neighbour(monkeypatch, apart):
+    monkeypatch.setattr(neighbours, "_SCREENED_FROM", 0)
+    points = np.random.default_rng(0).standard_normal((300, 20))
+    points[:100] += apart
+    rows = neighbours.nearest(points, None, 5, "euclidean", Run())[1]
+    assert (rows == cdist(points, points).argsort()[:, 1:6]).all()
+
+
 def test_threads_do_not_change_the_approximate_neighbours(monkeypatch):
     monkeypatch.setattr(neighbours, "_MOST_EXACT_WORK", 0)
     points = np.random.default_rng(0).standard_normal((3000, 40))

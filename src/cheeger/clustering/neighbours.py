@@ -21,6 +21,7 @@ Points: TypeAlias = Any
 
 _MOST_NEIGHBOURS = 100_000_000
 _MOST_EXACT_WORK = 1e11  # points × points × features
+_SCREENED_FROM = 3e9  # of that work, from which it repays importing Faiss
 _MOST_FOR_TREES = 15  # features, up to which a tree is the fastest search
 EUCLIDEAN = ("euclidean", "l2", "minkowski", "sqeuclidean")
 _INDEXED_METRICS = (*EUCLIDEAN, "cosine")
@@ -58,8 +59,13 @@ def _exact(
     unit, jobs = 1.0, run.threads if points.shape[0] > _ROWS_AT_ONCE else 1
     if metric in EUCLIDEAN:
         points, queries, unit = _standard(points, queries)
-        if points.shape[1] <= _MOST_FOR_TREES and not any(map(sparse.issparse, (points, queries))):
-            distances, rows = _by_tree(points, queries, count, jobs)
+        found, dense = None, not any(map(sparse.issparse, (points, queries)))
+        if dense and points.shape[1] <= _MOST_FOR_TREES:
+            found = _by_tree(points, queries, count, jobs)
+        elif dense and queries is None and len(points) * points.size > _SCREENED_FROM:
+            found = _screened(points, count, run)
+        if found is not None:
+            distances, rows = found
             return (distances * unit) ** (1 + (metric == "sqeuclidean")), rows.astype(np.int32)
     try:
         with _libraries().limit(limits=run.threads):
@@ -82,6 +88,29 @@ def _by_tree(points: Floats, queries: Points, count: int, jobs: int) -> tuple[Fl
     tree = KDTree(points[order], leafsize=tree.leafsize)
     distances, rows = tree.query(tree.data, count + 1, workers=jobs)
     return _without_self(distances[back], order[rows[back]])
+
+
+def _screened(points: Floats, count: int, run: Run) -> tuple[Floats, Indices] | None:
+    """Short-list neighbours in single precision, which is faster, and measure those in double.
+
+    Returns None if rounding could have kept a true neighbour off some list.
+    """
+    import faiss
+
+    faiss.omp_set_num_threads(run.threads)
+    single = np.ascontiguousarray(points, np.float32)
+    rough, rows = _without_self(*faiss.knn(single, single, min(2 * count + 1, len(points))))
+    squares = np.empty(rows.shape)
+    for part in np.array_split(np.arange(len(rows)), 1 + rows.size * points.shape[1] // 2**18):
+        gaps = points[rows[part]] - points[part, None].astype(np.float64)
+        squares[part] = np.einsum("pnf,pnf->pn", gaps, gaps)
+    order = np.lexsort((rows, squares))[:, :count]
+    squares, rows = (np.take_along_axis(found, order, 1) for found in (squares, rows))
+    lengths = 2 * np.linalg.norm(points, axis=1) + np.sqrt(squares[:, -1])
+    errors = (points.shape[1] + 4) * 2.0**-24 * lengths**2 + 1e-30
+    if (rough[:, -1] - errors <= squares[:, -1]).any():
+        return None
+    return np.sqrt(squares), rows
 
 
 def _approximate(
