@@ -100,12 +100,12 @@ def _screened(points: Floats, count: int, run: Run) -> tuple[Floats, Indices] | 
     faiss.omp_set_num_threads(run.threads)
     single = np.ascontiguousarray(points, np.float32)
     rough, rows = _without_self(*faiss.knn(single, single, min(2 * count + 1, len(points))))
-    squares = np.empty(rows.shape)
+    squares: Floats = np.empty(rows.shape)
     for part in np.array_split(np.arange(len(rows)), 1 + rows.size * points.shape[1] // 2**18):
         gaps = points[rows[part]] - points[part, None].astype(np.float64)
         squares[part] = np.einsum("pnf,pnf->pn", gaps, gaps)
     order = np.lexsort((rows, squares))[:, :count]
-    squares, rows = (np.take_along_axis(found, order, 1) for found in (squares, rows))
+    squares, rows = np.take_along_axis(squares, order, 1), np.take_along_axis(rows, order, 1)
     lengths = 2 * np.linalg.norm(points, axis=1) + np.sqrt(squares[:, -1])
     errors = (points.shape[1] + 4) * 2.0**-24 * lengths**2 + 1e-30
     if (rough[:, -1] - errors <= squares[:, -1]).any():
