@@ -233,7 +233,7 @@ class BranchAndCut:
             np.argsort((had[short] - needs[short]) / np.sqrt(needs[short]), kind="stable")
         ]:
             if (
-                len(fresh) < _NEW_ROWS
+                len(fresh) < max(_NEW_ROWS, len(self._rows) * whole.by_ends)
                 and (row := self._number(signs[:, place], turns[place] < 0)) is not None
             ):
                 fresh += [] if row in self._rows else [(row, needs[place])]

@@ -22,7 +22,7 @@ from cheeger.expansion.strengthening.trials import SEARCHABLE, Trials, proves
 _IDLE_ROUNDS = 7  # with no gain, before a search ends; fewer, if the graph is tiny
 _MOVES = 300  # of the cover, for each vertex and each unit of effort
 _ROUTING_LOSS = 3  # how far above a goal a large graph's cuts are, before a proof is worth a try
-_RETRY = 1.15  # how much a first plan grows between two tries
+_LEAST_RETRY, _MOST_RETRY = 1.1, 3  # how much a first plan grows between two tries
 _MARGIN = Fraction(21, 20)  # by which the cover's aim rises when its plan cannot be proved
 _NEAR = 0.85  # of the ceiling: a bound that is lower, and by more than an edge, gets no more effort
 _MOST_SAVED = 0.25  # of the cost, in one step of a descent
@@ -58,6 +58,7 @@ class CheapestPlan:
         self._covering = self._branching = 1  # the efforts of these two
         # The effort at which the cover has its next turn. It waits while its plans resist proof.
         self._next_covering = 0 if 2 * self._task.n <= SEARCHABLE else _WAIT
+        self._shown = goal  # how near the last plan that failed came
         self._pool.aim_at(goal)
 
     @property
@@ -76,7 +77,7 @@ class CheapestPlan:
     def search(self) -> None:
         """Reach the goal, and then lower the cost until it meets the bound."""
         if not self._try(NO_EDGES, 1):
-            self._pool.separate(NO_EDGES, effort=4)
+            self._pool.seed()
             if self._pool.needs.max() > self._task.most_edges:
                 self._bound()
             if not self.settled:
@@ -106,6 +107,7 @@ class CheapestPlan:
             return False
         interval = self._trials.attempt(plan, self.goal, effort, self._run)
         if not proves(interval):
+            self._shown = interval.upper if interval.settled else interval.lower
             return False if interval.settled else None
         if self._task.permits(plan) and self._task.cost(plan) <= self.ceiling:
             self.plan, self.proof = plan, interval
@@ -115,17 +117,19 @@ class CheapestPlan:
 
     def _grow(self) -> None:
         self._run.report("adding edges")
-        tried, goal = 0, float(self.goal)
+        tried, due, goal = 0, 1.0, float(self.goal)
         surely = min(int(self._pool.needs.max()), self._task.most_edges)
         for plan, eigenvalue, cut in grow(self._task, self._run, surely):
             self.plan = plan
             if cut.ratio < goal:
                 self._pool.add([cut.side], self.plan)
             routable = self._task.n > MOST_DENSE and cut.ratio >= _ROUTING_LOSS * goal
-            if (eigenvalue >= 2 * goal or routable) and len(self.plan) > _RETRY * tried:
+            if (eigenvalue >= 2 * goal or routable) and len(self.plan) >= due:
                 tried = len(self.plan)
                 if self._try(self._reshaped(self._task.cost(self.plan), 0), 1):
                     return
+                shortfall = float(self.goal / max(self._shown, self.goal / _MOST_RETRY))
+                due = tried * max(shortfall, _LEAST_RETRY)
         if len(self.plan) > tried:
             self._try(self.plan, 1)
 
@@ -196,7 +200,7 @@ class CheapestPlan:
     def bound_only(self, run: Run) -> None:
         """Raise the bound for one turn, and leave the plan as it is."""
         if not self.settled:
-            self._pool.separate(NO_EDGES, effort=4)
+            self._pool.seed()
             self.bounding.advance(4, lambda: self.ceiling, lambda _: False, run)
 
 

@@ -11,7 +11,7 @@ from cheeger.core.adjacency import to_matrix
 from cheeger.core.checks import hyperedges_of, is_symmetric
 from cheeger.core.kernel import kernel
 from cheeger.core.types import Floats, Indices, Integers, Mask
-from cheeger.expansion.strengthening.plans import MOST_DENSE
+from cheeger.expansion.strengthening.plans import MOST_DENSE, NO_EDGES
 from cheeger.proofs.augmentation import Augmentation
 from cheeger.proofs.measures import Measure
 
@@ -75,6 +75,16 @@ class CutPool:
             self.wants[place] = max(self.wants[place], int(had) + 1)
             places.add(place)
         return len(places)
+
+    def seed(self) -> None:
+        """Keep cuts that are weak in the given graph: single vertices, and what a search finds."""
+        problem, n = self._task.problem, self._task.n
+        costs = np.diff(problem.csr.indptr) if problem.by_vertex else problem.graph.degrees
+        with np.errstate(over="ignore"):
+            weak = costs < float(self._goal) * (1 - 1e-9) * problem.masses
+        vertices = np.flatnonzero(weak & (2 * problem.masses < problem.masses.sum()))
+        self.add((np.arange(n) == v for v in vertices[: len(self.needs) // 2]), NO_EDGES)
+        self.separate(NO_EDGES, effort=4)
 
     def separate(self, pairs: Indices, amounts: Floats | None = None, effort: int = 1) -> int:
         """Look for cuts that a plan leaves weak, keep them and count them."""
