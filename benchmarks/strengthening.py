@@ -56,7 +56,7 @@ def outcome(result: Strengthened) -> str:
 
 def small_codes(data: Path) -> None:
     def row(name: str, given: object, adjacency: csr_array) -> tuple[object, ...]:
-        runs = [timed(cheeger.strengthen, given, 1, seed=seed) for seed in range(5)]
+        runs = [timed(cheeger.strengthen, given, 1, seed=seed) for seed in range(3)]
         costs, bounds = ([getattr(r, field) for _, r in runs] for field in ("cost", "least_cost"))
         proved = sum(result.optimal for _, result in runs)
         slowest = max(seconds for seconds, _ in runs)
@@ -71,7 +71,7 @@ def small_codes(data: Path) -> None:
         )
 
     warm_up()
-    header = ["to 1", "greedy", "fewest", "most", "least_cost", "optimal, of 5 seeds", "slowest, s"]
+    header = ["to 1", "greedy", "fewest", "most", "least_cost", "optimal, of 3 seeds", "slowest, s"]
     print_table(header, itertools.starmap(row, instances(data, 0, 30)))
 
 
@@ -90,7 +90,7 @@ def gadgets(data: Path) -> None:
     from qldpc.objects import Pauli
 
     def rows() -> Iterator[tuple[object, ...]]:
-        for number, target in itertools.product(range(4), (1, 2)):
+        for number, target in [*itertools.product(range(3), (1, 2)), (3, 1)]:
             given = conftest.load_webster_seed_set(number)
             code = conftest.build_generalised_bicycle_code(given["l"], given["A"], given["B"])
             gadget = build_gadget(code, conftest._webster_x_bar_operator(given), basis=Pauli.X)
@@ -98,8 +98,6 @@ def gadgets(data: Path) -> None:
             boosted, columns = gadget.with_added_ancillas(result.added_rows), len(gadget.support)
             assert not (boosted.HX_merged @ boosted.HZ_merged.T % 2).any()
             assert columns > 20 or cheeger_constant(boosted) >= target
-            if columns > 20 and target > 1:  # its enumeration would take many minutes
-                continue
             theirs, peer = timed(
                 boost_gadget, gadget, method="combinatorial", target=target, seed=0
             )

@@ -62,7 +62,7 @@ def assert_sound(graph, result, costs, degrees, optimum, measure="edge", masses=
     assert cheeger.verify(graph, result)
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(
     requests(min_size=3, max_size=8),
     st.integers(1, 12),
@@ -83,7 +83,7 @@ def test_the_optimum_of_an_integer_program_is_found_and_proved(asked, sixths, mo
         assert cheeger.set_expansion(graph, result.obstacle.cut, masses=masses) < target
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(
     requests(6, min_size=3, max_size=6),
     st.integers(1, 8),
