@@ -149,6 +149,8 @@ class ExactSearch:
         self, search: ThresholdSearch, allowance: int, kind: type[Exhaustive] = Exhaustive
     ) -> None:
         interval = self._interval
+        if interval.settled:  # a cut below a threshold leaves the aim as it was, and refutes it
+            return
         search.lower_to(interval.aim)
         for side in search.advance(allowance, interval.run):
             if interval.offer_cut(side):

@@ -159,7 +159,7 @@ class Constant(Certified):
         detail = f"its value is {number_text(upper)}" + _unless(stated, self.upper)
         yield Check("cut", stated, detail)
         bound = Fraction(self.certificate.check(problem, HINTS, run).value)
-        stands = self.lower <= bound
+        stands = self.lower <= min(bound, value)
         detail = f"{self.argument} gives {number_text(lower_end(problem, bound), 'down')}"
         yield Check("lower bound", stands, detail + _unless(stands, self.lower))
         if isinstance(self, Decision):

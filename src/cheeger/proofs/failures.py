@@ -13,7 +13,7 @@ from itertools import product
 import numpy as np
 
 from cheeger.core.adjacency import row_of_entries
-from cheeger.core.checks import hyperedges_of
+from cheeger.core.checks import CheckGraph
 from cheeger.core.errors import InputError, whole_number
 from cheeger.core.graph import BigWeights, Graph
 from cheeger.core.result import Guarantee
@@ -52,8 +52,8 @@ class FailureProblem(ExpansionProblem):
         if not whole_number(failures, "the number of failures"):
             return problem
         graph, weights = problem.graph, problem.csr.weights
-        if hyperedges_of(graph):
-            raise InputError("failures are of edges, and some of these rows are no edges")
+        if isinstance(graph, CheckGraph):
+            raise InputError("failures are of a graph's edges, and not of a check matrix's rows")
         if problem.measure is Measure.CONDUCTANCE and (weights < _LIGHTEST).any():
             raise InputError(f"conductance after failures needs weights of {_LIGHTEST:g} or more")
         fields = graph, problem.measure, problem.counted, problem.given

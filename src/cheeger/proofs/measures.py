@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cheeger.core.checks import CheckGraph
+from cheeger.core.checks import hyperedges_of
 from cheeger.core.graph import Graph
 from cheeger.core.types import Mask
 
@@ -60,9 +60,9 @@ class GivenMasses:
 
 def cut_weight(graph: Graph, side: Mask) -> Fraction:
     """Return the weight of the edges that leave `side`, or the rows that meet it oddly."""
-    if isinstance(graph, CheckGraph):
-        return Fraction(int(np.count_nonzero(graph.rows.odd(side))))
-    return exact_sum(graph, edge_weights(graph)[_leaving(graph, side)])
+    rows = hyperedges_of(graph)
+    odd = int(np.count_nonzero(rows.odd(side))) if rows else 0
+    return exact_sum(graph, edge_weights(graph)[_leaving(graph, side)]) + odd
 
 
 def volume(graph: Graph, side: Mask) -> Fraction:

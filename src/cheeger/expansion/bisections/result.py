@@ -133,7 +133,7 @@ class Bisection(Certified):
             same_type = isinstance(upper, Fraction) == isinstance(self.upper, Fraction)
             yield Check("cut", same_type and upper == self.upper, f"it weighs {number_text(upper)}")
             detail = f"{self.argument} gives {number_text(lower, 'down')}"
-            yield Check("lower bound", self.lower <= lower, detail)
+            yield Check("lower bound", self.lower <= min(lower, upper), detail)
 
     def _name(self) -> str:
         name = "weighted " * self.weighted + "minimum bisection"

@@ -49,7 +49,7 @@ def search(
     ratio: Fraction,
     loading: Loading,
     run: Run,
-    on_find: Callable[[Mask], object] = bool,
+    on_find: Callable[[Mask], object] = lambda side: None,
 ) -> Bound:
     """Return `ratio` if no cut is below it, and else the flow's bound. Report any such cut."""
     if ratio <= loading.throughput:
