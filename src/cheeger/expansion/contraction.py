@@ -21,15 +21,20 @@ _MOST_WORK = 100_000_000  # in the last doubling of the passes
 _PATIENCE = 2  # doublings that shrink the graph by less than a fiftieth
 
 
-def narrow_contracted(interval: Interval, narrow: Callable[[Interval], None]) -> None:
-    """If the bound is near the goal and a routing leaves few vertices, search those alone."""
+def narrow_contracted(
+    interval: Interval, narrow: Callable[[Interval], None], afresh: bool = True
+) -> None:
+    """If the bound is near the goal and a routing leaves few vertices, search those alone.
+
+    Unless `afresh`, only the routing that gives the bound is tried, which costs one check.
+    """
     problem = interval.problem
     gap = (interval.aim - interval.lower) * problem.total_mass / 2
     if problem.by_vertex or problem.least_mass or gap > _NEAR * problem.csr.weights.max(initial=0):
         return
     if hyperedges_of(problem.graph):  # a routing does not see them
         return
-    while not interval.finished and (found := _smallest_contraction(interval)):
+    while not interval.finished and (found := _smallest_contraction(interval, afresh)):
         (routing, group), aim = found, interval.aim
         interval.report("searching a contracted graph")
         if np.count_nonzero((left := quotient(problem, group)).counted) < 2:
@@ -45,11 +50,11 @@ def narrow_contracted(interval: Interval, narrow: Callable[[Interval], None]) ->
             return
 
 
-def _smallest_contraction(interval: Interval) -> tuple[Routing, Indices] | None:
+def _smallest_contraction(interval: Interval, afresh: bool) -> tuple[Routing, Indices] | None:
     """Try ever finer routings, for as long as they leave fewer vertices."""
     n, best = len(interval.side), None
     least, idle = min(n, MAX_GROUPS / _MOST_LEFT), 0
-    for routing in _routings(interval):
+    for routing in _routings(interval, afresh):
         group = contraction(
             interval.problem, routing, interval.aim, HINTS, interval.run.unlimited()
         )
@@ -59,12 +64,14 @@ def _smallest_contraction(interval: Interval) -> tuple[Routing, Indices] | None:
             least, best = count, (routing, group)
         if least <= min(_FEW_LEFT * n, MAX_GROUPS) or idle > _PATIENCE:
             break
-    return best if least <= min(_MOST_LEFT * n, MAX_GROUPS) else None
+    return best if least <= min((_MOST_LEFT if afresh else _FEW_LEFT) * n, MAX_GROUPS) else None
 
 
-def _routings(interval: Interval) -> Iterator[Routing]:
+def _routings(interval: Interval, afresh: bool) -> Iterator[Routing]:
     if isinstance(interval.certificate, Routing):
         yield interval.certificate
+    if not afresh:
+        return
     csr, run, passes = interval.problem.csr, interval.run, FIRST_PASSES
     if interval.problem.graph.components[0] > 1 or _EARLY_PASSES * tree_work(csr) > _MOST_WORK:
         return

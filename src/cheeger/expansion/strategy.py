@@ -114,8 +114,9 @@ def _exhaust(interval: Interval, search: ExactSearch, approximation: _Approximat
     n, turns = len(interval.side), iter(list[int]())
     if n <= MAX_EXHAUSTIVE:
         turns = _take_turns(interval, search, _other_bounds(interval, approximation))
-    next(turns, 0)
-    if n > _SMALL and not interval.finished:
+    if n > _SMALL:
+        narrow_contracted(interval, narrow, afresh=False)
+        next(turns, 0)
         narrow_contracted(interval, narrow)
     for _ in turns:
         pass

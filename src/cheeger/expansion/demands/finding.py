@@ -24,7 +24,7 @@ from cheeger.proofs.search import separations
 _GAP = 1e-4  # of the throughput, at which the flow is good enough
 _MOST_ENTRIES = 2**25  # in a routing, past which no more are added: it keeps the check short
 _MOST_PASSES = 600
-_ROUTING_SHARE = 0.85  # of the time: the rest is for the checks, and for proving the cut
+_ROUTING_SHARE = 0.8  # of the time: the rest is for the checks, and for proving the cut
 _SWEEP_WORK = 2_000_000  # entries in the sweeps from all roots together
 _MOST_SWEEPS = 16
 
@@ -76,10 +76,10 @@ def find_sparsest_cut(graph: Graph, demands: Graph, run: Run, all_pairs: bool) -
         search = FlowSearch(problem, run.random(0))
         with np.errstate(all="ignore"):  # with extreme weights, a step may only find nothing
             _route(problem, search, best, run.share(_ROUTING_SHARE))
-        flow = search.flow()
-        loading = flow.loading(problem, run.unlimited())
         if search.limit < best.value:
             lengths, most = _limit(problem, search.lengths(), best.value, run)
+        flow = search.flow()
+        loading = flow.loading(problem, run.unlimited())
     lower = _prove(problem, best, loading, run)
     return SparsestCut(
         **circumstances(run, graph.notices + demands.notices),
