@@ -75,22 +75,22 @@ def sndlib(data: Path) -> None:
 
 
 def switches(data: Path) -> None:
-    """Random topologies of 2,000 switches, with 24 links each."""
+    """Random topologies of 2,000 switches, with 24 links each, in 60 s."""
     graph = nx.random_regular_graph(24, 2000, seed=1)
     partners = np.random.default_rng(1).permutation(2000).tolist()
     cheeger.sparsest_cut(nx.petersen_graph())
 
     def rows() -> Iterator[tuple[object, ...]]:
-        for name, limit, demands in (
-            ("all-to-all", 10, None),
-            ("permutation", 25, dict.fromkeys(enumerate(partners), 1)),
+        for name, demands in (
+            ("all-to-all", None),
+            ("permutation", dict.fromkeys(enumerate(partners), 1)),
         ):
-            seconds, result = timed(cheeger.sparsest_cut, graph, demands, time_limit=limit)
+            seconds, result = timed(cheeger.sparsest_cut, graph, demands, time_limit=60)
             gap = 100 * (1 - result.throughput / result.most_throughput)
-            yield name, limit, result.throughput, gap, float(result.upper), seconds
+            yield name, result.throughput, gap, float(result.upper), seconds
 
     print_table(
-        ["traffic", "limit, s", "throughput", "below its limit, %", "sparsest cut found", "s"],
+        ["traffic", "throughput", "below its limit, %", "sparsest cut found", "s"],
         rows(),
     )
 
