@@ -94,10 +94,11 @@ class Rounds:
         self._upper = float(interval.upper)
         routing = self._routing_steps(interval)
         cost = 5 * self._tree_work + 100_000
-        if self._quiet >= _QUIET - 1 and not interval.problem.least_mass:
+        balanced, moving = interval.problem.least_mass > 0, self._quiet < _QUIET - 1
+        if not (moving or balanced):
             cost *= 4
         births = min(_MOST_BIRTHS, max(1, self._effort // cost))
-        searches = self._cuts[: 1 if routing else 2]
+        searches = self._cuts[: 2 if not routing or (balanced and moving) else 1]
         self._births_due -= births * len(searches)
         cutting = [partial(search.advance, births=births) for search in searches]
         return [*self._gap_steps(interval), *self._core_steps(), *routing, *cutting]
