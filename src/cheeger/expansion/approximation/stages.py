@@ -108,10 +108,13 @@ def empty_workspace(metric: Metric, most_lost: float) -> Workspace:
     depths = 3 + max(0, int(math.log(n / _SMALLEST_BALL, _SHRINKING)))
     by_vertex, by_edge = (depths, n + 1), (depths, len(csr.indices) // 2 + 1)
     stages = OpenStages(
-        *(np.empty(by_vertex, dtype) for dtype in (np.int32, np.float64, np.int32)),
-        *(np.empty(by_edge, dtype) for dtype in (np.int32, np.float64)),
-        np.full((depths, 4), n),
-        np.full((depths, 3), 0.1),
+        region=np.empty(by_vertex, np.int32),
+        masses=np.empty(by_vertex),
+        central=np.empty(by_vertex, np.int32),
+        entries=np.empty(by_edge, np.int32),
+        added=np.empty(by_edge),
+        counts=np.full((depths, 4), n),
+        amounts=np.full((depths, 3), 0.1),
     )
     stages.region[0, :n], stages.masses[0, :n] = np.arange(n), metric.masses
     scratch = np.empty(n), np.empty(n, np.int32), np.empty(np.diff(csr.indptr).max())
