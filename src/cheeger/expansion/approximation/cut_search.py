@@ -30,12 +30,12 @@ class CutSearch:
 
     def advance(self, interval: Interval, births: int) -> None:
         """Breed so many cuts, and offer the best."""
-        population, run = self._population, interval.run
+        population, run, given = self._population, interval.run, interval.upper
         for _ in range(births):
             if not run.expired:
                 population.breed(run)
         _polish(interval, [population.best])
-        if interval.upper != self._known and not run.expired:
+        if given == interval.upper != self._known and not run.expired:
             population.adopt(interval.side, run)
             interval.offer_cut(population.best)
         self._known = interval.upper

@@ -85,6 +85,8 @@ class Rounds:
         """Return the steps that show whether routing or the spectrum suits the graph."""
         routing: list[Step] = [partial(self._route, search=self._whole)] if self._whole else []
         cutting = partial(self._cuts[0].advance, births=1)
+        if interval.problem.least_mass:  # a sweep would seldom meet the balance
+            return [*routing, cutting]
         return [*routing, *(self._gap_steps(interval) or [cutting])]
 
     def next_steps(self, interval: Interval) -> list[Step]:
