@@ -55,7 +55,7 @@ def read_graphs(path, chance, format):
 def read_columns(path):
     table = read_table(path)
     for column in range(len(table.columns)):
-        (table.numbers if table.is_numeric(column) else table.text)(column)
+        _ = table.numbers([column]) if table.is_numeric(column) else table.text(column)
 
 
 def load_result(path):

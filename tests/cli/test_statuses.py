@@ -9,7 +9,8 @@ import networkx as nx
 import pytest
 
 import cheeger
-from cheeger.cli import searching
+from cheeger.cli import searching, workloads
+from cheeger.core.kernel_cache import folder
 
 PROGRAM = [sys.executable, "-m", "cheeger"]
 
@@ -101,3 +102,10 @@ def test_a_notice_is_printed_once_and_kept_in_the_result(cli, tmp_path):
     run = cli("constant", tmp_path / "both.txt", "--json")
     (notice,) = json.loads(run.out)["notices"]
     assert run.err.count(notice) == 1
+
+
+def test_compile_runs_each_workload_in_a_process_and_names_the_folder(cli, monkeypatch):
+    monkeypatch.setattr(workloads, "WORKLOADS", (workloads.files,))
+    run = cli("compile", "--threads", 1)
+    assert (run.status, "1 of 1" in run.err, str(folder()) in run.out) == (0, True, True)
+    assert list(folder().glob("_find_fields-*.kernel"))

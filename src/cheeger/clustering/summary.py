@@ -70,6 +70,8 @@ class Clustering(Result):
     @property
     def sizes(self) -> Integers:
         """How many points each cluster has."""
+        if self.labels.max(initial=0) >= len(self.labels):
+            raise ValueError("there are more clusters than points")
         return np.bincount(self.labels)
 
     def headline(self) -> str:

@@ -92,7 +92,7 @@ def _restored(header: dict[str, Any], archive: Any) -> tuple[ChangingGraph, Goal
         graph.put(u, v, weight)
     faults = Faults.checked(header["faults"], header["fault_type"])
     goal = checked_goal(None, None, faults, header["kind"], header["method"])
-    return graph, goal._replace(epsilon=number_from(0, header["epsilon"], "epsilon"))
+    return graph, goal._replace(epsilon=min(number_from(0, header["epsilon"], "epsilon"), 1e100))
 
 
 def _edges(archive: Any, prefix: str, n: int) -> EdgeList:
