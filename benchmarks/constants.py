@@ -12,6 +12,9 @@ from pathlib import Path
 from typing import Any
 
 import networkx as nx
+import numpy as np
+from scipy.sparse import csgraph, triu
+from scipy.sparse.linalg import eigsh
 
 import cheeger
 from benchmarks.harness import (
@@ -23,6 +26,10 @@ from benchmarks.harness import (
     run_tables,
     timed,
 )
+from cheeger.core.adjacency import to_matrix
+
+RECIPE_EDGES = int(os.environ.get("RECIPE_EDGES", 50_000))
+"""The largest graph on which the recipe is tried: its factorisation may take minutes."""
 
 SAGE_GRAPHS = int(os.environ.get("SAGE_GRAPHS", 3))
 """How many graphs of each degree SageMath gets. It needs up to half a minute for each."""
@@ -110,6 +117,39 @@ def symmetric(data: Path) -> None:
     print_table(columns, (row(*case) for case in [("Paley(53)", "edge"), *cases]))
 
 
+def recipe(data: Path) -> None:
+    """Compare upper / lower with that of a Fiedler sweep over λ₂/2, where that fits the limit."""
+
+    def swept(matrix: Any) -> float:
+        laplacian, n = csgraph.laplacian(matrix).tocsc(), matrix.shape[0]
+        values, vectors = eigsh(laplacian, 2, sigma=-1e-6 * laplacian.diagonal().mean(), tol=1e-6)
+        order = vectors[:, 1].argsort()
+        later = triu(matrix[order][:, order], 1)
+        cuts, sizes = (later.sum(axis=1) - later.sum(axis=0)).cumsum()[:-1], np.arange(1, n)
+        return (cuts / np.minimum(sizes, n - sizes)).min() / (values[1] / 2)
+
+    def rows(path: Path) -> Iterator[tuple[object, ...]]:
+        graph = cheeger.read(path).largest_component()
+        if graph.n_edges > RECIPE_EDGES:
+            return
+        seconds, width = timed(swept, to_matrix(graph.csr))
+        for limit in (limit for limit in (0.1, 1, 10) if 2 * seconds <= limit):
+            result = cheeger.constant(graph, time_limit=limit)
+            ours = float(result.upper / result.lower)
+            yield path.name, limit, width, ours, "yes" if ours > width * (1 + 1e-9) else ""
+            if ours <= width:  # more time only narrows it
+                return
+
+    warm_up()
+    cheeger.constant(nx.random_regular_graph(4, 3000, seed=0), time_limit=1)
+    paths = [
+        p for name in ("graphs", "symmetric", "meshes") for p in sorted((data / name).iterdir())
+    ]
+    paths = [path for path in paths if path.suffix not in (".tsv", ".terminals", ".md")]
+    columns = ["graph", "limit, s", "recipe", "cheeger", "wider"]
+    print_table(columns, (row for path in paths for row in rows(path)))
+
+
 def confirm(data: Path) -> None:
     def row(name: str, graph: object, ask: Callable[..., Any], measure: str) -> tuple[object, ...]:
         graph = cheeger.as_graph(graph).largest_component()
@@ -177,4 +217,4 @@ def start(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_tables(__doc__, sage, regular, named, symmetric, confirm, loop, start)
+    run_tables(__doc__, sage, regular, named, symmetric, recipe, confirm, loop, start)

@@ -167,6 +167,8 @@ class ExpansionProblem:
         """Raise a lower bound on the constant to the next value that a cut could have."""
         if (denominators := self.denominators) is None or bound <= 0:
             return max(bound, Fraction(0))
+        if denominators == (1, 1) and 2 * bound.denominator <= self.total_mass.numerator:
+            return bound
         scale, most = Fraction(*denominators), self.total_mass * denominators[1] // 2
         return _next_fraction(bound * scale, max(1, most)) / scale
 
