@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 _SMALL = 128  # vertices: the exhaustive search goes first
 _MEDIUM = 400  # vertices: it still has a fair chance, and gets most of the time
+_QUICK_SPECTRUM = 20_000  # entries: on a larger graph, routing and the spectrum go side by side
 _FIRST_WORK = 200_000  # settles most small graphs, in about the time that a spectrum takes
 _BRIEF_WORK = 2_000_000
 _FAIR_WORK = 20_000_000
@@ -95,7 +96,7 @@ def _apply_methods(interval: Interval, exhaust: bool) -> None:
     approximation = _approximation_for(interval)
     if n > _SMALL or not on_edges:
         approximation.start()
-    if n <= _MEDIUM and on_edges:
+    if on_edges and (n <= _MEDIUM or len(problem.csr.indices) <= _QUICK_SPECTRUM):
         _try_spectrum(interval)
     if n <= MAX_EXHAUSTIVE:
         search.run(_BRIEF_WORK if exhaust or n <= _SMALL else 1)
@@ -123,18 +124,25 @@ def _exhaust(interval: Interval, search: ExactSearch, approximation: _Approximat
 
 
 def _try_spectrum(interval: Interval) -> None:
-    """Offer a Fiedler sweep and the spectral bound, which take milliseconds on a small graph."""
-    problem, run = interval.problem, interval.run.unlimited()
+    """Offer a Fiedler sweep and the spectral bound. On a small graph they end whatever the time."""
+    problem, small = interval.problem, len(interval.side) <= _MEDIUM
+    csr, masses = problem.csr, problem.masses
     if interval.finished or problem.graph.components[0] > 1:
         return
-    from cheeger.cuts.sweep import sweep_cut
-    from cheeger.expansion.approximation.spectral import certify_estimate, rough_eigenpairs
+    from cheeger.expansion.approximation import spectral
+    from cheeger.expansion.approximation.cut_search import sweep
 
+    stage = interval.fork(interval.run.unlimited() if small else interval.run.share(0.8))
     with np.errstate(all="ignore"), suppress(ConvergenceError, np.linalg.LinAlgError):
-        values, vectors, _ = rough_eigenpairs(problem.csr, problem.masses, 1, run)
-        interval.offer_cut(sweep_cut(problem.csr, problem.masses, vectors[:, 0].copy()).side)
-        certificate, bound = certify_estimate(problem.csr, problem.masses, values[0], run)
-        interval.offer_bound(certificate, certificate.from_sizes(problem, bound))
+        if small or spectral.gap_ceiling(csr, masses) > 2 * interval.to_beat:
+            values, vectors, _ = spectral.rough_eigenpairs(
+                csr, masses, 3 if small else 1, stage.run
+            )
+            sweep(stage, vectors.T)
+            if values[0] > interval.to_beat and not stage.settled:
+                certificate, bound = spectral.certify_estimate(csr, masses, values[0], stage.run)
+                stage.offer_bound(certificate, certificate.from_sizes(problem, bound))
+    interval.merge(stage)
 
 
 def _approximation_for(interval: Interval) -> _Approximation:
