@@ -80,12 +80,15 @@ class Reading:
         """Return the part of a graph that was asked for."""
         return graph.largest_component() if self.largest_component else graph
 
-    def graph(self, file: str, checks: bool = False) -> "Graph":
-        """Read the one graph of a file, or with `checks` its check matrix, and show its notices."""
+    def graph(self, file: str, checks: bool = False, quiet: bool = False) -> "Graph":
+        """Read the one graph of a file, or with `checks` its check matrix, and show its notices.
+
+        If `quiet`, that is left to the result, since some may not apply to it.
+        """
         from cheeger.io.reading import read
 
         graph = self._check_graph(file) if checks else self.trimmed(read(file, **self.options()))
-        for notice in graph.notices:
+        for notice in () if quiet else graph.notices:
             note(notice)
         return graph
 

@@ -129,7 +129,13 @@ def verify(
         if not isinstance(result, Certified):
             raise InputError(f"{type(result).__name__} has no certificate to verify")
         checks = chain(restated, _audit(result, graph, run))
-        return Verdict.reach(result.statement(), checks, run, graph.notices)
+        merges = (
+            graph.directions.merges
+            if graph.directions and getattr(result, "directed", False)
+            else ()
+        )
+        notices = (notice for notice in graph.notices if notice not in merges)
+        return Verdict.reach(result.statement(), checks, run, notices)
 
 
 def _restated_fields(fields: dict[str, Any], record: dict[str, Any]) -> Iterator[Check]:

@@ -41,5 +41,5 @@ def command(
                 rows = audit_rows(file, result, partial(graph_of_line, reading), run)
                 verdict = Verdict.reach(STATEMENT, rows, run)
         else:
-            verdict = verify(reading.graph(file, checks), result, **options)
+            verdict = verify(reading.graph(file, checks, quiet=True), result, **options)
     Output(as_json=as_json).finish(verdict, Status.of(verdict.valid))
