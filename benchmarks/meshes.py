@@ -10,6 +10,7 @@ import numpy as np
 import cheeger
 from benchmarks.harness import print_table, run_tables, timed
 from benchmarks.intervals import fiedler_ratio
+from cheeger.expansion import Bisection, Constant
 
 
 def _meshes(data: Path) -> dict[str, tuple[cheeger.Graph, int]]:
@@ -44,7 +45,7 @@ def kahip_cut(graph: cheeger.Graph, seconds: float, published: int) -> int | Non
     return min(cuts, default=None)
 
 
-def _ratio(result: cheeger.expansion.Constant | cheeger.expansion.Bisection) -> str:
+def _ratio(result: Constant | Bisection) -> str:
     return "exact" if result.exact else f"{float(result.upper / result.lower):.3f}"
 
 
