@@ -47,8 +47,22 @@ def draw_plan(
         draw_lines(ax, points[old[lengths[tuple(old.T)] == 1]], color=MUTED, linewidths=0.8)
         draw_lines(ax, points[new], color=BOUND, linewidths=1.8, linestyles="--", label="new edge")
         area = float(np.clip(3000 / n, 14, 70))
-        ax.scatter(*points[side].T, s=area, color=WITNESS, marker="s", label="weakest cut left")
-        ax.scatter(*points[~side].T, s=area, color="white", edgecolors="black", linewidths=0.8)
+        ax.scatter(
+            points[side, 0],
+            points[side, 1],
+            s=area,
+            color=WITNESS,
+            marker="s",
+            label="weakest cut left",
+        )
+        ax.scatter(
+            points[~side, 0],
+            points[~side, 1],
+            s=area,
+            color="white",
+            edgecolors="black",
+            linewidths=0.8,
+        )
         if n <= _MOST_NAMES:
             name_vertices(ax, graph, points, np.argsort(~np.isin(np.arange(n), new), kind="stable"))
         ax.margins(0.08)

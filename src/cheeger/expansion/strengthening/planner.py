@@ -18,6 +18,7 @@ from cheeger.expansion.strengthening.exchange import exchange, trimmed
 from cheeger.expansion.strengthening.growth import grow
 from cheeger.expansion.strengthening.plans import COST_TOLERANCE, MOST_DENSE, NO_EDGES, affordable
 from cheeger.expansion.strengthening.trials import SEARCHABLE, Trials, proves
+from cheeger.proofs.spectral import Spectral
 
 _IDLE_ROUNDS = 7  # with no gain, before a search ends; fewer, if the graph is tiny
 _MOVES = 300  # of the cover, for each vertex and each unit of effort
@@ -27,6 +28,7 @@ _MARGIN = Fraction(21, 20)  # by which the cover's aim rises when its plan canno
 _NEAR = 0.85  # of the ceiling: a bound that is lower, and by more than an edge, gets no more effort
 _MOST_SAVED = 0.25  # of the cost, in one step of a descent
 _WAIT = 4  # how many times greater the effort is, when a cover that waited goes on
+_HOPE = 0.025  # of the cost, that further exchanges may save beyond the slack in λ₂
 _FAILURES = 3  # of a descent in one round
 
 
@@ -140,6 +142,9 @@ class CheapestPlan:
             self._try(self.plan, effort)
         failures = 0
         while self.proof and failures < _FAILURES and not self.settled and not self._run.expired:
+            if effort == 1 and self.goal > 0 and isinstance(self.proof.certificate, Spectral):
+                # λ₂ is about proportional to the cost, so its slack tells what can go.
+                self._share = min(self._share, float(1 - self.goal / self.proof.lower) + _HOPE)
             most = max(self.ceiling * (1 - self._share), self.bounding.estimate)
             most = math.ceil(most) if self._task.unit else most
             if not self._try(self._reshaped(most, effort), effort):
