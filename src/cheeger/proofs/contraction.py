@@ -3,8 +3,10 @@
 import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cheeger.core import adjacency
 from cheeger.core.assemble import assemble
@@ -21,7 +23,7 @@ from cheeger.proofs.routing import Routing, edge_shares
 from cheeger.proofs.sizes import for_exact_graph
 
 MAX_GROUPS = 2000
-"""The most vertices that may be left: each one's mass is added up apart."""
+"""The most vertices that may be left: unless masses are whole, each one's is added up apart."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +100,8 @@ def quotient(problem: ExpansionProblem, group: Indices) -> ExpansionProblem:
     between = sources != targets
     ends = sources[between], targets[between]
     left = assemble(range(count), *ends, weights[between], multigraph=True)
-    masses = np.array([problem.mass(group == each) for each in range(count)], object)
-    given = GivenMasses(masses.astype(np.float64) if problem.whole_masses else masses)
+    masses: NDArray[Any] = np.bincount(group, problem.masses)
+    if not problem.whole_masses:
+        masses = np.array([problem.mass(group == each) for each in range(count)], object)
+    given = GivenMasses(masses)
     return replace(problem, graph=left, measure=Measure.EDGE, counted=masses > 0, given=given)

@@ -17,7 +17,7 @@ from cheeger.core.rounding import EPSILON
 from cheeger.core.run import Run
 from cheeger.core.types import Indices
 from cheeger.proofs.bound import Bound
-from cheeger.proofs.contraction import quotient
+from cheeger.proofs.contraction import MAX_GROUPS, quotient
 from cheeger.proofs.expansion import ExpansionProblem
 from cheeger.proofs.hints import Hints
 from cheeger.proofs.lower_bound import LowerBound
@@ -60,6 +60,8 @@ def may_merge(problem: ExpansionProblem, groups: Indices) -> bool:
     csr, rows = problem.csr, row_of_entries(problem.csr)
     numbers, first, sizes = np.unique(groups, return_index=True, return_counts=True)
     if groups.shape != problem.counted.shape or (numbers != np.arange(len(numbers))).any():
+        return False
+    if len(numbers) > MAX_GROUPS and not problem.whole_masses:
         return False
     model, lengths = first[groups], np.diff(csr.indptr)
     if (sizes[groups[problem.counted]] > 1).any() or (lengths[model] != lengths).any():
