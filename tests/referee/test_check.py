@@ -85,16 +85,16 @@ def stored(graph, result, folder):
 
 @pytest.mark.parametrize("kind", ["staged-routing", "draining"])
 @pytest.mark.parametrize(
-    ("measure", "unit", "step"),
+    ("measure", "unit", "skipped"),
     [("edge", 1, None), ("edge", 0.1, 2), ("conductance", 1, 2), ("conductance", 0.1, None)],
 )
-def test_fresh_constants_are_valid(kind, measure, unit, step, tmp_path):
+def test_fresh_constants_are_valid(kind, measure, unit, skipped, tmp_path):
     graph = nx.star_graph(299) if kind == "staged-routing" else nx.windmill_graph(150, 4)
     n = len(graph)
     nx.add_cycle(graph, range(n, n + 8))
     graph.add_edge(1, n)
     graph = dressed(graph, unit)
-    terminals = step and list(graph)[::step]
+    terminals = skipped and list(graph)[skipped:]  # twins without mass would be merged
     if terminals:
         graph.add_edge("a component", "without terminals")
     result = cheeger.constant(graph, measure, terminals, time_limit=None)

@@ -148,6 +148,8 @@ class Rounds:
         values, vectors, _ = rough_eigenpairs(csr, masses, 3, interval.run.share(0.4))
         self._gap = float(values[0])
         sweep(interval, vectors.T)
+        for step in self._gap_steps(interval):  # under a short limit, there may be no next round
+            step(interval)
 
     def _route(self, interval: Interval, search: RoutingSearch) -> None:
         search.advance(interval, self._effort)
