@@ -19,7 +19,10 @@ from cheeger.expansion.search import edges
 from cheeger.expansion.search.arrangement import arrange
 from cheeger.expansion.search.tree import ThresholdSearch
 from cheeger.expansion.search.two_ways import TwoWayTree
-from cheeger.proofs.exhaustive import confirms
+from cheeger.proofs.exhaustive import Exhaustive, confirms
+from cheeger.proofs.packing import pack
+from cheeger.proofs.vertex_expansion import WEIGHT_TYPE, FromEdges
+from tests.expansion.checking import checked
 from tests.oracles import checks as oracle
 
 HAIR = Fraction(1, 10**30)
@@ -200,3 +203,13 @@ def test_the_constants_of_real_codes(data):
         if int(columns) <= 100:
             result = cheeger.constant(cheeger.CheckMatrix(data / "codes" / f"{name}.txt"))
             assert result.lower == result.upper == Fraction(value)
+
+
+def test_new_weights_count_on_a_matrix_whose_rows_are_all_edges():
+    graph = nx.barbell_graph(4, 0)
+    matrix = cheeger.CheckMatrix([[int(v in edge) for v in graph] for edge in graph.edges] * 9)
+    problem = Question.of("vertex").pose(matrix.graph)
+    certificate = FromEdges(Exhaustive(Fraction(9, 4)), pack(np.ones(13, WEIGHT_TYPE)))
+    assert checked(certificate, problem) <= Fraction(1, 4)
+    with pytest.raises(cheeger.InputError, match="not of a check matrix"):
+        cheeger.constant(matrix, failures=1)
