@@ -23,12 +23,14 @@ from .estimators import dataset as dataset
 from .estimators import estimate as estimate
 from .estimators import estimate_from_spectrum as estimate_from_spectrum
 from .estimators import train as train
+from .expansion import SparsestCut as SparsestCut
 from .expansion import at_least as at_least
 from .expansion import bisection as bisection
 from .expansion import constant as constant
 from .expansion import constants as constants
 from .expansion import set_expansion as set_expansion
 from .expansion import size_profile as size_profile
+from .expansion import sparsest_cut as sparsest_cut
 from .expansion import strengthen as strengthen
 from .io import CheckMatrix as CheckMatrix
 from .io import as_graph as as_graph
@@ -51,5 +53,3 @@ from .report.verification import verify as verify
 from .sparsifiers import alpha_mst as alpha_mst
 from .sparsifiers import spanner as spanner
 from .sparsifiers import sparsify as sparsify
-from .expansion import SparsestCut as SparsestCut
-from .expansion import sparsest_cut as sparsest_cut

@@ -48,7 +48,7 @@ def contents():
         ("small-sets g.csv -o x.gexf", "end it in .csv"),
         ("sparsify g.csv -o x.gml", "formats that can be written"),
         ("constant g.csv -o x.csv", "end the name in .json"),
-        ("analyze g.csv -o x.html", "end the name in .json"),
+        ("analyze g.csv -o x.html", "end it in .csv"),
         ("constant s.g6 -o x.json", "end it in .jsonl"),
         ("dataset -o x.csv", "end the name in .parquet"),
         ("smooth g.csv v.csv --fault-type node", "--fault-type must be"),

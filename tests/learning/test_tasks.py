@@ -139,9 +139,10 @@ def test_a_vertex_without_a_value_takes_its_neighbours():
 def test_a_weakly_tied_blob_takes_its_values_from_those_ties(n, gap):
     matrix, labels = oracle.blobs(n, gap), {0: 0, 1: 1, 3: 0, 4: 1}
     marks = np.array([[labels.get(v) == name for name in (0, 1)] for v in range(n)], float)
-    result = propagate(matrix, labels)
-    exact = oracle.eliminated(matrix, marks.any(axis=1), marks, 4 * result.strength)
-    assert result.scores == pytest.approx(exact, abs=1e-5)
+    for method, error in (("laplacian", 1e-5), ("centred", 1e-3)):  # the latter solves to 1e-3
+        result = propagate(matrix, labels, method=method)
+        exact = oracle.eliminated(matrix, marks.any(axis=1), marks, 4 * result.strength)
+        assert result.scores == pytest.approx(exact, abs=error)
     exact = oracle.eliminated(matrix, marks.any(axis=1), marks[:, 1:], 1)
     assert smooth(matrix, labels).values == pytest.approx(exact[:, 0], abs=1e-5)
 

@@ -18,7 +18,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from cheeger.clustering import components, inputs, placement
 from cheeger.clustering.affinity import Affinity, Similarity, local_weights, repeats_of, with_copies
 from cheeger.clustering.components import NEGLIGIBLE, UNPLACED, Splitter
-from cheeger.clustering.density import Density, Gaps, Sample
+from cheeger.clustering.density import Density, Gaps, Observations
 from cheeger.clustering.neighbours import EUCLIDEAN, Points, nearest
 from cheeger.core.adjacency import to_matrix
 from cheeger.core.errors import InputError, whole_number
@@ -164,7 +164,7 @@ class GraphClustering(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     def _read(
         self, X: Any, similarity: Similarity, k: int | None, run: Run
-    ) -> tuple[Sample, Gaps | None, Indices, Indices]:
+    ) -> tuple[Observations, Gaps | None, Indices, Indices]:
         """Return the graph, its gaps, the first row of each vertex, and the vertex of each row."""
         named = inputs.is_graph(X, similarity.affinity)
         source, notices = (X, ()) if named else self._checked(X, reset=True)
@@ -175,7 +175,7 @@ class GraphClustering(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
                 self.n_features_in_ = graph.n_vertices
                 self.__dict__.pop("feature_names_in_", None)
             self._points, self._fingerprint, self.notices_ = None, graph.fingerprint, graph.notices
-            return Sample(graph.csr), None, graph.order, graph.rank
+            return Observations(graph.csr), None, graph.order, graph.rank
         rows, vertices = similarity.distinct(source)
         _require_enough(k, len(vertices), "sample", "samples")
         _require_enough(k, len(rows), "distinct point", "distinct points")
@@ -186,10 +186,10 @@ class GraphClustering(ClusterMixin, BaseEstimator, ABC):  # type: ignore[misc]
             distances, neighbours = wider.neighbours_of(self._points, run)
         csr = similarity.graph(distances, neighbours, repeats_of(vertices))
         if similarity.gaussian or len(rows) == 1:  # a kernel is the user's own account of density
-            return Sample(csr), None, rows, vertices
+            return Observations(csr), None, rows, vertices
         lengths = similarity.lengths(distances), neighbours
         euclidean = isinstance(source, np.ndarray) and similarity.metric in EUCLIDEAN
-        sample = Sample(csr, Density.of(*lengths), self._points if euclidean else None)
+        sample = Observations(csr, Density.of(*lengths), self._points if euclidean else None)
         return sample, Gaps.of(*lengths), rows, vertices
 
     def _checked(self, X: Any, reset: bool) -> tuple[Points, tuple[str, ...]]:

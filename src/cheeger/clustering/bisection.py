@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cheeger.clustering.components import Request, split_blindly
-from cheeger.clustering.density import Sample
+from cheeger.clustering.density import Observations
 from cheeger.clustering.descent import local_minimum
 from cheeger.core.adjacency import components, induced, induced_with_boundary, row_sums
 from cheeger.core.run import Run
@@ -23,7 +23,7 @@ class _Bisection(NamedTuple):
 
 
 def bisect(
-    sample: Sample, request: Request, run: Run, *, p: float, normalized: bool
+    sample: Observations, request: Request, run: Run, *, p: float, normalized: bool
 ) -> tuple[Indices, Indices]:
     """Make the split that adds least to Σ cut/measure until there are k clusters.
 

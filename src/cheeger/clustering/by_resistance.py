@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from cheeger.clustering.components import Request, split_blindly
-from cheeger.clustering.density import Sample
+from cheeger.clustering.density import Observations
 from cheeger.clustering.flows import pairs_work
 from cheeger.clustering.medoids import k_medoids
 from cheeger.clustering.refinement import best_partition
@@ -51,7 +51,13 @@ def _choose(method: DistanceMethod, p: float, n: int, m: int) -> DistanceMethod:
 
 
 def cluster(
-    sample: Sample, request: Request, run: Run, *, p: float, method: DistanceMethod, refined: bool
+    sample: Observations,
+    request: Request,
+    run: Run,
+    *,
+    p: float,
+    method: DistanceMethod,
+    refined: bool,
 ) -> tuple[Indices, Indices]:
     """Return the cluster of each vertex, and a vertex of each: its medoid, unless `refined`."""
     csr, k, (count, component) = sample.csr, request.k, components(sample.csr)

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from cheeger.clustering.density import SMALLEST_GROUP, Gaps, Sample
+from cheeger.clustering.density import SMALLEST_GROUP, Gaps, Observations
 from cheeger.clustering.linkage import Dendrogram
 from cheeger.clustering.moves import Cost, finest_level, total_cost
 from cheeger.core.adjacency import breadth_first_order, components, row_of_entries, with_entries
@@ -36,7 +36,7 @@ class Request(NamedTuple):
     least: float
 
 
-Splitter: TypeAlias = Callable[[Sample, Request, Run], tuple[Indices, Indices]]
+Splitter: TypeAlias = Callable[[Observations, Request, Run], tuple[Indices, Indices]]
 """A method: it gives the cluster of each vertex, and one vertex that stands for each cluster.
 
 It takes a graph with no isolated vertex and at most k components.
@@ -72,7 +72,7 @@ def strong_edges(csr: Csr, k: int, gaussian: bool) -> Csr:
 
 
 def split_main_part(
-    sample: Sample,
+    sample: Observations,
     gaps: Gaps | None,
     repeats: Floats,
     k: int | None,
@@ -141,7 +141,7 @@ def _spread_out(points: Floats, component: Indices, sizes: Floats, k: int, run: 
     return chosen
 
 
-def _count(sample: Sample, parts: int, least: float, run: Run) -> int:
+def _count(sample: Observations, parts: int, least: float, run: Run) -> int:
     """Return how many clusters a graph of so many components has.
 
     Of a network, modularity says how many of its bottlenecks count. Where even the best clusters

@@ -44,7 +44,7 @@ class Density(NamedTuple):
         return cls(spacing, smoothed, 1 / min(max(growth, 0.01), 1))
 
 
-class Sample(NamedTuple):
+class Observations(NamedTuple):
     """A graph to cluster, with its density and its points if it was built from them."""
 
     csr: Csr
@@ -62,12 +62,12 @@ class Sample(NamedTuple):
         twigs = np.mean(np.diff(self.csr.indptr) <= _TWIG_DEGREE)
         return self.density is None and bool(twigs > _TWIG_SHARE)
 
-    def part(self, vertices: Indices) -> "Sample":
+    def part(self, vertices: Indices) -> "Observations":
         """Return some of the vertices, in the given order."""
         density, points = self.density, self.points
         if density is not None:
             density = Density(density[0][vertices], density[1][vertices], density.dimension)
-        return Sample(
+        return Observations(
             induced(self.csr, vertices), density, None if points is None else points[vertices]
         )
 

@@ -39,7 +39,7 @@ class Partition(NamedTuple):
     sizes: Indices
 
 
-class _Rules(NamedTuple):
+class _MoveRules(NamedTuple):
     """A vertex joins only neighbours with its own fence, and leaves at least `kept` behind."""
 
     cost: Cost
@@ -86,18 +86,20 @@ def settle(
 
     Each row goes on from the last, and the cheapest outcome is returned. No cluster empties.
     """
-    return _sweep(level, labels, _Rules(cost, np.zeros_like(labels), 1), np.atleast_2d(heat), rng)
+    return _sweep(
+        level, labels, _MoveRules(cost, np.zeros_like(labels), 1), np.atleast_2d(heat), rng
+    )
 
 
 def gather(level: Level, fences: Indices, cost: Cost, rng: np.random.Generator) -> Indices:
     """Start from single vertices, and group those with the same fence into pieces."""
     alone = np.arange(len(fences), dtype=np.int32)
-    renumber(pieces := _sweep(level, alone, _Rules(cost, fences, 0), np.zeros((1, 0)), rng))
+    renumber(pieces := _sweep(level, alone, _MoveRules(cost, fences, 0), np.zeros((1, 0)), rng))
     return pieces
 
 
 def _sweep(
-    level: Level, labels: Indices, rules: _Rules, heat: Floats, rng: np.random.Generator
+    level: Level, labels: Indices, rules: _MoveRules, heat: Floats, rng: np.random.Generator
 ) -> Indices:
     clusters, order = tally(level, labels), rng.permutation(len(labels)).astype(np.int32)
     if len(order) >> _NEARBY_BITS:
@@ -113,7 +115,7 @@ def _sweep(
 def _cool(
     level: Level,
     clusters: Partition,
-    rules: _Rules,
+    rules: _MoveRules,
     links: _Choices,
     order: Indices,
     allowances: Floats,
@@ -134,7 +136,7 @@ def _cool(
 def _move_all(
     level: Level,
     clusters: Partition,
-    rules: _Rules,
+    rules: _MoveRules,
     links: _Choices,
     order: Indices,
     allowances: Floats,

@@ -14,7 +14,7 @@ import numpy as np
 from cheeger.clustering import mixture
 from cheeger.clustering.annealing import Annealer, lift
 from cheeger.clustering.components import Request
-from cheeger.clustering.density import SMALLEST_GROUP, Sample
+from cheeger.clustering.density import SMALLEST_GROUP, Observations
 from cheeger.clustering.linkage import agglomerate
 from cheeger.clustering.moves import Cost, finest_level, tally
 from cheeger.clustering.selection import Escape, only_prune, smoothed
@@ -44,7 +44,9 @@ class _Pieces(NamedTuple):
     maps: list[Indices]
 
 
-def best_partition(sample: Sample, request: Request, starts: list[Indices], run: Run) -> Indices:
+def best_partition(
+    sample: Observations, request: Request, starts: list[Indices], run: Run
+) -> Indices:
     """Return the clusters asked of a graph with fewer components. `starts` are proposals too."""
     fine, k = finest_level(sample.csr), request.k
     sample = sample._replace(csr=fine.csr)
@@ -83,7 +85,7 @@ def best_partition(sample: Sample, request: Request, starts: list[Indices], run:
     return rival if escape(rival) < escape(best) + _MIXTURE_ALLOWANCE else best
 
 
-def _linked(sample: Sample, request: Request, run: Run) -> list[Indices]:
+def _linked(sample: Observations, request: Request, run: Run) -> list[Indices]:
     """Return clusters by linkage, which heeds density a little and a lot.
 
     A cluster well below the floor must be set off by more than chance.

@@ -1,6 +1,8 @@
 from .batches.stream import constants as constants
 from .bisections.finding import bisection as bisection
 from .bisections.result import Bisection as Bisection
+from .demands.finding import sparsest_cut as sparsest_cut
+from .demands.result import SparsestCut as SparsestCut
 from .profiles.finding import size_profile as size_profile
 from .profiles.result import SizeProfile as SizeProfile
 from .questions import at_least as at_least
@@ -11,5 +13,3 @@ from .results import Decision as Decision
 from .strengthening.obstacles import Obstacle as Obstacle
 from .strengthening.planning import strengthen as strengthen
 from .strengthening.result import Strengthened as Strengthened
-from .demands.finding import sparsest_cut as sparsest_cut
-from .demands.result import SparsestCut as SparsestCut

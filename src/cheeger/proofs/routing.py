@@ -58,7 +58,8 @@ class Loads(NamedTuple):
         most, half = raised(congestion, roundings), lowered(self.amount, roundings)
         if self.lost:
             lost = raised(self.lost, roundings + len(masses) * self.in_adding)
-            return SizeBound(max(half - lost / least_mass, 0) / most) if least_mass else SizeBound()
+            kept = half - lost / least_mass if least_mass else Fraction(0)
+            return SizeBound(max(kept, Fraction(0)) / most)
         with np.errstate(over="ignore"):
             spread = lowered((self.rooted[masses > 0] / masses[masses > 0]).min(), roundings)
             total = lowered(masses.sum(), roundings)

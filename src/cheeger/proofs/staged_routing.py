@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cheeger.core.errors import InputError
 from cheeger.core.kernel import kernel
@@ -100,7 +101,7 @@ def _share_amounts(depths: Indices, final: Mask, amounts: Floats, below: Floats)
 @kernel
 def _add_stages(
     csr: Csr,
-    marks: Mask,
+    marks: NDArray[np.uint8],
     depths: Indices,
     final: Mask,
     amounts: Floats,
@@ -136,7 +137,9 @@ def _add_stages(
 
 
 @kernel
-def _prepare(csr: Csr, marks: Mask, region: Indices, masses: Floats, room: _Room) -> int:
+def _prepare(
+    csr: Csr, marks: NDArray[np.uint8], region: Indices, masses: Floats, room: _Room
+) -> int:
     """Count who sends to each vertex. Return the marks used, or -1 if any leaves the region."""
     length = leaving = 0
     for place in range(len(region)):
@@ -158,7 +161,7 @@ def _prepare(csr: Csr, marks: Mask, region: Indices, masses: Floats, room: _Room
 
 @kernel
 def _send(
-    csr: Csr, marks: Mask, region: Indices, amount: float, room: _Room, loads: Floats
+    csr: Csr, marks: NDArray[np.uint8], region: Indices, amount: float, room: _Room, loads: Floats
 ) -> bool:
     """Let each vertex send once all its senders have, rounding up. Return whether all did."""
     carried, waiting, ready, done = room.carried, room.waiting, room.ready, 0

@@ -32,7 +32,7 @@ class Leaks(NamedTuple):
         community[graph.rank if in_order else graph.vertices(found.membership)] = found.assignment
         own = community[row_of_entries(graph.csr)]
         leaving = own != community[graph.csr.indices]
-        cuts = np.bincount(own[leaving], graph.csr.weights[leaving], count)
+        cuts = np.bincount(own[leaving], graph.csr.weights[leaving], count).astype(np.float64)
         volumes = np.bincount(community, graph.degrees, count)
         component, around = graph.components[1], np.zeros(count)
         around[community] = np.bincount(component, graph.degrees)[component]

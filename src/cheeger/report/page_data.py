@@ -91,8 +91,8 @@ def _near_hubs(
     # Each vertex keeps its edges to the earliest vertices, of which the first is nearer the hub.
     edges = np.flatnonzero(links)
     later = np.where(rank[low[edges]] > rank[high[edges]], low[edges], high[edges])
-    order = np.lexsort((np.minimum(rank[low[edges]], rank[high[edges]]), later))
-    links[edges[order]] = _places_in_runs(later[order]) <= _MOST_DRAWN // np.count_nonzero(drawn)
+    turn = np.lexsort((np.minimum(rank[low[edges]], rank[high[edges]]), later))
+    links[edges[turn]] = _places_in_runs(later[turn]) <= _MOST_DRAWN // np.count_nonzero(drawn)
     return drawn, links, whole
 
 

@@ -14,6 +14,7 @@ PHRASES = {
     "staged-routing": _ROUTING,
     "draining": "a flow carries every outlying vertex's share into a well-connected core",
     "contracted": "edges that a better cut could not use were merged away",
+    "merged": "interchangeable vertices with no mass were treated as one",
     "semidefinite": "a sum of squares shows that every cut costs at least this much",
     "modularity": "vertices that belong together were merged, and no edge can gain more than once",
     "modularity-linear": "inequalities that every partition obeys add up to the bound",

@@ -105,9 +105,9 @@ def _draw_communities(ax: Axes, graph: Graph, community: Indices, side: Mask) ->
         ax, np.stack([points[low], points[high]], axis=1), color=MUTED, linewidths=widths, alpha=0.4
     )
     areas = 150 + 1100 * sizes[shown] / sizes.max() * min(1, 20 / len(shown))
-    for others in points[len(shown) :]:
-        ax.scatter(*others, s=300, color="0.85", zorder=2)
-        ax.annotate("others", others, ha="center", va="center", size=8)
+    for x, y in points[len(shown) :]:
+        ax.scatter(x, y, s=300, color="0.85", zorder=2)
+        ax.annotate("others", (x, y), ha="center", va="center", size=8)
     points = points[: len(shown)]
     x, y = points.T
     ax.scatter(x, y, s=areas, color=PALETTE[5], edgecolors="white", zorder=2)

@@ -47,7 +47,7 @@ def can_route(problem: ExpansionProblem) -> bool:
     count, component = problem.graph.components
     masses = np.bincount(component, problem.masses)
     parted = masses.sum() - masses.max() < problem.least_mass
-    return count == 1 or (parted and np.count_nonzero(component == masses.argmax()) > 1)
+    return bool(count == 1 or (parted and np.count_nonzero(component == masses.argmax()) > 1))
 
 
 class Rounds:

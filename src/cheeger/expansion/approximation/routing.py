@@ -68,7 +68,9 @@ class Router:
         self.metric = Metric(scaled, mirror_entries(csr), masses / total, 1 / scaled.weights)
         self.bound = SizeBound()
         self._csr, self._masses, self._least_mass, self._random = csr, masses, least_mass, random
-        self._space = empty_workspace(self.metric, least_mass and 1 - float(least_mass) / total)
+        self._space = empty_workspace(
+            self.metric, 1 - float(least_mass) / total if least_mass else 0.0
+        )
         self._degrees, drawn = row_sums(scaled), self.metric.masses
         if least_mass:  # only the heaviest component can have mass on both sides of every cut
             component = components(csr)[1]
@@ -101,7 +103,7 @@ class Router:
 
     def start(self, run: Run) -> None:
         """Make one pass, from the vertex of greatest degree. `remoteness` is then from there."""
-        root, probe = np.array([self._degrees.argmax()]), np.ones(1, np.bool_)
+        root, probe = np.array([self._degrees.argmax()], np.int32), np.ones(1, np.bool_)
         self._route(root, probe, np.zeros(1), run, opens=True)
         self._choose_window()
 

@@ -83,8 +83,10 @@ def find_bisection(
     narrow(interval)
     assert interval.certificate is not None
     lower, upper = stated_ends(problem, interval.lower, interval.upper)
+    ending = circumstances(run, graph.notices)
+    ending["timed_out"] &= not interval.settled
     return Bisection(
-        **circumstances(run, graph.notices) | {"timed_out": run.timed_out and not interval.settled},
+        **ending,
         fingerprint=graph.fingerprint,
         imbalance=imbalance,
         lower=lower,
