@@ -145,4 +145,6 @@ def test_the_command_reads_a_table_of_traffic(cli, tmp_path):
     assert "2/3" in out
     assert "fills 1 edge: b–c" in out
     assert "is valid" in cli("verify", links, stored).out
-    assert "no column 'demand'" in cli("sparsest-cut", links, "--demands", traffic).err
+    refusal = cli("sparsest-cut", links, "--demands", traffic).err
+    assert "no column 'demand'" in refusal
+    assert "--demand-column" in refusal

@@ -71,7 +71,10 @@ def _given(graph: Graph, demands: Any, column: Weight) -> Graph:
         return built
     listed = _read(demands, column)
     if column is True and any(CHOOSE_WEIGHTS in notice for notice in listed.notices):
-        listed = _read(demands, "demand")  # it has numbers under another name: use or refuse them
+        try:  # it has numbers under another name: use or refuse them
+            listed = _read(demands, "demand")
+        except InputError as error:
+            raise InputError(f"{error} (--demand-column chooses the column)") from None
     sources, targets, weights = listed.edge_arrays()
     place = graph.order[graph.vertices(listed.labels)]
     notices = (n.removeprefix(_PREFIX) for n in listed.notices if not n.startswith(_EXPECTED))
