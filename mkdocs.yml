@@ -21,6 +21,7 @@ plugins:
             docstring_style: numpy
             docstring_options: { warn_unknown_params: false, warn_missing_types: false }
             heading_level: 3
+            inherited_members: [exact, guarantee, argument]
             show_root_heading: true
             show_root_full_path: false
             show_source: false

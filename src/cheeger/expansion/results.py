@@ -34,8 +34,32 @@ MEASURE_NAMES: dict[str, str] = {
 _RELATIONS = {True: "is at least", False: "is below", None: "may or may not reach"}
 
 
+class Bracketed:
+    """An answer that lies between a certificate's bound and the value of a cut."""
+
+    lower: Number
+    upper: Number
+    certificate: LowerBound
+
+    @property
+    def exact(self) -> bool:
+        """Whether the bounds are proved to meet; with floats for weights, to 1e-9 relatively."""
+        slack = 0 if isinstance(self.upper, Fraction) else TOLERANCE
+        return self.guarantee is Guarantee.PROVED and self.lower >= self.upper * (1 - slack)
+
+    @property
+    def guarantee(self) -> Guarantee:
+        """How far `lower` can be trusted. `upper` is always certain."""
+        return self.certificate.guarantee
+
+    @property
+    def argument(self) -> str:
+        """The argument that gives `lower`, in a few words."""
+        return self.certificate.argument
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Constant(Certified):
+class Constant(Bracketed, Certified):
     """A Cheeger constant, between the value of a cut and a certified bound.
 
     Attributes
@@ -76,22 +100,6 @@ class Constant(Certified):
     failed: tuple[tuple[Label, Label], ...] = ()
     weighted: bool
     certificate: LowerBound = evidence()
-
-    @property
-    def exact(self) -> bool:
-        """Whether the bounds are proved to meet; with floats for weights, to 1e-9 relatively."""
-        slack = 0 if isinstance(self.upper, Fraction) else TOLERANCE
-        return self.guarantee is Guarantee.PROVED and self.lower >= self.upper * (1 - slack)
-
-    @property
-    def guarantee(self) -> Guarantee:
-        """How far `lower` can be trusted. `upper` is always certain."""
-        return self.certificate.guarantee
-
-    @property
-    def argument(self) -> str:
-        """The argument that gives `lower`, in a few words."""
-        return self.certificate.argument
 
     @property
     def name(self) -> str:

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
-from cheeger.core.result import Certified, Check, Guarantee, evidence
+from cheeger.core.result import Certified, Check, evidence
 from cheeger.core.rounding import decimal_text, number_text, round_down, round_up
 from cheeger.core.run import Run
 from cheeger.core.text import listed
 from cheeger.core.types import Label, Number
-from cheeger.expansion.interval import TOLERANCE
+from cheeger.expansion.results import Bracketed
 from cheeger.io.masses import Masses, masses_by_vertex
 from cheeger.linalg.hints import HINTS
 from cheeger.proofs.bisection import BisectionProblem
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Bisection(Certified):
+class Bisection(Bracketed, Certified):
     """The least weight that splits a graph in two halves, between a cut and a certified bound.
 
     Attributes
@@ -57,22 +57,6 @@ class Bisection(Certified):
     masses: Masses | None
     weighted: bool
     certificate: LowerBound = evidence()
-
-    @property
-    def exact(self) -> bool:
-        """Whether the bounds are proved to meet; with floats for weights, to 1e-9 relatively."""
-        slack = 0 if isinstance(self.upper, Fraction) else TOLERANCE
-        return self.guarantee is Guarantee.PROVED and self.lower >= self.upper * (1 - slack)
-
-    @property
-    def guarantee(self) -> Guarantee:
-        """How far `lower` can be trusted. `upper` is always certain."""
-        return self.certificate.guarantee
-
-    @property
-    def argument(self) -> str:
-        """The argument that gives `lower`, in a few words."""
-        return self.certificate.argument
 
     def headline(self) -> str:
         """Return the weight or the interval."""
