@@ -9,6 +9,8 @@ from tests.oracles.community import matched_cliques, planted_set
 
 
 def small_sets(data):
+    """Plant a set with one edge out from each vertex. With no hint, the time includes the bound."""
+
     def row(n, size):
         graph, planted = cheeger.as_graph(planted_set(n, size)), set(range(size))
         first, near = timed(cheeger.small_set, graph, 2 * size, around=0)

@@ -76,6 +76,8 @@ class Yardstick:
 
 
 def errors(data: Path) -> None:
+    """Compare the methods at the size that the paper's reaches within a limit on its edges."""
+
     def rows() -> Iterator[tuple[object, ...]]:
         for (name, graph), size in zip(both_graphs(data).items(), (42_700, 32_000), strict=True):
             yardstick = Yardstick(graph)
@@ -212,6 +214,8 @@ def scipy_answers(graph: cheeger.Graph, y: np.ndarray, strength: float, dense: b
 
 
 def answers(data: Path) -> None:
+    """Time an update and a `smooth`, with its repairs and its stability bound, beside SciPy."""
+
     def mean_ms(answer: Callable, changes: list) -> float:
         return 1e3 * timed(lambda: [answer(*change) for change in changes])[0] / len(changes)
 
