@@ -26,9 +26,12 @@ HOSTILE = [
     "=cmd|'/c calc'!A1",
 ]
 GRAPHS = {
-    "novel": lambda: nx.relabel_nodes(nx.les_miserables_graph(), {"Eponine": "Éponine"}),
+    "novel": lambda: nx.relabel_nodes(
+        nx.les_miserables_graph(), {"Eponine": "Éponine", "Judge": "Łódź-Tromsø"}
+    ),
     "hostile": lambda: nx.path_graph(HOSTILE),
     "large": lambda: nx.disjoint_union(nx.connected_caveman_graph(50, 9), nx.path_graph(4)),
+    "many": lambda: nx.caveman_graph(90, 5),
 }
 
 
@@ -67,6 +70,8 @@ def visit(browser, tmp_path):
         page.goto((tmp_path / "report.html").as_uri())
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        for box in page.locator(".scroll").all():  # no column is out of sight
+            assert box.evaluate("box => box.scrollWidth <= box.clientWidth")
         return page
 
     yield open_report
@@ -94,10 +99,13 @@ def saved(page, table):
 
 def test_a_search_or_a_click_marks_a_vertex_and_lists_its_community(visit):
     page, found = visit("novel"), analysis("novel").communities
-    assert "Valjean" in named(page)
+    cut = analysis("novel").constant.cut
+    ends = {end for edge in nx.edge_boundary(GRAPHS["novel"](), cut) for end in edge}
+    assert {"Valjean", "Marius", *ends} <= set(named(page))
     for name, choose in (
         ("Éponine", lambda: page.fill("#search", "EPONINE")),
-        ("Myriel", lambda: node(page, "Myriel").dispatch_event("click")),
+        ("Łódź-Tromsø", lambda: page.fill("#search", "lodz-tromso")),
+        ("Myriel", lambda: node(page, "Myriel").click()),
         ("Napoleon", lambda: page.click("#vertices td:text-is('Napoleon')")),
     ):
         choose()
@@ -114,6 +122,9 @@ def test_a_search_puts_an_exact_match_first_and_counts_against_all(visit):
     page = visit("novel")
     page.fill("#search", "gillenormand")
     assert column(page, "vertices") == ["Gillenormand", "MlleGillenormand", "LtGillenormand"]
+    page.press("#search", "Enter")
+    assert page.inner_text("#vertices .marked td") == "Gillenormand"
+    assert "for community" in page.inner_text("#vertices h3")
     page.fill("#search", "nobody")
     assert page.inner_text("#vertices .count").startswith("0 of 77")
     page.emulate_media(media="print")
@@ -132,6 +143,25 @@ def test_a_table_is_seen_whole_sorted_and_saved(visit):
     assert {tuple(row[:2]) for row in saved(page, "cut")[1:]} == set(nx.edge_boundary(graph, cut))
     least = min(float(row[2]) for row in saved(page, "sets")[1:])
     assert least == analysis("novel").profile.upper.min()
+
+
+def test_lower_bounds_sort_and_save_as_numbers(visit):
+    page = visit("large")
+    page.click("#sets th:has-text('Lower bound') button")
+    pairs = [(float(row[3]), float(row[2])) for row in saved(page, "sets")[1:]]
+    assert [lower for lower, _ in pairs] == sorted(lower for lower, _ in pairs)
+    assert all(lower <= conductance for lower, conductance in pairs)
+
+
+def test_a_click_on_a_community_or_a_set_marks_its_members(visit):
+    page, found = visit("novel"), analysis("novel").communities
+    page.click("#communities td:text-is('1')")
+    assert set(column(page, "vertices")) == found.communities[1]
+    assert set(page.locator(".node:not(.faded) title").all_text_contents()) == found.communities[1]
+    page.click("#sets td:text-is('5 to 9')")
+    members = set(page.locator(".node:not(.faded) title").all_text_contents())
+    assert set(column(page, "vertices")) == members
+    assert 5 <= len(members) <= 9
 
 
 def test_the_picture_zooms_while_its_names_keep_their_size(visit):
@@ -162,12 +192,29 @@ def test_a_large_graphs_communities_open_and_its_other_components_are_marked(vis
     assert "Each circle is a community" in page.inner_text("figcaption")
     assert "that leaves out 4" in page.inner_text("header")
     assert "How it is proved" in page.inner_text("main")
-    node(page, "0:").dispatch_event("click")
-    members = set(map(str, analysis("large").communities.communities[0]))
-    assert set(page.locator("#picture title").all_text_contents()) == members
+    assert page.locator("h2", has_text="in the largest component").count() == 3
+    node(page, "0:").click()
+    graph, members = GRAPHS["large"](), analysis("large").communities.communities[0]
+    cut = list(nx.edge_boundary(graph, analysis("large").constant.cut))
+    drawn = members.union(*(edge for edge in cut if members.intersection(edge)))
+    assert set(page.locator("#picture title").all_text_contents()) == set(map(str, drawn))
+    page.click("#overview")
+    page.click("#cut tbody tr")
+    assert set(page.locator("#cut tbody tr").first.locator("td").all_inner_texts()[:2]) <= set(
+        named(page)
+    )
+    assert page.locator("#picture .edge.cut").count() == 1
     page.click("#overview")
     page.fill("#search", "451")
     assert set(column(page, "vertices", 4)) == {"outside the analysed component"}
+    assert page.locator("#picture .node.outside").count() == 4
+
+
+def test_communities_without_a_circle_are_listed_together(visit):
+    page, found = visit("many"), analysis("many").communities
+    circles = page.locator("#picture .node").count() - 1
+    node(page, "others").click()
+    assert len(saved(page, "communities")[1:]) == found.n_communities - circles > 0
 
 
 def test_the_page_loads_in_firefox(tmp_path):

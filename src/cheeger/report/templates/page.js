@@ -1,38 +1,54 @@
 // The picture and the tables all show one selection: a search, a vertex, a community or a set.
 const data = JSON.parse(document.getElementById("data").textContent);
 const SIDES = ["the rest", "split off", "outside the analysed component"];
-const HUBS = 8; // so many are named before the ends of the cut's edges
+const STYLES = ["", "split", "outside"]; // of a node on each side
+const HUBS = 5; // so many are named before the ends of the cut's edges
+const NAMED_CUT_EDGES = 12; // the heaviest; the ends of many more would crowd out all other names
+const DRAWN_CUT_EDGES = 100; // of an opened community, whose layout takes time quadratic in their ends
+// Letters whose accent Unicode does not take apart.
+const BASES = { ø: "o", ł: "l", đ: "d", ð: "d", ħ: "h", ı: "i", æ: "ae", œ: "oe", ß: "ss", ς: "σ" };
+const UNSPLIT = new RegExp(`[${Object.keys(BASES).join("")}]`, "g");
 
 const upTo = (n) => Array.from({ length: n }, (_, at) => at);
 const counted = (n, one, many) => `${number(n)} ${n === 1 ? one : many}`;
-const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+const plain = (text) =>
+  text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replace(UNSPLIT, (letter) => BASES[letter]);
 const everyone = upTo(data.names.length); // by falling weight
 const members = data.conductance.map(() => []);
 for (const vertex of everyone) members[data.community[vertex]].push(vertex);
 const leaders = (vertices) => vertices.slice(0, 4).map((vertex) => data.names[vertex]).join(", ");
-const cutEnds = new Set(data.cut.flatMap(([u, v]) => [u, v]));
+const endsOf = (edges) => edges.flatMap(([u, v]) => [u, v]);
+const hasOutside = data.side.includes(2);
 const colourOf = (community) => data.palette[community % data.palette.length];
 const searchBox = document.getElementById("search");
 const picture = new Picture(document.getElementById("picture"));
 const scenes = new Map();
 let plainNames;
 
-function sceneOfVertices(vertices) {
+// Draw some vertices, heaviest first, and some edges of the cut with both their ends.
+function sceneOfVertices(inner, cut) {
+  const vertices = [...new Set([...inner, ...endsOf(cut)])];
   const place = new Map(vertices.map((vertex, at) => [vertex, at]));
-  const links = upTo(data.links.length / 2).flatMap((at) => {
-    const [u, v] = [data.links[2 * at], data.links[2 * at + 1]];
-    if (!place.has(u) || !place.has(v)) return [];
-    const kind = data.side[u] === data.side[v] ? "edge" : "edge cut";
-    return { from: place.get(u), to: place.get(v), kind, length: data.community[u] === data.community[v] ? 1 : 2 };
+  const named = new Set(endsOf(cut.slice(0, NAMED_CUT_EDGES)));
+  const link = (u, v, kind) => ({
+    from: place.get(u),
+    to: place.get(v),
+    kind,
+    length: data.community[u] === data.community[v] ? 1 : 2,
   });
+  const links = cut.map(([u, v]) => link(u, v, "edge cut"));
+  for (let at = 0; at < data.links.length; at += 2) {
+    const [u, v] = [data.links[at], data.links[at + 1]];
+    if (place.has(u) && place.has(v) && data.side[u] === data.side[v]) links.push(link(u, v, "edge"));
+  }
   const nodes = vertices.map((vertex, at) => ({
     vertex,
     name: data.names[vertex],
     colour: colourOf(data.community[vertex]),
     shape: data.community[vertex],
-    size: 1 + Math.sqrt(data.weight[vertex] / (data.weight[vertices[0]] || 1)) / 2,
-    split: data.side[vertex] === 1,
-    rank: at + (at < HUBS ? -2e6 : cutEnds.has(vertex) ? -1e6 : 0),
+    size: 1 + Math.sqrt(Math.min(data.weight[vertex] / (data.weight[vertices[0]] || 1), 1)) / 2,
+    side: STYLES[data.side[vertex]],
+    rank: at + (at < HUBS ? -2e6 : named.has(vertex) ? -1e6 : 0),
     choose: () => select(ofVertex(vertex)),
   }));
   return { nodes, links };
@@ -40,41 +56,62 @@ function sceneOfVertices(vertices) {
 
 function sceneOfCommunities() {
   const { shown, ties } = data.overview;
-  const nodes = shown.map((community, rank) => ({
-    community,
-    rank,
+  const place = members.map(() => shown.length); // one last node stands for all that are not shown
+  shown.forEach((community, at) => (place[community] = at));
+  const others = upTo(members.length).filter((community) => place[community] === shown.length);
+  const sideOf = (communities) => {
+    const sides = new Set(communities.flatMap((community) => members[community].map((v) => data.side[v])));
+    return STYLES[[1, 0, 2].find((side) => sides.has(side))];
+  };
+  const nodes = shown.map((community, at) => ({
+    communities: [community],
+    rank: at - HUBS,
     name: `${community}: ${data.names[members[community][0]]}`,
     colour: colourOf(community),
     shape: 0,
-    size: 1 + 1.5 * Math.sqrt(members[community].length / members[0].length),
-    split: members[community].some((vertex) => data.side[vertex] === 1),
+    size: 1 + 1.2 * Math.sqrt(members[community].length / members[0].length),
+    side: sideOf([community]),
     choose: () => select(ofCommunity(community)),
   }));
-  if (shown.length < members.length) {
-    nodes.push({ name: `${number(members.length - shown.length)} others`, colour: "#bbb", shape: 0, size: 1.5, rank: -1 });
+  if (others.length) {
+    const [name, choose] = [counted(others.length, "other", "others"), () => select(ofOthers(others))];
+    nodes.push({ communities: others, rank: -1, name, colour: "#bbb", shape: 0, size: 1.5, side: sideOf(others), choose });
   }
-  const links = ties.map(([from, to], at) => ({ from, to, kind: "edge", length: at < ties.length / 5 ? 2 : 3 }));
+  const pair = (a, b) => `${Math.min(a, b)} ${Math.max(a, b)}`;
+  const cut = new Set(data.cut.map(([u, v]) => pair(place[data.community[u]], place[data.community[v]])));
+  const links = ties.map(([from, to], at) => ({
+    from,
+    to,
+    kind: cut.has(pair(from, to)) ? "edge cut" : "edge",
+    length: at < ties.length / 5 ? 2 : 3,
+  }));
   return { nodes, links };
 }
 
 // Return the scene that shows a selection, and its caption.
 function sceneFor({ vertex, community }) {
   const kept = (key, make) => scenes.get(key) ?? scenes.set(key, make()).get(key);
-  const cut = "Outlined vertices are split off by the weakest cut, whose edges are dashed.";
+  const hollow = hasOutside ? ` Hollow ones are ${SIDES[2]}.` : "";
+  const key = `Outlined vertices are split off by the weakest cut, whose edges are dashed.${hollow}`;
   if (!data.overview) {
-    return [kept("all", () => sceneOfVertices(everyone)), `Colour and shape show the communities. ${cut}`];
+    return [kept("all", () => sceneOfVertices(everyone, data.cut)), `Colour and shape show the communities. ${key}`];
   }
   if (community === undefined) {
-    const caption = "Each circle is a community, named for its hub: click to open it. Outlined ones hold vertices that the weakest cut splits off.";
+    const outlined = "Outlined ones hold vertices that the weakest cut splits off, and dashed lines hold its edges.";
+    const caption = `Each circle is a community, with its number and its hub: click to open it. ${outlined}${hollow}`;
     return [kept("overview", sceneOfCommunities), caption];
   }
+  const touching = data.cut.filter(([u, v]) => data.community[u] === community || data.community[v] === community);
+  const cut = touching.slice(0, DRAWN_CUT_EDGES);
   const extra = vertex === undefined || data.drawn[vertex] ? -1 : vertex;
   const drawn = members[community].filter((each) => data.drawn[each] || each === extra);
   const part = drawn.length < members[community].length ? `the ${number(drawn.length)} nearest its hub` : "all";
-  const alone = extra < 0 ? "" : ` ${data.names[extra]} lies further out, and is drawn without its edges.`;
-  const edges = data.allLinks ? "" : ", with some of their edges";
-  const caption = `Community ${community}: ${part} of its ${counted(members[community].length, "vertex", "vertices")}${edges}.${alone} ${cut}`;
-  return [kept(`${community} ${extra}`, () => sceneOfVertices(drawn)), caption];
+  const edges = data.allLinks && cut.length === touching.length ? "" : ", with some of their edges";
+  const ends = cut.length ? " The ends of the cut's edges are drawn too." : "";
+  const alone = extra < 0 ? "" : ` ${data.names[extra]} lies further out, and its other edges are not drawn.`;
+  const size = counted(members[community].length, "vertex", "vertices");
+  const caption = `Community ${community}: ${part} of its ${size}${edges}.${ends}${alone} ${key}`;
+  return [kept(`${community} ${extra}`, () => sceneOfVertices(drawn, cut)), caption];
 }
 
 // A selection has the `vertices` to list, words for the `filter`, and a `text` that describes it.
@@ -84,6 +121,12 @@ function ofCommunity(community) {
   const size = counted(members[community].length, "vertex", "vertices");
   const text = `Community ${community} has ${size} and conductance ${number(data.conductance[community])}.`;
   return { community, vertices: members[community], filter: `, for community ${community}`, text };
+}
+
+function ofOthers(communities) {
+  const name = `the ${counted(communities.length, "community", "communities")} with no circle`;
+  const vertices = communities.flatMap((community) => members[community]);
+  return { vertices, filter: `, for ${name}`, text: `These are the vertices of ${name}.` };
 }
 
 function ofVertex(vertex) {
@@ -126,6 +169,7 @@ const tables = {
     },
     everyone.length,
     (v) => chooseRow(ofVertex(v)),
+    { colourOf: (v) => colourOf(data.community[v]) },
   ),
   communities: new Table(
     "communities",
@@ -133,11 +177,12 @@ const tables = {
       Community: (c) => c,
       Size: (c) => members[c].length,
       Conductance: (c) => data.conductance[c],
-      ...(data.side.includes(2) && { Component: (c) => (data.side[members[c][0]] === 2 ? "another" : "analysed") }),
+      ...(hasOutside && { Component: (c) => (data.side[members[c][0]] === 2 ? "another" : "analysed") }),
       Hubs: (c) => leaders(members[c]),
     },
     members.length,
     (c) => chooseRow(ofCommunity(c)),
+    { colourOf },
   ),
   cut: new Table(
     "cut",
@@ -151,11 +196,12 @@ const tables = {
       Sizes: (set) => set.sizes,
       Size: (set) => set.members.length,
       Conductance: (set) => set.conductance,
-      "Lower bound": (set) => set.lower,
+      "Lower bound": (set) => (set.lower === "the same" ? set.conductance : Number(set.lower)),
       Hubs: (set) => leaders(set.members),
     },
     data.sets.length,
     (set) => chooseRow(ofSet(set)),
+    { texts: { "Lower bound": (set) => set.lower } }, // as it was rounded, which is down
   ),
 };
 
@@ -173,8 +219,10 @@ function select(selection, typed = "") {
   tables.communities.show([...among], (c) => c === community, filter);
   tables.cut.show(data.cut.filter((edge) => listed.has(edge[0]) || listed.has(edge[1])), () => false, filter);
   tables.sets.show(data.sets, (each) => each === set, "");
+  // A selected community stays in view as a whole, and so do the far ends of its cut edges once opened.
   const isListed = (node) =>
-    "vertex" in node ? listed.has(node.vertex) || data.community[node.vertex] === community : among.has(node.community);
+    node.communities?.some((each) => among.has(each)) ??
+    (Boolean(data.overview) || listed.has(node.vertex) || data.community[node.vertex] === community);
   picture.show(scene, (node) => ({
     marked: vertex !== undefined && node.vertex === vertex,
     faded: Boolean(filter) && !isListed(node),
@@ -182,6 +230,10 @@ function select(selection, typed = "") {
 }
 
 searchBox.oninput = () => select(ofSearch(searchBox.value), searchBox.value);
+searchBox.onkeydown = (event) => {
+  const vertex = event.key === "Enter" ? ofSearch(searchBox.value).vertex : undefined;
+  if (vertex !== undefined) select(ofVertex(vertex), searchBox.value);
+};
 document.getElementById("clear").onclick = document.getElementById("overview").onclick = () => select(nothing);
 document.getElementById("zoom-in").onclick = () => picture.zoomBy(1.6);
 document.getElementById("zoom-out").onclick = () => picture.zoomBy(1 / 1.6);

@@ -1,8 +1,20 @@
 // A drawing that zooms and pans, while its nodes and names keep their size on the screen.
-const MARGIN = 24;
-const LETTER = [7, 13]; // its width and height, in pixels
+const MARGIN = 18;
+const LETTER = [7.3, 13]; // its width and height, in pixels
 const NAME_LENGTH = 20;
+const AROUND = [[0, -1], [0, 1], [1, 0], [-1, 0], [1, -1], [-1, -1], [1, 1], [-1, 1]]; // where a name may go
+const LEADERS = [14, 28, 42]; // how far a line may lead to a name that finds no room beside its node
 const SHAPES = [0, 4, 3]; // corners; 0 is a circle. Shape repeats what colour says
+
+// Return the boxes in which a node's name could stand. A box `reach`es so far from its `spot`.
+function placesAround({ spot, radius }, reach, leaders) {
+  return [0, ...leaders].flatMap((leader) =>
+    AROUND.map((way) => {
+      const corner = spot.map((at, axis) => at + (way[axis] * (radius + 3 + leader)) / Math.hypot(...way));
+      return { spot: corner.map((at, axis) => at + way[axis] * reach[axis]), reach, corner, leader };
+    }),
+  );
+}
 
 class Picture {
   constructor(svg) {
@@ -62,7 +74,7 @@ class Picture {
   draw() {
     const [{ nodes, links, points }, size, scale] = [this.scene, this.size(), this.scale()];
     const spots = points.map((p) => p.map((at, axis) => size[axis] / 2 + (at - this.centre[axis]) * scale));
-    const unit = Math.min(Math.max(scale / Math.sqrt(nodes.length) / 7, 2.5), 8);
+    const unit = Math.min(Math.max(scale / Math.sqrt(nodes.length) / 8, 2.5), 8);
     this.svg.replaceChildren();
     this.svg.setAttribute("viewBox", `0 0 ${size.join(" ")}`);
     this.svg.classList.toggle("zoomed", this.zoom > 1);
@@ -85,7 +97,7 @@ class Picture {
       const angle = (2 * Math.PI * (at + 0.5)) / corners;
       return [x + 1.3 * radius * Math.sin(angle), y + 1.3 * radius * Math.cos(angle)];
     });
-    const style = { class: `node${node.split ? " split" : ""}${faded ? " faded" : ""}`, fill: node.colour };
+    const style = { class: `node ${node.side}${faded ? " faded" : ""}`, style: `--colour: ${node.colour}` };
     const shape = corners
       ? this.add("polygon", { points: outline.join(" "), ...style })
       : this.add("circle", { cx: x, cy: y, r: radius, ...style });
@@ -93,24 +105,28 @@ class Picture {
     shape.onclick = node.choose;
   }
 
-  // Name the nodes by importance, each above or below itself, unless that would cover a name.
-  drawNames(drawn, [width, height]) {
-    const rank = ({ node, marked, faded }) => (marked ? -Infinity : faded * 1e9 + node.rank);
-    const [taken, most] = [[], (width * height) / 5000];
-    for (const { node, spot: [x, y], radius, faded } of drawn.sort((a, b) => rank(a) - rank(b))) {
-      if (faded || taken.length > most || x < 0 || x > width || y < 0 || y > height) continue;
-      const letters = [...node.name];
-      const name = letters.length > NAME_LENGTH ? `${letters.slice(0, NAME_LENGTH).join("")}…` : node.name;
-      const reach = (name.length * LETTER[0]) / 2;
-      const middle = Math.min(Math.max(x, reach), width - reach);
-      const isFree = (level) =>
-        level >= LETTER[1] &&
-        level <= height &&
-        taken.every(([u, v, other]) => Math.abs(middle - u) > reach + other || Math.abs(level - v) > LETTER[1]);
-      const level = [y - radius - 5, y + radius + LETTER[1]].find(isFree);
-      if (level === undefined) continue;
-      taken.push([middle, level, reach]);
-      this.add("text", { x: middle, y: level }).textContent = name;
+  // Name the nodes by rank, each where it covers no name and the fewest nodes. Those of negative
+  // rank matter most: they may cover nodes, or stand further off at the end of a line.
+  drawNames(drawn, size) {
+    const rank = ({ node, marked }) => (marked ? -Infinity : node.rank);
+    const fits = ({ spot, reach }) => spot.every((at, axis) => at >= reach[axis] && at <= size[axis] - reach[axis]);
+    const meet = (a, b) => a.spot.every((at, axis) => Math.abs(at - b.spot[axis]) < a.reach[axis] + b.reach[axis]);
+    const inSight = drawn.filter(({ spot, faded }) => !faded && fits({ spot, reach: [0, 0] }));
+    const shapes = inSight.map(({ spot, radius }) => ({ spot, reach: [0.8 * radius, 0.8 * radius] }));
+    const [taken, most] = [[], (size[0] * size[1]) / 4000];
+    for (const each of inSight.sort((a, b) => rank(a) - rank(b))) {
+      if (taken.length > most) break;
+      const letters = [...each.node.name];
+      const name = letters.length > NAME_LENGTH ? `${letters.slice(0, NAME_LENGTH).join("")}…` : each.node.name;
+      const needed = rank(each) < 0;
+      const [place] = placesAround(each, [((name.length + 0.5) * LETTER[0]) / 2, LETTER[1] / 2], needed ? LEADERS : [])
+        .filter((box) => fits(box) && !taken.some((other) => meet(box, other)))
+        .map((box) => ({ ...box, cost: shapes.filter((shape) => meet(box, shape)).length + box.leader / 5 }))
+        .sort((a, b) => a.cost - b.cost);
+      if (!place || (place.cost && !needed)) continue;
+      taken.push(place);
+      if (place.leader) this.add("path", { class: "leader", d: `M${each.spot}L${place.corner}` });
+      this.add("text", { x: place.spot[0], y: place.spot[1] }).textContent = name;
     }
   }
 }

@@ -2,8 +2,11 @@
 const FIRST_ROWS = 25;
 const MORE_ROWS = 5000; // a browser takes seconds over many more at once
 
-const number = (value) =>
-  value.toLocaleString("en", Number.isInteger(value) ? {} : { maximumSignificantDigits: 4 });
+function number(value) {
+  const size = Math.abs(value);
+  if (size >= 1e10 || (size > 0 && size < 1e-4)) return value.toExponential(3);
+  return value.toLocaleString("en", size < 1000 ? { maximumSignificantDigits: 4 } : { maximumFractionDigits: 0 });
+}
 
 function csvCell(value) {
   const formula = /^['\s]*[=+\-@]|^'*[\t\r]/.test(value);
@@ -14,8 +17,9 @@ function csvCell(value) {
 
 class Table {
   // `columns` maps each heading to the value of an item, and `choose` is told of a click on one.
-  constructor(id, columns, total, choose) {
-    Object.assign(this, { id, columns: Object.entries(columns), total, choose });
+  // `colourOf` gives an item's colour in the picture, and `texts` what a column shows for its value.
+  constructor(id, columns, total, choose, { colourOf, texts = {} } = {}) {
+    Object.assign(this, { id, columns: Object.entries(columns), total, choose, colourOf, texts });
     this.root = document.getElementById(id);
     for (const [heading, valueOf] of this.columns) {
       const cell = this.root.querySelector("thead tr").appendChild(document.createElement("th"));
@@ -54,11 +58,13 @@ class Table {
     for (const item of this.items.slice(0, most)) {
       const row = body.appendChild(document.createElement("tr"));
       row.classList.toggle("marked", this.isMarked(item));
+      if (this.colourOf) row.style.setProperty("--colour", this.colourOf(item));
       row.tabIndex = 0;
       row.onclick = () => this.choose(item);
       row.onkeydown = (event) => event.key === "Enter" && this.choose(item);
-      for (const [, valueOf] of this.columns) {
-        const [cell, value] = [row.insertCell(), valueOf(item)];
+      for (const [heading, valueOf] of this.columns) {
+        const [cell, value] = [row.insertCell(), (this.texts[heading] ?? valueOf)(item)];
+        cell.classList.toggle("number", typeof value === "number");
         cell.textContent = typeof value === "number" ? number(value) : value;
       }
     }
