@@ -71,3 +71,17 @@ def test_anndata_gives_its_graph(cells, tmp_path):
     path.write_bytes(path.read_bytes()[:2000])
     with pytest.raises(InputError, match="damaged"):
         read(path)
+
+
+@pytest.mark.parametrize("part", ["obsp/connectivities/indices", "obs/extra", "shape"])
+def test_a_size_that_the_file_cannot_hold_is_refused_unread(cells, tmp_path, part):
+    cells.obsp["connectivities"] = sparse.csr_matrix(edges_of(POINTS))
+    cells.write_h5ad(path := tmp_path / "cells.h5ad")
+    with pytest.importorskip("h5py").File(path, "r+") as store:
+        if part == "shape":
+            store["obsp/connectivities"].attrs["shape"] = [40, 10**8]
+        else:
+            store.pop(part, None)
+            store.create_dataset(part, (10**8,), "i4", chunks=(1000,))
+    with pytest.raises(InputError, match="past the limit"):
+        read(path)

@@ -114,6 +114,17 @@ def test_stored_answers_verify_until_they_are_edited(stand_in, tmp_path):
         assert [edit for edit in edits if verify(matrix, replace(result, **edit))] == []
 
 
+def test_the_chosen_strength_is_the_same_in_any_unit_of_weight_or_is_refused():
+    matrix = oracle.adjacency(nx.path_graph(40))
+    y = np.arange(40) / 10 + np.random.default_rng(0).standard_normal(40)
+    for unit in (1e-90, 1e149):
+        assert smooth(matrix * unit, y).values == pytest.approx(smooth(matrix, y).values, abs=1e-6)
+    for unit in (5e-324, 1e-200, 1e-100):
+        with pytest.raises(InputError, match="scale them up"):
+            smooth(matrix * unit, y)
+        assert smooth(matrix * unit, {0: 1, 39: 1}).values == pytest.approx(np.ones(40))
+
+
 @pytest.mark.parametrize(
     ("inner", "bridge"),
     [(1, 1e-300), (1, 5e-324), (1e150, 1e-300), (1e-300, 1e150), (5e-324, 5e-324), (1e150, 1e150)],

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from cheeger.core.errors import InputError
 from cheeger.io.edges import Edges
+from cheeger.io.limits import check_swelling, check_vertices
 from cheeger.io.matrices import matrix_edges, well_formed
 
 if TYPE_CHECKING:
@@ -66,12 +67,12 @@ def load(source: "Source", with_features: bool) -> Any:
     try:
         import h5py
         from anndata import AnnData
-        from anndata.io import read_elem
     except ImportError:
         raise InputError("reading .h5ad needs: pip install 'cheeger[anndata]'") from None
 
     on_disk = Path(source.name).is_file() and h5py.is_hdf5(source.name)
     with Path(source.name).open("rb") if on_disk else io.BytesIO(source.read()) as file:
+        size = file.seek(0, io.SEEK_END)
         try:
             with h5py.File(file) as store, warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # of repeated names, which get a notice
@@ -79,14 +80,26 @@ def load(source: "Source", with_features: bool) -> Any:
                     raise InputError("this HDF5 file holds no AnnData; load its matrix in Python")
                 wanted = {"obsp": _GRAPH} | ({"obsm": _COMPONENTS} if with_features else {})
                 slots = {
-                    group: {key: well_formed(read_elem(store[group][key]))}
+                    group: {key: _element(store[group][key], size)}
                     for group, key in wanted.items()
                     if key in store.get(group, ())
                 }
                 if with_features and "obsm" not in slots and "X" in store:
-                    slots["X"] = well_formed(read_elem(store["X"]))
-                return AnnData(obs=read_elem(store["obs"]), **slots)
+                    slots["X"] = _element(store["X"], size)
+                return AnnData(obs=_element(store["obs"], size), **slots)
         except InputError:
             raise
         except Exception as error:  # h5py and anndata each fail in many ways of their own
             raise InputError(f"the file is damaged, or from an old anndata ({error})") from None
+
+
+def _element(stored: Any, file_bytes: int) -> Any:
+    """Read an array or a group of them. HDF5 would fill in whatever size the file declares."""
+    from anndata.io import read_elem
+
+    parts = [stored]
+    if hasattr(stored, "visititems"):
+        stored.visititems(lambda _, part: parts.append(part))
+    check_swelling(file_bytes, sum(getattr(part, "nbytes", 0) for part in parts))
+    check_vertices(int(max(stored.attrs.get("shape", [0]))), file_bytes)
+    return well_formed(read_elem(stored))

@@ -34,7 +34,7 @@ def check_swelling(packed: int, unpacked: int) -> None:
     if unpacked > max(FREE_SWELLING_BYTES, MAX_SWELLING * packed):
         raise InputError(
             f"the compressed data swells past the limit of {MAX_SWELLING} times its size; "
-            "if it is a real graph, store it uncompressed"
+            "unless the file is damaged, store it uncompressed"
         )
 
 

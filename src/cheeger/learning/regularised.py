@@ -13,6 +13,8 @@ from cheeger.linalg.conjugate_gradients import refined
 from cheeger.linalg.solver import LaplacianSolver, tolerance
 from cheeger.proofs.stability import RegularisedSystem
 
+STRONGEST = 1e100  # times any weight, it is still a float
+
 _PAUSE = 20
 _RIGID = 1e15  # times the pull of a value: a heavier edge changes no answer, and stalls the solve
 
@@ -55,7 +57,7 @@ class Regulariser:
         (csr, observed, y, penalty), last, tol = system, self._last, tolerance(tol)
         if penalty == 0 or not y.size:
             return y
-        if not 1e-200 < penalty < 1e100:
+        if not 1e-200 < penalty < STRONGEST:
             raise InputError("the strength must be between 1e-200 and 1e100")
         if (
             last is not None

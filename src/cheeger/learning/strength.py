@@ -9,10 +9,11 @@ from itertools import count
 import numpy as np
 
 from cheeger.core.adjacency import row_sums, to_pairs
+from cheeger.core.errors import InputError
 from cheeger.core.rounding import power_of_two
 from cheeger.core.run import Run
 from cheeger.core.types import Floats
-from cheeger.learning.regularised import Regulariser
+from cheeger.learning.regularised import STRONGEST, Regulariser
 from cheeger.linalg.diffusion import RandomWalk
 from cheeger.proofs.stability import RegularisedSystem
 
@@ -28,7 +29,7 @@ def choose_strength(system: RegularisedSystem, run: Run) -> float:
     """Return the strength with the least estimated error. The system's own is ignored."""
     degrees = row_sums(system.csr)
     known = system.observed & (degrees > 0)
-    weakest = min(_WEAKEST / degrees[known].mean(), 1e99) if known.any() else 0.0
+    weakest = min(_WEAKEST / float(degrees[known].mean()), STRONGEST / 10) if known.any() else 0.0
     least = 0.0 if system.observed[degrees > 0].all() else weakest  # 0 would fill in nothing
     if (m := int(known.sum())) < _FEWEST_VALUES or np.ptp(system.y[known], axis=0).max() == 0:
         return least
@@ -41,7 +42,8 @@ def choose_strength(system: RegularisedSystem, run: Run) -> float:
     noise = _noise_variances(system._replace(penalty=least), signals, regulariser).sum()
     strengths, stein, validation = [least], [2 * noise * m], [np.inf]
     for step in count():
-        strength = weakest * _STEP**step
+        if (strength := weakest * _STEP**step) >= STRONGEST / 10:
+            raise InputError("the weights are too small to choose a strength by; scale them up")
         smoothed = regulariser.solution(system._replace(penalty=strength), _TOLERANCE)
         misfit = np.square((block - smoothed)[known, :signals]).sum()
         trace = (
@@ -54,7 +56,7 @@ def choose_strength(system: RegularisedSystem, run: Run) -> float:
         best = int(np.argmin(stein))
         if smooths_much := validation[best] < np.inf:
             best = max(best, int(np.argmin(validation)))
-        if best < len(stein) - 1 or step == _MOST_STEPS or strength > 1e98:
+        if best < len(stein) - 1 or step == _MOST_STEPS:
             break
     risks = stein if not smooths_much or best == np.argmin(stein) else validation
     return float(strengths[best] * _STEP ** _vertex(risks[best - 1 : best + 2] * (best > 1)))
