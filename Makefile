@@ -1,6 +1,8 @@
 # Each target sets up what it needs in .venv, so Python 3.11 or later and make are enough.
 PYTHON ?= python3
 BIN := .venv/bin
+# Some of the tested versions have no wheels for macOS 13 or for Intel Macs.
+VERSIONS := $(if $(filter Darwin,$(shell uname)),--prefer-binary,--constraint constraints.txt)
 
 .PHONY: demo test test-system-python lint docs
 demo: .venv/installed
@@ -26,14 +28,14 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	$(BIN)/pip install --quiet $(VERSIONS) --editable .
 	touch $@
 
 .venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[$*]"
+	$(BIN)/pip install --quiet $(VERSIONS) --editable ".[$*]"
 	touch $@
 
 .venv/system/has-test: pyproject.toml constraints.txt
 	/usr/bin/python3 -m venv .venv/system
-	.venv/system/bin/pip install --quiet --constraint constraints.txt --editable ".[test]"
+	.venv/system/bin/pip install --quiet $(VERSIONS) --editable ".[test]"
 	touch $@
