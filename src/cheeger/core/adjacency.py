@@ -45,7 +45,7 @@ def row_of_entries(csr: Csr) -> Indices:
 def to_pairs(csr: Csr) -> tuple[Indices, Indices, Floats]:
     """Return each edge once, as ``low < high`` with its weight."""
     rows = row_of_entries(csr)
-    upper = rows < csr.indices
+    upper = np.flatnonzero(rows < csr.indices)  # positions select faster than a mask
     return rows[upper], csr.indices[upper], csr.weights[upper]
 
 

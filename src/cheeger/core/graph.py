@@ -204,7 +204,7 @@ class Graph:
         Integers and fractions come as such, exactly.
         """
         rows = adjacency.row_of_entries(self.csr)
-        upper, looped = rows < self.csr.indices, np.flatnonzero(self.loops)
+        upper, looped = np.flatnonzero(rows < self.csr.indices), np.flatnonzero(self.loops)
         edges, loops = self.big or (self.csr.weights, self.loops)
         weights = np.concatenate([edges[upper], loops[looped]])
         return (

@@ -27,6 +27,7 @@ from cheeger.linalg.system import Preconditioner, System, divide_by_diagonal
 _ROUNDS = 8
 _DEEPEST_ROUND = 1e-20  # of the squared residual: further down, the recurrence drifts from it
 _STEPS_BEFORE_FORECAST = 12
+_EARLY = 30  # steps, in which a few outlying eigenvalues may stall an iteration that ends quickly
 
 # Past any of these, `refined` saves too little beside the general solver to be worth a try.
 _MOST_STEPS, _MOST_ENTRIES, _MOST_COLUMNS = 100, 1_000_000, 3
@@ -42,8 +43,8 @@ def _too_slow(excess: list[float], patience: float) -> bool:
         return True
     if steps < max(_STEPS_BEFORE_FORECAST, patience / 20):
         return False
-    earlier, now = min(excess[: steps // 2]), min(excess)
-    rate = math.log(earlier / now) / (steps - steps // 2)
+    since, now = 1 if steps < _EARLY else steps // 2, min(excess)
+    rate = math.log(min(excess[:since]) / now) / (steps - since)
     return math.log(now) > rate * (patience - steps)
 
 

@@ -18,6 +18,7 @@ from cheeger.core.run import Pacer
 from cheeger.core.types import Floats, Mask
 from cheeger.linalg import lanes
 from cheeger.linalg.conjugate_gradients import ConjugateGradients
+from cheeger.linalg.rayleigh import minimise_quotient
 from cheeger.linalg.subspace import Subspace
 from cheeger.linalg.system import Preconditioning, System, reciprocal
 
@@ -32,7 +33,9 @@ _WIDEST_RANGE = 1e6
 
 # Jacobi steps grow as the root of xᵀDx / xᵀLx. Past this, or on a small graph, a factor is quicker.
 _STIFF, _SMALL = 30, 50_000
-_TRIAL_STEPS, _TRIAL_TOLERANCE = 80, 1e-7
+
+# The most steps of a trial solve. A block's steps are dear, so Jacobi must be as good as a factor.
+_TRIAL_FOR_ONE, _TRIAL_FOR_BLOCKS, _TRIAL_TOLERANCE = 60, 24, 1e-7
 _STIFFEST = 1e24  # past this, the rounding of x is no longer small beside xᵀLx
 
 
@@ -59,25 +62,28 @@ class Davidson:
             # Noise of this size gives each eigenvector an equal share of the start.
             rest[:] = random.standard_normal(rest.shape) * np.sqrt(reciprocal(self._masses))
             if self._preconditioner.kind is Preconditioning.JACOBI:
-                self._choose_preconditioner(random.standard_normal((self._system.n, 1)), rest[0])
+                noise = random.standard_normal((self._system.n, 1))
+                if not self._jacobi_suffices(noise, rest[0], tol):
+                    self._preconditioner = self._system.cholesky(self._pacer)
             settled = rest[: self._settle(rest, tol)]
             settled /= np.sqrt(settled**2 @ self._masses)[:, None]
             self._found += len(settled)
 
-    def _choose_preconditioner(self, noise: Floats, start: Floats) -> None:
-        """Keep Jacobi's only if it solves for `noise` quickly, which also gives a better `start`.
+    def _jacobi_suffices(self, noise: Floats, start: Floats, tol: float) -> bool:
+        """Say whether it solves for `noise` quickly, which also gives a better `start`.
 
         Elsewhere it is worse than slow: it settles on a weakly tied vertex long before a smooth
         eigenvector of a lower eigenvalue shows in the residual.
         """
-        if self._system.work >= _SMALL:
-            trial = ConjugateGradients(
-                self._system, self._preconditioner, _TRIAL_STEPS, self._pacer
-            )
-            if (solution := trial.solve(noise, None, _TRIAL_TOLERANCE)) is not None:
-                start[:] = solution[:, 0]
-                return
-        self._preconditioner = self._system.cholesky(self._pacer)
+        system, alone = self._system, len(self.vectors) == 1
+        if system.work < _SMALL:
+            return False
+        patience = _TRIAL_FOR_ONE if alone else _TRIAL_FOR_BLOCKS
+        trial = ConjugateGradients(system, self._preconditioner, patience, self._pacer)
+        if (solution := trial.solve(noise, None, _TRIAL_TOLERANCE)) is None:
+            return False
+        start[:] = solution[:, 0]
+        return not alone or minimise_quotient(system, self._masses, start, tol / 1.1, self._pacer)
 
     def _settle(self, x: Floats, tol: float) -> int:
         """Turn the first rows of `x` into the next eigenvectors, and say how many."""
@@ -100,15 +106,15 @@ class Davidson:
                 break
             residuals = self._residuals[:count]
             stiffness = basis.residuals(1 / inverses[:count], mix[:, :count], x, residuals)
-            if self._preconditioner.kind is Preconditioning.JACOBI and (
-                stiffness[0] > _STIFF or step >= _MOST_JACOBI_STEPS
-            ):
-                self._preconditioner = self._system.cholesky(self._pacer)
             size, unsettled = basis.size, self._expand(basis, residuals, stiffness, tol)
             if not unsettled.any():
                 return count
             if basis.size == size or not stiffness[0] < _STIFFEST:
                 break
+            if self._preconditioner.kind is Preconditioning.JACOBI and (
+                stiffness[0] > _STIFF or step >= _MOST_JACOBI_STEPS
+            ):
+                self._preconditioner = self._system.cholesky(self._pacer)
             earlier = mix[:, :count][:, unsettled]
             self._pacer.spend(5 * count * self._system.work)
         raise out_of_reach("eigenvectors", tol)

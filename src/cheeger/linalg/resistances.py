@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from cheeger.core.adjacency import components, from_pairs, to_matrix, to_pairs
+from cheeger.core.adjacency import from_pairs, to_matrix, to_pairs
 from cheeger.core.errors import out_of_reach
 from cheeger.core.rounding import EPSILON
 from cheeger.core.run import Run
@@ -21,7 +21,7 @@ from cheeger.linalg.system import System
 from cheeger.proofs.definite import LARGEST_DENSE
 from cheeger.proofs.random_currents import mean_squared_gaps, random_currents
 
-Pairs: TypeAlias = tuple[Indices, Indices]
+_Ends: TypeAlias = tuple[Indices, Indices]
 """The first and the second vertex of each pair."""
 
 _ACCURACY = 1e-9
@@ -34,15 +34,16 @@ _SOLVE_COST, _ORDERING_COST, _DENSE_COST = 10, 100, 1 / 36
 
 
 @np.errstate(all="ignore")
-def exact_resistances(csr: Csr, pairs: Pairs | None = None, *, run: Run) -> Floats:
+def exact_resistances(csr: Csr, pairs: _Ends | None = None, *, run: Run) -> Floats:
     """Return the resistance of each pair, or of each edge in the order of `to_pairs`.
 
     It is infinite between components. The values are good to about nine digits, and are no bounds.
     """
-    first, second, resistances, todo = _sort_out(csr, pairs)
-    n, left, (csr, unit) = len(csr.indptr) - 1, np.flatnonzero(todo), magnified(csr)
-    system, solver = System(csr, np.zeros(n), run), LaplacianSolver(csr, run=run)
-    if len(left) and (inverse := _inverse(system, solver, first[left], second[left])):
+    csr, unit = magnified(csr)
+    solver = LaplacianSolver(csr, run=run)
+    first, second, resistances, todo = _sort_out(system := solver.system, pairs)
+    n, left = system.n, np.flatnonzero(todo)
+    if len(left) and (inverse := _inverse(solver, first[left], second[left])):
         own, shared = inverse
         ends = own[first[left]] + own[second[left]]
         values = ends - 2 * shared
@@ -66,7 +67,7 @@ def exact_resistances(csr: Csr, pairs: Pairs | None = None, *, run: Run) -> Floa
 @np.errstate(all="ignore")
 def sketched_resistances(
     csr: Csr,
-    pairs: Pairs | None = None,
+    pairs: _Ends | None = None,
     columns: int = 128,
     *,
     tol: float = 1e-6,
@@ -77,10 +78,10 @@ def sketched_resistances(
     Apart from the solves' error `tol`, each estimate is the true value times χ²/columns, with
     `columns` degrees of freedom. `sketch_factors` bounds that ratio.
     """
-    first, second, resistances, todo = _sort_out(csr, pairs)
     n, (csr, unit) = len(csr.indptr) - 1, magnified(csr)
     low, high, weights = to_pairs(csr)
     solver, roots, random = LaplacianSolver(csr, run=run), np.sqrt(weights), run.random()
+    first, second, resistances, todo = _sort_out(solver.system, pairs)
     sums, tol = np.zeros(len(first)), _fine_enough(csr, tol)
     for batch in _batches(columns, n):
         width = len(range(columns)[batch])
@@ -108,12 +109,11 @@ def _fine_enough(csr: Csr, tol: float) -> float:
     return min(tol, needed)
 
 
-def _sort_out(csr: Csr, pairs: Pairs | None) -> tuple[Indices, Indices, Floats, Mask]:
+def _sort_out(system: System, pairs: _Ends | None) -> tuple[Indices, Indices, Floats, Mask]:
     """Return the pairs, the resistances that are 0 or infinite, and where the others are."""
-    ends = to_pairs(csr)[:2] if pairs is None else pairs
+    ends = to_pairs(system.csr)[:2] if pairs is None else pairs
     first, second = (np.ascontiguousarray(end, np.int32) for end in ends)
-    component = components(csr)[1]
-    joined = component[first] == component[second]
+    joined = system.component[first] == system.component[second]
     return first, second, np.where(joined, 0.0, math.inf), joined & (first != second)
 
 
@@ -124,13 +124,13 @@ def _batches(columns: int, n: int) -> list[slice]:
 
 
 def _inverse(
-    system: System, solver: LaplacianSolver, first: Indices, second: Indices
+    solver: LaplacianSolver, first: Indices, second: Indices
 ) -> tuple[Floats, Floats] | None:
     """Return the diagonal of a generalised inverse and its entry at each pair, the cheapest way.
 
     Return None if one solve for each pair is cheaper still.
     """
-    n, vertices = system.n, np.union1d(first, second)
+    system, n, vertices = solver.system, solver.system.n, np.union1d(first, second)
     solving = _SOLVE_COST * system.work * min(len(first), len(vertices))
     inverting = _DENSE_COST * n**3 if n <= LARGEST_DENSE else math.inf
     if min(solving, inverting) > _ORDERING_COST * system.work:

@@ -50,8 +50,8 @@ class LaplacianSolver:
         self._n = n = len(csr.indptr) - 1
         shift = per_vertex(0.0 if shift is None else shift, n, "shift")
         csr, self._unit = magnified(csr, shift.max(initial=0))
-        system = System(csr, shift / self._unit, run)
-        self._setup = _Setup(system, None, system.jacobi())
+        self.system = System(csr, shift / self._unit, run)
+        self._setup = _Setup(self.system, None, self.system.jacobi())
         self._credit = float(_FACTORING)  # Jacobi steps still to waste before factoring pays
 
     def solve(self, b: Floats, tol: float = 1e-8, start: Floats | None = None) -> Floats:
