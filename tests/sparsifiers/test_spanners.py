@@ -49,6 +49,14 @@ def test_the_plain_alpha_mst_is_the_maximum_spanning_tree():
     assert nx.utils.graphs_equal(alpha_mst(graph).to_networkx(), nx.maximum_spanning_tree(graph))
 
 
+def test_without_weights_the_alpha_mst_is_a_spanning_forest():
+    graph = nx.gnm_random_graph(60, 70, seed=0)
+    forest = alpha_mst(graph).to_networkx()
+    assert nx.is_forest(forest)
+    assert all(graph.has_edge(*edge) for edge in forest.edges)
+    assert nx.number_connected_components(forest) == nx.number_connected_components(graph)
+
+
 @pytest.mark.parametrize("function", [spanner, alpha_mst])
 @pytest.mark.parametrize("fault_type", ["edge", "vertex"])
 def test_with_no_time_every_edge_stays(function, fault_type):
@@ -72,7 +80,8 @@ def test_threads_share_the_sorting_and_change_nothing(function, decades, monkeyp
     monkeypatch.setattr(bundles, "_EDGES_A_THREAD", 100)
     graph, tasks, real = oracle.dense_graph(50, decades=decades), [], bundles.Run.map
     monkeypatch.setattr(bundles.Run, "map", lambda *given: tasks.append(given[2]) or real(*given))
-    assert len({function(graph, 3, threads=threads).fingerprint for threads in (1, 2, 3)}) == 1
+    found = {function(graph, 3, faults=1, threads=threads).fingerprint for threads in (1, 2, 3)}
+    assert len(found) == 1
     assert list(map(len, tasks)) == [2, 3]
 
 

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from cheeger.clustering.density import Density
 from cheeger.clustering.neighbours import Points, distinct_rows, nearest
-from cheeger.core.adjacency import to_matrix
+from cheeger.core.adjacency import induced, to_matrix
 from cheeger.core.errors import InputError, one_of
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices
@@ -124,6 +124,8 @@ def with_copies(csr: Csr, rows: Indices, vertices: Indices) -> sparse.csr_array:
 
     A repeated point has the edges of its first copy, and the heaviest weight to that copy.
     """
+    if len(rows) == len(vertices):
+        return to_matrix(induced(csr, vertices)).sorted_indices()
     n, ties = len(vertices), sparse.diags_array(np.full(len(rows), csr.weights.max(initial=0) or 1))
     entries = (to_matrix(csr) + ties).tocsr()[vertices].tocoo()
     kept = entries.row != (columns := rows[entries.col])

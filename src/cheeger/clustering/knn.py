@@ -7,7 +7,7 @@ from cheeger.clustering.affinity import Affinity, Similarity, repeats_of, with_c
 from cheeger.core.graph import Graph
 from cheeger.core.run import Run
 from cheeger.io import anndata
-from cheeger.io.matrices import matrix_edges, matrix_graph
+from cheeger.io.matrices import matrix_graph
 from cheeger.io.options import Options
 
 
@@ -56,7 +56,4 @@ def knn_graph(
     rows, vertices = similarity.distinct(matrix)
     neighbours = similarity.neighbours_of(matrix[rows], Run(threads=threads))
     csr = similarity.graph(*neighbours, repeats_of(vertices))
-    adjacency = with_copies(csr, rows, vertices)
-    if labels is None:
-        return matrix_graph(adjacency, Options()).noting(*notices)
-    return matrix_edges(adjacency, labels).graph(Options()).noting(*notices)
+    return matrix_graph(with_copies(csr, rows, vertices), Options(), labels).noting(*notices)

@@ -187,7 +187,8 @@ def _origin(points: Points) -> Points:
     """
     n, width = points.shape
     if isinstance(points, np.ndarray):
-        return np.quantile(points[:: 1 + n // 100], 0.5, axis=0, method="lower")
+        sample = points[:: 1 + n // 100]
+        return np.sort(sample, axis=0)[(len(sample) - 1) // 2]
     full, origin = 2 * np.bincount(points.indices, minlength=width) > n, np.zeros((1, width))
     origin[0, full] = _origin(points[:, full].toarray())
     return sparse.csr_array(origin)

@@ -17,7 +17,7 @@ from cheeger.core.graph import BigWeights, Graph
 from cheeger.core.kernel import kernel
 from cheeger.core.pairs import DIRECTED, DirectedRows, Merger, Pairs, Parallel, sorted_pairs, to_csr
 from cheeger.core.text import counted, label_key, printable
-from cheeger.core.types import Csr, Floats, Indices, Label, Mask
+from cheeger.core.types import Csr, Floats, Indices, Integers, Label, Mask
 
 MAX_WEIGHT = 1e150  # the product of two weights is still a float
 _EXACT_IN_FLOATS = 2.0**52
@@ -124,14 +124,23 @@ def assemble(
 
 def canonical_order(labels: Sequence[Any]) -> Indices:
     """Return the positions of `labels`, sorted by `label_key`."""
-    kinds, positions = set(map(type, labels)), range(len(labels))
-    if kinds == {int} and min(labels) >= 0:  # natural numbers sort as their text does
-        return np.array(sorted(positions, key=labels.__getitem__), np.int32)
-    if len(kinds) > 1:
+    if (numbers := natural_numbers(labels)) is not None:  # they sort as their text does
+        return numbers.argsort().astype(np.int32)
+    positions = range(len(labels))
+    if len(set(map(type, labels))) > 1:
         return np.array(sorted(positions, key=lambda at: label_key(labels[at])), np.int32)
     texts = list(map(str, labels))
     by_text = np.array(sorted(positions, key=texts.__getitem__), np.int32)
     return by_text[np.fromiter(map(len, texts), np.int32)[by_text].argsort(kind="stable")]
+
+
+def natural_numbers(labels: Sequence[Any]) -> Integers | None:
+    """Return the labels as an array, if there are some and all are integers from 0 up that fit."""
+    if labels and type(labels[0]) is int and set(map(type, labels)) == {int}:
+        with suppress(OverflowError):
+            numbers = np.fromiter(labels, np.int64, len(labels))
+            return numbers if numbers.min() >= 0 else None
+    return None
 
 
 def plain_weights(given: ArrayLike) -> Floats | None:

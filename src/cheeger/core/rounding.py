@@ -29,8 +29,9 @@ _LARGEST_EXPONENT = 400
 def as_written(value: object, name: str) -> Fraction:
     """Read a number as it was typed: 0.1 is one tenth, and "2/3" is two thirds."""
     try:
-        number = value if isinstance(value, Fraction) else _parsed(str(value).strip())
-        round_up(2 * abs(number))
+        number = Fraction(value) if type(value) is int else value
+        number = number if isinstance(number, Fraction) else _parsed(str(value).strip())
+        float(2 * number)
     except OverflowError:
         raise InputError(f"{name} is beyond the range of floating-point numbers") from None
     except (ValueError, ArithmeticError):

@@ -60,7 +60,7 @@ def run_tasks(
 ) -> list[_Outcome]:
     """Run `function` on every item, on threads, and return the outcomes in order."""
     items = list(items)
-    return list(task_map(function, items, threads if len(items) > 1 else 1))
+    return list(task_map(function, items, threads) if len(items) > 1 else map(function, items))
 
 
 def cluster_threads(client: Any) -> int:

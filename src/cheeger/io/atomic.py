@@ -85,15 +85,16 @@ def _replacing(target: Path) -> Iterator[_Output]:
 def _new_draft(target: Path, mode: int) -> tuple[Path, _Output]:
     """Remove the drafts of killed writers, and create and lock the first that is free."""
     name = os.fsencode(target.name)[:_NAME_BYTES].decode(errors="ignore")
+    stem = str(target.with_name(f".{name}."))
     for number in range(_DRAFTS_SWEPT):
-        draft = target.with_name(f".{name}.{number}.part")
-        with suppress(OSError), io.FileIO(draft, "r+") as file:
+        with suppress(OSError), io.FileIO(f"{stem}{number}.part", "r+") as file:
+            draft = Path(file.name)
             _lock(file, wait=False)
             if _is_at(draft, os.fstat(file.fileno())):
                 _before_renaming(file)
                 draft.unlink()
     for number in range(_MOST_WRITERS):
-        draft = target.with_name(f".{name}.{number}.part")
+        draft = Path(f"{stem}{number}.part")
         with suppress(FileExistsError):
             output = _Output(draft, "x", opener=lambda name, flags: os.open(name, flags, mode))
             with suppress(OSError):  # where nothing can be locked, no draft is removed either

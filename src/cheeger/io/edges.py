@@ -18,6 +18,8 @@ from cheeger.core.types import Indices, Label, Mask
 from cheeger.io.messages import excerpt
 from cheeger.io.options import Options
 
+_WORTH_HASHING = 200  # fewer names are compared by Python
+
 
 @dataclass
 class Edges:
@@ -149,9 +151,13 @@ def alike_names(labels: Sequence[Any]) -> list[str]:
     folded = normalize("NFD", whole).casefold()
     if folded == whole:
         return []
-    hashes = np.sort(_hashes(np.frombuffer(folded.encode(errors="replace"), np.uint8)))
-    if (hashes[1:] != hashes[:-1]).all():
-        return []
+    if len(labels) >= _WORTH_HASHING:
+        text = np.frombuffer(folded.encode(errors="replace"), np.uint8)
+        hashes = np.zeros(np.count_nonzero(text == 0) + 1, np.uint64)
+        _hash_pieces(text, hashes)
+        hashes.sort()
+        if (hashes[1:] != hashes[:-1]).all():
+            return []
     first: dict[str, str] = {}
     for name in labels:
         if (other := first.setdefault(normalize("NFD", name).casefold(), name)) != name:
@@ -163,10 +169,10 @@ def alike_names(labels: Sequence[Any]) -> list[str]:
 
 
 @kernel
-def _hashes(text: NDArray[np.uint8]) -> NDArray[np.uint64]:
-    """Return a hash of each piece between NULs."""
-    hashes, piece = np.zeros(np.count_nonzero(text == 0) + 1, np.uint64), 0
+def _hash_pieces(text: NDArray[np.uint8], hashes: NDArray[np.uint64]) -> None:
+    """Hash each piece between NULs."""
+    piece, hashed = 0, np.uint64(0)
     for byte in text:
         piece += byte == 0
-        hashes[piece] = (hashes[piece] ^ np.uint64(byte)) * np.uint64(0x100000001B3)
-    return hashes
+        hashed = (hashed ^ np.uint64(byte)) * np.uint64(0x100000001B3) * np.uint64(byte != 0)
+        hashes[piece] = hashed

@@ -70,7 +70,7 @@ class Export:
 
     @staticmethod
     def write_lines(file: BinaryIO, template: str, *columns: NDArray[Any]) -> None:
-        """Write `template` once for each row, filled in from the columns."""
+        """Write `template` once for each row, with a column for each ``%s``."""
         for at in range(0, len(columns[0]), _LINES_A_WRITE):
-            batch = [column[at : at + _LINES_A_WRITE].tolist() for column in columns]
-            file.write("".join(map(template.format, *batch)).encode())
+            batch = np.array([column[at : at + _LINES_A_WRITE] for column in columns], object).T
+            file.write((template * len(batch) % tuple(batch.ravel().tolist())).encode())

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import accumulate, chain
 from operator import methodcaller
@@ -10,12 +10,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from cheeger.core.assemble import from_neighbours, plain_weights
+from cheeger.core.assemble import from_neighbours, natural_numbers, plain_weights
 from cheeger.core.checks import CheckGraph
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.text import printable
-from cheeger.core.types import Csr, Weight
+from cheeger.core.types import Csr, Indices, Label, Weight
 from cheeger.io.anndata import neighbours
 from cheeger.io.edges import Edges, alike_names, vertex_attributes
 from cheeger.io.matrices import matrix_graph
@@ -26,6 +26,7 @@ GraphLike: TypeAlias = Any
 """Whatever `as_graph` takes."""
 
 _VALUES = methodcaller("values")
+_SPARSEST = 16  # numbers for each vertex, past which a table of them takes too much memory
 
 
 def as_graph(source: GraphLike, weight: Weight = True) -> Graph:
@@ -100,15 +101,15 @@ def _from_networkx(graph: Any, options: Options) -> Graph:
 def _networkx_edges(graph: Any, options: Options) -> Graph:
     adjacency = dict(graph.adjacency())
     labels, rows = tuple(adjacency), adjacency.values()
-    position = dict(zip(labels, range(len(labels)), strict=True))
     indptr = np.fromiter(accumulate(map(len, rows), initial=0), np.int32, len(labels) + 1)
-    targets = np.fromiter(map(position.__getitem__, chain.from_iterable(rows)), np.int32)
+    targets = _positions(labels, chain.from_iterable(rows), int(indptr[-1]))
     multigraph, directed = graph.is_multigraph(), graph.is_directed()
     stored = type(next(iter(rows), None)) is dict  # a view's two directions may disagree
     values_of = dict.values if stored else _VALUES
-    records = (
-        list(chain.from_iterable(map(values_of, rows))) if options.weight or multigraph else []
+    marked = options.weight and (
+        options.weight_name or any(chain.from_iterable(map(values_of, rows)))
     )
+    records = list(chain.from_iterable(map(values_of, rows))) if marked or multigraph else []
     if multigraph:  # each record so far holds a bundle of parallel edges
         bundles = np.fromiter(map(len, records), np.intp)
         records = list(chain.from_iterable(map(_VALUES, records)))
@@ -130,6 +131,17 @@ def _networkx_edges(graph: Any, options: Options) -> Graph:
     return _graph(
         Edges(labels, sources[kept], targets[kept], values, notices=notices), directed, options
     )
+
+
+def _positions(labels: tuple[Label, ...], ends: Iterable[Any], count: int) -> Indices:
+    """Return where each of `count` ends is among the labels."""
+    n = len(labels)
+    if (numbers := natural_numbers(labels)) is None or numbers.max() > _SPARSEST * n:
+        position = dict(zip(labels, range(n), strict=True))
+        return np.fromiter(map(position.__getitem__, ends), np.int32, count)
+    table = np.empty(numbers.max() + 1, np.int32)  # three times as fast as hashing each end
+    table[numbers] = np.arange(n)
+    return table.take(np.fromiter(ends, np.intp, count))
 
 
 def _graph(edges: Edges, directed: bool, options: Options) -> Graph:

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from types import SimpleNamespace
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -76,6 +77,17 @@ class TableWriter:
         batch = pa.table(list(map(_arrow_column, columns, kinds)), list(self._columns))
         self._parquet = self._parquet or pq.ParquetWriter(self._file, batch.schema)
         self._parquet.write_table(batch)
+
+
+def text_fields(texts: Sequence[str]) -> list[str]:
+    """Return each text as a field of CSV or TSV, for a table in which it stands many times."""
+    cells, quoted = _text_column(texts)
+    if not quoted and not any(mark in "".join(cells) for mark in '"\n'):
+        return list(cells)
+    fields: list[str] = []
+    sink = SimpleNamespace(write=fields.append)
+    csv.writer(sink, lineterminator="", quoting=csv.QUOTE_ALL).writerows(zip(cells))
+    return fields
 
 
 def _text_column(column: Any) -> tuple[list[Any], bool]:

@@ -24,6 +24,7 @@ class Subspace:
         self._shares = system.shares(masses)
         self.vectors, self.images = np.zeros((2, -(-room // 4) * 4, system.n))
         self._energy, self._mass = np.zeros((2, room, room))
+        self._last_axes: dict[bytes, tuple[Floats, Floats]] = {}
         self.size = 0
 
     def adopt(self, first: int, stop: int) -> None:
@@ -122,9 +123,10 @@ class Subspace:
         kept = spread > _DEPENDENT
         return mix @ (axes[:, kept] / np.sqrt(spread[kept]))
 
-    @staticmethod
-    def _axes(gram: Floats) -> tuple[Floats, Floats]:
+    def _axes(self, gram: Floats) -> tuple[Floats, Floats]:
         """Diagonalise a Gram matrix, as if all its vectors had length 1."""
-        scale = np.sqrt(reciprocal(gram.diagonal()))
-        spread, axes = np.linalg.eigh(gram * scale * scale[:, None])
-        return spread, axes * scale[:, None]
+        if (key := gram.tobytes()) not in self._last_axes:  # `ritz` asks again after `adopt`
+            scale = np.sqrt(reciprocal(gram.diagonal()))
+            spread, axes = np.linalg.eigh(gram * scale * scale[:, None])
+            self._last_axes = {key: (spread, axes * scale[:, None])}
+        return self._last_axes[key]

@@ -57,7 +57,7 @@ class Sample(NamedTuple):
 
     def kept(self) -> EdgeList:
         """Return H."""
-        chosen = np.flatnonzero(self.ratios)
+        chosen = np.flatnonzero(self.ratios != 0)
         kept = self.edges.only(chosen)
         return kept.weighing(kept.weights * self.ratios[chosen])
 

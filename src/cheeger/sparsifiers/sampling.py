@@ -26,7 +26,7 @@ def reweighted(graph: Graph, sample: Sample) -> Graph:
     if (sample.ratios == 1).all():
         return graph
     sparse = replace(graph, csr=sample.kept().csr(), big=None, directions=None)
-    if graph.big is None and sparse.degrees.sum() < 2**52:
+    if graph.big is None and sparse.csr.weights.sum() + 2 * sparse.loops.sum() < 2**52:
         return sparse
     # Integers this large are held exactly, and an unchanged edge or loop stays so.
     sources, targets, weights = graph.edge_arrays()

@@ -9,7 +9,7 @@ import numpy as np
 from cheeger.core.edges import EdgeList
 from cheeger.core.graph import Graph
 from cheeger.core.run import Listener, Run
-from cheeger.core.types import Floats, Integers, Weight
+from cheeger.core.types import Floats, Integers, Mask, Weight
 from cheeger.io.objects import GraphLike, as_graph
 from cheeger.proofs.faults import Faults, Sample
 from cheeger.sparsifiers.bundles import heavy_bundle, shortest_first, spanning_bundle
@@ -56,7 +56,7 @@ def spanner(
         edges, rng = EdgeList.of(full.csr), run.random()
         order = shortest_first(edges.weights * (1 if weights_are_lengths else -1), rng, run)
         kept = spanning_bundle(edges.only(order), hops, failing.most + 1, failing, rng, run)
-        return _subgraph(full, edges, order[kept], run)
+        return _subgraph(full, edges, order, kept, run)
 
 
 def alpha_mst(
@@ -94,9 +94,11 @@ def alpha_mst(
     with Run(time_limit, progress, seed, threads) as run:
         run.report("choosing edges")
         edges = EdgeList.of(full.csr)
-        order = shortest_first(_lightness(edges.weights, ratio), run.random(), run)
+        keys = _lightness(edges.weights, ratio)
+        any_forest = not failing.most and (keys == keys[:1]).all()
+        order = slice(None) if any_forest else shortest_first(keys, run.random(), run)
         kept = heavy_bundle(edges.only(order), failing.most + 1, failing, run)
-        return _subgraph(full, edges, order[kept], run)
+        return _subgraph(full, edges, order, kept, run)
 
 
 def _lightness(weights: Floats, alpha: float) -> Floats:
@@ -107,9 +109,9 @@ def _lightness(weights: Floats, alpha: float) -> Floats:
     return np.floor(-np.log(weights) / (math.log(alpha) - 1e-9)).astype(np.int16)
 
 
-def _subgraph(full: Graph, edges: EdgeList, kept: Integers, run: Run) -> Graph:
+def _subgraph(full: Graph, edges: EdgeList, order: Integers | slice, kept: Mask, run: Run) -> Graph:
     ratios = np.zeros(edges.size)
-    ratios[kept] = 1
+    ratios[order] = kept
     subgraph = reweighted(full, Sample(edges, ratios))
     if not run.timed_out:
         return subgraph

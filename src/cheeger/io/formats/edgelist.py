@@ -310,4 +310,4 @@ def write(file: BinaryIO, export: Export) -> None:
         raise InputError(f"an edge list cannot hold the name {excerpt(unwritable)}; CSV can")
     columns = export.table(export.names)
     file.write(f"# {' '.join(columns)}\n".encode())
-    export.write_lines(file, " ".join(["{}"] * len(columns)) + "\n", *columns.values())
+    export.write_lines(file, " ".join(["%s"] * len(columns)) + "\n", *columns.values())

@@ -78,8 +78,9 @@ def write(file: BinaryIO, export: Export) -> None:
         head += ['<attributes class="node" mode="static">', *declared, "</attributes>"]
     data[data != ""] = "<attvalues>" + data[data != ""] + "</attvalues>"
     file.write("\n".join([*head, "<nodes>\n"]).encode())
-    export.write_lines(file, '<node id="{0}" label="{0}">{1}</node>\n', names, data)
+    export.write_lines(file, '<node id="%s" label="%s">%s</node>\n', names, names, data)
     file.write(b"</nodes>\n<edges>\n")
-    edge = '<edge id="{}" source="{}" target="{}"' + ' weight="{}"' * export.graph.weighted + "/>\n"
-    export.write_lines(file, edge, np.arange(len(weights)), names[sources], names[targets], weights)
+    columns = [np.arange(len(weights)), names[sources], names[targets], weights]
+    edge = '<edge id="%s" source="%s" target="%s"' + ' weight="%s"' * export.graph.weighted + "/>\n"
+    export.write_lines(file, edge, *columns[: edge.count("%s")])
     file.write(b"</edges>\n</graph>\n</gexf>\n")

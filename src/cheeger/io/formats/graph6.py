@@ -193,10 +193,9 @@ def _parts(line: bytes) -> _Line:
 
 def _is_valid(line: bytes) -> bool:
     try:
-        _parts(line)
+        return bool(_LINE.fullmatch(line) and _parts(line))  # a match fails faster than an error
     except InputError:
         return False
-    return True
 
 
 @kernel

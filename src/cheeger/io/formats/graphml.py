@@ -81,12 +81,14 @@ def write(file: BinaryIO, export: Export) -> None:
         )
         for vertex, value in values.items():
             data[vertex] += f'<data key="a{number}">{escaped(value)}</data>'
-    edge = '<edge source="{}" target="{}"/>\n'
+    edge, columns = '<edge source="%s" target="%s"/>\n', [names[sources], names[targets]]
     if export.graph.weighted:
         kind = type_of(weights.tolist())
         head.append(f'<key id="weight" for="edge" attr.name="weight" attr.type="{kind}"/>')
-        edge = '<edge source="{}" target="{}"><data key="weight">{}</data></edge>\n'
+        edge = '<edge source="%s" target="%s"><data key="weight">%s</data></edge>\n'
+        columns.append(weights)
     file.write("\n".join([*head, '<graph edgedefault="undirected">\n']).encode())
-    export.write_lines(file, '<node id="{0}"><data key="name">{0}</data>{1}</node>\n', names, data)
-    export.write_lines(file, edge, names[sources], names[targets], weights)
+    node = '<node id="%s"><data key="name">%s</data>%s</node>\n'
+    export.write_lines(file, node, names, names, data)
+    export.write_lines(file, edge, *columns)
     file.write(b"</graph>\n</graphml>\n")

@@ -148,4 +148,5 @@ def write(file: BinaryIO, export: Export) -> None:
     file.write(f"%%MatrixMarket matrix coordinate {field} symmetric\n".encode())
     file.write(FROM_ZERO * (first == 0))
     file.write(f"{graph.n_vertices} {graph.n_vertices} {len(weights)}\n".encode())
-    export.write_lines(file, "{1} {0} {2}\n" if graph.weighted else "{1} {0}\n", *ends, weights)
+    columns = [*ends[::-1], *[weights] * graph.weighted]
+    export.write_lines(file, " ".join(["%s"] * len(columns)) + "\n", *columns)

@@ -23,8 +23,12 @@ _OTHER_OBJECTS = ("*partition", "*vector", "*permutation", "*cluster", "*hierarc
 class _Section(NamedTuple):
     keyword: str
     arguments: list[str]
-    where: str
+    head: Rows
     rows: Rows
+
+    @property
+    def where(self) -> str:
+        return self.head.where(0)
 
 
 class _Part(NamedTuple):
@@ -63,7 +67,7 @@ def _sections(rows: Rows) -> Iterator[_Section]:
         keyword, *arguments = rows.texts(head)
         keyword, colon, relation = keyword.lower().partition(":")
         arguments = [colon + relation] * bool(colon) + arguments
-        yield _Section(keyword, arguments, rows.where(head), rows[head + 1 : end])
+        yield _Section(keyword, arguments, rows[head : head + 1], rows[head + 1 : end])
 
 
 def _network(sections: list[_Section], options: Options) -> Edges:

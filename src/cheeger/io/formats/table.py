@@ -11,7 +11,7 @@ from cheeger.io.export import Export
 from cheeger.io.formats import adjacency, edgelist, metis
 from cheeger.io.options import Options
 from cheeger.io.source import Source
-from cheeger.io.table_writer import TableWriter
+from cheeger.io.table_writer import text_fields
 from cheeger.io.text import numbers
 from cheeger.io.text.rows import SPACES
 from cheeger.io.text.table import TextTable
@@ -60,8 +60,11 @@ def write(file: BinaryIO, export: Export) -> None:
     """Write one edge a row under a header, as CSV or TSV."""
     if "" in export.names:
         raise InputError("a table cannot hold an empty name")
-    columns = export.table(export.names)
-    like_header = (columns["source"] == "source") & (columns["target"] == "target")
-    columns["source"][like_header], columns["target"][like_header] = "target", "source"
-    separator = "\t" if export.format == "tsv" else ","
-    TableWriter(file, dict.fromkeys(columns), separator).append_columns(list(columns.values()))
+    separator, fields = "\t" if export.format == "tsv" else ",", text_fields(export.names)
+    columns = export.table(fields)
+    if "source" in export.names and "target" in export.names:  # that row would pass for a header
+        source, target = (fields[export.names.index(name)] for name in ("source", "target"))
+        like_header = (columns["source"] == source) & (columns["target"] == target)
+        columns["source"][like_header], columns["target"][like_header] = target, source
+    file.write(f"{separator.join(columns)}\n".encode())
+    export.write_lines(file, separator.join(["%s"] * len(columns)) + "\n", *columns.values())

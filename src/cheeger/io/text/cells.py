@@ -20,6 +20,7 @@ Positions: TypeAlias = NDArray[np.uint32]
 
 _PADDING = b"\n" * 8  # ends the last line, and lets a whole word be loaded at any position
 _CELLS_A_TASK = 1 << 16
+_WORTH_PACKING = 16
 _BYTES_A_COUNT = 1 << 12
 _BYTES_A_CHECK = 1 << 20
 
@@ -98,6 +99,8 @@ class Cells:
 
     def texts(self) -> list[str]:
         """Return the text of every cell."""
+        if len(self) < _WORTH_PACKING:
+            return list(map(self.text, range(len(self))))
         return str(self.packed(gap=1)[0].data, "utf-8").split("\0")[:-1]
 
     def where(self, cell: int) -> str:
@@ -107,7 +110,7 @@ class Cells:
     def packed(self, gap: int = 0) -> tuple[Bytes, Integers]:
         """Return the cells end to end, each followed by `gap` NULs, and where each starts."""
         offsets = np.zeros(len(self) + 1, np.int64)
-        np.cumsum(self.ends - self.starts + gap, dtype=np.int64, out=offsets[1:])
+        np.add.accumulate(self.ends - self.starts + gap, dtype=np.int64, out=offsets[1:])
         packed = np.zeros(offsets[-1], np.uint8)
         _pack(self.document.array, self.starts, self.ends, offsets, packed)
         return packed, offsets

@@ -59,6 +59,8 @@ def find_layout(
 
 def sample_of(rows: Rows) -> Sample:
     """Return the first rows, as many as tell what kind of data follows."""
+    if not len(rows):
+        return []
     sizes = rows.widths[:_SAMPLE_ROWS].cumsum()
     return rows[: max(4, int(np.count_nonzero(sizes <= _SAMPLE_FIELDS)))].all_texts()
 
@@ -84,7 +86,7 @@ def _layout(
         header, guessed = _padded(body[0], body[1:]), not (known or wanted)
         return Layout(titles, preamble, header, plain[at + 1 :], plain[at:], guessed, comments)
     # With no header, a row of words is a title only above numbers. Else it may be a faulty row.
-    numbered = all(is_number(row[0]) for row in body)
+    numbered = not titles or all(is_number(row[0]) for row in body)
     return layout if numbered else layout._replace(titles=[], rows=plain)
 
 

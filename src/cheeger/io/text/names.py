@@ -76,7 +76,7 @@ def _order(names: Cells, labels: list[str]) -> Indices:
 
         indices = pc.sort_indices(arrow_strings(*names.packed()))
         by_text = np.frombuffer(indices.buffers()[1], np.int64)
-    lengths = np.fromiter(map(len, labels), np.uint32, len(labels))
+    lengths = sizes if names.document.data.isascii() else np.fromiter(map(len, labels), np.uint32)
     lengths = lengths.astype(np.min_scalar_type(lengths.max()))  # small types sort by radix
     return by_text[lengths[by_text].argsort(kind="stable")].astype(np.int32)
 

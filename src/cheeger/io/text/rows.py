@@ -146,10 +146,12 @@ def split(document: Document, separator: str = SPACES) -> Rows:
 
 
 def _split_blocks(document: Document, kinds: Bytes, bounds: list[int]) -> Rows:
-    threads = 1 if len(bounds) <= 2 else None
+    if len(bounds) == 2:
+        starts, ends, firsts, widths = _split_block(document, kinds, (bounds[0], bounds[1]))
+        return Rows(Cells(document, starts, ends), firsts, widths)
     whole = _Found(*(np.empty(0, np.uint32) for _ in _Found._fields))
     n_fields = n_rows = 0
-    blocks = task_map(partial(_split_block, document, kinds), pairwise(bounds), threads)
+    blocks = task_map(partial(_split_block, document, kinds), pairwise(bounds))
     for end, block in zip(bounds[1:], blocks, strict=True):
         block.firsts[:] += np.uint32(n_fields)
         growth = 1.1 * bounds[-1] / end
@@ -247,12 +249,12 @@ def _undouble_quotes(text: Bytes, starts: Positions, ends: Positions) -> None:
 
 @kernel
 def _pick(found: _Found, columns: Integers, starts: Positions, ends: Positions) -> None:
+    field_starts, field_ends, firsts, widths = found
     cell = 0
-    for row in range(len(found.firsts)):
-        first = found.firsts[row]
+    for row in range(len(firsts)):
         for column in columns:
-            if column < found.widths[row]:
-                starts[cell], ends[cell] = found.starts[first + column], found.ends[first + column]
-            else:
-                starts[cell] = ends[cell] = found.starts[first]
+            present = column < widths[row]
+            field = firsts[row] + column * present
+            starts[cell] = field_starts[field]
+            ends[cell] = field_ends[field] if present else starts[cell]
             cell += 1

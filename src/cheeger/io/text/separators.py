@@ -51,7 +51,10 @@ def find_separator(document: Document, ending: str, is_header: IsHeader) -> str:
             fits = len(names) == len(below.split(cut)) > 1 and (cut or "\t" not in below)
             if fits and not is_number(names[-1]) and is_header(names, []) and "\t\t" not in line:
                 return cut or SPACES
-    lines = _first_lines(document)
+    plain = document.size < _SAMPLE_BYTES and not any(
+        map(document.data.count, _DELIMITERS.encode())
+    )
+    lines = [] if plain and ending != ".csv" else _first_lines(document)
     body = lines[len(lines) // 2 :]  # below any title
     marks = [mark for mark in _DELIMITERS if 2 * sum(mark in line for line in body) > len(body)]
     if not marks:
