@@ -11,7 +11,7 @@ from scipy import sparse
 from cheeger.clustering.density import Density
 from cheeger.clustering.neighbours import Points, distinct_rows, nearest
 from cheeger.core.adjacency import induced, to_matrix
-from cheeger.core.errors import InputError, one_of
+from cheeger.core.errors import InputError, number_from, one_of
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices
 
@@ -46,11 +46,9 @@ class Similarity(NamedTuple):
                 "n_neighbors must be a whole number of at least 1, or a share up to 1.0, "
                 f"not {neighbours!r}"
             )
-        if not (isinstance(gamma, Real) and 0 <= float(gamma) < math.inf):
-            raise InputError(f"gamma must be a number of at least 0, not {gamma!r}")
         kind = one_of(Affinity, affinity, "affinity")
         metric = "precomputed" if kind is Affinity.DISTANCES else metric
-        return cls(kind, neighbours, float(gamma), metric)  # type: ignore[arg-type]
+        return cls(kind, neighbours, number_from(0, gamma, "gamma"), metric)  # type: ignore[arg-type]
 
     @property
     def gaussian(self) -> bool:

@@ -10,8 +10,8 @@ import math
 import numpy as np
 
 from cheeger.clustering.flows import heaviest_tree, repaired
-from cheeger.clustering.operators import Incidence
 from cheeger.clustering.powers import norms, powers
+from cheeger.core.edges import EdgeList
 from cheeger.core.errors import ConvergenceError
 from cheeger.core.kernel import vector_kernel
 from cheeger.core.run import Run
@@ -28,7 +28,7 @@ _STAGE_STEPS, _LAST_STEPS = 12, 150
 _LARGEST_ELIMINATED = 400
 
 
-def cheapest_flows(edges: Incidence, supplies: Floats, p: float, run: Run) -> Floats:
+def cheapest_flows(edges: EdgeList, supplies: Floats, p: float, run: Run) -> Floats:
     """Return the least ‖f/a‖_q of a flow that carries each row of `supplies`, a pair's ±1."""
     q = p / (p - 1)
     newton = _Newton(edges, supplies, p, run)
@@ -47,7 +47,7 @@ def cheapest_flows(edges: Incidence, supplies: Floats, p: float, run: Run) -> Fl
 class _Newton:
     """A unit flow and a potential for each pair. `improve` moves those of the smooth side."""
 
-    def __init__(self, edges: Incidence, supplies: Floats, p: float, run: Run) -> None:
+    def __init__(self, edges: EdgeList, supplies: Floats, p: float, run: Run) -> None:
         self._edges, self._supplies, self._tree = edges, supplies, heaviest_tree(edges)
         self._scale, self._on_flows, self._run = edges.weights ** (1 / p), p < 2, run
         conductances = np.tile(self._scale**2, (len(supplies), 1))
@@ -119,12 +119,12 @@ def _length(point: Floats, change: Floats, order: float) -> Floats:
     return lengths
 
 
-def _solve(edges: Incidence, conductances: Floats, supplies: Floats, run: Run) -> Floats:
+def _solve(edges: EdgeList, conductances: Floats, supplies: Floats, run: Run) -> Floats:
     """Return the potentials that each row of `supplies` sets up, with that row's conductances."""
     potentials = supplies.copy()
     for row, x in zip(conductances, potentials, strict=True):
         if edges.n > _LARGEST_ELIMINATED:
-            x[:] = LaplacianSolver(edges.adjacency(row), run=run).solve(x, 1e-9)
+            x[:] = LaplacianSolver(edges.weighing(row).csr(), run=run).solve(x, 1e-9)
         else:
             matrix = np.zeros((edges.n, edges.n))
             matrix[edges.high, edges.low] = row

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.clustering.operators import Incidence
 from cheeger.clustering.powers import powers, signed_powers
+from cheeger.core.edges import EdgeList
 from cheeger.core.errors import ConvergenceError
 from cheeger.core.rounding import UNDERFLOW
 from cheeger.core.run import Run
@@ -39,7 +39,7 @@ class Iterate(NamedTuple):
 class Quotient(NamedTuple):
     """The quotient at some p > 1."""
 
-    edges: Incidence
+    edges: EdgeList
     masses: Floats
     p: float
 
@@ -94,7 +94,7 @@ class Quotient(NamedTuple):
         bends = np.maximum(slopes, _FLATTEST ** (1 / max(p - 2, 1))) ** (p - 2)
         energy = self.edges.weights @ powers(slopes, p) * drops.max() ** 2
         conductances = p * max(p - 1, 1) / energy * self.edges.weights * bends
-        return LaplacianSolver(self.edges.adjacency(conductances), run=run)
+        return LaplacianSolver(self.edges.weighing(conductances).csr(), run=run)
 
     def _along(self, point: Iterate, direction: Floats) -> Iterate | None:
         """Return the first point that is low enough as the step shrinks, if there is one."""
@@ -132,7 +132,7 @@ def local_minimum(
     csr: Csr, masses: Floats, fiedler: Floats, p: float, run: Run, rough: bool = False
 ) -> Floats:
     """Return the lowest local minimum reached from a few starts, or a `rough` one from one."""
-    edges, path = Incidence.of(csr), _stages(p if p > 1 else _NEAR_ONE)
+    edges, path = EdgeList.of(csr), _stages(p if p > 1 else _NEAR_ONE)
     rounds, tol = (2, 1e-2) if rough else (40, 1e-8)
 
     def follow(start: tuple[Floats, list[float]]) -> tuple[Floats, float]:

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cheeger.clustering.descent import Quotient, local_minimum, route
-from cheeger.clustering.operators import Incidence
 from cheeger.clustering.powers import exponent, norms
 from cheeger.core.adjacency import to_pairs
+from cheeger.core.edges import EdgeList
 from cheeger.core.errors import InputError, UndecidedError
 from cheeger.core.graph import Graph
 from cheeger.core.result import Certified, Check, Guarantee, circumstances, evidence
@@ -258,7 +258,7 @@ def _rescaled(problem: PEigenproblem) -> tuple[Csr, Floats, float]:
 def _measured(problem: PEigenproblem, x: Floats, run: Run) -> tuple[float, float]:
     """Return the quotient of `x`, and its residual."""
     csr, masses, log_unit = _rescaled(problem)
-    if not (edges := Incidence.of(csr)).drops(x).any():
+    if not (edges := EdgeList.of(csr)).drops(x).any():
         return 0.0, 0.0
     if problem.p == 1:
         side = min(x > x.min(), x == x.min(), key=lambda side: masses[side].sum())

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.clustering.operators import Incidence
 from cheeger.clustering.powers import power
+from cheeger.core.adjacency import hops_from
+from cheeger.core.edges import EdgeList
 from cheeger.core.kernel import kernel, vector_kernel
 from cheeger.core.run import Pacer, Run
 from cheeger.core.types import Floats, Indices
@@ -31,26 +32,19 @@ class HeaviestTree(NamedTuple):
     signs: Floats
 
 
-def heaviest_tree(edges: Incidence) -> HeaviestTree:
+def heaviest_tree(edges: EdgeList) -> HeaviestTree:
     """Return a spanning tree of greatest weight, rooted at vertex 0."""
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
-
-    heavy_first = np.argsort(-edges.weights, kind="stable").astype(np.int32)
-    ends = edges.low[heavy_first], edges.high[heavy_first]
-    ranks = csr_array((np.arange(1.0, len(heavy_first) + 1), ends), (edges.n, edges.n))
-    tree = minimum_spanning_tree(ranks)
-    order, parent = breadth_first_order(tree, 0, directed=False)
-    chosen = heavy_first[tree.data.astype(np.intp) - 1]
-    low, high = edges.low[chosen], edges.high[chosen]
-    upward = np.empty(edges.n, np.int32)
-    upward[np.where(parent[low] == high, low, high)] = chosen
-    children = order[1:]
-    signs = np.where(edges.low[upward[children]] == children, 1.0, -1.0)
-    return HeaviestTree(children, parent[children], upward[children], signs)
+    heavy_first = np.argsort(-edges.weights, kind="stable")
+    chosen = heavy_first[edges.only(heavy_first).forest()]
+    depth = hops_from(edges.only(chosen).csr(), 0)
+    chosen = chosen[(depth[edges.low[chosen]] + depth[edges.high[chosen]]).argsort(kind="stable")]
+    _, low, high, _ = edges.only(chosen)
+    upward = depth[low] > depth[high]
+    children, parents = np.where(upward, low, high), np.where(upward, high, low)
+    return HeaviestTree(children, parents, chosen.astype(np.int32), np.where(upward, 1.0, -1.0))
 
 
-def repaired(edges: Incidence, tree: HeaviestTree, flows: Floats, supplies: Floats) -> Floats:
+def repaired(edges: EdgeList, tree: HeaviestTree, flows: Floats, supplies: Floats) -> Floats:
     """Change each row of `flows` on the tree, so that it carries its row of `supplies` exactly."""
     flows = flows.copy()
     flows[:, tree.edges] = 0
@@ -66,9 +60,9 @@ def _drain(tree: HeaviestTree, excess: Floats, flows: Floats) -> None:
             excess[row, tree.parents[i]] += excess[row, tree.children[i]]
 
 
-def electrical_flow(edges: Incidence, supplies: Floats, run: Run) -> Floats:
+def electrical_flow(edges: EdgeList, supplies: Floats, run: Run) -> Floats:
     """Return the flow of least energy for each row of `supplies`."""
-    potentials = LaplacianSolver(edges.adjacency(edges.weights), run=run).solve(supplies.T, 1e-11).T
+    potentials = LaplacianSolver(edges.csr(), run=run).solve(supplies.T, 1e-11).T
     return repaired(edges, heaviest_tree(edges), edges.weights * edges.drops(potentials), supplies)
 
 
@@ -77,7 +71,7 @@ def pairs_work(n: int, m: int) -> float:
     return n * n / 2 * m
 
 
-def all_pairs(edges: Incidence, p: float, run: Run) -> Floats:
+def all_pairs(edges: EdgeList, p: float, run: Run) -> Floats:
     """Return the cost of the electrical flow between every two vertices.
 
     The unknowns are the drops along a heaviest tree, not the potentials: in that basis the

@@ -1,49 +1,15 @@
 """The graph p-seminorm and the p-Laplacian."""
 
-from typing import NamedTuple, Self
-
 import numpy as np
 
 from cheeger.clustering.powers import exponent, norms
-from cheeger.core.adjacency import from_pairs, to_pairs
+from cheeger.core.edges import EdgeList
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.text import printable
-from cheeger.core.types import Csr, Floats, Indices, Weight
+from cheeger.core.types import Floats, Weight
 from cheeger.io.objects import GraphLike, as_graph
 from cheeger.io.values import VertexValues, numbers_by_vertex
-
-
-class Incidence(NamedTuple):
-    """Each edge once, pointing from `low` to `high`. Its methods work on the last axis."""
-
-    n: int
-    low: Indices
-    high: Indices
-    weights: Floats
-
-    @classmethod
-    def of(cls, csr: Csr) -> Self:
-        """List the edges of an adjacency."""
-        return cls(len(csr.indptr) - 1, *to_pairs(csr))
-
-    def adjacency(self, weights: Floats) -> Csr:
-        """Return the same edges with other weights."""
-        return from_pairs(self.n, self.low, self.high, weights)
-
-    def drops(self, potentials: Floats) -> Floats:
-        """Return how far the potential falls along each edge."""
-        return potentials.take(self.low, axis=-1) - potentials.take(self.high, axis=-1)
-
-    def outflows(self, flows: Floats) -> Floats:
-        """Return the net flow out of each vertex."""
-        shape = (*flows.shape[:-1], self.n)
-        starts = np.arange(0, np.prod(shape), self.n)[:, None]
-        leaving, entering = (
-            np.bincount((starts + ends).ravel(), flows.ravel(), starts.size * self.n)
-            for ends in (self.low, self.high)
-        )
-        return (leaving - entering).astype(np.float64, copy=False).reshape(shape)
 
 
 def p_seminorm(graph: GraphLike, x: VertexValues, p: float, *, weight: Weight = True) -> float:
@@ -68,7 +34,7 @@ def p_seminorm(graph: GraphLike, x: VertexValues, p: float, *, weight: Weight = 
     p-resistance, ICML 2023.
     """
     p, graph = exponent(p, one_allowed=True), as_graph(graph, weight)
-    edges = Incidence.of(graph.csr)
+    edges = EdgeList.of(graph.csr)
     return float(norms(edges.weights ** (1 / p) * edges.drops(_canonical(graph, x)), p))
 
 
@@ -89,7 +55,7 @@ def p_laplacian(graph: GraphLike, x: VertexValues, p: float, *, weight: Weight =
     T. Bühler and M. Hein, Spectral clustering based on the graph p-Laplacian, ICML 2009.
     """
     p, graph = exponent(p, one_allowed=True), as_graph(graph, weight)
-    edges = Incidence.of(graph.csr)
+    edges = EdgeList.of(graph.csr)
     drops = edges.drops(_canonical(graph, x))
     with np.errstate(over="ignore", invalid="ignore"):
         image = edges.outflows(edges.weights * np.sign(drops) * np.abs(drops) ** (p - 1))

@@ -3,10 +3,10 @@
 import heapq
 
 import numpy as np
-from scipy.sparse import csgraph, csr_array
 
 from cheeger.clustering.components import UNPLACED
-from cheeger.core.adjacency import components, to_matrix, to_pairs
+from cheeger.core.adjacency import components, to_matrix
+from cheeger.core.edges import EdgeList
 from cheeger.core.errors import InputError
 from cheeger.core.types import Csr, Floats, Indices, Integers
 from cheeger.cuts.coarsening import renumber
@@ -14,15 +14,10 @@ from cheeger.cuts.coarsening import renumber
 
 def place_by_edges(csr: Csr, labels: Indices) -> None:
     """Give each unplaced vertex the cluster that it reaches along the heaviest edges, if any."""
-    n, (low, high, weights) = len(labels), to_pairs(csr)
-    loose = np.flatnonzero((labels[low] == UNPLACED) | (labels[high] == UNPLACED))
-    loose, placed = loose[np.argsort(-weights[loose], kind="stable")], np.flatnonzero(labels >= 0)
-    # Tied to a further vertex first, no two placed vertices share a tree once that is removed.
-    pairs = np.append(placed, low[loose]), np.append(np.full_like(placed, n), high[loose])
-    ends = tuple(end.astype(np.int32) for end in pairs)  # older SciPy takes no other indices
-    ranks: csr_array = csr_array((np.ones(len(ends[0])).cumsum(), ends), (n + 1, n + 1))
-    forest = csgraph.minimum_spanning_tree(ranks)[:n, :n]
-    count, tree = csgraph.connected_components(forest, directed=False)
+    edges, placed = EdgeList.of(csr), np.flatnonzero(labels >= 0)
+    loose = edges.only((labels[edges.low] == UNPLACED) | (labels[edges.high] == UNPLACED))
+    loose = loose.only(np.argsort(-loose.weights, kind="stable"))
+    count, tree = loose.only(loose.forest(roots=placed)).components()
     of_tree = np.full(count, UNPLACED)
     of_tree[tree[placed]] = labels[placed]
     labels[:] = of_tree[tree]

@@ -7,9 +7,9 @@ import numpy as np
 
 from cheeger.clustering.convex import cheapest_flows
 from cheeger.clustering.flows import all_pairs, electrical_flow, pairs_work
-from cheeger.clustering.operators import Incidence
 from cheeger.clustering.powers import exponent, norms
 from cheeger.core.adjacency import components, induced
+from cheeger.core.edges import EdgeList
 from cheeger.core.errors import InputError
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices, Label, Weight
@@ -72,7 +72,7 @@ def p_resistance(
     if component[ends[0]] != component[ends[1]]:
         return math.inf
     members = np.flatnonzero(component == component[ends[0]]).astype(np.int32)
-    edges = Incidence.of(induced(graph.csr, members))
+    edges = EdgeList.of(induced(graph.csr, members))
     return float(_metrics(edges, members.searchsorted(ends)[None], p, exact, run)[0])
 
 
@@ -90,7 +90,7 @@ def resistance_matrix(csr: Csr, p: float, exact: bool, run: Run) -> Floats:
     matrix = np.full((n, n), math.inf)
     for part in np.flatnonzero(sizes > 1):
         members = np.flatnonzero(component == part).astype(np.int32)
-        edges = Incidence.of(induced(csr, members))
+        edges = EdgeList.of(induced(csr, members))
         first, second = np.triu_indices(len(members), 1)
         if exact:
             step, pairs = 1 + _BATCH_ENTRIES // len(edges.low), np.column_stack([first, second])
@@ -107,7 +107,7 @@ def resistance_matrix(csr: Csr, p: float, exact: bool, run: Run) -> Floats:
 
 
 @np.errstate(all="ignore")
-def _metrics(edges: Incidence, pairs: Indices, p: float, exact: bool, run: Run) -> Floats:
+def _metrics(edges: EdgeList, pairs: Indices, p: float, exact: bool, run: Run) -> Floats:
     q, unit = p / (p - 1), edges.weights.max()
     scale = edges.weights ** (1 / p) / unit ** (1 / p)  # the weights' own ratios may underflow
     edges = edges._replace(weights=np.maximum(edges.weights / unit, 1 / _RANGE))

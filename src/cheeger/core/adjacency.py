@@ -2,39 +2,72 @@
 
 from __future__ import annotations
 
+from functools import partial
+from operator import call
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cheeger.core.kernel import kernel
+from cheeger.core.kernel import inline_kernel, kernel
+from cheeger.core.prefetch import AHEAD, prefetch
+from cheeger.core.tasks import run_tasks
 from cheeger.core.types import Csr, Floats, Indices, Integers, Mask
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+_WORTH_A_THREAD = 1 << 20  # entries
+
 
 def from_pairs(n: int, low: Indices, high: Indices, weights: Floats) -> Csr:
     """Build the adjacency of distinct pairs ``low < high``. Sorted pairs give sorted rows."""
-    size = 2 * len(low)
+    return from_keys(n, low.astype(np.int64) << 32 | high.astype(np.int64) << 1, weights)[0]
+
+
+def from_keys(n: int, keys: Integers, weights: Floats | None) -> tuple[Csr, Floats]:
+    """Return the adjacency of distinct `EdgeKeys`, and the weight of each loop."""
+    size, loops = 2 * len(keys), np.zeros(n)
     csr = Csr(np.zeros(n + 2, np.int32), np.empty(size, np.int32), np.empty(size))
-    _scatter_pairs(low, high, weights, csr)
-    return csr._replace(indptr=csr.indptr[:-1])
+    if weights is None:  # half the scattered writes are spared, and a second thread helps
+        steps = [partial(_spread, keys, np.empty(0), csr, loops), partial(csr.weights.fill, 1)]
+        run_tasks(call, steps, None if size >= _WORTH_A_THREAD else 1)
+    else:
+        _spread(keys, weights, csr, loops)
+    size = csr.indptr[n]
+    return Csr(csr.indptr[:-1], csr.indices[:size], csr.weights[:size]), loops
+
+
+@inline_kernel
+def _ends(key: int) -> tuple[int, int]:
+    return key >> 32, (key & 0xFFFFFFFF) >> 1
 
 
 @kernel
-def _scatter_pairs(low: Indices, high: Indices, weights: Floats, csr: Csr) -> None:
+def _spread(keys: Integers, weights: Floats, csr: Csr, loops: Floats) -> None:
+    """Enter each key in both its rows, with its weight unless `weights` is empty."""
     indptr, indices, entries = csr
-    for edge in range(len(low)):
-        indptr[low[edge] + 2] += 1
-        indptr[high[edge] + 2] += 1
+    for key in keys:
+        low, high = _ends(key)
+        indptr[low + 2] += low != high
+        indptr[high + 2] += low != high
     for v in range(2, len(indptr)):
         indptr[v] += indptr[v - 1]
-    # indptr[v + 1] is the next free slot of row v, and ends as the start of row v + 1.
-    for edge in range(len(low)):
-        for u, v in ((low[edge], high[edge]), (high[edge], low[edge])):
-            slot = indptr[u + 1]
-            indices[slot], entries[slot] = v, weights[edge]
-            indptr[u + 1] = slot + 1
+    # indptr[v + 1] is the next free slot of row v. Only the rows of higher ends lie far apart.
+    for row in range(len(keys)):
+        if row + 2 * AHEAD < len(keys):
+            prefetch(indptr, _ends(keys[row + 2 * AHEAD])[1] + 1)
+            coming = indptr[_ends(keys[row + AHEAD])[1] + 1]
+            prefetch(indices, coming)
+            prefetch(entries, coming if len(weights) else 0)
+        low, high = _ends(keys[row])
+        if low == high:
+            loops[low] = weights[row] if len(weights) else 1
+            continue
+        forward, back = indptr[low + 1], indptr[high + 1]
+        indptr[low + 1], indptr[high + 1] = forward + 1, back + 1
+        indices[forward], indices[back] = high, low
+        if len(weights):
+            entries[forward] = entries[back] = weights[row]
 
 
 def row_of_entries(csr: Csr) -> Indices:
@@ -55,6 +88,13 @@ def to_matrix(csr: Csr) -> csr_array:
 
     n = len(csr.indptr) - 1
     return csr_array((csr.weights, csr.indices, csr.indptr), shape=(n, n))
+
+
+def inverse_of(order: Indices) -> Indices:
+    """Return the place of each vertex in `order`."""
+    place = np.empty_like(order)
+    place[order] = np.arange(len(order))
+    return place
 
 
 def induced(csr: Csr, vertices: Indices) -> Csr:

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cheeger.core.adjacency import row_of_entries
+from cheeger.core.adjacency import from_keys, row_of_entries
+from cheeger.core.edge_keys import DIRECTED, DirectedRows, EdgeKeys, Merger, Parallel, sorted_keys
 from cheeger.core.errors import InputError, one_of
 from cheeger.core.graph import BigWeights, Graph
 from cheeger.core.kernel import kernel
-from cheeger.core.pairs import DIRECTED, DirectedRows, Merger, Pairs, Parallel, sorted_pairs, to_csr
 from cheeger.core.text import counted, label_key, printable
 from cheeger.core.types import Csr, Floats, Indices, Integers, Label, Mask
 
@@ -87,9 +87,9 @@ def assemble(
             tails, heads, weights = tails[kept], heads[kept], weights[kept]
             multigraph = multigraph[kept] if isinstance(multigraph, np.ndarray) else multigraph
 
-    def rows(chosen: Mask | slice) -> Pairs:
+    def rows(chosen: Mask | slice) -> EdgeKeys:
         own = None if weights is None else weights[chosen]
-        return sorted_pairs(order, tails[chosen], heads[chosen], own)
+        return sorted_keys(order, tails[chosen], heads[chosen], own)
 
     earlier = len(notices)
     merge, mixed = Merger(describe_key, notices), isinstance(multigraph, np.ndarray) and not rule
@@ -286,7 +286,7 @@ def _float_or_nan(value: Any) -> float:
 
 
 def from_distinct(
-    labels: tuple[Label, ...], order: Indices, pairs: Pairs, notices: tuple[str, ...], name: str
+    labels: tuple[Label, ...], order: Indices, pairs: EdgeKeys, notices: tuple[str, ...], name: str
 ) -> Graph:
     """Build a graph from one row for each pair of vertices that is joined."""
     given = pairs.weights
@@ -295,9 +295,9 @@ def from_distinct(
         plain = not (weights % 1).any() and weights.sum() < _EXACT_IN_FLOATS  # as 1/2 + 1/2 is
         pairs = pairs._replace(weights=weights.astype(np.float64) if plain else weights)
     if pairs.weights is None or pairs.weights.dtype != object:
-        return Graph(labels, order, *to_csr(len(labels), pairs), None, notices, name)
+        return Graph(labels, order, *from_keys(len(labels), *pairs), None, notices, name)
     exact = np.append(0, pairs.weights)  # the adjacency is built on positions in this
-    numbered, loops = to_csr(len(labels), pairs._replace(weights=np.arange(1.0, len(exact))))
+    numbered, loops = from_keys(len(labels), pairs.keys, np.arange(1.0, len(exact)))
     big = BigWeights(exact[numbered.weights.astype(np.intp)], exact[loops.astype(np.intp)])
     csr = numbered._replace(weights=big.edges.astype(np.float64))
     return Graph(labels, order, csr, big.loops.astype(np.float64), big, notices, name)

@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cheeger.core.adjacency import row_of_entries
 from cheeger.core.assemble import from_distinct
+from cheeger.core.edge_keys import EdgeKeys, Merger, Parallel, sorted_keys
 from cheeger.core.graph import Graph
-from cheeger.core.pairs import Merger, Pairs, Parallel
 from cheeger.core.types import Indices
 
 
@@ -32,13 +31,9 @@ def summed(graph: Graph) -> Graph:
     return from_distinct(graph.labels, graph.order, pairs, graph.notices, graph.name)
 
 
-def _distinct(graph: Graph) -> Pairs:
+def _distinct(graph: Graph) -> EdgeKeys:
     if graph.directions is not None:
         return graph.directions.distinct([])
-    edges, loops = graph.big or (graph.csr.weights, graph.loops)
-    rows = row_of_entries(graph.csr).astype(np.int64)
-    upper, looped = rows < graph.csr.indices, np.flatnonzero(loops)
-    forward = Pairs(
-        rows[upper] << 32 | graph.csr.indices[upper].astype(np.int64) << 1, edges[upper]
-    )
-    return forward.joined(Pairs(looped << 32 | looped << 1, loops[looped])).both_ways()
+    sources, targets, weights = graph.edge_arrays()
+    exact = weights if graph.big else weights.astype(np.float64)
+    return sorted_keys(graph.order, sources, targets, exact).both_ways()

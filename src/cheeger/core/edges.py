@@ -70,6 +70,43 @@ class EdgeList(NamedTuple):
         """Count the components, and number each vertex's."""
         return adjacency.components(self.csr())
 
+    def forest(self, kept: Mask | None = None, roots: Integers | None = None) -> Mask:
+        """Mark each edge in turn that closes no cycle and joins no two `roots` (Kruskal).
+
+        Edges that are already `kept` stay marked, and play no part.
+        """
+        parent = np.arange(self.n, dtype=np.int32)
+        if roots is not None:
+            parent[roots] = roots.max(initial=0)
+        kept = np.zeros(self.size, np.bool_) if kept is None else kept.copy()
+        _grow_forest(self, parent, kept)
+        return kept
+
+    def drops(self, potentials: Floats) -> Floats:
+        """Return how far the potential falls from `low` to `high`, along the last axis."""
+        return potentials.take(self.low, axis=-1) - potentials.take(self.high, axis=-1)
+
+    def outflows(self, flows: Floats) -> Floats:
+        """Return the net flow out of each vertex, along the last axis."""
+        shape = (*flows.shape[:-1], self.n)
+        starts = np.arange(0, np.prod(shape), self.n)[:, None]
+        leaving, entering = (
+            np.bincount((starts + ends).ravel(), flows.ravel(), starts.size * self.n)
+            for ends in (self.low, self.high)
+        )
+        return (leaving - entering).astype(np.float64, copy=False).reshape(shape)
+
+
+@kernel
+def _grow_forest(edges: EdgeList, parent: Indices, kept: Mask) -> None:
+    for edge in range(len(kept)):
+        u, v = edges.low[edge], edges.high[edge]
+        while not kept[edge] and parent[u] != parent[v]:  # Rem's union, with splicing
+            if parent[u] > parent[v]:
+                u, v = v, u
+            above, parent[u] = parent[u], parent[v]
+            kept[edge], u = above == u, above
+
 
 @kernel
 def _add_to_ends(edges: EdgeList, degrees: Floats) -> None:

@@ -1,7 +1,8 @@
 """The errors that cheeger raises on purpose, and the checks of arguments that raise them."""
 
+import math
 from enum import StrEnum
-from numbers import Integral
+from numbers import Integral, Real
 from typing import TypeVar
 
 _Choice = TypeVar("_Choice", bound=StrEnum)
@@ -48,3 +49,10 @@ def whole_number(value: object, name: str, least: int = 0) -> int:
     if not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
     return int(value)
+
+
+def number_from(least: float, value: object, name: str) -> float:
+    """Return `value` as a finite float of at least `least`."""
+    if not (isinstance(value, Real) and least <= float(value) < math.inf):
+        raise InputError(f"{name} must be a number of at least {least:g}, not {value!r}")
+    return float(value)

@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cheeger.core import adjacency
+from cheeger.core.edge_keys import DirectedRows
 from cheeger.core.errors import InputError
-from cheeger.core.pairs import DirectedRows
 from cheeger.core.text import counted
 from cheeger.core.types import Csr, Floats, Indices, Label, Mask
 
@@ -127,9 +127,7 @@ class Graph:
     @cached_property
     def rank(self) -> Indices:
         """The canonical number of each of `labels`: the inverse of `order`."""
-        rank = np.empty_like(self.order)
-        rank[self.order] = np.arange(self.n_vertices)
-        return rank
+        return adjacency.inverse_of(self.order)
 
     def vertex(self, label: Label) -> int:
         """Return the canonical number of `label`, or else of the vertex with the same text."""

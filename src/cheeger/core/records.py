@@ -109,6 +109,11 @@ def plain_label(label: Any) -> str | int | float:
     return str(label)
 
 
+def label_from_json(label: Any) -> Any:
+    """Return a label that JSON held, where a list stands for a tuple."""
+    return tuple(map(label_from_json, label)) if isinstance(label, list) else label
+
+
 def from_record(cls: type[_Record], record: Any) -> _Record:
     """Rebuild a dataclass from what `to_record` gave, or say which field is damaged."""
     if not isinstance(record, dict):

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cheeger.core.assemble import as_floats, assemble, from_symmetric
+from cheeger.core.edge_keys import DIRECTED
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
-from cheeger.core.pairs import DIRECTED
 from cheeger.core.text import printable
 from cheeger.core.types import Csr, Weight
 from cheeger.io.masses import RANGE, in_range

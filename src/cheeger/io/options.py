@@ -1,10 +1,8 @@
 """What a user may say about how to read a graph."""
 
-import math
 from dataclasses import dataclass
-from numbers import Real
 
-from cheeger.core.errors import InputError
+from cheeger.core.errors import InputError, number_from
 from cheeger.core.types import Weight
 
 
@@ -25,9 +23,8 @@ class Options:
     decimal: str | None = None
 
     def __post_init__(self) -> None:
-        least = self.min_weight
-        if least is not None and not (isinstance(least, Real) and 0 <= least < math.inf):
-            raise InputError(f"min_weight must be a number of at least 0, not {least!r}")
+        if self.min_weight is not None:
+            number_from(0, self.min_weight, "min_weight")
         if self.decimal not in (None, ".", ","):
             raise InputError(f"the decimal mark is . or , and not {self.decimal!r}")
 

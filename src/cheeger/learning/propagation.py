@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from cheeger.core.adjacency import components, row_of_entries, row_sums
-from cheeger.core.errors import InputError, one_of
+from cheeger.core.errors import InputError, number_from, one_of
 from cheeger.core.run import Run
 from cheeger.core.text import label_key
 from cheeger.core.types import Csr, Indices, Label
@@ -23,7 +23,6 @@ from cheeger.learning.results import (
     propagation_system,
 )
 from cheeger.learning.sharpening import class_probabilities
-from cheeger.sparsifiers.goal import number_from
 
 # The pull of a labelled vertex's neighbours, against its own label. A strong one evens out spikes.
 _PULL, _CENTRED_PULL = 0.01, 10

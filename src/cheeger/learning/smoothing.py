@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cheeger.core.errors import InputError
+from cheeger.core.errors import InputError, number_from
 from cheeger.core.types import Floats
 from cheeger.io.values import VertexValues, numbers_by_vertex
 from cheeger.learning.domain import Domain
@@ -12,7 +12,6 @@ from cheeger.learning.results import Smoothed, smoothing_system
 from cheeger.learning.strength import choose_strength
 from cheeger.linalg.eigen import energies
 from cheeger.proofs.stability import RegularisedSystem
-from cheeger.sparsifiers.goal import number_from
 
 _MUCH_THE_SAME = 0.15  # the error is flat near the best strength, and choosing takes many solves
 

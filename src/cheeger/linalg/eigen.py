@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.core.adjacency import induced
+from cheeger.core.adjacency import induced, inverse_of
 from cheeger.core.errors import ConvergenceError, InputError, whole_number
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats
 from cheeger.linalg.davidson import Davidson
 from cheeger.linalg.householder import least_dense_eigenpairs
 from cheeger.linalg.laplacian import apply_laplacian, magnified
-from cheeger.linalg.locality import inverse_of, local_order
+from cheeger.linalg.locality import local_order
 from cheeger.linalg.solver import per_vertex, tolerance
 from cheeger.linalg.system import System
 from cheeger.proofs.definite import ALWAYS_DENSE, dense_laplacian

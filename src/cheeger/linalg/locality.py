@@ -28,10 +28,3 @@ def local_order(csr: Csr) -> Indices | None:
         stretch = order[first : first + _NEAR]
         stretch[:] = stretch[np.argsort(degrees[stretch], kind="stable")]
     return order
-
-
-def inverse_of(order: Indices) -> Indices:
-    """Return the place of each vertex in `order`."""
-    place = np.empty_like(order)
-    place[order] = np.arange(len(order))
-    return place

@@ -7,7 +7,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from cheeger.core.adjacency import from_pairs, to_matrix, to_pairs
+from cheeger.core.adjacency import from_pairs, to_pairs
+from cheeger.core.edges import EdgeList
 from cheeger.core.errors import out_of_reach
 from cheeger.core.rounding import EPSILON
 from cheeger.core.run import Run
@@ -100,10 +101,9 @@ def _fine_enough(csr: Csr, tol: float) -> float:
         return tol
     whole, weakest = _NOTICED**2 * (len(csr.indptr) - 1) * csr.weights.sum(), csr.weights.min()
     if weakest < min(tol**2 * whole, csr.weights.max()):
-        from scipy.sparse.csgraph import minimum_spanning_tree
-
         # Every cut has an edge as heavy as the lightest in a heaviest spanning forest.
-        weakest = -minimum_spanning_tree(-to_matrix(csr)).data.max()
+        edges = (edges := EdgeList.of(csr)).only(np.argsort(-edges.weights))
+        weakest = edges.weights[edges.forest()].min()
     if (needed := math.sqrt(weakest / whole)) < EPSILON:
         raise out_of_reach("sketch", tol)
     return min(tol, needed)

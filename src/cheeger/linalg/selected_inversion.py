@@ -8,11 +8,11 @@ Communications of the ACM 18 (1975).
 
 import numpy as np
 
+from cheeger.core.adjacency import inverse_of
 from cheeger.core.kernel import kernel
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices
 from cheeger.linalg.lanes import load, store
-from cheeger.linalg.locality import inverse_of
 from cheeger.proofs.hints import Ordering
 from cheeger.proofs.inertia import PRODUCTS_AT_ONCE, Triangle, factorise
 

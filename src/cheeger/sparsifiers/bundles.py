@@ -83,19 +83,8 @@ def disjoint_forests(edges: EdgeList, count: int, run: Run) -> Mask:
     for _ in range(count):
         if kept.all() or run.expired:
             return np.ones(edges.size, np.bool_)
-        _grow_forest(edges, np.arange(edges.n, dtype=np.int32), kept)
+        kept = edges.forest(kept)
     return kept
-
-
-@kernel
-def _grow_forest(edges: EdgeList, parent: Indices, kept: Mask) -> None:
-    for edge in range(len(kept)):
-        u, v = edges.low[edge], edges.high[edge]
-        while not kept[edge] and parent[u] != parent[v]:  # Rem's union, with splicing
-            if parent[u] > parent[v]:
-                u, v = v, u
-            above, parent[u] = parent[u], parent[v]
-            kept[edge], u = above == u, above
 
 
 class _PathSearch(NamedTuple):

@@ -1,8 +1,6 @@
 """What a sparsifier is asked to be."""
 
-import math
 from enum import StrEnum
-from numbers import Real
 from typing import NamedTuple
 
 from cheeger.core.errors import InputError, one_of, whole_number
@@ -65,10 +63,3 @@ def checked_goal(
         None if paths is None else whole_number(paths, "paths", least=1),
         None if rounds is None else whole_number(rounds, "rounds", least=1),
     )
-
-
-def number_from(least: float, value: object, name: str) -> float:
-    """Return `value` as a finite float of at least `least`."""
-    if not (isinstance(value, Real) and least <= float(value) < math.inf):
-        raise InputError(f"{name} must be a number of at least {least:g}, not {value!r}")
-    return float(value)

@@ -15,7 +15,7 @@ from cheeger.core.run import Run
 from cheeger.proofs.definite import ALWAYS_DENSE
 from cheeger.proofs.faults import Faults, Sample
 from cheeger.proofs.sparsifier import is_factored
-from cheeger.sparsifiers.bundles import disjoint_forests, shortest_first
+from cheeger.sparsifiers.bundles import shortest_first
 from cheeger.sparsifiers.pieces import PieceLimits, ScoredPiece, scored_pieces
 from cheeger.sparsifiers.sampling import chances, draw, rate_at, rate_for
 from cheeger.sparsifiers.screening import ProvedSample, ScreenedCheck, coarse, estimated_ratios
@@ -117,7 +117,7 @@ def _pieces_with_room(
     if pieces and room >= forest:
         for piece, leverage in pieces:  # so sparse a sample would fall apart without a tree
             order = shortest_first(-piece.edges.weights, rng, run)
-            leverage[order[disjoint_forests(piece.edges.only(order), 1, run)]] = _CERTAIN
+            leverage[order[piece.edges.only(order).forest()]] = _CERTAIN
         return pieces, room
     raise InputError(
         f"{most:,} edges are too few to hold this graph together; ask for at least "

@@ -7,13 +7,13 @@ import math
 import numpy as np
 
 from cheeger.core.edges import EdgeList
+from cheeger.core.errors import number_from
 from cheeger.core.graph import Graph
 from cheeger.core.run import Listener, Run
 from cheeger.core.types import Floats, Integers, Mask, Weight
 from cheeger.io.objects import GraphLike, as_graph
 from cheeger.proofs.faults import Faults, Sample
 from cheeger.sparsifiers.bundles import heavy_bundle, shortest_first, spanning_bundle
-from cheeger.sparsifiers.goal import number_from
 from cheeger.sparsifiers.sampling import reweighted
 
 

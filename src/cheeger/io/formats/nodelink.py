@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from cheeger.core.errors import InputError
+from cheeger.core.records import label_from_json
 from cheeger.io.edges import Edges
 from cheeger.io.formats.records import Records
 from cheeger.io.options import Options
@@ -131,9 +132,4 @@ def _by_id(ends: list[Any], nodes: list[dict[str, Any]], records: Records) -> li
 
 
 def _text(key: Any) -> str | None:
-    """Return an id as text. A list was a tuple in Python."""
-    return None if key is None else str(_as_tuple(key))
-
-
-def _as_tuple(key: Any) -> Any:
-    return tuple(map(_as_tuple, key)) if isinstance(key, list) else key
+    return None if key is None else str(label_from_json(key))

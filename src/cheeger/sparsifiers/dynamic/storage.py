@@ -10,14 +10,14 @@ import numpy as np
 
 from cheeger.core.assemble import MAX_WEIGHT
 from cheeger.core.edges import EdgeList
-from cheeger.core.errors import InputError
-from cheeger.core.records import plain_label
+from cheeger.core.errors import InputError, number_from
+from cheeger.core.records import label_from_json, plain_label
 from cheeger.core.types import Floats, Indices, Label
 from cheeger.io.atomic import atomic_write
 from cheeger.io.versioned import StoredFormat
 from cheeger.proofs.faults import Faults
 from cheeger.sparsifiers.dynamic.changing import ChangingGraph, VertexSlots
-from cheeger.sparsifiers.goal import Goal, checked_goal, number_from
+from cheeger.sparsifiers.goal import Goal, checked_goal
 
 DYNAMIC_FORMAT = StoredFormat("cheeger-dynamic-sparsifier", 1)
 
@@ -78,7 +78,7 @@ def load_state(path: str | os.PathLike[str]) -> tuple[ChangingGraph, Goal, Indic
 
 
 def _restored(header: dict[str, Any], archive: Any) -> tuple[ChangingGraph, Goal]:
-    labels = list(map(_loaded_label, header["labels"]))
+    labels = list(map(label_from_json, header["labels"]))
     slots = _column(archive, "slots", np.int32, n := len(labels))
     if len(set(labels)) < n or not np.array_equal(np.sort(slots), np.arange(n)):
         raise ValueError("its vertices repeat")
@@ -113,7 +113,3 @@ def _column(archive: Any, name: str, dtype: type, size: int) -> Any:
 
 def _stored_label(label: Label) -> Any:
     return list(map(_stored_label, label)) if isinstance(label, tuple) else plain_label(label)
-
-
-def _loaded_label(label: Any) -> Label:
-    return tuple(map(_loaded_label, label)) if isinstance(label, list) else label

@@ -2,19 +2,17 @@
 
 from collections.abc import Callable
 from enum import StrEnum
-from functools import partial
-from operator import call
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cheeger.core.adjacency import inverse_of
 from cheeger.core.errors import InputError
-from cheeger.core.kernel import inline_kernel, kernel
-from cheeger.core.prefetch import AHEAD, prefetch
+from cheeger.core.kernel import kernel
 from cheeger.core.tasks import run_tasks
 from cheeger.core.text import counted
-from cheeger.core.types import Csr, Floats, Indices, Integers, Mask
+from cheeger.core.types import Floats, Indices, Integers, Mask
 
 DIRECTED = "The input is directed"
 """The start of the one notice on directions that were merged."""
@@ -33,7 +31,7 @@ class Parallel(StrEnum):
     ONCE = "once"
 
 
-class Pairs(NamedTuple):
+class EdgeKeys(NamedTuple):
     """Edges as keys, ``low << 32 | high << 1 | reversed``, in increasing order.
 
     `weights` is None while every weight is 1.
@@ -42,22 +40,22 @@ class Pairs(NamedTuple):
     keys: Integers
     weights: NDArray[Any] | None
 
-    def only(self, kept: Mask) -> "Pairs":
+    def only(self, kept: Mask) -> "EdgeKeys":
         """Return the marked rows."""
-        return Pairs(self.keys[kept], None if self.weights is None else self.weights[kept])
+        return EdgeKeys(self.keys[kept], None if self.weights is None else self.weights[kept])
 
     def weights_or_ones(self) -> NDArray[Any]:
         """Return the weight of each row."""
         return np.ones(len(self.keys)) if self.weights is None else self.weights
 
-    def joined(self, other: "Pairs") -> "Pairs":
+    def joined(self, other: "EdgeKeys") -> "EdgeKeys":
         """Return the rows of both."""
         keys = np.concatenate([self.keys, other.keys])
         by_key = keys.argsort(kind="stable")
         weights = np.concatenate([self.weights_or_ones(), other.weights_or_ones()])
-        return Pairs(keys[by_key], weights[by_key])
+        return EdgeKeys(keys[by_key], weights[by_key])
 
-    def both_ways(self) -> "Pairs":
+    def both_ways(self) -> "EdgeKeys":
         """Return the rows, and each one but the loops reversed."""
         edges = self.only(np.not_equal(*self.ends()))
         return self.joined(edges._replace(keys=edges.keys ^ 1))
@@ -91,12 +89,12 @@ class DirectedRows(NamedTuple):
         The graph's notices on merging these rows into undirected edges.
     """
 
-    rows: Pairs
+    rows: EdgeKeys
     rule: Parallel
     declared: bool
     merges: tuple[str, ...] = ()
 
-    def distinct(self, notices: list[str]) -> Pairs:
+    def distinct(self, notices: list[str]) -> EdgeKeys:
         """Return one row for each arc, and add a line to `notices` if some were merged."""
         return Merger(str, notices).repeats(self.rows, self.rule, either_way=False)
 
@@ -104,7 +102,7 @@ class DirectedRows(NamedTuple):
         """Return what the input gives when its weights are ignored."""
         once = self.rule is Parallel.SUM and not self.declared and self.rows.weights is not None
         return self._replace(
-            rows=Pairs(self.rows.keys, None), rule=Parallel.ONCE if once else self.rule
+            rows=EdgeKeys(self.rows.keys, None), rule=Parallel.ONCE if once else self.rule
         )
 
     def within(self, kept: Mask) -> "DirectedRows":
@@ -115,12 +113,11 @@ class DirectedRows(NamedTuple):
         return self._replace(rows=rows._replace(keys=low << 32 | high << 1 | rows.keys & 1))
 
 
-def sorted_pairs(
+def sorted_keys(
     order: Indices, sources: NDArray[Any], targets: NDArray[Any], weights: Any
-) -> Pairs:
+) -> EdgeKeys:
     """Sort rows whose ends are positions in the labels, by their vertices in canonical `order`."""
-    rank, keys = np.empty_like(order), np.empty(len(sources), np.int64)
-    rank[order] = np.arange(len(order))
+    rank, keys = inverse_of(order), np.empty(len(sources), np.int64)
 
     def fill(start: int) -> None:
         part = slice(start, start + _ROWS_A_TASK)
@@ -132,14 +129,14 @@ def sorted_pairs(
     run_tasks(fill, range(0, len(keys), _ROWS_A_TASK))
     if weights is None:
         keys.sort()
-        return Pairs(keys, None)
+        return EdgeKeys(keys, None)
     if len(keys) >= _WORTH_BUCKETS and weights.dtype != object:
         return _sorted_in_buckets(len(order), keys, np.require(weights, requirements=["C", "W"]))
     by_key = keys.argsort()
-    return Pairs(keys[by_key], weights[by_key])
+    return EdgeKeys(keys[by_key], weights[by_key])
 
 
-def _sorted_in_buckets(n: int, keys: Integers, weights: Floats) -> Pairs:
+def _sorted_in_buckets(n: int, keys: Integers, weights: Floats) -> EdgeKeys:
     """Deal the rows by the top bits of their keys, so that each bucket is sorted in the cache."""
     shift = 32 + max(0, n.bit_length() - _BUCKET_BITS)
     bounds = np.zeros(2**_BUCKET_BITS + 2, np.int64)
@@ -153,7 +150,7 @@ def _sorted_in_buckets(n: int, keys: Integers, weights: Floats) -> Pairs:
             array[part] = array[part].take(by_key)
 
     run_tasks(sort, range(2**_BUCKET_BITS))
-    return Pairs(dealt_keys, dealt_weights)
+    return EdgeKeys(dealt_keys, dealt_weights)
 
 
 @kernel
@@ -171,69 +168,20 @@ def _deal(
         bounds[(key >> shift) + 1] = slot + 1
 
 
-def to_csr(n: int, pairs: Pairs) -> tuple[Csr, Floats]:
-    """Return the adjacency of distinct pairs with float weights, and the weight of each loop."""
-    size, loops = 2 * len(pairs.keys), np.zeros(n)
-    csr = Csr(np.zeros(n + 2, np.int32), np.empty(size, np.int32), np.empty(size))
-    if pairs.weights is None:  # half the scattered writes are spared, and a second thread helps
-        steps = [
-            partial(_spread, pairs.keys, np.empty(0), csr, loops),
-            partial(csr.weights.fill, 1),
-        ]
-        run_tasks(call, steps, None if size >= _WORTH_BUCKETS else 1)
-    else:
-        _spread(pairs.keys, pairs.weights, csr, loops)
-    size = csr.indptr[n]
-    return Csr(csr.indptr[:-1], csr.indices[:size], csr.weights[:size]), loops
-
-
-@inline_kernel
-def _ends(key: int) -> tuple[int, int]:
-    return key >> 32, (key & 0xFFFFFFFF) >> 1
-
-
-@kernel
-def _spread(keys: Integers, weights: Floats, csr: Csr, loops: Floats) -> None:
-    """Enter each key in both its rows, with its weight unless `weights` is empty."""
-    indptr, indices, entries = csr
-    for key in keys:
-        low, high = _ends(key)
-        indptr[low + 2] += low != high
-        indptr[high + 2] += low != high
-    for v in range(2, len(indptr)):
-        indptr[v] += indptr[v - 1]
-    # indptr[v + 1] is the next free slot of row v. Only the rows of higher ends lie far apart.
-    for row in range(len(keys)):
-        if row + 2 * AHEAD < len(keys):
-            prefetch(indptr, _ends(keys[row + 2 * AHEAD])[1] + 1)
-            coming = indptr[_ends(keys[row + AHEAD])[1] + 1]
-            prefetch(indices, coming)
-            prefetch(entries, coming if len(weights) else 0)
-        low, high = _ends(keys[row])
-        if low == high:
-            loops[low] = weights[row] if len(weights) else 1
-            continue
-        forward, back = indptr[low + 1], indptr[high + 1]
-        indptr[low + 1], indptr[high + 1] = forward + 1, back + 1
-        indices[forward], indices[back] = high, low
-        if len(weights):
-            entries[forward] = entries[back] = weights[row]
-
-
 class Merger(NamedTuple):
     """Merges rows, and adds a line to `notices` for each merge. `describe` names a key's pair."""
 
     describe: Callable[[int], str]
     notices: list[str]
 
-    def arcs(self, pairs: Pairs, mirrored: bool) -> Pairs:
+    def arcs(self, pairs: EdgeKeys, mirrored: bool) -> EdgeKeys:
         """Merge rows whose order of ends may be a direction, by the default rules."""
         if pairs.weights is None and not mirrored:
             return self.repeats(pairs, Parallel.ONCE, either_way=True)
         same_way = Parallel.ONCE if pairs.weights is None else Parallel.SUM
         return self._directions(self.repeats(pairs, same_way, either_way=False), mirrored)
 
-    def repeats(self, pairs: Pairs, rule: Parallel, either_way: bool) -> Pairs:
+    def repeats(self, pairs: EdgeKeys, rule: Parallel, either_way: bool) -> EdgeKeys:
         """Merge the rows of the same pair: in the same direction only, or `either_way`."""
         firsts = _firsts(pairs.keys, either_way)
         if not (count := len(firsts) - int(np.count_nonzero(firsts))):
@@ -268,9 +216,9 @@ class Merger(NamedTuple):
             )
         weights = weights[firsts]
         weights[shared[starts] - starts + np.arange(len(starts))] = merged
-        return Pairs(pairs.keys[firsts], weights)
+        return EdgeKeys(pairs.keys[firsts], weights)
 
-    def _directions(self, pairs: Pairs, mirrored: bool) -> Pairs:
+    def _directions(self, pairs: EdgeKeys, mirrored: bool) -> EdgeKeys:
         """Merge the two directions of each pair: as one if all such pairs agree, else by adding.
 
         If the input is `mirrored` by nature, agreeing needs no notice.
