@@ -51,6 +51,18 @@ def test_every_kind_of_matrix_gives_the_same(graph):
         assert (as_graph(matrix).notices == ()) == symmetric
 
 
+@pytest.mark.parametrize(
+    "names", [(2, 0, 1), (7, 0, 30), (10**6, 0, 1), (10**30, 0, 1), (-1, 0, 1)]
+)
+def test_integers_of_any_size_name_the_right_ends(names):
+    graph = nx.path_graph(names)
+    graph.add_edge(names[0], np.int64(names[2]), weight=2)  # equal to the label, and no `int`
+    assert nx.utils.edges_equal(
+        as_graph(graph).to_networkx().edges(data="weight"), graph.edges(data="weight", default=1)
+    )
+    assert as_graph(graph).canonical_labels == tuple(sorted(names, key=lambda v: (v < 0, v)))
+
+
 def test_a_matrix_is_neither_changed_nor_shared():
     matrix = sparse.csr_array(([2.0, 1, 0, 1, 2], [2, 1, 0, 0, 0], [0, 3, 4, 5]), shape=(3, 3))
     graph = as_graph(matrix)
@@ -227,7 +239,9 @@ def test_a_laplacian_is_refused_as_one(laplacian):
         (["a\0A", "b"], False),
     ],
 )
-def test_names_that_look_alike_get_a_notice(names, alike):
+@pytest.mark.parametrize("hashed_from", [0, 200])
+def test_names_that_look_alike_get_a_notice(names, alike, hashed_from, monkeypatch):
+    monkeypatch.setattr("cheeger.io.edges._WORTH_HASHING", hashed_from)
     for kind in (nx.Graph, nx.MultiGraph):
         graph = as_graph(nx.path_graph(names, kind))
         assert graph.labels == tuple(names)

@@ -40,6 +40,20 @@ def test_eigenvalues_match_lapack(name, count, either_preconditioner):
     assert_eigenpairs(csr, masses, pairs)
 
 
+@pytest.mark.parametrize("normalized", [False, True])
+def test_a_clustered_graph_with_a_tail_needs_no_factor(normalized, monkeypatch):
+    monkeypatch.setattr(davidson, "_SMALL", 0)
+    monkeypatch.setattr(davidson.System, "cholesky", None)
+    graph = nx.planted_partition_graph(3, 120, 0.1, 0.005, seed=0)
+    nx.add_path(graph, [0, *range(360, 368)])
+    graph = as_graph(graph)
+    masses = graph.degrees**normalized
+    pairs = lowest_eigenpairs(graph.csr, 1, masses, run=Run())
+    expected = np.linalg.eigvalsh(dense_laplacian(graph.csr) / np.sqrt(np.outer(masses, masses)))
+    assert pairs.values == pytest.approx(expected[1:2], rel=1e-9)
+    assert_eigenpairs(graph.csr, masses, pairs)
+
+
 def test_every_copy_of_a_repeated_eigenvalue_is_found(either_preconditioner):
     csr = as_graph(nx.hypercube_graph(9)).csr
     np.testing.assert_allclose(lowest_eigenpairs(csr, 11, run=Run()).values, [2] * 9 + [4] * 2)

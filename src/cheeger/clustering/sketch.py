@@ -14,7 +14,7 @@ from cheeger.core.adjacency import to_pairs
 from cheeger.core.kernel import vector_kernel
 from cheeger.core.run import Pacer, Run
 from cheeger.core.types import Csr, Floats
-from cheeger.linalg.lanes import WIDTH
+from cheeger.linalg.panels import WIDTH
 from cheeger.linalg.solver import LaplacianSolver
 from cheeger.proofs.random_currents import random_currents
 

@@ -1,6 +1,7 @@
-"""Vectors of 32-bit integers for kernels, where Numba would not find the instructions itself.
+"""Vectors of numbers for kernels, where Numba would not find the instructions itself.
 
-LLVM maps a vector to the registers that the processor has. Loads and stores check no bounds.
+LLVM maps a vector to the registers that the processor has. The functions here take 32-bit integers,
+and `linalg.panels` has those for floats. Loads and stores check no bounds.
 """
 
 import operator
@@ -9,21 +10,21 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
-
-_WORD = ir.IntType(32)
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 
-class _Lanes(types.Type):  # type: ignore[misc]
-    def __init__(self, width: int) -> None:
-        self.width = width
-        super().__init__(f"Lanes({width})")
+class Lanes(types.Type):  # type: ignore[misc]
+    """Numba's type for a vector. ``+``, ``-`` and ``*`` take two, or a number and then one."""
+
+    def __init__(self, width: int, dtype: Any = types.int32) -> None:
+        self.width, self.dtype = width, dtype
+        super().__init__(f"Lanes({width}, {dtype})")
 
 
-@register_model(_Lanes)
-class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, lanes: _Lanes) -> None:
-        super().__init__(manager, lanes, ir.VectorType(_WORD, lanes.width))
+@register_model(Lanes)
+def _model(manager: Any, lanes: Lanes) -> Any:
+    vector = ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), lanes.width)
+    return models.PrimitiveModel(manager, lanes, vector)
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, lanes: Any) -> Any:
@@ -37,7 +38,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, lanes: 
 
 def _load(typer: Any, array: Any, row: Any, column: Any, width: Any) -> Any:
     """Read ``array[row, column:column + width]``, for a constant width."""
-    lanes = _Lanes(width.literal_value)
+    lanes = Lanes(width.literal_value)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments, lanes), align=4)
@@ -56,26 +57,23 @@ def _store(typer: Any, array: Any, row: Any, column: Any, lanes: Any) -> Any:
     return types.void(array, row, column, lanes), emit
 
 
+def _repeated(context: Any, builder: Any, value: Any, kind: Any, lanes: Lanes) -> Any:
+    word, number = ir.IntType(32), context.cast(builder, value, kind, lanes.dtype)
+    first = builder.insert_element(context.get_constant_null(lanes), number, word(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(word, lanes.width)(None))
+
+
 def _repeat(typer: Any, value: Any, width: Any) -> Any:
     """Fill a vector of a constant width with one value."""
-    lanes = _Lanes(width.literal_value)
+    lanes = Lanes(width.literal_value)
+    return lanes(value, width), lambda at, build, _, of: _repeated(at, build, of[0], value, lanes)
 
+
+def _choosing(comparison: str) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        zeros = ir.Constant(context.get_value_type(lanes), None)
-        word = context.cast(builder, arguments[0], value, types.int32)
-        return builder.shuffle_vector(builder.insert_element(zeros, word, _WORD(0)), zeros, zeros)
+        return builder.select(builder.icmp_signed(comparison, *arguments), *arguments)
 
-    return lanes(value, width), emit
-
-
-def _lane_by_lane(instruction: Any) -> Any:
-    def define(typer: Any, first: Any, second: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            return instruction(builder, *arguments)
-
-        return first(first, second), emit
-
-    return intrinsic(define)
+    return intrinsic(lambda typer, first, second: (first(first, second), emit))
 
 
 def _lanes_below(typer: Any, first: Any, second: Any) -> Any:
@@ -88,21 +86,28 @@ def _lanes_below(typer: Any, first: Any, second: Any) -> Any:
     return types.int64(first, second), emit
 
 
-def _as_operator(symbol: Any, operation: Any) -> None:
-    def choose(a: Any, b: Any) -> Any:
-        def apply(a: Any, b: Any) -> Any:
-            return operation(a, b)
+def _define(operation: Any, instruction: str) -> None:
+    def result_type(left: Any, right: Any) -> Any:
+        return right if isinstance(right, Lanes) and left in (right, right.dtype) else None
 
-        return apply if isinstance(a, _Lanes) and a == b else None
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        (left, right), (kind, lanes) = arguments, signature.args
+        left = left if kind == lanes else _repeated(context, builder, left, kind, lanes)
+        if lanes.dtype == types.float64:
+            return getattr(builder, f"f{instruction}")(left, right, flags=["contract"])
+        return getattr(builder, instruction)(left, right)
 
-    overload(symbol, inline="always")(choose)
+    type_callable(operation)(lambda context: result_type)
+    for kind in (Lanes, types.Number):
+        lower_builtin(operation, kind, Lanes)(emit)
 
 
 load = intrinsic(prefer_literal=True)(_load)
 store = intrinsic(_store)
 repeat = intrinsic(prefer_literal=True)(_repeat)
 lanes_below = intrinsic(_lanes_below)
-minimum = _lane_by_lane(lambda build, a, b: build.select(build.icmp_signed("<", a, b), a, b))
-maximum = _lane_by_lane(lambda build, a, b: build.select(build.icmp_signed(">", a, b), a, b))
-_as_operator(operator.add, _lane_by_lane(ir.IRBuilder.add))
-_as_operator(operator.sub, _lane_by_lane(ir.IRBuilder.sub))
+minimum, maximum = _choosing("<"), _choosing(">")
+_define(operator.add, "add")
+_define(operator.iadd, "add")
+_define(operator.sub, "sub")
+_define(operator.mul, "mul")

@@ -1,7 +1,7 @@
 """What users give for pairs of vertices: the pairs alone, or each with a price."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from itertools import islice
 from numbers import Number
 from typing import Any, NamedTuple
@@ -15,6 +15,7 @@ from cheeger.core.text import printable
 from cheeger.core.types import Floats, Indices, Label
 from cheeger.io import roles
 from cheeger.io.columns import Table
+from cheeger.io.values import has_length, vertex_pairs
 
 _PRICE_NAMES = ("cost", "costs", "price", "prices")
 _PRICED = "costs takes a mapping from pairs to prices, or a table with two ends and a price"
@@ -38,7 +39,7 @@ def plain_pairs(graph: Graph, allowed: Any) -> Indices:
     if hasattr(allowed, "iloc") and allowed.ndim == 2:
         allowed = allowed.itertuples(index=False)
     pairs = allowed if isinstance(allowed, Iterable) and not isinstance(allowed, str) else [allowed]
-    ends = _ends(graph, pairs, "allowed takes pairs of vertices, with any prices in costs")
+    ends = vertex_pairs(graph, pairs, "allowed takes pairs of vertices, with any prices in costs")
     return _distinct(graph, ends, np.ones(len(ends))).pairs
 
 
@@ -56,13 +57,13 @@ def priced_pairs(graph: Graph, costs: Any) -> PricedPairs:
         rows = list(costs.items())
     else:
         rows = list(costs) if isinstance(costs, Iterable) else [costs]
-        if not all(_has(row, 3) for row in rows):
+        if not all(has_length(row, 3) for row in rows):
             raise InputError(_PRICED)
         rows = [((u, v), price) for u, v, price in rows]
     for pair, price in rows:
         if not isinstance(price, Number) or isinstance(price, complex):
             raise InputError(f"the price of {pair!r} must be a number, not {price!r}")
-    ends = _ends(graph, (pair for pair, _ in rows), _PRICED)
+    ends = vertex_pairs(graph, (pair for pair, _ in rows), _PRICED)
     return _distinct(graph, ends, as_floats([price for _, price in rows]))
 
 
@@ -117,19 +118,6 @@ def _from_table(graph: Graph, table: Table, column: str | None) -> PricedPairs:
             ) from None
     found = _distinct(graph, vertices[codes].reshape(-1, 2), table.matrix(others)[:, 0])
     return found._replace(notices=(*table.notices, *table.unused_notice([*ends, *others])))
-
-
-def _has(row: object, length: int) -> bool:
-    return isinstance(row, Collection) and not isinstance(row, str | Mapping) and len(row) == length
-
-
-def _ends(graph: Graph, pairs: Iterable[Any], wanted: str) -> Indices:
-    ends: list[int] = []
-    for pair in pairs:
-        if not _has(pair, 2):
-            raise InputError(f"{wanted}, not {pair!r}")
-        ends.extend(map(graph.vertex, pair))
-    return np.array(ends, np.int32).reshape(-1, 2)
 
 
 def _distinct(graph: Graph, ends: Indices, prices: Floats) -> PricedPairs:

@@ -1,6 +1,6 @@
 """What users give for each vertex: sets of them, and values by label or by position."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -67,6 +67,21 @@ def vertex_set(graph: Graph, vertices: Iterable[Label], name: str) -> Mask:
     if listed and all(isinstance(vertex, bool | np.bool_) for vertex in listed):
         raise InputError(f"{name} takes the vertices themselves, not True or False for each")
     return graph.mask(listed)
+
+
+def vertex_pairs(graph: Graph, pairs: Iterable[Any], wanted: str) -> Indices:
+    """Return the canonical numbers of each pair in a row, or refuse with what is `wanted`."""
+    ends: list[Label] = []
+    for pair in pairs.tolist() if isinstance(pairs, np.ndarray) else pairs:
+        if not has_length(pair, 2):
+            raise InputError(f"{wanted}, not {pair!r}")
+        ends.extend(pair)
+    return graph.vertices(ends).reshape(-1, 2)
+
+
+def has_length(row: object, length: int) -> bool:
+    """Say whether a value is a row of so many others, and no text or mapping."""
+    return isinstance(row, Collection) and not isinstance(row, str | Mapping) and len(row) == length
 
 
 def _labels(values: Any) -> Iterable[Label] | None:

@@ -17,7 +17,7 @@ import numpy as np
 from cheeger.core.kernel import kernel
 from cheeger.core.run import Pacer
 from cheeger.core.types import Csr, Floats, Indices, Integers
-from cheeger.linalg.lanes import load, store, zero
+from cheeger.linalg.panels import load, store, zero
 
 _ENTRIES_AT_ONCE = 1 << 19
 _GOLDEN = (5**0.5 - 1) / 2

@@ -19,9 +19,9 @@ from cheeger.core.kernel import kernel, vector_kernel
 from cheeger.core.rounding import EPSILON
 from cheeger.core.run import Pacer
 from cheeger.core.types import Csr, Floats
-from cheeger.linalg import lanes
-from cheeger.linalg.lanes import load, store, zero
+from cheeger.linalg import panels
 from cheeger.linalg.laplacian import multiply
+from cheeger.linalg.panels import load, store, zero
 from cheeger.linalg.system import Preconditioner, System, divide_by_diagonal
 
 _ROUNDS = 8
@@ -60,10 +60,10 @@ class ConjugateGradients:
 
     def solve(self, block: Floats, guess: Floats | None, tol: float) -> Floats | None:
         """Solve for the columns of one panel, or return None."""
-        b = lanes.to_panel(block)
-        x = np.zeros_like(b) if guess is None else lanes.to_panel(guess)
+        b = panels.to_panel(block)
+        x = np.zeros_like(b) if guess is None else panels.to_panel(guess)
         # Powers of two bring each column near 1 exactly, so that its square cannot overflow.
-        largest = lanes.column_sizes(b)
+        largest = panels.column_sizes(b)
         if not (np.isfinite(largest).all() and (guess is None or np.isfinite(x).all())):
             raise InputError("b and start must be finite")
         scale = np.ldexp(1.0, -np.frexp(largest)[1].clip(-1000, 1000))
@@ -77,7 +77,7 @@ class ConjugateGradients:
             if not self._improve(b, x, tol):
                 return None
             x /= scale
-        return lanes.columns_of(x, block.shape[1]) if np.isfinite(x).all() else None
+        return panels.columns_of(x, block.shape[1]) if np.isfinite(x).all() else None
 
     def _improve(self, b: Floats, x: Floats, tol: float) -> bool:
         """Move `x` toward the solution for a centred `b`, and say whether it is there.
@@ -87,7 +87,7 @@ class ConjugateGradients:
         changes it by at most tol·‖x‖.
         """
         target = tol**2 * _squares(b)
-        r, settled = lanes.empty_like(b), np.zeros(target.shape, np.bool_)
+        r, settled = panels.empty_like(b), np.zeros(target.shape, np.bool_)
         for _ in range(_ROUNDS):
             self._residual(b, x, r)
             start = _squares(r)
@@ -114,10 +114,10 @@ class ConjugateGradients:
 
     def _iterate(self, r: Floats, goal: Floats) -> tuple[Floats, bool]:
         """Solve for `r`, which becomes the residual, until its squared norms are within `goal`."""
-        x, p, z = (lanes.empty_like(r) for _ in range(3))
+        x, p, z = (panels.empty_like(r) for _ in range(3))
         x.fill(0)
         p.fill(0)
-        q, rho, last_rho = z, lanes.one_row(r), lanes.one_row(r)  # z is used up before q is made
+        q, rho, last_rho = z, panels.one_row(r), panels.one_row(r)  # z is used up before q is made
         squares, excess = _squares(r), []
         while True:
             self._precondition(r, z, rho)
@@ -175,7 +175,7 @@ def _squared_residual(csr: Csr, shift: Floats, b: Floats, x: Floats, r: Floats) 
 
 
 def _squares(x: Floats) -> Floats:
-    squares = lanes.one_row(x)
+    squares = panels.one_row(x)
     _add_squares(x, squares)
     return squares
 

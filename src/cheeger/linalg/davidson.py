@@ -16,7 +16,7 @@ from cheeger.core.errors import out_of_reach
 from cheeger.core.rounding import EPSILON
 from cheeger.core.run import Pacer
 from cheeger.core.types import Floats, Mask
-from cheeger.linalg import lanes
+from cheeger.linalg import panels
 from cheeger.linalg.conjugate_gradients import ConjugateGradients
 from cheeger.linalg.rayleigh import minimise_quotient
 from cheeger.linalg.subspace import Subspace
@@ -123,8 +123,8 @@ class Davidson:
         """Add the corrections of the Ritz vectors that are not yet within `tol`, and mark those."""
         size, count = basis.size, len(residuals)
         corrections, errors = basis.vectors[size : size + count], []
-        for panel, correction in lanes.by_panels(residuals, corrections):
-            energy = lanes.one_row(panel)
+        for panel, correction in panels.by_panels(residuals, corrections):
+            energy = panels.one_row(panel)
             self._preconditioner.apply(panel, correction, energy)
             errors += energy.ravel().tolist()
         noise = (50 * EPSILON) ** 2 * np.minimum(stiffness + stiffness[0], _STIFFEST)

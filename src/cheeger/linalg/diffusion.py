@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from cheeger.core.adjacency import row_of_entries, row_sums
 from cheeger.core.kernel import kernel
 from cheeger.core.types import Csr, Floats
-from cheeger.linalg import lanes
-from cheeger.linalg.lanes import load, store
+from cheeger.linalg import panels
 from cheeger.linalg.laplacian import as_block
+from cheeger.linalg.panels import load, store
 
 
 class RandomWalk:
@@ -51,13 +51,13 @@ class RandomWalk:
         """Return (D⁻¹A)ᵗ `values`: the mean value that a walk from each vertex ends on."""
         block = as_block(values, len(self._staying), "values")
         averaged = np.empty(block.shape)
-        for part in lanes.panel_slices(block.shape[1]):
-            current = lanes.to_panel(block[:, part])
-            following = lanes.empty_like(current)
+        for part in panels.panel_slices(block.shape[1]):
+            current = panels.to_panel(block[:, part])
+            following = panels.empty_like(current)
             for _ in range(steps):
                 _step(self._chances, self._staying, current, following)
                 current, following = following, current
-            averaged[:, part] = lanes.columns_of(current, part.stop - part.start)
+            averaged[:, part] = panels.columns_of(current, part.stop - part.start)
         return averaged.reshape(values.shape)
 
 

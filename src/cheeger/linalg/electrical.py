@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from cheeger.core.errors import InputError, whole_number
-from cheeger.core.graph import Graph
+from cheeger.core.errors import whole_number
 from cheeger.core.run import Run
-from cheeger.core.types import Floats, Indices, Label, Weight
+from cheeger.core.types import Floats, Label, Weight
 from cheeger.io.objects import GraphLike, as_graph
-from cheeger.io.values import VertexValues, numbers_by_vertex
+from cheeger.io.values import VertexValues, numbers_by_vertex, vertex_pairs
 from cheeger.linalg.resistances import exact_resistances, sketched_resistances
 from cheeger.linalg.solver import LaplacianSolver
 from cheeger.proofs.random_currents import sketch_factors as sketch_factors
@@ -142,22 +141,10 @@ def resistance(
         sources, targets, _ = graph.edge_arrays()
         ends = graph.rank[sources], graph.rank[targets]
     else:
-        ends = _ends(graph, pairs)
+        listed = pairs if isinstance(pairs, Iterable) else [pairs]
+        both = vertex_pairs(graph, listed, "pairs must be a list of pairs of vertices")
+        ends = both[:, 0], both[:, 1]
     if sketch is None:
         return exact_resistances(graph.csr, ends, run=run)
     columns = whole_number(sketch, "sketch", least=2)
     return sketched_resistances(graph.csr, ends, columns, run=run)
-
-
-def _ends(graph: Graph, pairs: Iterable[tuple[Label, Label]]) -> tuple[Indices, Indices]:
-    def labels() -> Iterable[Label]:
-        for pair in pairs.tolist() if isinstance(pairs, np.ndarray) else pairs:
-            if isinstance(pair, str) or len(pair) != 2:
-                raise TypeError
-            yield from pair
-
-    try:
-        ends = graph.vertices(labels())
-    except TypeError:
-        raise InputError("pairs must be a list of pairs of vertices, such as [(u, v)]") from None
-    return ends[0::2], ends[1::2]

@@ -6,16 +6,16 @@ from cheeger.core.errors import InputError
 from cheeger.core.kernel import kernel
 from cheeger.core.rounding import power_of_two
 from cheeger.core.types import Csr, Floats
-from cheeger.linalg import lanes
-from cheeger.linalg.lanes import load, store, zero
+from cheeger.linalg import panels
+from cheeger.linalg.panels import load, store, zero
 
 
 def apply_laplacian(csr: Csr, x: Floats) -> Floats:
     """Return Lx for a vector or an (n, k) block."""
     block = as_block(x, len(csr.indptr) - 1, "x")
     product, no_shift = np.empty(block.shape), np.zeros(len(block))
-    for panel, image in lanes.by_panels(block.T, product.T):
-        multiply(csr, no_shift, panel, image, lanes.one_row(panel), 0, len(panel))
+    for panel, image in panels.by_panels(block.T, product.T):
+        multiply(csr, no_shift, panel, image, panels.one_row(panel), 0, len(panel))
     return product.reshape(np.shape(x))
 
 

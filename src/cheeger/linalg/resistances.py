@@ -13,9 +13,9 @@ from cheeger.core.errors import out_of_reach
 from cheeger.core.rounding import EPSILON
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices, Mask
-from cheeger.linalg.lanes import WIDTH
 from cheeger.linalg.laplacian import magnified
 from cheeger.linalg.minimum_degree import minimum_degree
+from cheeger.linalg.panels import WIDTH
 from cheeger.linalg.selected_inversion import selected_inverse
 from cheeger.linalg.solver import LaplacianSolver
 from cheeger.linalg.system import System

@@ -12,7 +12,7 @@ from cheeger.core.adjacency import inverse_of
 from cheeger.core.kernel import kernel
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices
-from cheeger.linalg.lanes import load, store
+from cheeger.linalg.panels import load, store
 from cheeger.proofs.hints import Ordering
 from cheeger.proofs.inertia import PRODUCTS_AT_ONCE, Triangle, factorise
 

@@ -12,7 +12,7 @@ import numpy as np
 from cheeger.core.errors import InputError, out_of_reach
 from cheeger.core.run import Pacer, Run
 from cheeger.core.types import Csr, Floats, Indices
-from cheeger.linalg import lanes
+from cheeger.linalg import panels
 from cheeger.linalg.conjugate_gradients import ConjugateGradients
 from cheeger.linalg.laplacian import as_block, magnified
 from cheeger.linalg.locality import local_order
@@ -74,7 +74,7 @@ class LaplacianSolver:
                 raise out_of_reach("solve", tol)
             block = block / self._unit
         solution, pacer = np.empty(block.shape), Pacer(self.run)
-        pending = lanes.panel_slices(block.shape[1]) if block.size else []
+        pending = panels.panel_slices(block.shape[1]) if block.size else []
         setup = self._first_choice(block.shape[1])
 
         def attempt(part: slice) -> int | None:

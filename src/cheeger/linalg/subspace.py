@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from cheeger.core.types import Floats
-from cheeger.linalg import lanes, rows
+from cheeger.linalg import panels, rows
 from cheeger.linalg.system import System, reciprocal
 
 # Squared sines. Below the first, new vectors are made orthogonal to the basis at full length,
@@ -103,7 +103,7 @@ class Subspace:
                 block -= (self._masses * block) @ found.T @ found
             for row in block:
                 system.centre(row, self._shares)
-        for panel, image in lanes.by_panels(self.vectors[new], self.images[new]):
+        for panel, image in panels.by_panels(self.vectors[new], self.images[new]):
             system.multiply(panel, image)
 
         def some_columns(begin: int, end: int) -> Floats:

@@ -14,10 +14,10 @@ from cheeger.core.adjacency import components, induced, row_sums
 from cheeger.core.kernel import kernel, vector_kernel
 from cheeger.core.run import Pacer, Run
 from cheeger.core.types import Csr, Floats, Indices
-from cheeger.linalg import lanes
+from cheeger.linalg import panels
 from cheeger.linalg.approximate_cholesky import approximate_cholesky, substitute
-from cheeger.linalg.lanes import load, store, zero
 from cheeger.linalg.laplacian import compact, multiply
+from cheeger.linalg.panels import load, store, zero
 from cheeger.proofs.definite import dense_laplacian
 
 _WORK_OF_A_PART = 600_000
@@ -77,7 +77,7 @@ class System:
         """Set `image` to the matrix times a vector or panel, and return xᵀ·image."""
 
         def some_rows(first: int, stop: int) -> Floats:
-            energy = lanes.one_row(x)
+            energy = panels.one_row(x)
             multiply(self._compact, self.shift, x, image, energy, first, stop)
             return energy
 

@@ -11,10 +11,10 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
 from numba import config, types
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import intrinsic
 
+from cheeger.core.lanes import Lanes
 from cheeger.core.types import Floats
 
 _LINE = 64
@@ -81,17 +81,8 @@ def _aligned(shape: tuple[int, ...]) -> Floats:
     return spare[first : first + size].reshape(shape)
 
 
-class _Row(types.Type):  # type: ignore[misc]
-    """Numba's type for a row of a panel."""
-
-
-_ROW = _Row("panel_row")
-_MACHINE_ROW = ir.VectorType(ir.DoubleType(), WIDTH)
-register_model(_Row)(lambda manager, row: models.PrimitiveModel(manager, row, _MACHINE_ROW))
-
-
 def _item(array: Any) -> Any:
-    return array.dtype if array.ndim == 1 else _ROW
+    return array.dtype if array.ndim == 1 else Lanes(WIDTH, array.dtype)
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -134,27 +125,3 @@ store: Callable[[Any, Any, Any], None] = _either(_store, operator.setitem)
 
 zero: Callable[[Any], Any] = _either(_zero, lambda array: np.zeros(array.shape[1:])[()])
 """A zero of the kind that `load` gives from an array."""
-
-
-def _define(operation: Any, instruction: str) -> None:
-    """Teach Numba one operation between two rows, or between a number and a row."""
-
-    def result_type(left: Any, right: Any) -> Any:
-        return _ROW if right == _ROW and left in (_ROW, types.float64) else None
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        left, right = arguments
-        if signature.args[0] != _ROW:
-            first = builder.insert_element(_MACHINE_ROW(None), left, ir.IntType(32)(0))
-            left = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
-        return getattr(builder, instruction)(left, right, flags=["contract"])
-
-    type_callable(operation)(lambda context: result_type)
-    for left in (_Row, types.Float):
-        lower_builtin(operation, left, _Row)(generate)
-
-
-_define(operator.add, "fadd")
-_define(operator.iadd, "fadd")
-_define(operator.sub, "fsub")
-_define(operator.mul, "fmul")
