@@ -42,6 +42,16 @@ def test_a_result_opens_and_verifies(path, tmp_path):
         assert cheeger.verify(graph_of(path), path).valid is True
 
 
+def test_an_analysis_verifies_although_its_leakiest_community_was_of_another_component():
+    path = FIRST / "recomputed" / "lollipop-apart.analysis.json"
+    stored, result = json.loads(path.read_text()), cheeger.load(path)
+    [old], [band] = stored.pop("bands"), result.bands
+    assert agrees(stored, result.to_dict())
+    assert (old["leak"], band.leak) == pytest.approx((1 / 7, 1 / 21))
+    assert (old["conductance"], old["lower"]) == (band.conductance, band.lower)
+    assert cheeger.verify(graph_of(path), path).valid is True
+
+
 @pytest.mark.parametrize("path", sorted(HERE.glob("*/models/*.json")), ids=lambda path: path.stem)
 def test_a_model_opens_and_estimates(path):
     graph = nx.random_regular_graph(4, 12, seed=1)

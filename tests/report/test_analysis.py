@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 
 import cheeger
+from cheeger.report.groups import Leaks
 from cheeger.views.network import community_ties
 from tests.oracles import expansion as oracle
 from tests.strategies import graphs
@@ -50,6 +51,22 @@ def test_a_disconnected_graph_goes_on_with_its_largest_component():
     assert analysis.constant.upper == oracle.constant(largest) == Fraction(1, 4)
     assert len(analysis.communities.membership) == 12
     assert "in 2 components" in str(analysis)
+
+
+def test_groups_are_those_of_the_largest_component_and_are_named_for_their_hubs():
+    leaky = nx.relabel_nodes(nx.cycle_graph(12), "v{}".format)
+    analysis = cheeger.analyze(nx.union(nx.barbell_graph(7, 0), leaky))
+    [band] = analysis.bands
+    assert band.leak == pytest.approx(1 / 43)
+    assert re.search(r"\([67], ", analysis.findings()["groups by size"][0])
+
+
+def test_heavy_edges_do_not_hide_the_rest_of_a_component():
+    graph = nx.path_graph(4)
+    graph[0][1]["weight"], graph[2][3]["weight"] = 1e40, 50
+    graph = cheeger.as_graph(graph)
+    halves = cheeger.communities(graph, fixed={0: "a", 1: "a", 2: "b", 3: "b"})
+    assert Leaks.of(graph, halves).conductance == pytest.approx([1 / 101] * 2)
 
 
 def test_parts_that_run_out_of_time_say_so_and_are_still_shown():

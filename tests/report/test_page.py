@@ -134,6 +134,7 @@ def test_a_search_puts_an_exact_match_first_and_counts_against_all(visit):
 def test_a_table_is_seen_whole_sorted_and_saved(visit):
     page, graph = visit("novel"), GRAPHS["novel"]()
     page.click("#vertices .more")
+    assert len(column(page, "vertices")) == len(graph)
     page.click("#vertices th:has-text('Degree') button")
     assert column(page, "vertices", 3) == [str(d) for d in sorted(dict(graph.degree).values())]
     header, *rows = saved(page, "vertices")
@@ -143,6 +144,14 @@ def test_a_table_is_seen_whole_sorted_and_saved(visit):
     assert {tuple(row[:2]) for row in saved(page, "cut")[1:]} == set(nx.edge_boundary(graph, cut))
     least = min(float(row[2]) for row in saved(page, "sets")[1:])
     assert least == analysis("novel").profile.upper.min()
+
+
+def test_a_chosen_row_and_the_picture_stay_in_sight(visit):
+    page = visit("novel")
+    page.locator("#vertices tbody tr").last.click()
+    assert page.locator("#vertices .scroll").evaluate("box => box.scrollTop") == 0
+    search, picture = (page.locator(part).bounding_box() for part in (".search", "#picture"))
+    assert picture["y"] >= search["y"] + search["height"]
 
 
 def test_lower_bounds_sort_and_save_as_numbers(visit):

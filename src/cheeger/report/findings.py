@@ -32,8 +32,16 @@ class Analysis(Sections):
 
     @classmethod
     def migrate(cls, record: dict[str, Any]) -> dict[str, Any]:
-        """Return a record of format version 1, which had no `timed_out`, as it is stored now."""
-        return {"timed_out": bool(record["out_of_time"])} | record
+        """Return a record of format version 1 as it is stored now.
+
+        It had no `timed_out`. Its leakiest communities were measured in the whole graph, and not
+        in the largest component, so they are found again.
+        """
+        bands = [
+            {name: band[name] for name in band if name not in ("leakiest", "leak")}
+            for band in record["bands"]
+        ]
+        return {"timed_out": bool(record["out_of_time"])} | record | {"bands": bands}
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
         """Return the report as one page that works offline, and write it to `path` if given."""

@@ -34,9 +34,11 @@ class Leaks(NamedTuple):
         leaving = own != community[graph.csr.indices]
         cuts = np.bincount(own[leaving], graph.csr.weights[leaving], count).astype(np.float64)
         volumes = np.bincount(community, graph.degrees, count)
-        component, around = graph.components[1], np.zeros(count)
-        around[community] = np.bincount(component, graph.degrees)[component]
-        lighter = np.minimum(volumes, around - volumes)
+        home = np.zeros(count, np.int32)
+        home[community] = graph.components[1]
+        # The rest of a component is added up, since heavy edges would swamp a difference.
+        major = 2 * volumes > np.bincount(home, volumes)[home]
+        lighter = np.where(major, np.bincount(home, volumes * ~major)[home], volumes)
         conductance = np.divide(cuts, lighter, out=np.zeros(count), where=lighter > 0)
         return cls(community, np.bincount(community, minlength=count), conductance, cuts)
 
@@ -66,7 +68,8 @@ class Band:
     lower
         No set of these sizes in that component has less.
     leakiest, leak
-        The number of the community of these sizes with the greatest conductance, if any, and that.
+        The community of these sizes in that component with the greatest conductance, if any, by
+        its number; and that conductance.
     """
 
     smallest: int
@@ -96,11 +99,12 @@ def tightest(profile: SizeProfile, smallest: int, largest: int) -> tuple[Entry, 
     return best, float(profile.lower[smallest - 1 : largest].min())
 
 
-def bands(profile: SizeProfile, leaks: Leaks) -> Iterator[Band]:
-    """Yield a band for each decimal range of sizes."""
+def bands(profile: SizeProfile, leaks: Leaks, inside: Mask) -> Iterator[Band]:
+    """Yield a band for each decimal range of sizes, in the component that `inside` marks."""
+    sizes = np.bincount(leaks.community[inside], minlength=len(leaks.sizes))
     for smallest, largest in decimal_ranges(len(profile)):
         best, lower = tightest(profile, smallest, largest)
-        among = np.flatnonzero((leaks.sizes >= smallest) & (leaks.sizes <= largest))
+        among = np.flatnonzero((sizes >= smallest) & (sizes <= largest))
         worst = int(among[leaks.conductance[among].argmax()]) if len(among) else None
         leak = None if worst is None else float(leaks.conductance[worst])
         yield Band(smallest, largest, best.cut, best.upper, lower, worst, leak)

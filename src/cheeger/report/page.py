@@ -23,7 +23,7 @@ from cheeger.report.sections import Part, Sections
 from cheeger.views.expansion import draw_interval
 from cheeger.views.spectrum import plot_values
 
-_STYLE: Any = {"svg.fonttype": "none", "svg.hashsalt": "cheeger", "font.size": 11}
+_STYLE: Any = {"svg.fonttype": "none", "svg.hashsalt": "cheeger", "font.size": 12}
 
 
 def render(analysis: Sections) -> str:

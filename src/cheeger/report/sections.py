@@ -17,7 +17,7 @@ from cheeger.core.adjacency import row_of_entries
 from cheeger.core.graph import Graph
 from cheeger.core.result import Certified, evidence
 from cheeger.core.rounding import decimal_text
-from cheeger.core.text import counted, listed, listed_edges, printable
+from cheeger.core.text import counted, listed_edges, printable
 from cheeger.core.types import Floats, Indices, Integers, Mask
 from cheeger.expansion.profiles.result import SizeProfile
 from cheeger.expansion.results import Constant
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _WIDTH = 96
+_HUBS = 3  # named in a sentence
 _SIDES = "the rest", "split off", "outside the analysed component"
 
 
@@ -91,7 +92,7 @@ class Sections(Certified):
     @cached_property
     def bands(self) -> tuple[Band, ...]:
         """The groups that stand out in each range of sizes."""
-        return tuple(bands(self.profile, self.leaks))
+        return tuple(bands(self.profile, self.leaks, self.sides != 2))
 
     @cached_property
     def sides(self) -> Integers:
@@ -181,6 +182,12 @@ class Sections(Certified):
             named = listed_edges(list(zip(inner, outer, strict=True)))
             yield f"Its {'edge is' if len(inner) == 1 else 'edges are'} {named}."
 
+    def _hubs_first(self, vertices: Integers | Indices) -> str:
+        """Name the heaviest of some vertices, as the page's tables do, and count the rest."""
+        hubs = vertices[np.lexsort((vertices, -self.graph.degrees[vertices]))[:_HUBS]]
+        names = ", ".join(map(printable, self.graph.labels_of(hubs.astype(np.int32))))
+        return names if len(vertices) <= _HUBS else f"{names} and {len(vertices) - _HUBS:,} more"
+
     def _tell_groups(self) -> Iterator[str]:
         if not self.bands:
             yield "The graph is too small to have groups."
@@ -189,13 +196,14 @@ class Sections(Certified):
             bound = f"none has under {decimal_text(band.lower, 'down', 3)}"
             if band.lower >= band.conductance * (1 - 1e-9):
                 bound = "none has less"
+            members = self._hubs_first(self.graph.vertices(band.tightest))
             sentence = (
                 f"Of {sizes} vertices, the tightest set found has conductance "
-                f"{decimal_text(band.conductance, digits=3)} ({listed(band.tightest, 3)}); "
+                f"{decimal_text(band.conductance, digits=3)} ({members}); "
                 f"{bound} ({self.profile.guarantee})."
             )
             if band.leak:
-                members = listed(self.communities.communities[band.leakiest or 0], 3)
+                members = self._hubs_first(np.flatnonzero(self.leaks.community == band.leakiest))
                 leak = decimal_text(band.leak, digits=3)
                 sentence += f" The leakiest community has {leak} ({members})."
             yield sentence
@@ -205,9 +213,11 @@ class Sections(Certified):
         spare = sparse.full_edges - sparse.n_edges
         if not spare:
             return ["No edge was shown to be spare, so all are kept, with no error."]
+        share = f"{spare / sparse.full_edges:.0%}"
+        share = {"0%": "under 1%", "100%": "over 99%"}.get(share, share)
         return [
             f"It can do without {spare:,} of its {counted(sparse.full_edges, 'edge')} "
-            f"({spare / sparse.full_edges:.0%}): with new weights on the rest, no cut changes by "
+            f"({share}): with new weights on the rest, no cut changes by "
             f"over {decimal_text(100 * Fraction(sparse.epsilon), 'up', 2)}% ({sparse.guarantee})."
         ]
 

@@ -153,11 +153,11 @@ def _restated_fields(fields: dict[str, Any], record: dict[str, Any]) -> Iterator
 
 
 def _restates(items: list[dict[str, Any]], stored: Any) -> bool:
-    """Whether stored records agree with `items`. They may hold evidence besides."""
+    """Whether stored records agree with `items`. They may add evidence, or omit fields."""
     if not isinstance(stored, list) or len(stored) != len(items):
         return False
     pairs = zip(items, stored, strict=True)
-    return all(isinstance(other, dict) and other | item == other for item, other in pairs)
+    return all(isinstance(other, dict) and other | item == item | other for item, other in pairs)
 
 
 def _audit(result: Certified, graph: Graph, run: Run) -> Iterator[Check]:

@@ -105,12 +105,12 @@ function sceneFor({ vertex, community }) {
   const cut = touching.slice(0, DRAWN_CUT_EDGES);
   const extra = vertex === undefined || data.drawn[vertex] ? -1 : vertex;
   const drawn = members[community].filter((each) => data.drawn[each] || each === extra);
-  const part = drawn.length < members[community].length ? `the ${number(drawn.length)} nearest its hub` : "all";
-  const edges = data.allLinks && cut.length === touching.length ? "" : ", with some of their edges";
+  const part = drawn.length < members[community].length ? ` The ${number(drawn.length)} nearest its hub are drawn.` : "";
+  const edges = data.allLinks && cut.length === touching.length ? "" : " Some edges are left out.";
   const ends = cut.length ? " The ends of the cut's edges are drawn too." : "";
   const alone = extra < 0 ? "" : ` ${data.names[extra]} lies further out, and its other edges are not drawn.`;
   const size = counted(members[community].length, "vertex", "vertices");
-  const caption = `Community ${community}: ${part} of its ${size}${edges}.${ends}${alone} ${key}`;
+  const caption = `Community ${community}, with ${size}.${part}${ends}${edges}${alone} ${key}`;
   return [kept(`${community} ${extra}`, () => sceneOfVertices(drawn, cut)), caption];
 }
 

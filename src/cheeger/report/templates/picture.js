@@ -85,8 +85,9 @@ class Picture {
     }
     const drawn = nodes.map((node, at) => ({ node, spot: spots[at], radius: unit * node.size, ...this.look(node) }));
     for (const each of drawn) this.drawNode(each);
-    for (const { spot, radius } of drawn.filter((each) => each.marked)) {
-      this.add("circle", { class: "ring", cx: spot[0], cy: spot[1], r: radius + 4 });
+    for (const each of drawn.filter(({ marked }) => marked)) {
+      each.radius += 5; // so that names keep clear of the ring
+      this.add("circle", { class: "ring", cx: each.spot[0], cy: each.spot[1], r: each.radius });
     }
     this.drawNames(drawn, size);
   }

@@ -35,6 +35,7 @@ class Table {
     Object.assign(this, { items, isMarked, filter });
     this.clearSorting();
     this.draw(FIRST_ROWS);
+    this.root.querySelector(".scroll").scrollTop = 0;
   }
 
   clearSorting() {
