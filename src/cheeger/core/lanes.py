@@ -21,7 +21,6 @@ class Lanes(types.Type):  # type: ignore[misc]
         super().__init__(f"Lanes({width}, {dtype})")
 
 
-@register_model(Lanes)
 def _model(manager: Any, lanes: Lanes) -> Any:
     vector = ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), lanes.width)
     return models.PrimitiveModel(manager, lanes, vector)
@@ -107,6 +106,7 @@ store = intrinsic(_store)
 repeat = intrinsic(prefer_literal=True)(_repeat)
 lanes_below = intrinsic(_lanes_below)
 minimum, maximum = _choosing("<"), _choosing(">")
+register_model(Lanes)(_model)
 _define(operator.add, "add")
 _define(operator.iadd, "add")
 _define(operator.sub, "sub")
