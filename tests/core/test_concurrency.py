@@ -1,17 +1,36 @@
 import multiprocessing
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import networkx as nx
 import pytest
 
 import cheeger
-from cheeger.core.tasks import task_map
+from cheeger.core.tasks import run_tasks, task_map
 
 
 def solve(seed):
     """A search long enough to use the thread pool."""
     graph = nx.random_regular_graph(8, 58, seed=seed)
     return cheeger.constant(graph, threads=2, time_limit=None).to_dict()
+
+
+def test_a_map_inside_a_task_uses_an_idle_thread():
+    both = threading.Barrier(2, timeout=30)
+
+    def outer(count):
+        return run_tasks(lambda _: both.wait(), range(count), 2)
+
+    assert [sorted(met) for met in run_tasks(outer, [0, 2], 2)] == [[], [0, 1]]
+
+
+def test_maps_inside_busy_tasks_keep_their_order_and_raise():
+    def outer(start):
+        return run_tasks(lambda k: 12 // k, range(start, start + 4), 2)
+
+    assert run_tasks(outer, [1, 2, 3], 2) == [[12, 6, 4, 3], [6, 4, 3, 2], [4, 3, 2, 2]]
+    with pytest.raises(ZeroDivisionError):
+        run_tasks(outer, [1, -2], 2)
 
 
 def test_several_python_threads_get_their_own_answers():

@@ -4,7 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import cache, partial
 from typing import Any, TypeVar
@@ -44,7 +44,7 @@ def task_map(
     if client is not None:
         return _on_cluster(function, items, client, patience)
     workers = thread_count(threads)
-    if workers == 1 or threading.current_thread().name.startswith(_THREAD_PREFIX):
+    if workers == 1 or _in_task():
         return map(function, items)
     pool = _pool(workers)
     return _in_order(
@@ -58,9 +58,30 @@ def task_map(
 def run_tasks(
     function: Callable[[_Item], _Outcome], items: Iterable[_Item], threads: int | None = None
 ) -> list[_Outcome]:
-    """Run `function` on every item, on threads, and return the outcomes in order."""
+    """Run `function` on every item, on threads, and return the outcomes in order.
+
+    Inside a task, that task's thread does each item that no idle thread has begun.
+    """
     items = list(items)
-    return list(task_map(function, items, threads) if len(items) > 1 else map(function, items))
+    if len(items) < 2 or (workers := thread_count(threads)) == 1:
+        return list(map(function, items))
+    if not _in_task():
+        return list(task_map(function, items, workers))
+    jobs = [partial(function, item) for item in items]
+    # Idle threads start from the other end.
+    offers = {i: _pool(workers).submit(lambda i: jobs[i](), i) for i in range(len(jobs) - 1, 0, -1)}
+    try:
+        return [
+            offers[i].result() if i and not offers[i].cancel() else job()
+            for i, job in enumerate(jobs)
+        ]
+    finally:
+        wait([offer for offer in offers.values() if not offer.cancel()])
+        jobs.clear()  # a cancelled offer stays in the queue until a thread is idle
+
+
+def _in_task() -> bool:
+    return threading.current_thread().name.startswith(_THREAD_PREFIX)
 
 
 def cluster_threads(client: Any) -> int:
