@@ -111,6 +111,16 @@ def test_a_mesh_is_routed_in_stages_that_another_checker_accepts(tmp_path):
         assert referee.check(tmp_path / "graph.csv", tmp_path / "result.json")[0] == status
 
 
+def test_passes_side_by_side_spread_over_a_mesh_alike_on_any_threads():
+    problem = problem_on(nx.convert_node_labels_to_integers(nx.grid_2d_graph(160, 160)))
+    routers = [Router(problem.csr, problem.masses, np.random.default_rng(0)) for _ in range(2)]
+    for threads, router in enumerate(routers, 1):
+        router.advance(24, Run(threads=threads))
+    assert routers[0].certificate.batches == routers[1].certificate.batches
+    assert router.certificate.by_size(problem.csr, problem.masses, HINTS, Run()) == router.bound
+    assert Fraction(1, 80) / 2 < router.bound.half <= Fraction(1, 80)
+
+
 @pytest.mark.parametrize("attached", [True, False])
 def test_a_bisection_is_bounded_past_a_weak_outlying_part(attached):
     graph = nx.disjoint_union(nx.random_regular_graph(8, 180, seed=0), nx.path_graph(20))

@@ -16,6 +16,7 @@ from cheeger.expansion.approximation.stages import (
     MARKS,
     PASS_ROOM,
     STAGES,
+    Record,
     empty_record,
     empty_workspace,
     route_passes,
@@ -25,16 +26,22 @@ from cheeger.proofs.routing import Loads
 from cheeger.proofs.sizes import SizeBound
 from cheeger.proofs.staged_routing import BATCH_MARKS, StagedRouting
 
-MOST_MARKS = 2**29
-"""The bits in one certificate, before they are packed."""
+MOST_BYTES = 2**26
+"""The size of one certificate, when packed."""
+
+MOST_MARKS = 5 * MOST_BYTES
+"""The bits that are sure to fit in that."""
 
 _BATCH_PASSES = 16
+# From so many entries, two short batches are made at once. Neither sees what the other loads.
+_SIDE_BY_SIDE, _SHORT_BATCH = 100_000, 2
+_SOFT_PASSES = 48  # until then, what holds a routing back is how narrow its flows are, not how long
 _PROBE_EVERY = 4
 _WINDOWS = 4  # how many of the latest calls a routing may reach back over
 _LIGHTEST = 1e-60  # of the heaviest edge: this keeps all lengths finite
 # A long step corrects a congested edge sooner, and makes the lengths noisier. It shrinks as the
 # root of the congestion so far.
-_STEP, _LONGEST_STEP = 8.0, 2.5
+_STEP, _LONGEST_STEP = 8.0, 1.5
 
 
 class _Window(NamedTuple):
@@ -42,7 +49,12 @@ class _Window(NamedTuple):
 
     batches: list[StagedRouting]
     loads: Loads
-    marks: int
+    size: int
+
+    def plus(self, later: "_Window") -> "_Window":
+        """Return this window with some more batches."""
+        batches, size = self.batches + later.batches, self.size + later.size
+        return _Window(batches, self.loads.plus(later.loads), size)
 
 
 class Router:
@@ -68,16 +80,20 @@ class Router:
         self.metric = Metric(scaled, mirror_entries(csr), masses / total, 1 / scaled.weights)
         self.bound = SizeBound()
         self._csr, self._masses, self._least_mass, self._random = csr, masses, least_mass, random
-        self._space = empty_workspace(
-            self.metric, 1 - float(least_mass) / total if least_mass else 0.0
+        most_lost = 1 - float(least_mass) / total if least_mass else 0.0
+        at_once, passes = (
+            (2, _SHORT_BATCH) if len(csr.indices) >= _SIDE_BY_SIDE else (1, _BATCH_PASSES)
         )
+        self._spaces = [empty_workspace(self.metric, most_lost) for _ in range(at_once)]
         self._degrees, drawn = row_sums(scaled), self.metric.masses
         if least_mass:  # only the heaviest component can have mass on both sides of every cut
             component = components(csr)[1]
             inside = component == np.bincount(component, masses).argmax()
             self._degrees, drawn = self._degrees * inside, drawn * inside
         self._mass_below, self._degree_below = drawn.cumsum(), self._degrees.cumsum()
-        self._batch_size = max(1, min(_BATCH_PASSES, BATCH_MARKS // PASS_ROOM // pass_marks(csr)))
+        self._batch_size = at_once * max(
+            1, min(passes, BATCH_MARKS // PASS_ROOM // pass_marks(csr))
+        )
         self._windows: list[_Window] = []
         self._best: list[StagedRouting] = []
         self._passes, self._congestion = 0, 0.0  # the latter as the growth of the lengths shows it
@@ -90,7 +106,7 @@ class Router:
     @property
     def remoteness(self) -> Floats:
         """Each vertex's mean distance from the mass. What lies behind a bottleneck is remote."""
-        return self._space.remoteness
+        return np.add.reduce([space.remoteness for space in self._spaces])
 
     @property
     def certificate(self) -> StagedRouting:
@@ -113,7 +129,7 @@ class Router:
             if run.expired:
                 break
             count = min(passes - done, self._batch_size)
-            probes = (self._passes + np.arange(count)) % _PROBE_EVERY == 1
+            probes = self._random.permutation(self._passes + np.arange(count)) % _PROBE_EVERY == 1
             roots = np.where(probes, self._draw(self._mass_below, count), self._central(count))
             self._route(roots, probes, np.zeros(count), run, done == 0)
         self._choose_window()
@@ -142,28 +158,48 @@ class Router:
         return pool[np.arange(count), np.where(entrants, self.remoteness[pool], np.inf).argmin(1)]
 
     def _route(self, roots: Indices, probes: Mask, amounts: Floats, run: Run, opens: bool) -> None:
-        """Make a batch of passes, check it, and add it to each window. It may open a new one."""
+        """Make a batch of passes for each workspace, side by side from the same lengths."""
         if self._passes // _BATCH_PASSES != (self._passes + len(roots)) // _BATCH_PASSES:
             self._rescale()
-        record = empty_record(self._csr, len(roots), int(self._random.integers(1, 2**30)))
-        roots = roots.astype(np.int32)
-        route_passes(self.metric, self._space, record, roots, probes, amounts, self._step)
+        lengths, step = self.metric.lengths, self._step
+        softness = min(1.0, _SOFT_PASSES / (self._passes + 1))
+        seeds = self._random.integers(1, 2**30, len(self._spaces))
+        parts = np.array_split(np.arange(len(roots)), min(len(roots), len(self._spaces)))
+
+        def route(part: int) -> tuple[Floats, _Window | None]:
+            metric, rows = self.metric._replace(lengths=lengths.copy()), parts[part]
+            record = empty_record(self._csr, len(rows), int(seeds[part]))
+            passes = roots[rows].astype(np.int32), probes[rows], amounts[rows]
+            route_passes(metric, self._spaces[part], record, *passes, step, softness)
+            return metric.lengths / lengths, self._checked(record, run)
+
         self._passes += len(roots)
+        for growth, batch in run.map(route, range(len(parts))):
+            lengths *= growth
+            if batch:
+                self._add(batch, opens)
+                opens = False
+
+    def _checked(self, record: Record, run: Run) -> _Window | None:
         marks, stages = int(record.counts[MARKS]), record.counts[STAGES]
         if not stages:
-            return
+            return None
         packed = (pack(np.packbits(record.marks[:marks])),)
         batch = StagedRouting(packed, record.amounts[:stages].copy(), record.depths[:stages].copy())
         loads = batch.loads(self._csr, self._masses, run.unlimited())
-        if any(window.marks + marks > MOST_MARKS for window in self._windows):
+        return _Window([batch], loads, len(packed[0]))
+
+    def _add(self, batch: _Window, opens: bool) -> None:
+        """Add a batch to each window. It may open a new one."""
+        if any(window.size + batch.size > MOST_BYTES for window in self._windows):
             self._choose_window()
         self._windows = [
-            _Window([*window.batches, batch], window.loads.plus(loads), window.marks + marks)
+            window.plus(batch)
             for window in self._windows[-_WINDOWS + opens :]
-            if window.marks + marks <= MOST_MARKS
+            if window.size + batch.size <= MOST_BYTES
         ]
         if opens or not self._windows:
-            self._windows.append(_Window([batch], loads, marks))
+            self._windows.append(batch)
 
     def _rescale(self) -> None:
         """Bring the mean of length times weight to 1, and raise the least to a share of that.
@@ -176,7 +212,8 @@ class Router:
         np.maximum(lengths, mean / (20 + 2 * self._congestion), out=lengths)
         lengths /= weights
         lengths /= mean
-        self._space.rescale(1 / mean)
+        for space in self._spaces:
+            space.rescale(1 / mean)
         self._congestion += max(math.log(mean), 0) / self._step
 
     def _choose_window(self) -> None:

@@ -36,7 +36,7 @@ class RoutingSearch:
     ) -> None:
         self.router, self._drain = Router(csr, masses, random, least_mass), drain
         self._work, self._passes = tree_work(csr), FIRST_PASSES
-        self._most_passes = min(_MOST_PASSES, max(FIRST_PASSES, 2 * MOST_MARKS // pass_marks(csr)))
+        self._most_passes = min(_MOST_PASSES, max(FIRST_PASSES, 8 * MOST_MARKS // pass_marks(csr)))
         self._bests, self._ceiling = [0.0], drain.rate if drain else np.inf
 
     @property

@@ -10,30 +10,38 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.core.kernel import kernel
+from cheeger.core.kernel import inline_kernel, kernel
 from cheeger.core.prefetch import prefetch
 from cheeger.core.types import Csr, Floats, Indices, Integers, Mask
 from cheeger.core.widening import wide
 from cheeger.cuts.sweep import ROWS_AHEAD, prefetch_rows
 from cheeger.cuts.tally import unsigned
-from cheeger.expansion.approximation.dial import Ranking, empty_ranking, rank_by_distance
+from cheeger.expansion.approximation.fast_marching import (
+    Ranking,
+    empty_ranking,
+    rank_by_distance,
+)
 from cheeger.expansion.approximation.shortest_paths import Metric
 
 PASS_ROOM = 4
 """The marks of a pass, in those of one stage on the whole graph."""
 
-_SHRINKING = 12  # from a region to its ball: less makes more detours, and more makes narrower flows
 _SMALLEST_BALL = 40
 _MOST_INNER = 16  # stages that go on from one
 _MOST_STAGES = 4096  # in a pass
-_CENTRAL = 0.3  # of a ball: where the next roots are
-_ENTRANTS = 3  # for each such root
-_CROWDING, _OWN_CROWDING, _SPLITTING = 0.6, 2.0, 0.4  # see `_gather`
+_ENTRANTS = 3  # for each inner root
+_CROWDING, _OWN_CROWDING = 0.6, 2.0  # see `_gather`
+# Each pair is for a softness of 0 and of 1.
+_SHRINKING = (14.0, 5.0)  # from a region to its ball: less makes detours, and more narrow flows
+_SPLITTING = (0.4, 0.8)  # see `_gather`
+_CENTRAL = (0.1, 0.3)  # of a ball: where the next roots are
+_OVERFILL = (1.0, 3.0)  # times its fullest edge's weight: what a stage with a ball may want
+_FIRST_LOAD = 0.02  # of the mass, on a stage's fullest edge: a guess, until some are measured
 _FADING = 0.95  # of what earlier probes measured
 _DETOUR = 1.25  # times the last pass's travel: a probe that is farther from the mass is not used
 _SIZE, _EDGES, _LENGTH, _INNER = range(4)
 _WANTED, _ROUTED, _LOAD = range(3)
-_TRAVEL, _ADDED = range(2)
+_TRAVEL, _ADDED, _SOFTNESS = range(3)
 MARKS, STAGES, _MARK_LIMIT, _STAGE_LIMIT, _RANDOM = range(5)
 
 
@@ -71,7 +79,8 @@ class Workspace(NamedTuple):
     carried, start, ways
         For one stage: the mass through each vertex, where its marks start, and one row's costs.
     scales
-        How far the last pass's mass had to TRAVEL, and the most congestion that one has ADDED.
+        How far the last pass's mass had to TRAVEL, the most congestion that one has ADDED, and
+        the present SOFTNESS.
     remoteness
         An estimate, up to a factor, of each vertex's mean distance from the mass.
     most_lost
@@ -105,7 +114,7 @@ class Record(NamedTuple):
 def empty_workspace(metric: Metric, most_lost: float) -> Workspace:
     """Return the room for passes over a graph."""
     csr, n = metric.csr, len(metric.masses)
-    depths = 3 + max(0, int(math.log(n / _SMALLEST_BALL, _SHRINKING)))
+    depths = 3 + max(0, int(math.log(n / _SMALLEST_BALL, min(_SHRINKING))))
     by_vertex, by_edge = (depths, n + 1), (depths, len(csr.indices) // 2 + 1)
     stages = OpenStages(
         region=np.empty(by_vertex, np.int32),
@@ -114,11 +123,11 @@ def empty_workspace(metric: Metric, most_lost: float) -> Workspace:
         entries=np.empty(by_edge, np.int32),
         added=np.empty(by_edge),
         counts=np.full((depths, 4), n),
-        amounts=np.full((depths, 3), 0.1),
+        amounts=np.full((depths, 3), _FIRST_LOAD),
     )
     stages.region[0, :n], stages.masses[0, :n] = np.arange(n), metric.masses
     scratch = np.empty(n), np.empty(n, np.int32), np.empty(np.diff(csr.indptr).max())
-    scales = np.array([math.inf, 0.0])
+    scales = np.array([math.inf, 0.0, 0.0])
     return Workspace(empty_ranking(csr), stages, *scratch, scales, np.zeros(n), float(most_lost))
 
 
@@ -127,6 +136,11 @@ def empty_record(csr: Csr, passes: int, seed: int) -> Record:
     marks = np.empty(passes * PASS_ROOM * (len(csr.indptr) + len(csr.indices) + 8), np.bool_)
     stages = passes * min(_MOST_STAGES, len(csr.indptr))
     return Record(marks, np.empty(stages, np.int32), np.zeros(stages), np.array([0, 0, 0, 0, seed]))
+
+
+@inline_kernel
+def _softened(ends: tuple[float, float], scales: Floats) -> float:
+    return float(ends[0] + (ends[1] - ends[0]) * scales[_SOFTNESS])
 
 
 @kernel
@@ -142,7 +156,8 @@ def _rank(metric: Metric, space: Workspace, marks: Mask, depth: int, root: int) 
     length = (length + 7) // 8 * 8
     for place in range(length):
         marks[place] = False
-    return rank_by_distance(csr, metric.lengths, space.ranking, root, size), length
+    softness = space.scales[_SOFTNESS]
+    return rank_by_distance(csr, metric.lengths, space.ranking, root, size, softness), length
 
 
 @kernel
@@ -178,6 +193,7 @@ def _gather(
     distance, order, carried = space.ranking.distance, space.ranking.order, space.carried
     entries, added = stages.entries[depth], stages.added[depth]
     crowding, used, width, load = _CROWDING / stages.amounts[depth, _LOAD], 0, 1e-200, 1.0
+    splitting = _softened(_SPLITTING, space.scales) * crowding
     for place in range(span[1] - 1, span[0] - 1, -1):
         prefetch_rows(csr, lengths, order, place, -ROWS_AHEAD)
         v = unsigned(order[place])
@@ -192,7 +208,7 @@ def _gather(
             way = lengths[entry] * (1 + _OWN_CROWDING * crowding * mass)
             ways[entry - first] = way = way + distance[u] * (1 + crowding * carried[u])
             least = way if way < least else least
-        longest, before, weight = least + _SPLITTING * crowding * mass * reach, used, 0.0
+        longest, before, weight = least + splitting * mass * reach, used, 0.0
         for entry in range(first, end):
             marks[unsigned(space.start[v] + 1) + entry - first] = taken = (
                 ways[entry - first] <= longest
@@ -252,13 +268,13 @@ def _open(
             if probe and travel > _DETOUR * space.scales[_TRAVEL]:
                 return False
             space.scales[_TRAVEL], probe = travel, False
-        ball = count // _SHRINKING
+        ball = int(count / _softened(_SHRINKING, space.scales))
         fits = counts[MARKS] + 2 * length <= counts[_MARK_LIMIT]
         ball = ball if fits and ball >= _SMALLEST_BALL and not given else 1
         root, width = _gather(metric, space, marks, depth, (ball, count), half)
         half = math.inf
     _keep_ball(space, marks, depth, ball)
-    wanted = given if given else 1 / width
+    wanted = given if given else (_softened(_OVERFILL, space.scales) if ball > 1 else 1.0) / width
     if depth:
         wanted = min(
             wanted, stages.amounts[depth - 1, _WANTED] - stages.amounts[depth - 1, _ROUTED]
@@ -284,12 +300,13 @@ def _goes_on(stages: OpenStages, counts: Integers, depth: int) -> bool:
 
 
 @kernel
-def _inner_root(metric: Metric, stages: OpenStages, counts: Integers, depth: int) -> int:
+def _inner_root(metric: Metric, space: Workspace, counts: Integers, depth: int) -> int:
     """Draw a few vertices near the middle of a ball, and return the one with the most room."""
-    csr, root, most = metric.csr, stages.central[depth, 0], 0.0
+    csr, stages = metric.csr, space.stages
+    root, most = stages.central[depth, 0], 0.0
     for _ in range(_ENTRANTS):
         counts[_RANDOM] = counts[_RANDOM] * 48271 % (2**31 - 1)
-        share = _CENTRAL * counts[_RANDOM] / 2**31
+        share = _softened(_CENTRAL, space.scales) * counts[_RANDOM] / 2**31
         v, room = stages.central[depth, int(share * stages.counts[depth + 1, _SIZE])], 0.0
         for entry in range(csr.indptr[v], csr.indptr[v + 1]):
             room += 1 / metric.lengths[entry]
@@ -322,12 +339,14 @@ def route_passes(
     probes: Mask,
     amounts: Floats,
     step: float,
+    softness: float,
 ) -> None:
     """Make a pass from each of `roots`, with the amount given for it or else as much as fits.
 
-    The `probes` were drawn by mass, so their distances measure remoteness.
+    The `probes` were drawn by mass, so their distances measure remoteness. `softness`, from 0 to 1,
+    spreads each flow more widely, at the cost of longer ways.
     """
-    stages, counts = space.stages, record.counts
+    stages, counts, space.scales[_SOFTNESS] = space.stages, record.counts, softness
     for row in range(len(roots)):
         counts[_MARK_LIMIT] = counts[MARKS] + len(record.marks) // len(roots)
         counts[_STAGE_LIMIT] = counts[STAGES] + len(record.depths) // len(roots)
@@ -337,7 +356,7 @@ def route_passes(
         while depth >= 0:
             if _goes_on(stages, counts, depth):
                 stages.counts[depth, _INNER] += 1
-                root, depth = _inner_root(metric, stages, counts, depth), depth + 1
+                root, depth = _inner_root(metric, space, counts, depth), depth + 1
                 _open(metric, space, record, depth, root, depth < 0, 0.0)
             else:
                 _lengthen(metric, stages, depth, step / space.scales[_ADDED])

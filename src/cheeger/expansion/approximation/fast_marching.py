@@ -1,7 +1,11 @@
-"""Nearly shortest paths, with buckets in place of a heap (Dial).
+"""Smoothed distances, by fast marching on the graph's eikonal equation.
 
-A bucket holds the distances whose floats begin with the same bits. So its width is a fixed share of
-the distance, whatever the scale of the lengths.
+A vertex's distance d solves Σ max(0, d − dᵤ − (1 − s)ℓᵤ) / ℓᵤ = s over its neighbours u, for a
+*softness* s. As s nears 0 that is Dijkstra's distance, whose shortest paths merge into a few narrow
+valleys. With more, a vertex gains from each way that it has, and the valleys fill up.
+
+Buckets take the place of a heap. One holds the distances whose floats begin with the same bits, so
+its width is a fixed share of the distance, whatever the scale of the lengths.
 """
 
 import math
@@ -22,11 +26,14 @@ class Ranking(NamedTuple):
 
     Attributes
     ----------
+    parallel
+        The length of a vertex's ways so far, taken in parallel like resistances.
     heads, links
         Each bucket's newest push, or 0; and each push's vertex, and the one before it.
     """
 
     distance: Floats
+    parallel: Floats
     order: Indices
     heads: Indices
     links: Indices
@@ -37,7 +44,7 @@ def empty_ranking(csr: Csr) -> Ranking:
     n = len(csr.indptr) - 1
     heads = np.zeros(_EXPONENTS << _precision(n), np.int32)
     links = np.empty((len(csr.indices) + 2, 2), np.int32)
-    return Ranking(np.full(n, math.nan), np.empty(n, np.int32), heads, links)
+    return Ranking(np.full(n, math.nan), np.empty(n), np.empty(n, np.int32), heads, links)
 
 
 @kernel
@@ -52,13 +59,15 @@ def _bucket(distance: float, shift: int) -> int:
 
 
 @kernel
-def rank_by_distance(csr: Csr, lengths: Floats, ranking: Ranking, root: int, size: int) -> int:
+def rank_by_distance(
+    csr: Csr, lengths: Floats, ranking: Ranking, root: int, size: int, softness: float
+) -> int:
     """Order the vertices that `root` reaches in a region of this size, and count them.
 
     Distances must start infinite in the region, and NaN outside it. Each vertex but the root comes
     after some neighbour.
     """
-    distance, order, heads, links = ranking
+    distance, parallel, order, heads, links = ranking
     shift, shortest = 52 - _precision(size), math.inf
     for entry in range(csr.indptr[root], csr.indptr[root + 1]):
         shortest = min(shortest, lengths[entry])
@@ -71,8 +80,14 @@ def rank_by_distance(csr: Csr, lengths: Floats, ranking: Ranking, root: int, siz
             count += 1
             for entry in range(unsigned(csr.indptr[v]), unsigned(csr.indptr[v + 1])):
                 u = unsigned(csr.indices[entry])
-                before, further = distance[u], reach + lengths[entry]
-                if further < before:
+                before, length = distance[u], lengths[entry]
+                near = reach + (1 - softness) * length
+                if near < before:
+                    if before == math.inf:
+                        further, parallel[u] = reach + length, length
+                    else:
+                        share = length / (length + parallel[u])
+                        further, parallel[u] = near + (before - near) * share, parallel[u] * share
                     distance[u], bucket = further, unsigned(_bucket(further, shift))
                     if bucket < _bucket(before, shift):
                         pushes += 1
