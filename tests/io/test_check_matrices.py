@@ -127,6 +127,10 @@ def test_the_command_line_answers_stores_and_verifies(cli, tmp_path):
     answer = cli("constant", file, "--checks", "-o", stored).out
     assert answer.startswith("The boundary Cheeger constant mod 2 is 1/2")
     assert "The result is valid" in cli("verify", file, stored, "--checks").out
+    forgotten = cli("verify", file, stored)
+    assert (forgotten.status, "about a check matrix" in forgotten.err) == (2, True)
+    with pytest.raises(cheeger.InputError, match="about a check matrix"):
+        cheeger.verify(np.eye(4), cheeger.strengthen(cheeger.CheckMatrix(file), 1))
     assert "is 1," in cli("constant", file, "--checks", "--terminals", "0,3").out
     assert "by mass is 1/2" in cli("constant", file, "--checks", "--masses", masses).out
     assert "is for graphs" in cli("constant", file, "--checks", "--largest-component").err

@@ -1,8 +1,9 @@
 """Checking a result against its graph."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import Any, Self
 
@@ -12,7 +13,7 @@ from cheeger.core.result import Certified, Check, Result
 from cheeger.core.run import Listener, Run
 from cheeger.core.types import Weight
 from cheeger.io.formats.graph6 import line_graph
-from cheeger.io.objects import GraphLike, as_graph, graph_or_checks
+from cheeger.io.objects import GraphLike, as_graph, check_graph, graph_or_checks
 from cheeger.report import batches
 from cheeger.report.stored import MISFITS, read_record, restore
 
@@ -121,21 +122,37 @@ def verify(
                 raise InputError("rows are checked against the file of graphs that they came from")
             rows = batches.audit_rows(graph, result, lambda g: as_graph(line_graph(g), weight), run)
             return Verdict.reach(batches.STATEMENT, rows, run)
-        graph, restated = graph_or_checks(graph, weight), list[Check]()
-        if isinstance(result, str | os.PathLike):
-            record = read_record(result)
-            result = restore(record, result)
-            restated.extend(_restated_fields(result.to_dict(), record))
-        if not isinstance(result, Certified):
-            raise InputError(f"{type(result).__name__} has no certificate to verify")
-        checks = chain(restated, _audit(result, graph, run))
-        merges = (
-            graph.directions.merges
-            if graph.directions and getattr(result, "directed", False)
-            else ()
+        read = partial(graph_or_checks, graph, weight)
+        return verify_one(read, check_graph(graph) is not None, result, run)
+
+
+def verify_one(
+    read: Callable[[], Graph], as_checks: bool, result: Result | str | os.PathLike[str], run: Run
+) -> Verdict:
+    """Do as `verify` does for one result. `read` returns the input, `as_checks` or as a graph."""
+    restated = list[Check]()
+    if isinstance(result, str | os.PathLike):
+        record = read_record(result)
+        result = restore(record, result)
+        restated.extend(_restated_fields(result.to_dict(), record))
+    if not isinstance(result, Certified):
+        raise InputError(f"{type(result).__name__} has no certificate to verify")
+    if _is_about_checks(result) and not as_checks:  # as a graph, the input might not even open
+        raise InputError(
+            "the result is about a check matrix, so give the matrix as a CheckMatrix (--checks)"
         )
-        notices = (notice for notice in graph.notices if notice not in merges)
-        return Verdict.reach(result.statement(), checks, run, notices)
+    graph = read()
+    checks = chain(restated, _audit(result, graph, run))
+    merges = (
+        graph.directions.merges if graph.directions and getattr(result, "directed", False) else ()
+    )
+    notices = (notice for notice in graph.notices if notice not in merges)
+    return Verdict.reach(result.statement(), checks, run, notices)
+
+
+def _is_about_checks(result: Certified) -> bool:
+    """Whether a constant, or the one `after` strengthening, counts the rows of a check matrix."""
+    return getattr(getattr(result, "after", result), "rows", None) is not None
 
 
 def _restated_fields(fields: dict[str, Any], record: dict[str, Any]) -> Iterator[Check]:

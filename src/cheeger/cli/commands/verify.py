@@ -30,16 +30,17 @@ def command(
     from cheeger.cli.rows import graph_of_line
     from cheeger.core.run import Run
     from cheeger.report.batches import STATEMENT, audit_rows, holds_rows
-    from cheeger.report.verification import Verdict, verify
+    from cheeger.report.verification import Verdict, verify_one
 
     if file.lower().endswith(".json") and result.suffix.lower() not in (".json", ""):
         raise InputError("the graph comes first, and then the result")
     with Searching(time_limit, threads=threads).options() as options:
         del options["seed"]
-        if holds_rows(result):
-            with Run(**options) as run:
+        with Run(**options) as run:
+            if holds_rows(result):
                 rows = audit_rows(file, result, partial(graph_of_line, reading), run)
                 verdict = Verdict.reach(STATEMENT, rows, run)
-        else:
-            verdict = verify(reading.graph(file, checks, quiet=True), result, **options)
+            else:
+                read = partial(reading.graph, file, checks, quiet=True)
+                verdict = verify_one(read, checks, result, run)
     Output(as_json=as_json).finish(verdict, Status.of(verdict.valid))
