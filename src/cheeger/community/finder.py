@@ -133,8 +133,9 @@ def find_communities(
     constraints: Constraints = _NONE,
     initial: Indices | None = None,
     stability: bool = False,
+    lean: bool = False,
 ) -> Communities:
-    """Answer a problem as `communities` does."""
+    """Answer a problem as `communities` does. A `lean` bound keeps to methods of little memory."""
     rng, stages = run.random(), 1 + bool(bound) + bool(stability)
     own = run.share(1 / stages) if stages > 1 else run
     community = search(problem, effort, rng, own, bound, constraints, initial)
@@ -142,7 +143,7 @@ def find_communities(
         found = conclude_partition(problem, community, run, constraints=constraints)
     else:
         own = run.share(0.5) if stability else run
-        found = with_bound(problem, community, rng, own, constraints=constraints)
+        found = with_bound(problem, community, rng, own, constraints=constraints, lean=lean)
     if stability:
         from cheeger.community.stability import with_stability
 
@@ -203,6 +204,7 @@ def with_bound(
     run: Run,
     enough: float = -np.inf,
     constraints: Constraints = _NONE,
+    lean: bool = False,
 ) -> Communities:
     """Bound the objective, and keep the certificate's own partition if it is allowed and no worse.
 
@@ -213,7 +215,7 @@ def with_bound(
     free = community
     if constraints.binding:
         free = better(problem, search(problem, "default", rng, run.share(0.2), True), free, run)
-    certificate, bound, anchor = prove(problem, free, rng, run, enough)
+    certificate, bound, anchor = prove(problem, free, rng, run, enough, lean)
     if not constraints.binding:
         community = better(problem, community, _connected(problem, anchor), run)
     return conclude_partition(problem, community, run, (certificate, bound), constraints)

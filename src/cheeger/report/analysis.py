@@ -54,7 +54,7 @@ def analyze(
         run = whole.share(at_most=whole.remaining - kept_back)
         core, eigenvalues = studied_part(graph), None
         stage = run.stage(Part.COMMUNITIES, 0.25)
-        found = find_communities(ModularityProblem(graph), stage, bound=True)
+        found = find_communities(ModularityProblem(graph), stage, bound=True, lean=True)
         known = list(Leaks.of(graph, found).standouts(is_studied(graph)))
         interval = Question().interval(core, run.stage(Part.CUT, 0.35))
         for side in known[-1:]:

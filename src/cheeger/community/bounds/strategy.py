@@ -40,6 +40,7 @@ from cheeger.proofs.second_eigenvalue import SecondEigenvalue
 _TINY = 30  # vertices: go straight to branching
 _ALWAYS_SIMPLEX, _LARGEST_SIMPLEX = 70, 260
 _LARGEST_SEMIDEFINITE = 600
+_LARGEST_LEAN = 1500  # vertices, for the linear relaxation: it holds about 80 bytes for each pair
 # Of the block's share of the volume: gaps that branching may close, and that it should soon close.
 _NARROW, _VERY_NARROW = 0.02, 0.003
 _FOR_SMALL_BLOCKS = 0.2  # of the time, at least
@@ -56,10 +57,12 @@ def prove(
     rng: Generator,
     run: Run,
     enough: float = -np.inf,
+    lean: bool = False,
 ) -> tuple[ModularityCertificate, Bound, Indices]:
     """Bound the modularity, until the bound meets the partition or falls below `enough`.
 
-    The certificate's own partition is returned too, since it may beat the one given.
+    The certificate's own partition is returned too, since it may beat the one given. A `lean`
+    search leaves out the linear relaxation of large blocks, which needs much memory and time.
     """
     if (bound := bound_without_blocks(problem)) is not None:
         return ModularityCertificate(community, ()), bound, community
@@ -92,7 +95,7 @@ def prove(
         if number != numbers[-1]:
             own = own.share(np.clip(plain[number] / waiting, 0.3, 0.8))
         block, others = reduction.block(number, anchor), upper - plain[number]
-        search = _BlockSearch(block, plain[number], rng, own, partial(report, others))
+        search = _BlockSearch(block, plain[number], rng, own, partial(report, others), lean)
         search.narrow(enough - others)
         upper, waiting = others + search.excess, waiting - plain[number]
         if search.block is not block:
@@ -115,11 +118,13 @@ class _BlockSearch:
         rng: Generator,
         run: Run,
         report: Callable[[float], None],
+        lean: bool = False,
     ) -> None:
         self.block, self.excess, self.rng, self.run = block, excess, rng, run
         self.best: tuple[BlockProof, Bound] | None = None
         self._report: Callable[[], None] = lambda: report(self.excess)
         self.enough = 0.0
+        self._largest_linear = _LARGEST_LEAN if lean else LARGEST_DENSE
         self._root = Case()
         self._linear: Ascent | None = None
 
@@ -134,7 +139,7 @@ class _BlockSearch:
         with algebra_threads(self.run.share(threads=1)):
             if self.block.size <= _LARGEST_SEMIDEFINITE:
                 self._try(self._ascent, self._semidefinite, self._branching)
-            elif self.block.size <= LARGEST_DENSE:
+            elif self.block.size <= self._largest_linear:
                 self._try(self._ascent_beside_race)
             else:
                 self._try(self._race_alone)
