@@ -1,5 +1,6 @@
 """The ``cheeger`` program, which also runs as ``python -m cheeger``."""
 
+import gc
 import sys
 
 
@@ -11,6 +12,8 @@ def main() -> None:
         app.main()
     except KeyboardInterrupt:
         sys.exit(130)
+    finally:
+        gc.freeze()  # or else Python would search all of Numba's objects for garbage as it exits
 
 
 if __name__ == "__main__":

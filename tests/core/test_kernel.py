@@ -1,11 +1,14 @@
 """The kernel cache leans on parts of Numba that are private, so each is tried here."""
 
+import gc
 import importlib.util
 import os
 import subprocess
 import sys
 from pathlib import Path
 
+import numba
+import numpy as np
 import pytest
 
 from cheeger.core import kernel_cache
@@ -95,3 +98,23 @@ def test_processes_that_start_together_compile_once(tmp_path):
         for _ in range(2)
     ]
     assert sorted(int(process.communicate()[0]) for process in together) == [0, 1]
+
+
+def test_a_callee_has_no_machine_code_until_python_calls_it(fresh):
+    caller = fresh()
+    scale = caller.py_func.__globals__["scale"]
+    assert (caller(2), len(scale.overloads)) == (4, 0)
+    assert (scale(3), len(scale.overloads)) == (6, 1)
+
+
+def test_a_stored_caller_does_not_disturb_its_callee_returning_an_array(fresh):
+    for _ in range(2):
+        caller = fresh()
+        for function in (caller, caller.py_func.__globals__["scale"]):
+            assert function(np.ones(2)).tolist() == [2, 2]
+
+
+def test_compiling_leaves_the_garbage_collector_running(fresh):
+    with pytest.raises(numba.TypingError):
+        fresh()(None)
+    assert gc.isenabled()

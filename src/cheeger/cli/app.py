@@ -36,8 +36,11 @@ def _with_statuses(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def guarded(**arguments: Any) -> None:
+        from cheeger.core.kernel_interpreter import interpreting
+
         try:
-            command(**arguments)
+            with interpreting():
+                command(**arguments)
         except (typer.Exit, typer.BadParameter):
             raise
         except Exception as error:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cheeger.core.kernel import inline_kernel, kernel
+from cheeger.core.kernel import inline_kernel, tiered_kernel
 from cheeger.core.prefetch import AHEAD, prefetch
 from cheeger.core.tasks import run_tasks
 from cheeger.core.types import Csr, Floats, Indices, Integers, Mask
@@ -42,7 +42,7 @@ def _ends(key: int) -> tuple[int, int]:
     return key >> 32, (key & 0xFFFFFFFF) >> 1
 
 
-@kernel
+@tiered_kernel()
 def _spread(keys: Integers, weights: Floats, csr: Csr, loops: Floats) -> None:
     """Enter each key in both its rows, with its weight unless `weights` is empty."""
     indptr, indices, entries = csr
@@ -116,7 +116,7 @@ def induced_with_boundary(csr: Csr, vertices: Indices) -> tuple[Csr, Floats]:
     return Csr(inner.indptr, inner.indices[:used], inner.weights[:used]), outside
 
 
-@kernel
+@tiered_kernel()
 def _copy_rows(csr: Csr, vertices: Indices, rank: Indices, inner: Csr, outside: Floats) -> int:
     used = 0
     for row in range(len(vertices)):
@@ -145,7 +145,7 @@ def row_sums(csr: Csr) -> Floats:
     return sums
 
 
-@kernel
+@tiered_kernel()
 def _add_rows(csr: Csr, sums: Floats) -> None:
     for v in range(len(sums)):
         for entry in range(csr.indptr[v], csr.indptr[v + 1]):
@@ -184,7 +184,7 @@ def _search(
     return _breadth_first(csr, roots, waiting, left, tree, hops, queue), tree, hops, queue
 
 
-@kernel
+@tiered_kernel()
 def _breadth_first(
     csr: Csr,
     roots: Indices,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cheeger.core import adjacency
-from cheeger.core.kernel import kernel
+from cheeger.core.kernel import kernel, tiered_kernel
 from cheeger.core.types import Csr, Floats, Indices, Integers, Mask
 
 
@@ -108,7 +108,7 @@ def _grow_forest(edges: EdgeList, parent: Indices, kept: Mask) -> None:
             kept[edge], u = above == u, above
 
 
-@kernel
+@tiered_kernel()
 def _add_to_ends(edges: EdgeList, degrees: Floats) -> None:
     for edge in range(len(edges.weights)):
         degrees[edges.low[edge]] += edges.weights[edge]

@@ -7,8 +7,8 @@ another, and it runs whatever a damaged file holds.
 import hashlib
 import pickle
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from enum import EnumType
 from functools import cache, cached_property
 from pathlib import Path
@@ -30,7 +30,7 @@ _LONGEST_WAIT = 60  # seconds: the other process may have been suspended
 class KernelCache(caching.NullCache):  # type: ignore[misc]
     """The machine code of one kernel. A file that is missing or damaged is compiled again."""
 
-    def __init__(self, function: Any, options: dict[str, Any]) -> None:
+    def __init__(self, function: Any, options: Iterable[str]) -> None:
         self._function, self._options, self._name = function, options, function.__qualname__
 
     @cached_property
@@ -47,14 +47,22 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         )
         return _hash(*parts)
 
-    def around(self, compile_kernel: Callable[[Any], Any]) -> Callable[[Any], Any]:
-        """Wrap a dispatcher's ``compile``, so that it frees its lock however it ends."""
+    @property
+    def unique_name(self) -> str:
+        """The kernel's name, with its digest."""
+        return f"{self._name}_{self.digest}"
 
-        def unlocking(signature: Any) -> Any:
-            with global_compiler_lock, ExitStack() as self._locks:
-                return compile_kernel(signature)
+    @contextmanager
+    def locks(self) -> Iterator[None]:
+        """Surround a dispatcher's ``compile``, so that it frees its lock however it ends."""
+        with global_compiler_lock, ExitStack() as self._locks:
+            yield
 
-        return unlocking
+    def holds(self, signature: Any, context: Any) -> bool:
+        """Return whether there is a file for some types of arguments."""
+        with suppress(OSError, RuntimeError):
+            return self._path(signature, context.codegen()).exists()
+        return False
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Return the stored code for some types of arguments, or None to have it compiled.
@@ -63,8 +71,6 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         """
         # Machine code needs only the runtime, which is far quicker to start than the compiler.
         rtsys.initialize(context)
-        # The linker knows a kernel by its name, so two versions must not share one.
-        self._function.__qualname__ = f"{self._name}_{self.digest}"
         with suppress(OSError, RuntimeError):
             path = self._path(signature, context.codegen())
             if (content := _checked(path)) is None:
@@ -157,7 +163,7 @@ def _type_text(kind: Any) -> str:
         name = _value_text(getattr(kind, "instance_class", None))
         return f"{name}({', '.join(map(_type_text, kind.types))})"
     if isinstance(kind, numba.types.Dispatcher):
-        return _value_text(kind.dispatcher)
+        return str(kind.dispatcher.py_func.__qualname__)  # a callee has its unique name
     return f"{kind} {_source_hash(type(kind).__module__)}"
 
 

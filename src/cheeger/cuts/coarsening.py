@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.core.kernel import kernel
+from cheeger.core.kernel import tiered_kernel
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices
 from cheeger.cuts.contraction import contract
@@ -42,7 +42,7 @@ class Level(NamedTuple):
         return Level(contract(self.csr, group, len(volumes), run), volumes)
 
 
-@kernel
+@tiered_kernel()
 def add_by_label(rows: Floats, labels: Indices, count: int) -> Floats:
     """Return the sum of the rows with each of `count` labels."""
     sums = np.zeros((count, rows.shape[1]))
@@ -52,7 +52,7 @@ def add_by_label(rows: Floats, labels: Indices, count: int) -> Floats:
     return sums
 
 
-@kernel
+@tiered_kernel()
 def renumber(labels: Indices) -> int:
     """Rename `labels` in place to 0, 1, ... in order of first appearance, and count them."""
     count = largest = 0
@@ -75,7 +75,7 @@ def overlay(partitions: list[Indices]) -> tuple[Indices, int]:
     return group, int(group.max()) + 1
 
 
-@kernel
+@tiered_kernel()
 def _split(first: Indices, count: int, second: Indices, other_count: int) -> Indices:
     """Number the distinct pairs of labels, going through the vertices of each `first` label."""
     head, following = np.zeros(count, np.int32), np.empty(len(first), np.int32)
@@ -93,7 +93,7 @@ def _split(first: Indices, count: int, second: Indices, other_count: int) -> Ind
     return pair
 
 
-@kernel
+@tiered_kernel()
 def project(labels: Indices, group: Indices, count: int) -> Indices:
     """Return a label for each of `count` groups: that of its last vertex."""
     coarse = np.empty(count, np.int32)

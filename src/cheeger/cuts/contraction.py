@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.core.kernel import kernel
+from cheeger.core.kernel import kernel, tiered_kernel
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Indices
 from cheeger.cuts.tally import Tally, fetch_ahead, gather_labels, new_tally, signed, unsigned
@@ -42,7 +42,7 @@ def members_of(csr: Csr, labels: Indices, count: int, order: Indices | None = No
     return _counting_sort(csr.indptr, labels, count, order)
 
 
-@kernel
+@tiered_kernel()
 def _counting_sort(indptr: Indices, labels: Indices, count: int, order: Indices) -> Members:
     starts, entry_starts = np.zeros(count + 2, np.int32), np.zeros(count + 1, np.int32)
     vertices = np.empty(len(order), np.int32)

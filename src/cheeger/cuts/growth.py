@@ -3,7 +3,7 @@
 import numpy as np
 
 from cheeger.core.adjacency import row_sums
-from cheeger.core.kernel import kernel
+from cheeger.core.kernel import tiered_kernel
 from cheeger.core.types import Csr, Floats, Indices, Mask
 from cheeger.core.widening import wide
 from cheeger.cuts.heap import Heap, empty_heap, pop, push
@@ -21,10 +21,10 @@ def _growth(csr: Csr, side: Mask) -> Indices:
     return order
 
 
-@kernel
+@tiered_kernel()
 def _grow(csr: Csr, degrees: Floats, taken: Mask, ties: Floats, heap: Heap, order: Indices) -> None:
     """Take next the vertex with the greatest share of its weight in the set."""
-    size = 0
+    size = wide(0)
     for v in range(len(taken)):
         if not taken[v]:
             for entry in range(csr.indptr[v], csr.indptr[v + 1]):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.core.kernel import inline_kernel, kernel
+from cheeger.core.kernel import inline_kernel, tiered_kernel
 from cheeger.core.prefetch import prefetch
 from cheeger.core.types import Csr, Floats, Indices, Mask
 
@@ -56,7 +56,7 @@ def prefetch_rows(csr: Csr, values: Floats, order: Indices, place: int, step: in
         prefetch(values, start)
 
 
-@kernel
+@tiered_kernel()
 def _accumulate_cuts(csr: Csr, order: Indices, inside: Mask, cuts: Floats) -> None:
     # `lost` is what rounding took from `cut`, so a heavy edge that comes and goes leaves no trace.
     cut = lost = 0.0

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cheeger.core.checks import CheckGraph
-from cheeger.core.kernel import kernel
+from cheeger.core.kernel import kernel, tiered_kernel
 from cheeger.core.types import Csr, Floats, Integers, Mask
 from cheeger.core.widening import wide
 from cheeger.proofs.expansion import ExpansionProblem
@@ -40,7 +40,11 @@ def tabu_search(problem: ExpansionProblem, moves: int, seed: int) -> Mask:
     return best
 
 
-@kernel
+def _steps(csr: Csr, masses: Floats, by_vertex: bool, moves: int, *_: object) -> int:
+    return moves * (2 * len(masses) + by_vertex * len(csr.indices))
+
+
+@tiered_kernel(_steps)
 def wander(csr: Csr, masses: Floats, by_vertex: bool, moves: int, seed: int, best: Mask) -> None:
     """Leave the best set in `best`. Costs drift with rounding here, so the caller measures it."""
     n, total, least = len(masses), 0.0, math.inf

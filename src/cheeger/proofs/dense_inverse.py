@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from cheeger.core.edges import EdgeList
-from cheeger.core.kernel import kernel, vector_kernel
+from cheeger.core.kernel import tiered_kernel, vector_kernel
 from cheeger.core.rounding import EPSILON
 from cheeger.core.run import Run
 from cheeger.core.types import Floats, Integers
@@ -117,13 +117,13 @@ class DenseCosts(FaultCosts):
         return math.sqrt(cost**2 + _overlaps(self.loads.only(lost), known, self._inverse))
 
 
-@kernel
+@tiered_kernel()
 def _subtract_above(edges: EdgeList, matrix: Floats) -> None:
     for edge in range(len(edges.weights)):
         matrix[edges.low[edge], edges.high[edge]] = -edges.weights[edge]
 
 
-@kernel
+@tiered_kernel()
 def _mirror(matrix: Floats, factor: float) -> None:
     """Scale the upper triangle and copy it to the lower, a few rows at a time to stay in cache."""
     for first in range(0, len(matrix), 16):
@@ -132,7 +132,7 @@ def _mirror(matrix: Floats, factor: float) -> None:
                 matrix[u, v] = matrix[v, u] = matrix[u, v] * factor
 
 
-@kernel
+@tiered_kernel()
 def _times_resistances(loads: EdgeList, inverse: Floats, diagonal: Floats) -> Floats:
     costs = loads.weights.copy()
     for edge in range(len(costs)):

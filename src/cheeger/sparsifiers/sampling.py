@@ -7,7 +7,7 @@ import numpy as np
 from cheeger.core.assemble import assemble
 from cheeger.core.edges import EdgeList
 from cheeger.core.graph import Graph
-from cheeger.core.kernel import kernel
+from cheeger.core.kernel import tiered_kernel
 from cheeger.core.types import Floats, Mask
 from cheeger.proofs.faults import Sample
 
@@ -44,7 +44,7 @@ def local_leverage(edges: EdgeList) -> Floats:
     return leverage
 
 
-@kernel
+@tiered_kernel()
 def _over_degrees(edges: EdgeList, degrees: Floats, leverage: Floats) -> None:
     for edge, weight in enumerate(edges.weights):
         leverage[edge] = weight / degrees[edges.low[edge]] + weight / degrees[edges.high[edge]]
@@ -101,7 +101,7 @@ def draw(edges: EdgeList, chance: Floats, rng: np.random.Generator) -> Sample:
     return Sample(edges, ratios)
 
 
-@kernel
+@tiered_kernel()
 def _round_evenly(
     candidates: EdgeList, wanted: Floats, expected: Floats, left: Floats, dice: Floats, kept: Mask
 ) -> None:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.core.kernel import kernel
+from cheeger.core.kernel import tiered_kernel
 from cheeger.core.run import Run
 from cheeger.core.types import Floats, Indices, Integers, Mask
 
@@ -51,7 +51,7 @@ def violated_stars(
     return np.concatenate(stars), np.concatenate(violations)
 
 
-@kernel
+@tiered_kernel(lambda x, _, candidates, *__: len(x) + 4 * len(candidates) ** 2)
 def _grow_stars(
     x: Floats, centre: int, candidates: Indices, least: float, gains: Floats, found: _GrownStars
 ) -> int:

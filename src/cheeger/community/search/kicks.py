@@ -6,7 +6,7 @@ from numpy.random import Generator
 from cheeger.community.search.leiden import Style, new_seed, serial_cycles
 from cheeger.community.search.local_moving import draw
 from cheeger.community.search.objective import Objective, crowding, cut_weight, in_columns
-from cheeger.core.kernel import kernel
+from cheeger.core.kernel import tiered_kernel
 from cheeger.core.types import Indices
 from cheeger.cuts.coarsening import Level, add_by_label, renumber
 from cheeger.cuts.tally import signed
@@ -32,7 +32,7 @@ def kicked(
     return _kick(in_columns(level), community, objective, new_seed(rng), cycles)
 
 
-@kernel
+@tiered_kernel(lambda _, best, *rest: 8 * len(best) * rest[-1], (serial_cycles, cut_weight))
 def _kick(
     level: Level, best: Indices, objective: Objective, seed: int, cycles: int
 ) -> tuple[Indices, float]:

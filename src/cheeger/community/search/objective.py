@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cheeger.core.graph import Graph
-from cheeger.core.kernel import inline_kernel, kernel, vector_kernel
+from cheeger.core.kernel import inline_kernel, kernel, tiered_kernel, vector_kernel
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices
 from cheeger.cuts.coarsening import Level
@@ -111,7 +111,7 @@ def score(level: Level, community: Indices, objective: Objective, run: Run) -> f
     return 1 - sum(cuts) / objective.total - crowding(volumes, objective)
 
 
-@kernel
+@tiered_kernel()
 def crowding(volumes: Floats, objective: Objective) -> float:
     """Return what communities of these volumes pay for the pairs inside them."""
     pairs = 0.0

@@ -16,7 +16,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 from numpy.typing import NDArray
 
-from cheeger.core.kernel import inline_kernel, kernel
+from cheeger.core.kernel import inline_kernel, kernel, tiered_kernel
 from cheeger.core.lanes import lanes_below, load, maximum, minimum, repeat, store
 from cheeger.core.types import Indices, Integers
 from cheeger.core.widening import wide
@@ -127,7 +127,7 @@ def next_leaf(ordered: OrderedGraph, walk: Traversal, allowance: int) -> bool:
     return False
 
 
-@kernel
+@tiered_kernel(lambda n, _: n)
 def whole_tree(n: int, fixed: int) -> Prefixes:
     """Return the one prefix that keeps level `fixed` outside, or no level if that is -1."""
     root = np.zeros((1, n), np.uint8)

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cheeger.core.checks import CheckRows, hyperedges_of
-from cheeger.core.kernel import kernel
+from cheeger.core.kernel import kernel, tiered_kernel
+from cheeger.core.kernel_interpreter import count_items
 from cheeger.core.rounding import EPSILON, TINY, round_up
 from cheeger.core.run import Run
 from cheeger.core.types import Indices, Mask
@@ -159,7 +160,7 @@ def _search_subtrees(
     return side if found else None, left, work
 
 
-@kernel
+@tiered_kernel(lambda _, scaled, *__: count_items(scaled))
 def cut_limits(
     ordered: OrderedGraph, scaled: ScaledGraph, top: float, bottom: float, only: int, extra: float
 ) -> CutLimits:
@@ -205,7 +206,7 @@ def _parity_rule(scaled: ScaledGraph, hyperdegrees: Indices) -> int:
     return 0 if even else 1 if as_size else -1
 
 
-@kernel
+@tiered_kernel(lambda _, scaled, *__: count_items(scaled), (next_leaf,))
 def find_cut(
     ordered: OrderedGraph,
     scaled: ScaledGraph,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cheeger.core.kernel import kernel
+from cheeger.core.kernel import kernel, tiered_kernel
 from cheeger.core.types import Csr, Indices
 from cheeger.core.widening import wide
 
@@ -114,7 +114,7 @@ class OrderedGraph(NamedTuple):
     common: int
 
 
-@kernel
+@tiered_kernel(lambda csr, steps, _: len(steps) * (len(csr.indices) + len(steps)))
 def order_graph(csr: Csr, steps: Indices, reach: float) -> OrderedGraph:
     """Prepare to search among the cuts that weigh less than `reach`."""
     n = len(steps)

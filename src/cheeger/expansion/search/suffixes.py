@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.core.kernel import inline_kernel, kernel
+from cheeger.core.kernel import inline_kernel, kernel, tiered_kernel
 from cheeger.core.run import Run
 from cheeger.core.types import Indices
 from cheeger.core.widening import wide
@@ -70,7 +70,7 @@ def _improve_copy(
     return copy, *_improve(ordered, copy, *hand)
 
 
-@kernel
+@tiered_kernel(lambda ordered: ordered.least.size)
 def last_level(ordered: OrderedGraph) -> tuple[Suffix, Prefixes]:
     """Return the shortest suffix, with its tree still to search."""
     n = len(ordered.steps)
@@ -78,7 +78,7 @@ def last_level(ordered: OrderedGraph) -> tuple[Suffix, Prefixes]:
     return _unknown(ordered, n - 1, wide(ordered.steps[n - 1])), _tree(ordered, n - 1)
 
 
-@kernel
+@tiered_kernel(lambda ordered, suffix, *_: suffix.first * ordered.least.size / 3, (next_leaf,))
 def tabulate(
     ordered: OrderedGraph, suffix: Suffix, pending: Prefixes, allowance: int
 ) -> tuple[Suffix, Prefixes, int]:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cheeger.core.errors import InputError
-from cheeger.core.kernel import kernel
+from cheeger.core.kernel import tiered_kernel
 from cheeger.core.types import Integers
 
 Bytes: TypeAlias = NDArray[np.uint8]
@@ -124,7 +124,7 @@ def arrow_strings(packed: Bytes, offsets: Integers) -> Any:
     return pa.Array.from_buffers(pa.large_string(), len(offsets) - 1, buffers)
 
 
-@kernel
+@tiered_kernel()
 def _pack(text: Bytes, starts: Positions, ends: Positions, offsets: Integers, out: Bytes) -> None:
     for cell in range(len(starts)):
         source, target = text[starts[cell] : ends[cell]], out[offsets[cell] :]

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from cheeger.core.kernel import inline_kernel, kernel
+from cheeger.core.kernel import inline_kernel, tiered_kernel
 from cheeger.core.prefetch import AHEAD, prefetch
 from cheeger.core.tasks import run_tasks, task_map
 from cheeger.core.types import Indices, Label
@@ -133,7 +133,7 @@ def _mixed(word: np.uint64, multiplier: np.uint64) -> np.uint64:
     return (word ^ (word >> _HALF)) * multiplier
 
 
-@kernel
+@tiered_kernel()
 def _find_keys(
     words: _Words, starts: Positions, ends: Positions, multiplier: np.uint64, keys: _Words
 ) -> None:
@@ -149,7 +149,7 @@ def _find_keys(
         keys[cell] = key
 
 
-@kernel
+@tiered_kernel()
 def _insert(table: _Table, count: int, keys: _Words, first_cell: int, codes: Indices) -> int:
     slots, _, _, multiplier, shift = table
     one, two, last = np.uint64(1), np.uint64(2), np.uint64(len(slots) - 1)
@@ -169,7 +169,7 @@ def _insert(table: _Table, count: int, keys: _Words, first_cell: int, codes: Ind
     return count
 
 
-@kernel
+@tiered_kernel()
 def _all_equal(
     words: _Words, starts: Positions, ends: Positions, codes: Indices, names: _Words, at: Positions
 ) -> bool:

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cheeger.core.errors import InputError
-from cheeger.core.kernel import kernel
+from cheeger.core.kernel import kernel, tiered_kernel
 from cheeger.core.tasks import run_tasks, task_map
 from cheeger.core.types import Integers, Mask
 from cheeger.core.widening import wide
@@ -181,7 +181,7 @@ def _split_block(document: Document, kinds: Bytes, bounds: tuple[int, int]) -> _
     return _Found(*(part[:n_fields] for part in found[:2]), *(part[:n_rows] for part in found[2:]))
 
 
-@kernel
+@tiered_kernel()
 def _find_fields(text: Bytes, kinds: Bytes, begin: int, end: int, found: _Found) -> tuple[int, int]:
     # text[end - 1] ends a line, which stops every inner loop. Unsigned indices need no wrapping.
     spaced = kinds[_SPACE] & _ENDS_FIELD != 0
@@ -234,7 +234,7 @@ def _closing_quote(text: Bytes, kinds: Bytes, opening: int, end: int, one_line: 
     return at if kinds[text[after]] & _ENDS_FIELD else _AS_WRITTEN
 
 
-@kernel
+@tiered_kernel()
 def _undouble_quotes(text: Bytes, starts: Positions, ends: Positions) -> None:
     for cell in range(len(starts)):
         read = written = wide(starts[cell])
@@ -247,7 +247,7 @@ def _undouble_quotes(text: Bytes, starts: Positions, ends: Positions) -> None:
             ends[cell] = written
 
 
-@kernel
+@tiered_kernel()
 def _pick(found: _Found, columns: Integers, starts: Positions, ends: Positions) -> None:
     field_starts, field_ends, firsts, widths = found
     cell = 0
