@@ -3,6 +3,8 @@
 from collections.abc import Collection, Hashable, Sequence
 from heapq import nsmallest
 
+_LONGEST = 40  # characters of an excerpt
+
 
 def printable(value: object) -> str:
     r"""Return `value` as text, with control characters spelled out so that no terminal obeys them.
@@ -11,6 +13,16 @@ def printable(value: object) -> str:
     'red\\x1b[31m'
     """
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value))
+
+
+def excerpt(value: object) -> str:
+    """Quote a value, cut short if it is long.
+
+    >>> print(excerpt("1;5"))
+    '1;5'
+    """
+    text = str(value)
+    return f"'{printable(text[:_LONGEST])}{'...' if len(text) > _LONGEST else ''}'"
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:

@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cheeger.core.errors import InputError
-from cheeger.io.edges import Edges
 from cheeger.io.limits import check_swelling, check_vertices
-from cheeger.io.matrices import matrix_edges, well_formed
+from cheeger.io.matrices import well_formed
 
 if TYPE_CHECKING:
     from cheeger.io.source import Source
@@ -52,14 +51,6 @@ def neighbours(data: Any) -> tuple[Any, list[str], list[str]]:
         )
     labels, notices = names(data)
     return data.obsp[_GRAPH], labels, [f'Read the graph from .obsp["{_GRAPH}"].', *notices]
-
-
-def neighbour_edges(data: Any) -> Edges:
-    """Return the entries of `neighbours`."""
-    matrix, labels, notices = neighbours(data)
-    edges = matrix_edges(matrix, labels)
-    edges.notices += notices
-    return edges
 
 
 def load(source: "Source", with_features: bool) -> Any:

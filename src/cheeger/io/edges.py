@@ -13,9 +13,8 @@ from cheeger.core.assemble import as_floats, assemble
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.kernel import kernel
-from cheeger.core.text import counted
+from cheeger.core.text import counted, excerpt
 from cheeger.core.types import Indices, Label, Mask
-from cheeger.io.messages import excerpt
 from cheeger.io.options import Options
 
 _WORTH_HASHING = 200  # fewer names are compared by Python

@@ -17,6 +17,7 @@ from cheeger.io.formats.adjacency import matrix_edges
 from cheeger.io.formats.table import any_edges
 from cheeger.io.limits import check_size, check_swelling
 from cheeger.io.options import Options
+from cheeger.io.roles import cell_text
 from cheeger.io.text.names import Names
 from cheeger.io.text.numbers import exact_number, not_a_number
 
@@ -43,7 +44,7 @@ class FrameTable(Table):
     def text(self, column: Column, limit: int | None = None) -> list[str]:  # noqa: D102
         cells = self._fetch(self.index(column))
         values, codes = _factored(getattr(cells, "iloc", cells)[:limit])
-        return list(map([*map(_text, values), ""].__getitem__, codes.tolist()))
+        return list(map([*map(cell_text, values), ""].__getitem__, codes.tolist()))
 
     def numbers(  # noqa: D102
         self, columns: Sequence[Column], empty: float | None = None, hint: str = ""
@@ -58,7 +59,7 @@ class FrameTable(Table):
             if (missing := own < 0).any():
                 cell = self.locator([position])(int(missing.argmax()))
                 raise InputError(f"{cell}: a name is missing")
-            labels = map(_text, values) if self.names_are_text else values
+            labels = map(cell_text, values) if self.names_are_text else values
             codes[:, at] = np.array([known.setdefault(name, len(known)) for name in labels])[own]
         first = np.full(len(known), codes.size)
         np.minimum.at(first, codes.ravel(), np.arange(codes.size))
@@ -84,11 +85,6 @@ class FrameTable(Table):
 
 def _is_exact(value: Any) -> bool:
     return isinstance(value, Rational)
-
-
-def _text(value: Any) -> str:
-    """Return a value as a name. A column of integers turns to floats easily, so 7.0 is ``7``."""
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def _is_numeric(cells: Any) -> bool:
@@ -120,7 +116,9 @@ def frame_graph(frame: Any, options: Options) -> Graph:
     if not hasattr(frame, "iloc"):
         return any_edges(_arrow_table(frame), options).graph(options)
     index, heads = frame.index, list(frame.columns)
-    square = len(index) == len(heads) > 0 and set(map(_text, index)) == set(map(_text, heads))
+    square = len(index) == len(heads) > 0 and set(map(cell_text, index)) == set(
+        map(cell_text, heads)
+    )
     numbered = heads == list(range(len(heads)))
     if square and not numbered:
         table = _with_index(frame, [index.to_flat_index()], [""])
@@ -146,7 +144,7 @@ def frame_table(frame: Any) -> FrameTable:
 def _with_index(frame: Any, levels: list[Any], names: list[Any]) -> FrameTable:
     """View a pandas data frame as a table that starts with the levels of its index."""
     cells = [*(level.to_series() for level in levels), *(column for _, column in frame.items())]
-    columns = [*names, *map(_text, frame.columns)]
+    columns = [*names, *map(cell_text, frame.columns)]
     return FrameTable("the data frame", columns, len(frame), cells.__getitem__)
 
 

@@ -14,8 +14,8 @@ from cheeger.core.text import printable
 from cheeger.core.types import Csr, Indices, Label
 from cheeger.io.edges import Edges, alike_names
 from cheeger.io.limits import check_vertices
-from cheeger.io.messages import CHECKS
 from cheeger.io.options import Options
+from cheeger.io.roles import CHECKS
 
 _NOT_SYMMETRIC = -1
 

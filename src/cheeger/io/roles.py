@@ -18,6 +18,7 @@ MISSING = ("na", "n/a", "null", "none", "-", "?")
 """What people write in a cell that has no value."""
 
 CHOOSE_WEIGHTS = "; --weight (weight=) chooses the weights"
+CHECKS = "; a check matrix is read with CheckMatrix (--checks)"
 
 _DIRECTED_NAMES = (
     *(("source", "target"), ("from", "to"), ("src", "dst"), ("src", "dest"), ("src", "tgt")),
@@ -109,6 +110,11 @@ def attribute_weights(
     except KeyError:
         notices.append(f"Gave weight 1 to the edges that have no {printable(key)}.")
         return key, list(map(dict.get, map(dict, records), repeat(key), repeat(1)))
+
+
+def cell_text(value: Any) -> str:
+    """Return a value as a name. A column of integers turns to floats easily, so 7.0 is ``7``."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def is_number(value: Any) -> bool:

@@ -7,10 +7,10 @@ from typing import Any
 
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
+from cheeger.core.text import excerpt
 from cheeger.core.types import Label
 from cheeger.io.export import Export
 from cheeger.io.formats.checks import written_format, written_lines
-from cheeger.io.messages import excerpt
 from cheeger.io.objects import GraphLike, as_graph, check_graph
 from cheeger.io.registry import Format, format_by_ending, named_format
 from cheeger.io.sink import created

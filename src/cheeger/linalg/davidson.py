@@ -23,7 +23,7 @@ from cheeger.linalg.subspace import Subspace
 from cheeger.linalg.system import Preconditioning, System, reciprocal
 
 _STEPS_BETWEEN_REFRESHES = 100
-_MOST_JACOBI_STEPS, _MOST_STEPS = 4000, 10_000
+_MOST_STEPS = 10_000
 
 # A step costs the square of the block's width, and each later block must avoid the earlier ones.
 _WIDEST_BLOCK = 32
@@ -31,8 +31,7 @@ _WIDEST_BLOCK = 32
 # Eigenvalues further apart than this drown each other in rounding, so they are found in turn.
 _WIDEST_RANGE = 1e6
 
-# Jacobi steps grow as the root of xᵀDx / xᵀLx. Past this, or on a small graph, a factor is quicker.
-_STIFF, _SMALL = 30, 50_000
+_SMALL = 50_000  # work of a product: on a smaller graph, a factor is quicker than a trial
 
 # The most steps of a trial solve. A block's steps are dear, so Jacobi must be as good as a factor.
 _TRIAL_FOR_ONE, _TRIAL_FOR_BLOCKS, _TRIAL_TOLERANCE = 60, 24, 1e-7
@@ -111,10 +110,6 @@ class Davidson:
                 return count
             if basis.size == size or not stiffness[0] < _STIFFEST:
                 break
-            if self._preconditioner.kind is Preconditioning.JACOBI and (
-                stiffness[0] > _STIFF or step >= _MOST_JACOBI_STEPS
-            ):
-                self._preconditioner = self._system.cholesky(self._pacer)
             earlier = mix[:, :count][:, unsettled]
             self._pacer.spend(5 * count * self._system.work)
         raise out_of_reach("eigenvectors", tol)

@@ -32,7 +32,12 @@ def heavy_bundle(edges: EdgeList, paths: int, faults: Faults, run: Run) -> Mask:
     """Mark edges that leave each other one `paths` disjoint paths, of any number of edges."""
     if faults.of_vertices:
         return greedy_paths(edges, edges.n, min(paths, edges.n), run)
-    return disjoint_forests(edges, paths, run)
+    kept = np.zeros(edges.size, np.bool_)
+    for _ in range(paths):  # peel off spanning forests, each the shortest of what is left
+        if kept.all() or run.expired:
+            return np.ones(edges.size, np.bool_)
+        kept = edges.forest(kept)
+    return kept
 
 
 def disjoint_spanners(
@@ -75,16 +80,6 @@ def _regroup(csr: Csr, before: Indices, sampled: Mask, undecided: Mask, kept: Ma
                     after[v] = cluster
             undecided[edge] = False
     return after
-
-
-def disjoint_forests(edges: EdgeList, count: int, run: Run) -> Mask:
-    """Peel off `count` spanning forests, each the shortest of what is left."""
-    kept = np.zeros(edges.size, np.bool_)
-    for _ in range(count):
-        if kept.all() or run.expired:
-            return np.ones(edges.size, np.bool_)
-        kept = edges.forest(kept)
-    return kept
 
 
 class _PathSearch(NamedTuple):

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from cheeger.core.errors import InputError
+from cheeger.core.text import excerpt
 from cheeger.io.columns import Table
 from cheeger.io.edges import Edges
 from cheeger.io.formats.edgelist import edge_table
-from cheeger.io.messages import CHECKS, excerpt
 from cheeger.io.options import Options
-from cheeger.io.roles import directed_ends, weight_position
+from cheeger.io.roles import CHECKS, directed_ends, weight_position
 from cheeger.io.source import Source
 
 _WIDEST_EDGE_LIST = 4  # without a header: two ends, a weight and a time

@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 
 from cheeger.core.checks import CheckGraph, CheckRows
 from cheeger.core.errors import InputError
-from cheeger.core.text import counted
+from cheeger.core.text import counted, excerpt
 from cheeger.io.limits import check_vertices
-from cheeger.io.messages import excerpt
 from cheeger.io.options import Options
 from cheeger.io.roles import is_number
 from cheeger.io.source import Source, ending_of

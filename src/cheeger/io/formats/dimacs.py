@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from cheeger.core.errors import InputError
+from cheeger.core.text import excerpt
 from cheeger.io.edges import Edges
 from cheeger.io.limits import check_vertices
-from cheeger.io.messages import excerpt
 from cheeger.io.options import Options
 from cheeger.io.source import Source
 from cheeger.io.text import numbers

@@ -9,12 +9,11 @@ import numpy as np
 
 from cheeger.core.assemble import MAX_WEIGHT
 from cheeger.core.errors import InputError
-from cheeger.core.text import counted, printable
+from cheeger.core.text import counted, excerpt, printable
 from cheeger.io import roles
 from cheeger.io.columns import Table
 from cheeger.io.edges import Edges
 from cheeger.io.export import Export
-from cheeger.io.messages import excerpt
 from cheeger.io.options import Options
 from cheeger.io.source import Source
 from cheeger.io.text.cells import Document

@@ -9,8 +9,8 @@ from xml.parsers import expat
 import numpy as np
 
 from cheeger.core.errors import InputError
+from cheeger.core.text import excerpt
 from cheeger.io.limits import MAX_DEPTH, check_size
-from cheeger.io.messages import excerpt
 from cheeger.io.source import Source
 
 _FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")

@@ -11,8 +11,8 @@ from cheeger.io.edges import Edges
 from cheeger.io.export import Export
 from cheeger.io.formats.numbering import FROM_ZERO, first_name
 from cheeger.io.limits import check_vertices
-from cheeger.io.messages import CHECKS
 from cheeger.io.options import Options
+from cheeger.io.roles import CHECKS
 from cheeger.io.source import Source
 from cheeger.io.text import numbers
 from cheeger.io.text.cells import Cells, Document

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cheeger.core.errors import InputError
+from cheeger.core.text import excerpt
 from cheeger.core.types import Indices
 from cheeger.io.edges import Edges
 from cheeger.io.limits import check_vertices
-from cheeger.io.messages import excerpt
 from cheeger.io.options import Options
 from cheeger.io.source import Source
 from cheeger.io.text import numbers

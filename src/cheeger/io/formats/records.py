@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from cheeger.core.errors import InputError
-from cheeger.core.text import counted
+from cheeger.core.text import counted, excerpt
 from cheeger.io.edges import Edges, vertex_attributes
-from cheeger.io.messages import excerpt
 from cheeger.io.options import Options
 from cheeger.io.roles import attribute_weights, is_number
 from cheeger.io.text.numbers import exact_number

@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from cheeger.core.errors import InputError
+from cheeger.core.text import excerpt
 from cheeger.core.types import Integers, Mask
-from cheeger.io.messages import excerpt
 from cheeger.io.roles import MISSING, is_number
 from cheeger.io.text.rows import SPACES, Rows
 

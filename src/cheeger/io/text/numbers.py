@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from cheeger.core.errors import InputError
 from cheeger.core.tasks import run_tasks
+from cheeger.core.text import excerpt
 from cheeger.core.types import Floats, Indices
-from cheeger.io.messages import excerpt
 from cheeger.io.text.cells import Cells, arrow_strings
 
 IGNORE_WEIGHTS = "; --unweighted (weight=None) ignores weights"

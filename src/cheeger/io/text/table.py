@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cheeger.core.errors import InputError
-from cheeger.core.text import counted
+from cheeger.core.text import counted, excerpt
 from cheeger.io.columns import Column, Table
 from cheeger.io.limits import MAX_COLUMNS
-from cheeger.io.messages import excerpt
 from cheeger.io.options import Options
 from cheeger.io.roles import is_number
 from cheeger.io.source import WORKBOOK_START, Source

@@ -5,11 +5,11 @@ import io
 import re
 import zipfile
 import zlib
-from typing import Any
 
 from cheeger.core.errors import InputError
 from cheeger.core.text import listed, printable
 from cheeger.io.limits import MAX_BYTES, check_swelling
+from cheeger.io.roles import cell_text
 from cheeger.io.source import Source
 from cheeger.io.text.layout import MOST_TITLES, IsHeader
 
@@ -51,8 +51,9 @@ def _sheets(source: Source) -> dict[str, list[list[str]]]:
         book, sheets = load_workbook(file), {}
         for name in book.sheet_names:
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+            # An error such as #N/A comes as an object with that value.
             if rows := sheet.to_python(skip_empty_area=False, preserve_errors=True):
-                sheets[name] = [list(map(_text, row)) for row in rows]
+                sheets[name] = [[cell_text(getattr(c, "value", c)) for c in row] for row in rows]
     except InputError:
         raise
     except (CalamineError, *_DAMAGE) as error:
@@ -69,10 +70,3 @@ def _check_size(archive: zipfile.ZipFile, size: int) -> None:
             if width * int(last[2]) * _BYTES_A_CELL > MAX_BYTES:
                 cell = (last[1] + last[2]).decode()
                 raise InputError(f"a sheet reaches to {cell}, past the limit; delete stray cells")
-
-
-def _text(cell: Any) -> str:
-    """Return what a cell shows: 7 for the number 7.0, and ``#N/A`` for that error."""
-    if isinstance(cell, float) and cell.is_integer():
-        return str(int(cell))
-    return str(getattr(cell, "value", cell))
