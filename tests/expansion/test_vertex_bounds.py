@@ -80,6 +80,22 @@ def test_growing_only_the_smaller_side_loses_no_set(n, density, seed):
             assert confirms(problem, {size: bound}, Run()) == (bound == truth)
 
 
+@settings(max_examples=25)
+@given(st.integers(0, 8), st.sampled_from([(1,), (0, 1), (1, 2, 7)]), st.integers(0, 999))
+def test_packing_long_paths_loses_no_set(chords, choices, seed):
+    graph = nx.compose(nx.gnm_random_graph(16, chords, seed), nx.cycle_graph(16))
+    masses = np.append([1, 1], np.random.default_rng(seed).choice(choices, 14))
+    sets = np.arange(2**16)[:, None] >> np.arange(16) & 1
+    neighbours = ((sets @ nx.to_numpy_array(graph, range(16)) > 0) & (sets == 0)).sum(axis=1)
+    light = (sets @ masses > 0) & (2 * sets @ masses <= masses.sum())
+    truth = Fraction((neighbours[light] / (sets @ masses)[light]).min()).limit_denominator(99)
+    problem = opened(graph, masses=dict(enumerate(masses.tolist()))).problem
+    for bound in (truth, truth + Fraction(1, 10_000)):
+        met = ThresholdSearch(tree_of(problem, bound), bound).run(Run())
+        assert any(problem.value(side) < bound for side in met) == (bound > truth)
+        assert confirms(problem, {None: bound}, Run()) == (bound == truth)
+
+
 def test_routing_through_vertices_proves_a_grid():
     interval = routed(opened(nx.grid_2d_graph(6, 20)), 6)
     assert interval.lower == Fraction(6, 60)

@@ -1,8 +1,8 @@
 """The search for a set with few outside neighbours.
 
-A set grows from one vertex, and each neighbour either joins it or is barred for good. The barred
-neighbours, and those for which the set has no room, are the least that any completion costs. Each
-one that joins also brings new neighbours, so the bound looks one step further. Sets are bit masks.
+A set grows from one vertex, and each neighbour either joins it or is barred for good. The bound
+packs disjoint paths from the open neighbours: each joins whole, or costs one more neighbour. Sets
+are bit masks.
 """
 
 from fractions import Fraction
@@ -20,13 +20,13 @@ from cheeger.expansion.search.subtrees import FREE, INSIDE, OUTSIDE, Prefixes
 from cheeger.expansion.search.tree import SearchTree, Task
 from cheeger.proofs.expansion import ExpansionProblem
 from cheeger.proofs.search.leaders import Leaders
-from cheeger.proofs.search.neighbours import Sizes, either_side, growth_order, has_room, whole_sizes
+from cheeger.proofs.search.neighbours import Sizes, either_side, growth_order, whole_sizes
 from cheeger.proofs.symmetry import Permutations
 
 Bits: TypeAlias = NDArray[np.int64]
 
 _IN, _OUT, _REACHED = range(3)  # the masks of a node; the last has the set and its neighbours
-_DEAREST = 15  # halves of a new neighbour: a vertex that brings more counts as if it brought these
+_PATH_EDGES = 12  # longer paths rule out a little more, and take longer to find
 
 
 class _BitGraph(NamedTuple):
@@ -102,24 +102,26 @@ def _find_set(
     words, masses = stack.shape[2], np.zeros(len(stack), np.int64)
     for top in range(depth):
         masses[top] = _resume(graph, sizes, stack, top)
-    shared, tally = np.zeros((3, words), np.int64), np.zeros(_DEAREST + 1, np.int64)
+    unused, ends, weights = np.zeros((3, len(sizes.steps)), np.int64)
     found, work = -1, 0
     while depth > 0 and work < allowance and found < 0:
         top, work = depth - 1, work + 1 + words // 2
-        size, neighbours, barred, waiting = masses[top], 0, 0, 0
+        size, neighbours, barred = masses[top], 0, 0
         for w in range(words):
             beside, out = stack[top, _REACHED, w] & ~stack[top, _IN, w], stack[top, _OUT, w]
             neighbours, barred = neighbours + _count(beside), barred + _count(beside & out)
-            waiting += _count(beside & ~out & graph.terminals[w])
         if sizes.needed[neighbours] <= size <= sizes.most[neighbours]:
             found = top
         vertex = -1
-        if has_room(sizes, size, barred, waiting):
-            vertex = _survey(graph, stack, top, shared, tally)
-            hopeful = _may_grow(sizes, size, barred + waiting, tally)
-            if not hopeful or (any_size and not sizes.together and _is_enclosed(graph, stack, top)):
-                vertex = -1
-            elif vertex < 0:
+        if size <= sizes.most[barred]:
+            vertex = _open_neighbours(graph, stack, top, ends)
+            if size > sizes.most[neighbours]:
+                _pack_paths(graph, sizes, stack, top, neighbours - barred, unused, ends, weights)
+                vertex = vertex if _may_grow(sizes, size, neighbours, barred, weights) else -1
+            elif vertex < 0 and (
+                sizes.together or not (any_size and _is_enclosed(graph, stack, top))
+            ):
+                _bar_dear_vertices(graph, sizes, stack, top, size, barred)
                 vertex = _far_vertex(graph, stack, top, sizes.together and size > 0)
         if vertex < 0:
             depth -= 1
@@ -161,48 +163,90 @@ def _resume(graph: _BitGraph, sizes: Sizes, stack: Bits, top: int) -> int:
 
 
 @inline_kernel
-def _survey(graph: _BitGraph, stack: Bits, top: int, shared: Bits, tally: Integers) -> int:
-    """Return the open neighbour that would bring most new ones, or -1.
-
-    Tally the open terminals by the halves that they bring: two for each new terminal that no other
-    brings, and one for each that a single other does.
-    """
-    words, best, most = stack.shape[2], -1, -1
-    for w in range(words):
-        shared[0, w] = shared[1, w] = shared[2, w] = 0
-    for halves in range(len(tally)):
-        tally[halves] = 0
-    for tallying in (False, True):
-        for word in range(words):
-            left = stack[top, _REACHED, word] & ~stack[top, _IN, word] & ~stack[top, _OUT, word]
-            while left:
-                v, left, score, halves = 64 * word + trailing_zeros(left), left & left - 1, 0, 0
-                for w in range(words):
-                    new = graph.neighbours[v, w] & ~stack[top, _REACHED, w]
-                    if tallying:
-                        score += _count(new) + _count(new & stack[top, _OUT, w])
-                        new &= graph.terminals[w]
-                        halves += _count(new & ~shared[1, w]) + _count(new & ~shared[2, w])
-                    else:
-                        shared[2, w] |= shared[1, w] & new
-                        shared[1, w] |= shared[0, w] & new
-                        shared[0, w] |= new
-                if tallying:
-                    tally[min(halves, _DEAREST)] += graph.terminals[word] >> (v & 63) & 1
-                    best, most = (v, score) if score > most else (best, most)
+def _open_neighbours(graph: _BitGraph, stack: Bits, top: int, listed: Integers) -> int:
+    """List the open neighbours. Return the one that would bring most new ones, or -1."""
+    count, best, most = 0, -1, -1
+    for word in range(stack.shape[2]):
+        left = stack[top, _REACHED, word] & ~stack[top, _IN, word] & ~stack[top, _OUT, word]
+        while left:
+            v, left, score = 64 * word + trailing_zeros(left), left & left - 1, 0
+            for w in range(stack.shape[2]):
+                new = graph.neighbours[v, w] & ~stack[top, _REACHED, w]
+                score += _count(new) + _count(new & stack[top, _OUT, w])
+            listed[count], count = v, count + 1
+            best, most = (v, score) if score > most else (best, most)
     return best
 
 
 @inline_kernel
-def _may_grow(sizes: Sizes, size: int, neighbours: int, tally: Integers) -> bool:
-    """Say whether there is room once some of the open terminals have joined, the cheapest first."""
-    brought = 0
-    for halves in range(len(tally)):
-        for _ in range(tally[halves]):
-            if has_room(sizes, size, neighbours, (brought + 1) >> 1):
-                return True
-            size, neighbours, brought = size + sizes.lightest, neighbours - 1, brought + halves
-    return has_room(sizes, size, neighbours, (brought + 1) >> 1)
+def _pack_paths(
+    graph: _BitGraph,
+    sizes: Sizes,
+    stack: Bits,
+    top: int,
+    count: int,
+    unused: Bits,
+    ends: Integers,
+    weights: Integers,
+) -> None:
+    """Extend a path from each of the first `ends`, in turn, and weigh them.
+
+    One that meets a barred vertex cannot join, so it weighs more than any set.
+    """
+    for w in range(stack.shape[2]):
+        unused[w] = ~stack[top, _REACHED, w]
+    for path in range(count):
+        weights[path] = sizes.steps[ends[path]]
+    for _ in range(_PATH_EDGES):
+        for path in range(count - 1, -1, -1):
+            end, weight, going = ends[path], weights[path], False
+            for w in range(stack.shape[2]):
+                onward = graph.neighbours[end, w] & unused[w]
+                if onward:
+                    barred = onward & stack[top, _OUT, w]
+                    onward = barred if barred else onward
+                    end, going = 64 * w + trailing_zeros(onward), not barred
+                    unused[w] ^= onward & -onward
+                    weight = sizes.most[0] + 1 if barred else weight + sizes.steps[end]
+                    break
+            ends[path], weights[path] = end, weight
+            if not going:
+                count -= 1
+                ends[path], weights[path], weights[count] = ends[count], weights[count], weight
+
+
+@inline_kernel
+def _may_grow(sizes: Sizes, size: int, neighbours: int, barred: int, weights: Integers) -> bool:
+    """Say whether there is room once some of the paths have joined, the lightest first."""
+    for left in range(neighbours - barred - 1, -1, -1):
+        least = weights[left]
+        for path in range(left):
+            least, weights[path] = min(least, weights[path]), max(least, weights[path])
+        size += least
+        if not sizes.most[barred + left] < size <= sizes.most[barred]:
+            return bool(size <= sizes.most[barred])
+    return False
+
+
+@kernel
+def _bar_dear_vertices(
+    graph: _BitGraph, sizes: Sizes, stack: Bits, top: int, size: int, barred: int
+) -> None:
+    """Bar each far vertex that would bring too many barred neighbours, until none is left."""
+    again = True
+    while again:
+        again = False
+        for word in range(stack.shape[2]):
+            left = graph.everyone[word] & ~stack[top, _REACHED, word] & ~stack[top, _OUT, word]
+            while left:
+                v, left, cost = 64 * word + trailing_zeros(left), left & left - 1, barred
+                for w in range(stack.shape[2]):
+                    cost += _count(
+                        graph.neighbours[v, w] & ~stack[top, _REACHED, w] & stack[top, _OUT, w]
+                    )
+                if size + sizes.steps[v] > sizes.most[cost]:
+                    stack[top, _OUT, word] |= 1 << (v & 63)
+                    again = True
 
 
 @inline_kernel

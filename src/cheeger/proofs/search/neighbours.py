@@ -1,8 +1,9 @@
 """The search for a set with few outside neighbours, grown one vertex at a time.
 
-A set's neighbours that are barred from it stay outside, and so do the free terminals beside it for
-which it has no room. Where any size will do, only sets that hang together within two edges are
-grown: parts further apart add both their sizes and their neighbours, so one of them is as good.
+A set's neighbours that are barred from it stay outside. From the others, disjoint paths lead away:
+each either joins the set whole, for which there must be room, or holds one more neighbour. Where
+any size will do, only sets that hang together within two edges are grown: parts further apart add
+both their sizes and their neighbours, so one of them is as good.
 
 Where every vertex counts 1, the vertices that a set does not touch show as much as the set does:
 they have no other neighbours. If many neighbours are allowed, only the smaller of the two is grown.
@@ -15,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cheeger.core.adjacency import row_of_entries
-from cheeger.core.kernel import inline_kernel, kernel
+from cheeger.core.kernel import kernel
 from cheeger.core.types import Csr, Indices, Integers, Mask
 from cheeger.proofs.expansion import ExpansionProblem
 from cheeger.proofs.search.frontier import Frontier
@@ -23,6 +24,7 @@ from cheeger.proofs.search.leaders import LeadersIn
 
 _BARRED, _INSIDE, _FREE = range(3)
 _RANGE = 2**60
+_PATH_EDGES = 12  # longer paths rule out a little more, and take longer to find
 _WIDE = Fraction(1, 10)  # of the vertices: with fewer neighbours, hanging together saves more
 
 
@@ -31,19 +33,17 @@ class Sizes(NamedTuple):
 
     Attributes
     ----------
-    steps, lightest
-        Masses as integers, rounded down if huge, and the least that is not 0.
-    roomiest
-        At b, the k >= b that allows the most vertices in a set and its neighbours together.
+    steps
+        Masses as integers, rounded down if huge.
+    most
+        It never rises with k.
     together
         Whether the sets that hang together are enough.
     """
 
     steps: Integers
-    lightest: int
     needed: Integers
     most: Integers
-    roomiest: Integers
     together: bool
 
 
@@ -91,7 +91,7 @@ def whole_sizes(
     masses, unit = given.in_lowest_terms if given else (problem.counts, Fraction(1))
     divisor = int(masses.sum()) // _RANGE + 1
     steps, lost = (masses // divisor).astype(np.int64), n * (divisor > 1)
-    half, lightest = size or int(masses.sum()) // divisor // 2, int(steps[steps > 0].min())
+    half = size or int(masses.sum()) // divisor // 2
     bottom, top = (ratio * unit * divisor).as_integer_ratio()
     exceeded = (max(k - problem.failures, 0) * top // bottom - lost for k in range(n + 1))
     needed = np.array([min(max(mass + 1, size or 0), half + 1) for mass in exceeded], np.int64)
@@ -101,20 +101,7 @@ def whole_sizes(
         least_beyond = rest[needed <= half].min(initial=n) - half
         most = np.minimum(most, np.minimum(rest // 2, rest - needed))
         needed = np.minimum(needed, least_beyond)
-    roomiest = np.arange(n + 1)
-    for k in reversed(range(n)):
-        if most[j := int(roomiest[k + 1])] >= max(0, int(most[k]) - (j - k) * lightest):
-            roomiest[k] = j
-    return Sizes(steps, lightest, needed, most, roomiest, size is None and not smaller)
-
-
-@inline_kernel
-def has_room(sizes: Sizes, size: int, barred: int, waiting: int) -> bool:
-    """Say whether a set sought can hold this one, which has `waiting` free terminals beside it."""
-    k = sizes.roomiest[barred]
-    room = sizes.most[k] - size
-    joining = room if sizes.lightest == 1 else room // sizes.lightest
-    return size <= sizes.most[barred] and barred + waiting <= k + joining
+    return Sizes(steps, needed, most, size is None and not smaller)
 
 
 @kernel
@@ -128,6 +115,7 @@ def _expand(
 ) -> tuple[int, int, bool]:
     """Search as `Frontier` asks."""
     n, work, beside = len(sizes.steps), 0, np.zeros(len(sizes.steps), np.bool_)
+    paths = np.zeros(n, np.bool_), np.zeros(n, np.int64), np.zeros(n, np.int64)
     while depth > 0 and work < allowance:
         depth, work = depth - 1, work + n + len(csr.indices)
         node, size, empty = stack[depth], 0, True
@@ -138,12 +126,10 @@ def _expand(
                 size, empty = size + sizes.steps[v], False
                 for entry in range(csr.indptr[v], csr.indptr[v + 1]):
                     beside[csr.indices[entry]] = node[csr.indices[entry]] != _INSIDE
-        neighbours = barred = waiting = 0
+        neighbours = 0
         for v in range(n):
             neighbours += int(beside[v])
-            barred += int(beside[v] and node[v] == _BARRED)
-            waiting += int(beside[v] and node[v] == _FREE and sizes.steps[v] > 0)
-        if not has_room(sizes, size, barred, waiting):
+        if size > sizes.most[neighbours] and not _has_room(csr, sizes, node, beside, size, paths):
             continue
         chosen = _next_vertex(csr, node, beside, empty or not sizes.together)
         if chosen >= 0:
@@ -154,6 +140,39 @@ def _expand(
         elif needed[neighbours] <= size <= sizes.most[neighbours]:
             return depth, work, True
     return depth, work, False
+
+
+@kernel
+def _has_room(
+    csr: Csr,
+    sizes: Sizes,
+    node: Integers,
+    beside: Mask,
+    size: int,
+    paths: tuple[Mask, Integers, Integers],
+) -> bool:
+    """Grow the paths in turn. Say whether the set is small enough once the lightest have joined."""
+    (taken, ends, masses), count, barred = paths, 0, 0
+    for v in range(len(node)):
+        taken[v] = beside[v] or node[v] == _INSIDE
+        barred += int(beside[v] and node[v] == _BARRED)
+        if beside[v] and node[v] == _FREE:
+            ends[count], masses[count] = v, sizes.steps[v]
+            count += 1
+    for _ in range(_PATH_EDGES):
+        for path in range(count):
+            for entry in range(csr.indptr[ends[path]], csr.indptr[ends[path] + 1]):
+                u = csr.indices[entry]
+                if not taken[u]:
+                    taken[u], ends[path] = True, u
+                    masses[path] += sizes.steps[u]
+                    break
+    while count and sizes.most[barred + count] < size <= sizes.most[barred]:
+        count, lightest = count - 1, count - 1
+        for path in range(count):
+            lightest = path if masses[path] < masses[lightest] else lightest
+        size, masses[lightest] = size + masses[lightest], masses[count]
+    return bool(size <= sizes.most[barred + count])
 
 
 @kernel
