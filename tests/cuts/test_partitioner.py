@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from cheeger import as_graph, read
 from cheeger.core.run import Run
+from cheeger.cuts.annealing import anneal
 from cheeger.cuts.evolution import Population
 from cheeger.cuts.flow_cutter import improve_in_corridor
-from cheeger.cuts.metropolis import anneal
 from cheeger.cuts.moves import ScoredCut, improve_by_moves, score_of
 from cheeger.cuts.subset_sum import mend_balance, most_even_split
 from tests.oracles.cuts import some_masses, weight_leaving

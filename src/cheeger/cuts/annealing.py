@@ -1,62 +1,65 @@
-"""Simulated annealing for a set of columns that violates few checks.
-
-A hyperedge costs nothing when two of its columns cross together, so the weak sets of a check matrix
-lie far apart, behind barriers that a tabu search does not cross.
-"""
-
-import math
+"""Simulated annealing, for cuts so large that contraction cannot tell where they lie."""
 
 import numpy as np
 
-from cheeger.core.checks import CheckGraph, CheckRows
 from cheeger.core.kernel import kernel
-from cheeger.core.types import Floats, Mask
+from cheeger.core.run import Run
+from cheeger.core.types import Csr, Floats, Integers, Mask
+from cheeger.cuts.moves import rises_of
+from cheeger.cuts.tally import unsigned
 
-_HOT, _COLD = 0.25, 0.06  # times the mean weight of a column: from nearly disordered to frozen
-_SWEEPS_PER_COLUMN = 10  # in one run, before it starts afresh
+_TEMPERATURES, _SWEEPS = 20, 16  # at each: slower cooling ends lower
+_HOTTEST = (0.5, 3.0)  # of a vertex's typical pull: from keeping a cut's shape to melting it
+_COLDEST = 0.2  # of the mean weight
+_STIFFNESS = 0.1  # of the temperature: the cost of lacking one vertex, which grows as the square
 
 
-def anneal(checks: CheckGraph, masses: Floats, sweeps: int, seed: int) -> Mask:
-    """Return the best light set that so many sweeps over the columns meet, or the empty set."""
-    n, best = len(masses), np.zeros(len(masses), np.bool_)
-    run = np.linspace(_HOT, _COLD, min(sweeps, _SWEEPS_PER_COLUMN * n)) * checks.degrees.mean()
-    temperatures, columns = np.resize(run, sweeps), checks.rows.transposed(n)
-    _anneal(checks.rows, columns, masses, checks.symmetric, temperatures, seed % 2**62, best)
-    return best
+def anneal(
+    csr: Csr,
+    masses: Floats,
+    side: Mask,
+    least_mass: float,
+    random: np.random.Generator,
+    run: Run | None,
+) -> Mask:
+    """Heat a cut and let it cool, with a penalty on a side below `least_mass` (Johnson et al.)."""
+    n, side, rises, weight = len(side), side.copy(), rises_of(csr, side), csr.weights.mean()
+    pull = weight * np.sqrt(np.square(csr.weights / weight).sum() / n)
+    hottest = pull * np.exp(random.uniform(*np.log(_HOTTEST)))
+    noise, unit = random.exponential(size=2 * n + 1024), masses[masses > 0].mean()
+    for temperature in np.geomspace(hottest, _COLDEST * weight, _TEMPERATURES):
+        if run is not None and run.expired:
+            break
+        shifts = random.integers(n + 1024, size=_SWEEPS)
+        _sweep(csr, masses / unit, side, rises, least_mass / unit, temperature, noise, shifts)
+    return side
 
 
 @kernel
-def _anneal(
-    rows: CheckRows,
-    columns: CheckRows,
+def _sweep(
+    csr: Csr,
     masses: Floats,
-    symmetric: bool,
-    temperatures: Floats,
-    seed: int,
-    best: Mask,
+    side: Mask,
+    rises: Floats,
+    least_mass: float,
+    temperature: float,
+    noise: Floats,
+    shifts: Integers,
 ) -> None:
-    """Lower cost − ratio · (the lighter side's mass), for the least ratio so far, by Metropolis."""
-    n, total, least = len(masses), 0.0, math.inf
-    side, odd, gains = np.zeros(n, np.bool_), np.zeros(len(rows.indptr), np.bool_), np.zeros(n)
-    for v in range(n):
-        total += masses[v]
-        gains[v] = columns.indptr[v + 1] - columns.indptr[v]
-    cost = mass = price = 0.0
-    for temperature in temperatures:
-        for v in range(n):
-            seed = (seed * 6364136223846793005 + 1442695040888963407) & (2**62 - 1)
-            moved = mass - masses[v] if side[v] else mass + masses[v]
-            light = min(moved, total - moved)
-            rise = (gains[v] - price * (light - min(mass, total - mass))) / temperature
-            # Until a set has a ratio there is no price, and every move is taken.
-            if least < math.inf and rise > 0 and (rise > 10 or seed > 2**62 * math.exp(-rise)):
+    """For each shift of the noise, move each vertex whose cost is below its noise (Metropolis)."""
+    inside = total = 0.0
+    for v in range(len(side)):
+        inside, total = inside + masses[v] * side[v], total + masses[v]
+    penalty = _STIFFNESS * max(least_mass - min(inside, total - inside), 0.0) ** 2
+    for shift in shifts:
+        for v in range(len(side)):
+            allowed = noise[unsigned(v + shift)] + penalty
+            if rises[v] >= temperature * allowed:
                 continue
-            cost, mass, side[v] = cost + gains[v], moved, not side[v]
-            for row in columns.indices[columns.indptr[v] : columns.indptr[v + 1]]:
-                odd[row] = not odd[row]
-                for entry in range(rows.indptr[row], rows.indptr[row + 1]):
-                    gains[rows.indices[entry]] += -2 if odd[row] else 2
-            if light > total * 1e-14 and cost < least * light and (symmetric or mass == light):
-                least = price = cost / light
-                for u in range(n):
-                    best[u] = side[u]
+            moved = inside - masses[v] if side[v] else inside + masses[v]
+            after = _STIFFNESS * max(least_mass - min(moved, total - moved), 0.0) ** 2
+            if rises[v] < temperature * (allowed - after):
+                side[v], rises[v], inside, penalty = not side[v], -rises[v], moved, after
+                for entry in range(unsigned(csr.indptr[v]), unsigned(csr.indptr[v + 1])):
+                    u = unsigned(csr.indices[entry])
+                    rises[u] += csr.weights[entry] * (4 * (side[u] == side[v]) - 2)

@@ -4,8 +4,8 @@ import numpy as np
 
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Mask
+from cheeger.cuts.annealing import anneal
 from cheeger.cuts.flow_cutter import improve_in_corridor
-from cheeger.cuts.metropolis import anneal
 from cheeger.cuts.moves import ScoredCut, improve_by_moves
 from cheeger.cuts.multilevel import multilevel_search
 from cheeger.cuts.subset_sum import mend_balance

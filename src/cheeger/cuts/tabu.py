@@ -31,9 +31,9 @@ def tabu_search(problem: ExpansionProblem, moves: int, seed: int) -> Mask:
 
         return quick_cut(problem.csr, problem.masses, float(problem.least_mass), seed)
     if isinstance(graph := problem.graph, CheckGraph) and graph.hyperedges.n_rows:
-        from cheeger.cuts.annealing import anneal
+        from cheeger.cuts.parity_annealing import anneal_columns
 
-        return anneal(graph, problem.masses, 1 + moves // _MOVES_PER_SWEEP, seed)
+        return anneal_columns(graph, problem.masses, 1 + moves // _MOVES_PER_SWEEP, seed)
     best = np.zeros(len(problem.masses), np.bool_)
     by_vertex = problem.by_vertex
     wander(problem.csr, problem.masses, by_vertex, moves, seed % 2**62, best)

@@ -7,7 +7,7 @@ import numpy as np
 from cheeger.core.checks import CheckGraph, CheckRows
 from cheeger.core.run import Run
 from cheeger.core.types import Indices
-from cheeger.cuts.annealing import anneal
+from cheeger.cuts.parity_annealing import anneal_columns
 from cheeger.expansion.approximation.schedule import Approximation, seek_cuts
 from cheeger.expansion.interval import Interval
 from cheeger.proofs.expansion import ExpansionProblem
@@ -49,7 +49,7 @@ class CheckApproximation:
         for attempt in range(rounds or _ATTEMPTS):
             if not self._interval.finished:
                 sweeps, seed = 1 + _STEPS // len(masses), self._interval.run.seed + attempt
-                self._interval.offer_cut(anneal(self._checks, masses, sweeps, seed))
+                self._interval.offer_cut(anneal_columns(self._checks, masses, sweeps, seed))
         if self._edges and self._approximation and not self._interval.finished:
             self._edges.offer_cut(self._interval.side)
             self._approximation.run(rounds)
