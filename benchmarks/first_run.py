@@ -1,7 +1,8 @@
-"""The first answer with an empty cache of kernels, and which kernels ``cheeger compile`` misses."""
+"""The first answer with an empty cache, a large report, and what ``cheeger compile`` misses."""
 
 import os
 import pkgutil
+import sys
 import tempfile
 from importlib import import_module
 from inspect import ismodule
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import cheeger
 from benchmarks.harness import CHEEGER, print_table, process, run_tables
+from benchmarks.intervals import _generate
 from cheeger.cli.workloads import WORKLOADS
 
 
@@ -20,8 +22,31 @@ def cold(data: Path) -> None:
                 process(*CHEEGER, *words, **options).seconds for _ in range(2)
             )
 
-    commands = ("constant karate.txt.gz", "analyze --demo", "constant facebook_combined.txt.gz")
+    commands = (
+        "constant karate.txt.gz",
+        "analyze --demo",
+        "constant facebook_combined.txt.gz",
+        "constant astro-ph.txt.gz --largest-component",
+    )
     print_table(("command", "first, s", "second, s"), (row(*line.split()) for line in commands))
+
+
+def page(data: Path) -> None:
+    """``analyze --html`` on a million vertices, with the default limit of 10 s."""
+
+    def row(family: str, edges: int) -> tuple[object, ...]:
+        with tempfile.TemporaryDirectory() as folder:
+            file, report = Path(folder, "graph.txt"), Path(folder, "report.html")
+            cheeger.write(graph := cheeger.as_graph(_generate(family, edges)), file)
+            process(*CHEEGER, "analyze", file)  # which compiles
+            reading = process(sys.executable, "-c", f"import cheeger; cheeger.read({str(file)!r})")
+            whole = process(*CHEEGER, "analyze", file, "--html", report)
+        seconds = reading.seconds, whole.seconds - reading.seconds
+        return family, graph.n_vertices, graph.n_edges, *seconds, whole.megabytes
+
+    sizes = {"mesh": 2_000_000, "power law": 4_400_000, "expander": 3_000_000}
+    header = ("graph", "vertices", "edges", "reading, s", "the rest, s", "MB")
+    print_table(header, map(row, sizes, sizes.values()))
 
 
 def missed(data: Path) -> None:
@@ -49,4 +74,4 @@ def missed(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_tables(__doc__, cold, missed)
+    run_tables(__doc__, cold, page, missed)

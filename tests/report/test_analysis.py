@@ -77,6 +77,26 @@ def test_parts_that_run_out_of_time_say_so_and_are_still_shown():
     assert all(findings.values())
 
 
+def test_a_large_graph_whose_search_took_all_the_time_says_that_it_has_no_bound(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr("cheeger.community.finder._ALWAYS_BOUNDED", 0)
+    graph = nx.karate_club_graph()
+    assert cheeger.analyze(graph, time_limit=None).communities.exact
+    analysis = cheeger.analyze(graph, time_limit=0)
+    assert analysis.communities.upper is None
+    assert "No time was left to bound it." in analysis.to_html()
+    cheeger.save(analysis, tmp_path / "analysis.json")
+    assert cheeger.verify(graph, tmp_path / "analysis.json").valid
+
+
+def test_a_large_block_is_bounded_without_listing_its_pairs(monkeypatch):
+    for name, value in [("_LARGEST_SEMIDEFINITE", 0), ("_LARGEST_LEAN", 0), ("Ascent", None)]:
+        monkeypatch.setattr(f"cheeger.community.bounds.strategy.{name}", value)
+    found = cheeger.analyze(nx.ring_of_cliques(8, 5), time_limit=None).communities
+    assert found.modularity <= found.upper < 0.9
+
+
 def test_the_demo_runs_as_text_json_and_figure(cli, tmp_path):
     assert "The edge expansion is 1/3" in cli("analyze", "--demo", "--plot", tmp_path / "a.png").out
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")

@@ -22,6 +22,7 @@ from cheeger.io.objects import GraphLike, as_graph
 from cheeger.io.values import numbers_by_vertex, vertex_set
 from cheeger.proofs.modularity import ModularityProblem
 
+_ALWAYS_BOUNDED = 1_000_000  # entries: the plainest bound on so many takes a fraction of a second
 _WORTH_EVOLVING = range(14, 2000)  # vertices: the bound comes close, and recombining costs less
 _NONE = Constraints()
 
@@ -135,11 +136,15 @@ def find_communities(
     stability: bool = False,
     lean: bool = False,
 ) -> Communities:
-    """Answer a problem as `communities` does. A `lean` bound keeps to methods of little memory."""
+    """Answer a problem as `communities` does.
+
+    A `lean` bound keeps to methods of little memory, and gets only the time that the search leaves.
+    If that is none, a large graph goes without.
+    """
     rng, stages = run.random(), 1 + bool(bound) + bool(stability)
-    own = run.share(1 / stages) if stages > 1 else run
+    own = run.share(1 / stages) if stages > 1 and not lean else run
     community = search(problem, effort, rng, own, bound, constraints, initial)
-    if not bound:
+    if not bound or (lean and run.expired and len(problem.graph.csr.indices) > _ALWAYS_BOUNDED):
         found = conclude_partition(problem, community, run, constraints=constraints)
     else:
         own = run.share(0.5) if stability else run

@@ -117,7 +117,8 @@ class Communities(Certified):
     @property
     def n_communities(self) -> int:
         """The number of communities."""
-        return len(self.communities)
+        known = vars(self).get("assignment")  # which spares building the sets
+        return len(self.communities) if known is None else int(known.max(initial=-1)) + 1
 
     @property
     def quality(self) -> float:

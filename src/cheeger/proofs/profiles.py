@@ -13,7 +13,7 @@ from cheeger.core.errors import InputError
 from cheeger.core.rounding import EPSILON, TINY, round_down
 from cheeger.core.run import Run
 from cheeger.core.types import Floats, Indices, Integers
-from cheeger.proofs.bound import Bound, weakest
+from cheeger.proofs.bound import Bound
 from cheeger.proofs.exhaustive import confirms
 from cheeger.proofs.expansion import ExpansionProblem
 from cheeger.proofs.sizes import BoundBySize, SizeBound
@@ -81,15 +81,11 @@ class ProfileProblem:
         constant: Bound,
         by_size: Sequence[tuple[BoundBySize, SizeBound]],
         searched: Mapping[int, Bound],
-    ) -> list[Bound]:
+    ) -> Floats:
         """Bound the quantity at each size, given bounds on the constant, on cuts and on ratios."""
-        trust = weakest([constant, *(Bound(0.0, each.guarantee) for each, _ in by_size)])
-        values = self._without_search(Fraction(constant.value), [bound for _, bound in by_size])
-        bounds = [Bound(value, trust) for value in values.tolist()]
+        bounds = self._without_search(Fraction(constant.value), [bound for _, bound in by_size])
         for size, ratio in searched.items():
-            bounds[self.sizes.searchsorted(size)] = Bound(
-                round_down(ratio.value * self.per_ratio(size))
-            )
+            bounds[self.sizes.searchsorted(size)] = round_down(ratio.value * self.per_ratio(size))
         return bounds
 
     def _without_search(self, constant: Fraction, by_size: list[SizeBound]) -> Floats:

@@ -2,10 +2,14 @@
 
 from contextlib import suppress
 
+import numpy as np
+
 from cheeger.community.finder import find_communities
-from cheeger.core.errors import ConvergenceError
-from cheeger.core.run import Listener, Run
-from cheeger.core.types import Weight
+from cheeger.core.errors import ConvergenceError, OutOfTimeError
+from cheeger.core.graph import Graph
+from cheeger.core.run import Listener, Pacer, Run
+from cheeger.core.types import Mask, Weight
+from cheeger.expansion.interval import Interval
 from cheeger.expansion.profiles.finding import find_profile
 from cheeger.expansion.questions import Question
 from cheeger.expansion.results import conclude
@@ -15,14 +19,15 @@ from cheeger.linalg.spectra import find_spectrum
 from cheeger.proofs.faults import Faults
 from cheeger.proofs.modularity import ModularityProblem
 from cheeger.report.findings import Analysis
-from cheeger.report.groups import Leaks, doubling_ranges, tightest
+from cheeger.report.groups import Leaks, Tightest, tightest_sets
 from cheeger.report.sections import Part, is_studied, studied_part
 from cheeger.sparsifiers.goal import Goal
 from cheeger.sparsifiers.sparsification import find_sparsifier
 
 _EIGENVALUES = 12
 _SPARSIFIER_ERROR = 0.5
-_PASSES_TO_CONCLUDE = 12  # over the labels, as in hashing them: what naming all the sets takes
+_ROUNDING = 1.01  # far more than the error of a conductance times a volume
+_PASSES_TO_CONCLUDE = 8  # over the labels, as in hashing them: what naming all the sets takes
 
 
 def analyze(
@@ -52,25 +57,27 @@ def analyze(
         fingerprint = graph.fingerprint
         kept_back = min(_PASSES_TO_CONCLUDE * (whole.elapsed - started), whole.remaining / 2)
         run = whole.share(at_most=whole.remaining - kept_back)
-        core, eigenvalues = studied_part(graph), None
+        core, studied, eigenvalues = studied_part(graph), is_studied(graph), None
         stage = run.stage(Part.COMMUNITIES, 0.25)
         found = find_communities(ModularityProblem(graph), stage, bound=True, lean=True)
-        known = list(Leaks.of(graph, found).standouts(is_studied(graph)))
+        leaks = Leaks.of(graph, found)
+        known = list(leaks.standouts(studied))
         interval = Question().interval(core, run.stage(Part.CUT, 0.35))
         for side in known[-1:]:
             interval.offer_cut(side)
         narrow(interval)
         stage = run.stage(Part.SPECTRUM, 0.2)
-        with suppress(ConvergenceError):
+        with suppress(ConvergenceError, OutOfTimeError):
+            Pacer(stage).spend(_EIGENVALUES * len(core.csr.indices))  # what it takes to start
             eigenpairs = find_spectrum(core, _EIGENVALUES, True, 1e-3, stage)
             eigenvalues = eigenpairs.values if eigenpairs.converged else None
         goal = Goal(_SPARSIFIER_ERROR, None, Faults())
         sparse = find_sparsifier(graph, goal, run.stage(Part.EDGES, 0.6))
         groups = run.stage(Part.GROUPS, 1)
         profile = find_profile(core, "conductance", None, groups, known=[*known, interval.side])
-        for sizes in doubling_ranges(len(profile)):  # no part may know a set that another misses
-            if not interval.settled:
-                interval.offer_cut(core.mask(tightest(profile, *sizes)[0].cut))
+        tightest = tightest_sets(graph, profile)
+        for best in tightest.values():  # no part may know a set that another misses
+            _offer_as_cut(interval, graph, studied, best)
         weakest = conclude(core, interval)
     cut_short = {
         Part.CUT: weakest.timed_out,
@@ -79,7 +86,7 @@ def analyze(
         Part.EDGES: sparse.timed_out,
         Part.GROUPS: profile.timed_out,
     }
-    return Analysis(
+    analysis = Analysis(
         timed_out=any(cut_short.values()),
         interrupted=run.interrupted,
         notices=graph.notices,
@@ -93,3 +100,17 @@ def analyze(
         eigenvalues=eigenvalues,
         out_of_time=tuple(filter(cut_short.get, cut_short)),
     )
+    vars(analysis).update(leaks=leaks, tightest=tightest)  # which spares finding them again
+    return analysis
+
+
+def _offer_as_cut(interval: Interval, graph: Graph, studied: Mask, best: Tightest) -> None:
+    """Offer a set, unless its conductance already shows that it expands more than the best cut."""
+    side = np.zeros(graph.n_vertices, np.bool_)
+    side[best.vertices] = True
+    volume = min(graph.degrees[side].sum(), graph.degrees[studied & ~side].sum())
+    if (
+        not interval.settled
+        and best.conductance * volume / len(best.vertices) < _ROUNDING * interval.upper
+    ):
+        interval.offer_cut(side[studied])

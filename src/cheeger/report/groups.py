@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from cheeger.community.results import Communities
 from cheeger.core.adjacency import row_of_entries
 from cheeger.core.graph import Graph
 from cheeger.core.types import Floats, Indices, Integers, Label, Mask
-from cheeger.expansion.profiles.result import Entry, SizeProfile
+from cheeger.expansion.profiles.result import SizeProfile
 
 
 class Leaks(NamedTuple):
@@ -93,18 +94,37 @@ def doubling_ranges(most: int) -> list[tuple[int, int]]:
     return [(first, min(after - 1, most)) for first, after in pairwise(firsts) if first <= most]
 
 
-def tightest(profile: SizeProfile, smallest: int, largest: int) -> tuple[Entry, float]:
-    """Return the best entry in a range of sizes, and a lower bound for all of them."""
-    best = profile[smallest + int(profile.upper[smallest - 1 : largest].argmin())]
-    return best, float(profile.lower[smallest - 1 : largest].min())
+class Tightest(NamedTuple):
+    """The best set found in a range of sizes, and a lower bound for all sets of those sizes."""
+
+    vertices: Indices
+    conductance: float
+    lower: float
 
 
-def bands(profile: SizeProfile, leaks: Leaks, inside: Mask) -> Iterator[Band]:
+def tightest_sets(graph: Graph, profile: SizeProfile) -> dict[tuple[int, int], Tightest]:
+    """Return the best set of a profile in each doubling range of sizes, and each decimal one."""
+    order = cache(lambda source: graph.vertices(profile.orders[source]))
+    sets = {}
+    for smallest, largest in (*doubling_ranges(len(profile)), *decimal_ranges(len(profile))):
+        best = smallest - 1 + int(profile.upper[smallest - 1 : largest].argmin())
+        sets[smallest, largest] = Tightest(
+            order(profile.sources[best])[: profile.lengths[best]],
+            float(profile.upper[best]),
+            float(profile.lower[smallest - 1 : largest].min()),
+        )
+    return sets
+
+
+def bands(
+    graph: Graph, tightest: Mapping[tuple[int, int], Tightest], leaks: Leaks, inside: Mask
+) -> Iterator[Band]:
     """Yield a band for each decimal range of sizes, in the component that `inside` marks."""
     sizes = np.bincount(leaks.community[inside], minlength=len(leaks.sizes))
-    for smallest, largest in decimal_ranges(len(profile)):
-        best, lower = tightest(profile, smallest, largest)
+    for smallest, largest in decimal_ranges(max((last for _, last in tightest), default=0)):
+        vertices, conductance, lower = tightest[smallest, largest]
+        best = frozenset(graph.labels_of(vertices))
         among = np.flatnonzero((sizes >= smallest) & (sizes <= largest))
         worst = int(among[leaks.conductance[among].argmax()]) if len(among) else None
         leak = None if worst is None else float(leaks.conductance[worst])
-        yield Band(smallest, largest, best.cut, best.upper, lower, worst, leak)
+        yield Band(smallest, largest, best, conductance, lower, worst, leak)

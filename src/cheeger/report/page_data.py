@@ -9,7 +9,7 @@ from cheeger.core.graph import Graph
 from cheeger.core.rounding import decimal_text
 from cheeger.core.text import printable
 from cheeger.core.types import Indices, Integers, Mask
-from cheeger.report.groups import doubling_ranges, tightest
+from cheeger.report.groups import doubling_ranges
 from cheeger.report.sections import Sections
 from cheeger.views.figures import PALETTE
 from cheeger.views.network import MOST_VERTICES, community_ties
@@ -30,18 +30,18 @@ def page_data(analysis: Sections) -> dict[str, Any]:
     if large:
         drawn, links, whole = _near_hubs(graph, community, order, low, high)
     inner, outer, weights = analysis.cut_edges
+    weighted = graph.weighted or bool(graph.loops.any())
     names = list(map(str, graph.labels_of(order)))
     return {
         "names": names if "".join(names).isprintable() else list(map(printable, names)),
         "community": community[order].tolist(),
         "degree": np.diff(graph.csr.indptr)[order].tolist(),
-        "weight": _short(graph.degrees[order]),
-        "weighted": graph.weighted or bool(graph.loops.any()),
+        "weight": _short(graph.degrees[order]) if weighted else None,
         "side": sides[order].tolist(),
         "conductance": analysis.leaks.conductance.tolist(),
         "cut": list(zip(row[inner].tolist(), row[outer].tolist(), _short(weights), strict=True)),
         "sets": [_set(analysis, row, *sizes) for sizes in doubling_ranges(len(analysis.profile))],
-        "drawn": drawn[order].astype(np.int8).tolist(),
+        "drawn": np.flatnonzero(drawn[order]).tolist(),
         "links": np.stack([row[low[links]], row[high[links]]], axis=1).ravel().tolist(),
         "allLinks": whole,
         "overview": _overview(graph, community, sides == 1) if large else None,
@@ -56,12 +56,12 @@ def _short(values: Any) -> list[float]:
 
 
 def _set(analysis: Sections, row: Indices, smallest: int, largest: int) -> dict[str, Any]:
-    best, lower = tightest(analysis.profile, smallest, largest)
+    vertices, conductance, lower = analysis.tightest[smallest, largest]
     return {
         "sizes": " to ".join(dict.fromkeys((f"{smallest:,}", f"{largest:,}"))),
-        "members": np.sort(row[analysis.graph.vertices(best.cut)]).tolist(),
-        "conductance": best.upper,
-        "lower": "the same" if lower >= best.upper * (1 - 1e-9) else decimal_text(lower, "down"),
+        "members": np.sort(row[vertices]).tolist(),
+        "conductance": conductance,
+        "lower": "the same" if lower >= conductance * (1 - 1e-9) else decimal_text(lower, "down"),
     }
 
 

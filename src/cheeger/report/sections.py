@@ -21,7 +21,7 @@ from cheeger.core.text import counted, listed_edges, printable
 from cheeger.core.types import Floats, Indices, Integers, Mask
 from cheeger.expansion.profiles.result import SizeProfile
 from cheeger.expansion.results import Constant
-from cheeger.report.groups import Band, Leaks, bands
+from cheeger.report.groups import Band, Leaks, Tightest, bands, tightest_sets
 from cheeger.sparsifiers.result import Sparsifier
 
 if TYPE_CHECKING:
@@ -90,9 +90,14 @@ class Sections(Certified):
         return Leaks.of(self.graph, self.communities)
 
     @cached_property
+    def tightest(self) -> dict[tuple[int, int], Tightest]:
+        """The best set found in each range of sizes."""
+        return tightest_sets(self.graph, self.profile)
+
+    @cached_property
     def bands(self) -> tuple[Band, ...]:
         """The groups that stand out in each range of sizes."""
-        return tuple(bands(self.profile, self.leaks, self.sides != 2))
+        return tuple(bands(self.graph, self.tightest, self.leaks, self.sides != 2))
 
     @cached_property
     def sides(self) -> Integers:
@@ -132,7 +137,7 @@ class Sections(Certified):
         told = {
             Part.INPUT: [*self._tell_input(), *map(printable, self.notices)],
             Part.CUT: [*self.constant.describe().splitlines(), *self._tell_cut_edges()],
-            Part.COMMUNITIES: self.communities.describe().splitlines()[:2],
+            Part.COMMUNITIES: self._tell_communities(),
             Part.GROUPS: list(self._tell_groups()),
             Part.EDGES: self._tell_edges(),
             Part.SPECTRUM: [self._tell_spectrum()],
@@ -182,6 +187,11 @@ class Sections(Certified):
             named = listed_edges(list(zip(inner, outer, strict=True)))
             yield f"Its {'edge is' if len(inner) == 1 else 'edges are'} {named}."
 
+    def _tell_communities(self) -> list[str]:
+        found = self.communities
+        bound = "No time was left to bound it." if found.upper is None else found.bound_sentence()
+        return [f"Found {found.headline()} ({found.terms()}).", bound]
+
     def _hubs_first(self, vertices: Integers | Indices) -> str:
         """Name the heaviest of some vertices, as the page's tables do, and count the rest."""
         hubs = vertices[np.lexsort((vertices, -self.graph.degrees[vertices]))[:_HUBS]]
@@ -196,7 +206,7 @@ class Sections(Certified):
             bound = f"none has under {decimal_text(band.lower, 'down', 3)}"
             if band.lower >= band.conductance * (1 - 1e-9):
                 bound = "none has less"
-            members = self._hubs_first(self.graph.vertices(band.tightest))
+            members = self._hubs_first(self.tightest[band.smallest, band.largest].vertices)
             sentence = (
                 f"Of {sizes} vertices, the tightest set found has conductance "
                 f"{decimal_text(band.conductance, digits=3)} ({members}); "

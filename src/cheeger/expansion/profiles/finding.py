@@ -135,8 +135,9 @@ class _ProfileSearch:
         """Take sets and bounds from the constant, eigenvectors, routing and bisections."""
         problem, run = self._problem, self._run
         self._constant = self._constant.fork(run.share(0.3, quiet=True))
-        narrow(self._constant, exhaust=False)
-        self._grow_from(self._constant.side)
+        if not run.expired or len(problem.csr.indices) <= _BRIEF_WORK:
+            narrow(self._constant, exhaust=False)
+            self._grow_from(self._constant.side)
         self._offer_pockets(run.share(0.2))
         self._restart(run.share(0.4))
         if self._counts.max() > 1:
@@ -173,7 +174,7 @@ class _ProfileSearch:
             terminals=problem.terminals_in(graph),
             masses=masses_of(problem),
             weighted=graph.weighted and not problem.by_vertex,
-            lower=np.array([bound.value for bound in bounds]),
+            lower=bounds,
             upper=self._upper,
             orders=tuple(tuple(problem.graph.labels_of(order)) for order in orders),
             sources=sources.astype(np.int32),

@@ -186,7 +186,7 @@ class SizeProfile(Certified):
         sizes = profile.sizes[claimed].tolist()
         searched = profile.search(dict(zip(sizes, self.lower[claimed], strict=True)), run)
         bounds = profile.bounds(self.for_constant.check(problem, HINTS, run), by_size, searched)
-        stand = len(searched) == len(sizes) and (self.lower <= [b.value for b in bounds]).all()
+        stand = len(searched) == len(sizes) and (self.lower <= bounds).all()
         detail = f"{counted(len(sizes), 'size')} by a separate search, the rest by certificates"
         yield Check("lower bounds", bool(stand), detail)
 

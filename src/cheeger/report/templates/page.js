@@ -14,6 +14,8 @@ const counted = (n, one, many) => `${number(n)} ${n === 1 ? one : many}`;
 const plain = (text) =>
   text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replace(UNSPLIT, (letter) => BASES[letter]);
 const everyone = upTo(data.names.length); // by falling weight
+const weights = data.weight ?? data.degree;
+const drawable = new Set(data.drawn);
 const members = data.conductance.map(() => []);
 for (const vertex of everyone) members[data.community[vertex]].push(vertex);
 const leaders = (vertices) => vertices.slice(0, 4).map((vertex) => data.names[vertex]).join(", ");
@@ -46,7 +48,7 @@ function sceneOfVertices(inner, cut) {
     name: data.names[vertex],
     colour: colourOf(data.community[vertex]),
     shape: data.community[vertex],
-    size: 1 + Math.sqrt(Math.min(data.weight[vertex] / (data.weight[vertices[0]] || 1), 1)) / 2,
+    size: 1 + Math.sqrt(Math.min(weights[vertex] / (weights[vertices[0]] || 1), 1)) / 2,
     side: STYLES[data.side[vertex]],
     rank: at + (at < HUBS ? -2e6 : named.has(vertex) ? -1e6 : 0),
     choose: () => select(ofVertex(vertex)),
@@ -103,8 +105,8 @@ function sceneFor({ vertex, community }) {
   }
   const touching = data.cut.filter(([u, v]) => data.community[u] === community || data.community[v] === community);
   const cut = touching.slice(0, DRAWN_CUT_EDGES);
-  const extra = vertex === undefined || data.drawn[vertex] ? -1 : vertex;
-  const drawn = members[community].filter((each) => data.drawn[each] || each === extra);
+  const extra = vertex === undefined || drawable.has(vertex) ? -1 : vertex;
+  const drawn = members[community].filter((each) => drawable.has(each) || each === extra);
   const part = drawn.length < members[community].length ? ` The ${number(drawn.length)} nearest its hub are drawn.` : "";
   const edges = data.allLinks && cut.length === touching.length ? "" : " Some edges are left out.";
   const ends = cut.length ? " The ends of the cut's edges are drawn too." : "";
@@ -164,7 +166,7 @@ const tables = {
       Name: (v) => data.names[v],
       Community: (v) => data.community[v],
       Degree: (v) => data.degree[v],
-      ...(data.weighted && { "Total weight": (v) => data.weight[v] }),
+      ...(data.weight && { "Total weight": (v) => data.weight[v] }),
       "Side of the cut": (v) => SIDES[data.side[v]],
     },
     everyone.length,
