@@ -199,13 +199,13 @@ def test_the_relaxation_of_a_bisection_passes_the_constant():
 
 
 def test_verify_tests_each_permutation_of_a_stored_proof(tmp_path):
-    graph = nx.paley_graph(41).to_undirected()
-    cheeger.save(cheeger.constant(graph, time_limit=None), tmp_path / "paley.json")
-    result = cheeger.load(tmp_path / "paley.json")
+    graph = nx.convert_node_labels_to_integers(nx.kneser_graph(8, 3))
+    cheeger.save(cheeger.constant(graph, time_limit=None), tmp_path / "kneser.json")
+    result = cheeger.load(tmp_path / "kneser.json")
     assert result.exact
     assert result.certificate.symmetries
     assert cheeger.verify(graph, result).valid
-    for false in [(1, 0, *range(2, 41)), (0,) * 41, tuple(range(40)), (10**30, *range(1, 41))]:
+    for false in [(1, 0, *range(2, 56)), (0,) * 56, tuple(range(55)), (10**30, *range(1, 56))]:
         forged = replace(result.certificate, symmetries=(false,))
         assert cheeger.verify(graph, replace(result, certificate=forged)).valid is False
 

@@ -105,14 +105,15 @@ class ExactSearch:
         if work < 2 * self._planned_for and bound == self._planned_aim:
             return None
         self._planned_for, self._planned_aim = work, bound
-        tree = FinckePohstTree(interval.problem, bound)
         affordable = work * math.sqrt(self._symmetries[1])  # about what leaders save
+        tree = FinckePohstTree(interval.problem, bound)
         if tree.predicted_work(bound) > _PATIENCE * affordable:
             low, high, bound = interval.lower, bound, Fraction(0)
             for _ in range(_LESSER_STEPS if work >= _TURN else 0):
                 middle = interval.problem.sharpen(Fraction(float(low + high) / 2))
-                if tree.predicted_work(middle) <= affordable / 4:
-                    low = bound = middle
+                fitted = FinckePohstTree(interval.problem, middle)  # a shape suits only one bound
+                if fitted.predicted_work(middle) <= affordable / 2:
+                    low, bound, tree = middle, middle, fitted
                 else:
                     high = middle
         if bound <= interval.lower:

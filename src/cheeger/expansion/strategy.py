@@ -140,8 +140,7 @@ def _try_spectrum(interval: Interval) -> None:
             )
             sweep(stage, vectors.T)
             if values[0] > interval.to_beat and not stage.settled:
-                certificate, bound = spectral.certify_estimate(csr, masses, values[0], stage.run)
-                stage.offer_bound(certificate, certificate.from_sizes(problem, bound))
+                spectral.offer_spectral(stage, values[0])
     interval.merge(stage)
 
 

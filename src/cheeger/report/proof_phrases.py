@@ -10,6 +10,7 @@ PHRASES = {
     "exhaustive": "a search went through every set, skipping only those that could not be better",
     "eigenspace": "a search went through every set that the eigenvalues leave possible",
     "spectral": "a narrow cut would give a smaller second eigenvalue than the graph has",
+    "second-moment": "a narrow cut would need uneven counts of edges, which the eigenvalues forbid",
     "routing": _ROUTING,
     "staged-routing": _ROUTING,
     "draining": "a flow carries every outlying vertex's share into a well-connected core",

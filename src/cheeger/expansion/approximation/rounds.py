@@ -24,7 +24,7 @@ from cheeger.expansion.approximation.routing_search import (
     tree_work,
     try_core,
 )
-from cheeger.expansion.approximation.spectral import certify_estimate, gap_ceiling, rough_eigenpairs
+from cheeger.expansion.approximation.spectral import gap_ceiling, offer_spectral, rough_eigenpairs
 from cheeger.expansion.interval import Interval
 from cheeger.proofs.definite import DENSE_ADVANTAGE
 from cheeger.proofs.expansion import ExpansionProblem
@@ -123,7 +123,7 @@ class Rounds:
         if self._gap_certified or self._gap <= worth:
             return []
         self._gap_certified = True
-        return [partial(_certify, estimate=self._gap)]
+        return [partial(offer_spectral, estimate=self._gap)]
 
     def _core_steps(self) -> list[Step]:
         if self._round >= len(_HUB_CONDUCTANCES):
@@ -170,9 +170,3 @@ class Rounds:
         core = choose(interval) if self._connected else None
         if core and (search := try_core(interval, core, self._effort, self._random(name))):
             self._searches[f"{name} {self._round}"] = search
-
-
-def _certify(interval: Interval, estimate: float) -> None:
-    problem = interval.problem
-    certificate, bound = certify_estimate(problem.csr, problem.masses, estimate, interval.run)
-    interval.offer_bound(certificate, certificate.from_sizes(problem, bound))

@@ -7,15 +7,18 @@ import numpy as np
 from cheeger.core.adjacency import hops_from, row_of_entries
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats
+from cheeger.expansion.interval import Interval
 from cheeger.linalg.eigen import Eigenpairs, lowest_eigenpairs
 from cheeger.linalg.hints import HINTS
-from cheeger.proofs.definite import DENSE_ADVANTAGE
+from cheeger.proofs.definite import DENSE_ADVANTAGE, dense_laplacian
 from cheeger.proofs.second_eigenvalue import SecondEigenvalue
+from cheeger.proofs.second_moment import SecondMoment
 from cheeger.proofs.sizes import SizeBound
 from cheeger.proofs.spectral import Spectral, from_gap
 
 _ROUGH = 0.03  # the tolerance on a large graph: what the bound gives up to save iterations
 _PASSES = 250  # over the edges, for accurate eigenpairs
+_WHOLE_SPECTRUM = 1500  # vertices: all the eigenvalues take a few tenths of a second at most
 _CHEAP_WORK = 1e7  # products: up to here, accuracy is worth more than the time that it takes
 
 
@@ -47,6 +50,17 @@ def certify_estimate(
     estimate = float(estimate) * (1 - _ROUGH * _large(csr))
     found, gap = SecondEigenvalue.find(csr, masses, estimate, HINTS, run)
     return Spectral(found.estimate, found.proved), from_gap(gap)
+
+
+def offer_spectral(interval: Interval, estimate: float) -> None:
+    """Offer the spectral bound for an estimate of λ₂, and sharpen it if it is near the goal."""
+    problem, n = interval.problem, len(interval.side)
+    certificate, bound = certify_estimate(problem.csr, problem.masses, estimate, interval.run)
+    leads = interval.offer_bound(certificate, certificate.from_sizes(problem, bound))
+    near = leads and 2 * interval.lower >= interval.goal and n <= _WHOLE_SPECTRUM
+    if near and SecondMoment.suits(problem) and not interval.finished:
+        values = np.linalg.eigvalsh(dense_laplacian(problem.csr))
+        interval.offer_certificate(SecondMoment(float(values[1]), float(values[-1])))
 
 
 def _large(csr: Csr) -> bool:
