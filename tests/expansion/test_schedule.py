@@ -32,7 +32,7 @@ def test_a_profile_goes_on_while_that_pays(monkeypatch):
     monkeypatch.setattr("cheeger.expansion.profiles.finding._MOST_RESTARTS", 4)
     graph = cheeger.as_graph(nx.grid_2d_graph(6, 10))
     once, more = (
-        find_profile(graph, "cut", None, Run()),
+        find_profile(graph, "cut", None, Run())[0],
         cheeger.size_profile(graph, time_limit=None),
     )
     assert (more.upper <= once.upper).all()

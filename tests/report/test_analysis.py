@@ -80,7 +80,7 @@ def test_parts_that_run_out_of_time_say_so_and_are_still_shown():
 def test_a_large_graph_whose_search_took_all_the_time_says_that_it_has_no_bound(
     tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("cheeger.community.finder._ALWAYS_BOUNDED", 0)
+    monkeypatch.setattr("cheeger.report.analysis._ALWAYS_BOUNDED", 0)
     graph = nx.karate_club_graph()
     assert cheeger.analyze(graph, time_limit=None).communities.exact
     analysis = cheeger.analyze(graph, time_limit=0)

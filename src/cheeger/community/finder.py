@@ -22,7 +22,6 @@ from cheeger.io.objects import GraphLike, as_graph
 from cheeger.io.values import numbers_by_vertex, vertex_set
 from cheeger.proofs.modularity import ModularityProblem
 
-_ALWAYS_BOUNDED = 1_000_000  # entries: the plainest bound on so many takes a fraction of a second
 _WORTH_EVOLVING = range(14, 2000)  # vertices: the bound comes close, and recombining costs less
 _NONE = Constraints()
 
@@ -134,21 +133,16 @@ def find_communities(
     constraints: Constraints = _NONE,
     initial: Indices | None = None,
     stability: bool = False,
-    lean: bool = False,
 ) -> Communities:
-    """Answer a problem as `communities` does.
-
-    A `lean` bound keeps to methods of little memory, and gets only the time that the search leaves.
-    If that is none, a large graph goes without.
-    """
+    """Answer a problem as `communities` does."""
     rng, stages = run.random(), 1 + bool(bound) + bool(stability)
-    own = run.share(1 / stages) if stages > 1 and not lean else run
+    own = run.share(1 / stages) if stages > 1 else run
     community = search(problem, effort, rng, own, bound, constraints, initial)
-    if not bound or (lean and run.expired and len(problem.graph.csr.indices) > _ALWAYS_BOUNDED):
+    if not bound:
         found = conclude_partition(problem, community, run, constraints=constraints)
     else:
         own = run.share(0.5) if stability else run
-        found = with_bound(problem, community, rng, own, constraints=constraints, lean=lean)
+        found = with_bound(problem, community, rng, own, constraints=constraints)
     if stability:
         from cheeger.community.stability import with_stability
 
@@ -213,7 +207,8 @@ def with_bound(
 ) -> Communities:
     """Bound the objective, and keep the certificate's own partition if it is allowed and no worse.
 
-    The bound knows of no constraints, so it starts from a partition that is free of them.
+    The bound knows of no constraints, so it starts from a partition that is free of them. A `lean`
+    one keeps to methods of little memory.
     """
     from cheeger.community.bounds.strategy import prove
 

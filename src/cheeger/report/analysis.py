@@ -4,7 +4,8 @@ from contextlib import suppress
 
 import numpy as np
 
-from cheeger.community.finder import find_communities
+from cheeger.community.finder import search, with_bound
+from cheeger.community.results import Communities, conclude_partition
 from cheeger.core.errors import ConvergenceError, OutOfTimeError
 from cheeger.core.graph import Graph
 from cheeger.core.run import Listener, Pacer, Run
@@ -26,6 +27,7 @@ from cheeger.sparsifiers.sparsification import find_sparsifier
 
 _EIGENVALUES = 12
 _SPARSIFIER_ERROR = 0.5
+_ALWAYS_BOUNDED = 1_000_000  # entries: the plainest bound on so many takes a fraction of a second
 _ROUNDING = 1.01  # far more than the error of a conductance times a volume
 _PASSES_TO_CONCLUDE = 8  # over the labels, as in hashing them: what naming all the sets takes
 
@@ -58,8 +60,7 @@ def analyze(
         kept_back = min(_PASSES_TO_CONCLUDE * (whole.elapsed - started), whole.remaining / 2)
         run = whole.share(at_most=whole.remaining - kept_back)
         core, studied, eigenvalues = studied_part(graph), is_studied(graph), None
-        stage = run.stage(Part.COMMUNITIES, 0.25)
-        found = find_communities(ModularityProblem(graph), stage, bound=True, lean=True)
+        found = _communities(graph, run)
         leaks = Leaks.of(graph, found)
         known = list(leaks.standouts(studied))
         interval = Question().interval(core, run.stage(Part.CUT, 0.35))
@@ -74,8 +75,10 @@ def analyze(
         goal = Goal(_SPARSIFIER_ERROR, None, Faults())
         sparse = find_sparsifier(graph, goal, run.stage(Part.EDGES, 0.6))
         groups = run.stage(Part.GROUPS, 1)
-        profile = find_profile(core, "conductance", None, groups, known=[*known, interval.side])
-        tightest = tightest_sets(graph, profile)
+        known.append(interval.side)
+        profile, orders = find_profile(core, "conductance", None, groups, known=known)
+        numbers = np.flatnonzero(studied).astype(np.int32)
+        tightest = tightest_sets(profile, [numbers[order] for order in orders])
         for best in tightest.values():  # no part may know a set that another misses
             _offer_as_cut(interval, graph, studied, best)
         weakest = conclude(core, interval)
@@ -104,13 +107,21 @@ def analyze(
     return analysis
 
 
+def _communities(graph: Graph, run: Run) -> Communities:
+    """Search, and bound in what is left of a shorter share. A large graph may get no bound."""
+    searching, bounding = (run.stage(Part.COMMUNITIES, share) for share in (0.4, 0.25))
+    problem, rng = ModularityProblem(graph), searching.random()
+    community = search(problem, "default", rng, searching, to_bound=True)
+    if len(graph.csr.indices) > _ALWAYS_BOUNDED and bounding.expired:
+        return conclude_partition(problem, community, bounding)
+    return with_bound(problem, community, rng, bounding, lean=True)
+
+
 def _offer_as_cut(interval: Interval, graph: Graph, studied: Mask, best: Tightest) -> None:
     """Offer a set, unless its conductance already shows that it expands more than the best cut."""
     side = np.zeros(graph.n_vertices, np.bool_)
     side[best.vertices] = True
     volume = min(graph.degrees[side].sum(), graph.degrees[studied & ~side].sum())
-    if (
-        not interval.settled
-        and best.conductance * volume / len(best.vertices) < _ROUNDING * interval.upper
-    ):
+    expansion = best.conductance * volume / len(best.vertices)
+    if not interval.settled and expansion < _ROUNDING * interval.upper:
         interval.offer_cut(side[studied])

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -102,14 +101,13 @@ class Tightest(NamedTuple):
     lower: float
 
 
-def tightest_sets(graph: Graph, profile: SizeProfile) -> dict[tuple[int, int], Tightest]:
-    """Return the best set of a profile in each doubling range of sizes, and each decimal one."""
-    order = cache(lambda source: graph.vertices(profile.orders[source]))
+def tightest_sets(profile: SizeProfile, orders: list[Indices]) -> dict[tuple[int, int], Tightest]:
+    """Return the best set in each doubling or decimal range, given a profile's orders by number."""
     sets = {}
     for smallest, largest in (*doubling_ranges(len(profile)), *decimal_ranges(len(profile))):
         best = smallest - 1 + int(profile.upper[smallest - 1 : largest].argmin())
         sets[smallest, largest] = Tightest(
-            order(profile.sources[best])[: profile.lengths[best]],
+            orders[profile.sources[best]][: profile.lengths[best]],
             float(profile.upper[best]),
             float(profile.lower[smallest - 1 : largest].min()),
         )

@@ -39,7 +39,11 @@ def page_data(analysis: Sections) -> dict[str, Any]:
         "weight": _short(graph.degrees[order]) if weighted else None,
         "side": sides[order].tolist(),
         "conductance": analysis.leaks.conductance.tolist(),
-        "cut": list(zip(row[inner].tolist(), row[outer].tolist(), _short(weights), strict=True)),
+        "cut": {
+            "inner": row[inner].tolist(),
+            "outer": row[outer].tolist(),
+            "weight": _short(weights),
+        },
         "sets": [_set(analysis, row, *sizes) for sizes in doubling_ranges(len(analysis.profile))],
         "drawn": np.flatnonzero(drawn[order]).tolist(),
         "links": np.stack([row[low[links]], row[high[links]]], axis=1).ravel().tolist(),

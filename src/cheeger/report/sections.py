@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _WIDTH = 96
-_HUBS = 3  # named in a sentence
+_HUBS, _EDGES = 3, 8  # named in a sentence
 _SIDES = "the rest", "split off", "outside the analysed component"
 
 
@@ -92,7 +92,7 @@ class Sections(Certified):
     @cached_property
     def tightest(self) -> dict[tuple[int, int], Tightest]:
         """The best set found in each range of sizes."""
-        return tightest_sets(self.graph, self.profile)
+        return tightest_sets(self.profile, list(map(self.graph.vertices, self.profile.orders)))
 
     @cached_property
     def bands(self) -> tuple[Band, ...]:
@@ -182,10 +182,11 @@ class Sections(Certified):
             )
 
     def _tell_cut_edges(self) -> Iterator[str]:
-        inner, outer = (self.graph.labels_of(ends) for ends in self.cut_edges[:2])
-        if inner:
-            named = listed_edges(list(zip(inner, outer, strict=True)))
-            yield f"Its {'edge is' if len(inner) == 1 else 'edges are'} {named}."
+        inner, outer = (self.graph.labels_of(ends[:_EDGES]) for ends in self.cut_edges[:2])
+        if count := len(self.cut_edges[0]):
+            named = listed_edges(list(zip(inner, outer, strict=True)), _EDGES)
+            more = f" and {count - _EDGES:,} more" * (count > _EDGES)
+            yield f"Its {'edge is' if count == 1 else 'edges are'} {named}{more}."
 
     def _tell_communities(self) -> list[str]:
         found = self.communities

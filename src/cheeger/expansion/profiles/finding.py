@@ -68,7 +68,8 @@ def size_profile(
     Internet Mathematics 6 (2009).
     """
     with Run(time_limit, progress, seed, threads) as run:
-        return find_profile(as_graph(graph, weight), measure, terminals, run, masses, persist=True)
+        graph = as_graph(graph, weight)
+        return find_profile(graph, measure, terminals, run, masses, persist=True)[0]
 
 
 def find_profile(
@@ -79,9 +80,10 @@ def find_profile(
     masses: MassesLike = None,
     known: Iterable[Mask] = (),
     persist: bool = False,
-) -> SizeProfile:
+) -> tuple[SizeProfile, list[Indices]]:
     """Do the work of `size_profile`, and do no worse than the `known` sets of its graph.
 
+    Return the profile, and its `orders` by the numbers of the vertices.
     Unless it is to `persist`, each method that scales gets one turn.
     """
     profile = pose_profile(graph, measure, terminals, masses)
@@ -160,13 +162,13 @@ class _ProfileSearch:
             cut = np.divide(upper, self._upper, out=np.ones(len(upper)), where=self._upper > 0)
             gaining = run.timed_out or max(routed, cut.mean()) >= _WORTH_A_ROUND
 
-    def conclude(self, graph: Graph) -> SizeProfile:
+    def conclude(self, graph: Graph) -> tuple[SizeProfile, list[Indices]]:
         """Freeze the profile, keeping only as much of each order as some size uses."""
         problem, proof = self._problem, self._constant.proof
         assert proof is not None
         bounds = self._profile.bounds(proof[1], self._by_size, self.searched)
         used, sources = np.unique(self._sources, return_inverse=True)
-        orders = (self._orders[key][: self._lengths[self._sources == key].max()] for key in used)
+        orders = [self._orders[key][: self._lengths[self._sources == key].max()] for key in used]
         result = SizeProfile(
             **circumstances(self._run, graph.notices),
             fingerprint=graph.fingerprint,
@@ -183,7 +185,7 @@ class _ProfileSearch:
             for_constant=proof[0],
             by_size=tuple(certificate for certificate, _ in self._by_size),
         )
-        return replace(result, timed_out=False) if result.exact else result
+        return replace(result, timed_out=False) if result.exact else result, orders
 
     def _offer(self, order: Indices, insist: bool = False) -> None:
         """Keep the prefixes of `order` that are the best so far; on insisting, all of it too."""

@@ -15,6 +15,7 @@ const plain = (text) =>
   text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replace(UNSPLIT, (letter) => BASES[letter]);
 const everyone = upTo(data.names.length); // by falling weight
 const weights = data.weight ?? data.degree;
+const cutEdges = data.cut.inner.map((u, at) => [u, data.cut.outer[at], data.cut.weight[at]]);
 const drawable = new Set(data.drawn);
 const members = data.conductance.map(() => []);
 for (const vertex of everyone) members[data.community[vertex]].push(vertex);
@@ -80,7 +81,7 @@ function sceneOfCommunities() {
     nodes.push({ communities: others, rank: -1, name, colour: "#bbb", shape: 0, size: 1.5, side: sideOf(others), choose });
   }
   const pair = (a, b) => `${Math.min(a, b)} ${Math.max(a, b)}`;
-  const cut = new Set(data.cut.map(([u, v]) => pair(place[data.community[u]], place[data.community[v]])));
+  const cut = new Set(cutEdges.map(([u, v]) => pair(place[data.community[u]], place[data.community[v]])));
   const links = ties.map(([from, to], at) => ({
     from,
     to,
@@ -96,14 +97,14 @@ function sceneFor({ vertex, community }) {
   const hollow = hasOutside ? ` Hollow ones are ${SIDES[2]}.` : "";
   const key = `Outlined vertices are split off by the weakest cut, whose edges are dashed.${hollow}`;
   if (!data.overview) {
-    return [kept("all", () => sceneOfVertices(everyone, data.cut)), `Colour and shape show the communities. ${key}`];
+    return [kept("all", () => sceneOfVertices(everyone, cutEdges)), `Colour and shape show the communities. ${key}`];
   }
   if (community === undefined) {
     const outlined = "Outlined ones hold vertices that the weakest cut splits off, and dashed lines hold its edges.";
     const caption = `Each circle is a community, with its number and its hub: click to open it. ${outlined}${hollow}`;
     return [kept("overview", sceneOfCommunities), caption];
   }
-  const touching = data.cut.filter(([u, v]) => data.community[u] === community || data.community[v] === community);
+  const touching = cutEdges.filter(([u, v]) => data.community[u] === community || data.community[v] === community);
   const cut = touching.slice(0, DRAWN_CUT_EDGES);
   const extra = vertex === undefined || drawable.has(vertex) ? -1 : vertex;
   const drawn = members[community].filter((each) => drawable.has(each) || each === extra);
@@ -189,7 +190,7 @@ const tables = {
   cut: new Table(
     "cut",
     { "Side split off": ([u]) => data.names[u], "Other side": ([, v]) => data.names[v], Weight: (edge) => edge[2] },
-    data.cut.length,
+    cutEdges.length,
     ([u]) => chooseRow(ofVertex(u)),
   ),
   sets: new Table(
@@ -219,7 +220,7 @@ function select(selection, typed = "") {
   document.querySelector("figcaption").textContent = caption;
   tables.vertices.show(vertices, (v) => v === vertex, filter);
   tables.communities.show([...among], (c) => c === community, filter);
-  tables.cut.show(data.cut.filter((edge) => listed.has(edge[0]) || listed.has(edge[1])), () => false, filter);
+  tables.cut.show(cutEdges.filter((edge) => listed.has(edge[0]) || listed.has(edge[1])), () => false, filter);
   tables.sets.show(data.sets, (each) => each === set, "");
   // A selected community stays in view as a whole, and so do the far ends of its cut edges once opened.
   const isListed = (node) =>
