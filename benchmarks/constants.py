@@ -27,8 +27,11 @@ from benchmarks.harness import (
     timed,
 )
 from cheeger.core.adjacency import to_matrix
+from cheeger.core.run import Run
+from cheeger.cuts.symmetry import find_automorphisms
+from cheeger.proofs.expansion import pose
 
-RECIPE_EDGES = int(os.environ.get("RECIPE_EDGES", 50_000))
+RECIPE_EDGES = int(os.environ.get("RECIPE_EDGES", 200_000))
 """The largest graph on which the recipe is tried: its factorisation may take minutes."""
 
 SAGE_GRAPHS = int(os.environ.get("SAGE_GRAPHS", 3))
@@ -57,18 +60,21 @@ def sage(data: Path) -> None:
 
 def regular(data: Path) -> None:
     def row(size: int, degree: int, measure: str = "edge") -> tuple[object, ...]:
-        graphs = (
-            nx.random_regular_graph(min(degree, size - 1 - degree), size, seed) for seed in range(5)
-        )
-        graphs = map(nx.complement, graphs) if 2 * degree >= size else graphs
-        runs = [timed(cheeger.constant, graph, measure, time_limit=60) for graph in graphs]
-        times = [seconds if result.exact else math.inf for seconds, result in runs]
-        return size, degree, measure, statistics.median(times), max(times)
+        graphs = (nx.random_regular_graph(degree, size, seed) for seed in range(5))
+        runs = [(*timed(cheeger.constant, g, measure, time_limit=60), g) for g in graphs]
+        runs.sort(key=lambda run: (not run[1].exact, run[0]))
+        times = [seconds if result.exact else math.inf for seconds, result, _ in runs]
+        seconds, result, graph = runs[2]
+        checking, verdict = timed(cheeger.verify, graph, result)
+        assert verdict.valid
+        problem = pose(cheeger.as_graph(graph), measure)
+        symmetry = timed(find_automorphisms, problem, Run())[0]
+        return size, degree, measure, times[2], times[4], checking, 100 * symmetry / seconds
 
     warm_up()
-    cases: list[tuple[Any, ...]] = [(50, 25), (60, 30), (80, 8), (100, 5), (150, 3)]
-    cases += [(60, 4, "vertex"), (70, 4, "vertex")]
-    columns = ["vertices", "degree", "measure", "median, s", "worst, s"]
+    row(50, 3), row(50, 8), row(40, 4, "vertex")
+    cases: list[tuple[Any, ...]] = [(80, 8), (100, 5), (150, 3), (70, 4, "vertex")]
+    columns = ["vertices", "degree", "measure", "median, s", "worst, s", "verify, s", "symmetry, %"]
     print_table(columns, (row(*case) for case in cases))
 
 
@@ -107,13 +113,14 @@ def symmetric(data: Path) -> None:
         checking, verdict = timed(cheeger.verify, graph, result)
         assert verdict.valid
         value = result.upper if result.exact else f"{result.lower} to {result.upper}"
-        return name, question, str(value), result.certificate.argument, seconds, checking
+        gap = 100 * float(result.upper / result.lower - 1)
+        return name, question, str(value), gap, result.certificate.argument, seconds, checking
 
     with (data / "symmetric" / "intervals.tsv").open() as file:
         cases = [(row["file"], row["question"]) for row in csv.DictReader(file, delimiter="\t")]
     warm_up()
     row("hoffman_singleton.g6", "edge"), row("hoffman_singleton.g6", "vertex")
-    columns = ["graph", "question", "answer", "proved by", "s", "verify, s"]
+    columns = ["graph", "question", "answer", "gap, %", "proved by", "s", "verify, s"]
     print_table(columns, (row(*case) for case in [("Paley(53)", "edge"), *cases]))
 
 

@@ -12,6 +12,9 @@ from benchmarks.harness import print_table, run_tables, timed
 from benchmarks.intervals import fiedler_ratio
 from cheeger.expansion import Bisection, Constant
 
+WIDE = 1.3
+"""A mesh whose cut is more than this times its bound also gets a longer run."""
+
 
 def _meshes(data: Path) -> dict[str, tuple[cheeger.Graph, int]]:
     """Return each mesh, and its published bisection."""
@@ -69,9 +72,10 @@ def constants(data: Path) -> None:
         checking, verdict = timed(cheeger.verify, graph, result)
         assert verdict
         ratios.append(float(result.upper / result.lower))
-        return [name, result.upper, _ratio(result), seconds, checking]
+        longer = _ratio(cheeger.constant(graph, time_limit=60)) if ratios[-1] > WIDE else ""
+        return [name, result.upper, _ratio(result), seconds, checking, longer]
 
-    header = ["graph", "cut", "cut ÷ bound", "seconds", "verify, s"]
+    header = ["graph", "cut", "cut ÷ bound", "seconds", "verify, s", "in 60 s"]
     print_table(header, (row(name, graph) for name, (graph, _) in _meshes(data).items()))
     print(f"\nGeometric mean: {statistics.geometric_mean(ratios):.3f}")
 

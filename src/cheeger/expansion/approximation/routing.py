@@ -171,7 +171,7 @@ class Router:
             record = empty_record(self._csr, len(rows), int(seeds[part]))
             passes = roots[rows].astype(np.int32), probes[rows], amounts[rows]
             route_passes(metric, self._spaces[part], record, *passes, step, softness)
-            return metric.lengths / lengths, self._checked(record, run)
+            return np.divide(metric.lengths, lengths, metric.lengths), self._checked(record, run)
 
         self._passes += len(roots)
         for growth, batch in run.map(route, range(len(parts))):
@@ -194,10 +194,12 @@ class Router:
         if any(window.size + batch.size > MOST_BYTES for window in self._windows):
             self._choose_window()
         self._windows = [
-            window.plus(batch)
+            window
             for window in self._windows[-_WINDOWS + opens :]
             if window.size + batch.size <= MOST_BYTES
         ]
+        for place, window in enumerate(self._windows):  # one by one, since loads are large
+            self._windows[place] = window.plus(batch)
         if opens or not self._windows:
             self._windows.append(batch)
 
