@@ -12,6 +12,9 @@ import numpy as np
 from scipy.sparse import coo_array, triu
 
 import cheeger
+from cheeger.cli.ahead import SEARCHED
+from cheeger.core.kernel_interpreter import interpreting
+from cheeger.cuts.multilevel import multilevel_cut
 from cheeger.proofs.exhaustive import NearEigenspace
 
 _LIMIT: dict[str, Any] = {"time_limit": 1}
@@ -139,6 +142,18 @@ def files() -> None:
         for name in ("a.csv", "a.mtx", "a.graph", "a.g6"):
             cheeger.write(_grid(5), Path(folder, name))
             cheeger.read(Path(folder, name))
+
+
+def later_stages(n_vertices: int) -> None:
+    """What a command on so many vertices comes to last, so that `cli.ahead` can begin with it."""
+    if n_vertices <= SEARCHED:
+        with interpreting():
+            cheeger.constant(_random(max(n_vertices, 4), 4), threads=1, **_LIMIT)
+        return
+    graph = _random(3000, 4)
+    multilevel_cut(graph.csr, np.ones(3000), np.random.default_rng(0))
+    cheeger.fiedler(_grid(50), threads=1)
+    cheeger.constant(graph, threads=1, **_LIMIT)
 
 
 WORKLOADS: tuple[Callable[[], None], ...] = (

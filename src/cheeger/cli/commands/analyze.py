@@ -27,6 +27,7 @@ def command(
     -o stores them as JSON, for `cheeger verify`, or writes each vertex's community and side of the
     cut to a .csv, .tsv or .parquet table. --html writes a page to explore.
     """
+    from cheeger.cli.ahead import compiling_ahead
     from cheeger.io.table import write_table
     from cheeger.report.analysis import analyze
 
@@ -34,7 +35,7 @@ def command(
     output.check(file, page=html)
     output.require_table()
     graph = reading.graph(file)
-    with searching.options() as options:
+    with searching.options() as options, compiling_ahead(graph.n_vertices, searching.threads):
         analysis = analyze(graph, **options)
     try:
         output.finish(analysis, store=lambda path: write_table(path, analysis.membership_table()))

@@ -57,6 +57,7 @@ def command(
     each graph. There --at-least is a filter, and -o takes .jsonl, .csv, .tsv, .parquet or .g6.
     """
     from cheeger import expansion
+    from cheeger.cli.ahead import SEARCHED, compiling_ahead
 
     if profile and (at_least is not None or failures):
         raise InputError(
@@ -93,7 +94,9 @@ def command(
         and (count := graph.components[0]) > 1
     ):
         note(f"The graph has {count:,} components; --largest-component keeps only the largest.")
-    with connected(scheduler) as client, searching.options() as options:
+    several_stages = graph.n_vertices > SEARCHED
+    ahead = compiling_ahead(graph.n_vertices, searching.threads if several_stages else 1)
+    with connected(scheduler) as client, searching.options() as options, ahead:
         if given is not None:
             options["masses"] = given
         if profile:
