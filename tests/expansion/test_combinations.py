@@ -39,6 +39,7 @@ from cheeger.proofs.failures import AfterFailures
 from cheeger.proofs.modularity_blocks import ModularityCertificate, Reduction
 from cheeger.proofs.null_space import NullSpace
 from cheeger.proofs.packing import pack
+from cheeger.proofs.renumbering import Renumbered
 from cheeger.proofs.routing import Routing
 from cheeger.proofs.search import frontier
 from cheeger.proofs.twins import Merged
@@ -252,6 +253,7 @@ def forgeries(rng, case, met):
         yield AfterFailures(cap, inner, rng.choice([cap, 2**-6]))
         yield from (FromEdges(inner), FromEdges(inner, ones), Merged(twin_groups(problem), inner))
         yield AfterFailures(cap, FromEdges(inner, ones), cap)
+        yield Renumbered(np.array(order, np.int32), inner)
         if routings:
             yield Contracted(rng.choice(routings), high, inner)
 

@@ -52,9 +52,7 @@ def test_it_proves_what_the_second_eigenvalue_cannot(tmp_path):
     assert cheeger.verify(graph, result)
 
 
-@pytest.mark.parametrize(
-    ("weight", "terminals"), [(0.5, None), (1, [0, 1])]
-)
+@pytest.mark.parametrize(("weight", "terminals"), [(0.5, None), (1, [0, 1])])
 def test_it_needs_whole_weights_and_equal_masses(weight, terminals):
     graph = nx.petersen_graph()
     nx.set_edge_attributes(graph, weight, "weight")

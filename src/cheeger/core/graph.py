@@ -174,6 +174,20 @@ class Graph:
             directions=self.directions and self.directions.within(kept),
         )
 
+    def renumbered(self, vertices: Indices) -> Graph:
+        """Return the same graph for a search, with ``vertices[i]`` in place i of the order."""
+        entries = self.csr._replace(weights=np.arange(1.0, len(self.csr.indices) + 1))
+        matrix = adjacency.to_matrix(adjacency.induced(entries, vertices)).sorted_indices()
+        source, big = matrix.data.astype(np.int32) - 1, self.big
+        return replace(
+            self,
+            order=self.order[vertices],
+            csr=Csr(matrix.indptr, matrix.indices, self.csr.weights[source]),
+            loops=self.loops[vertices],
+            big=big and BigWeights(big.edges[source], big.loops[vertices]),
+            directions=None,
+        )
+
     def largest_component(self) -> Graph:
         """Return the component with the most vertices."""
         count, component = self.components

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 _SMALL = 128  # vertices: the exhaustive search goes first
 _MEDIUM = 400  # vertices: it still has a fair chance, and gets most of the time
+_PAST_CACHE = 50_000  # vertices: from here, the order that they come in bears on the speed
 _QUICK_SPECTRUM = 20_000  # entries: on a larger graph, routing and the spectrum go side by side
 _FIRST_WORK = 200_000  # settles most small graphs, in about the time that a spectrum takes
 _BRIEF_WORK = 2_000_000
@@ -92,6 +93,11 @@ def _apply_methods(interval: Interval, exhaust: bool) -> None:
         from cheeger.expansion.twins import narrow_merged
 
         if narrow_merged(interval, partial(narrow, exhaust=exhaust)):
+            return
+    if on_edges and n >= _PAST_CACHE and not (problem.failures or interval.run.expired):
+        from cheeger.expansion.renumbering import narrow_renumbered
+
+        if narrow_renumbered(interval, partial(narrow, exhaust=exhaust)):
             return
     approximation = _approximation_for(interval)
     if n > _SMALL or not on_edges:

@@ -18,9 +18,7 @@ def local_order(csr: Csr) -> Indices | None:
     n = len(csr.indptr) - 1
     if n < _SMALLEST or len(csr.indices) == 0:
         return None
-    sample = np.linspace(0, len(csr.indices) - 1, 1000).astype(np.int32)
-    gaps = np.abs(csr.indices[sample] - np.searchsorted(csr.indptr, sample, "right"))
-    if np.mean(gaps <= _NEAR) > 0.9:
+    if np.mean(edge_spans(csr) <= _NEAR) > 0.9:
         return None
     order = breadth_first_order(csr)
     degrees = np.minimum(np.diff(csr.indptr), 255).astype(np.uint8)
@@ -28,3 +26,10 @@ def local_order(csr: Csr) -> Indices | None:
         stretch = order[first : first + _NEAR]
         stretch[:] = stretch[np.argsort(degrees[stretch], kind="stable")]
     return order
+
+
+def edge_spans(csr: Csr, place: Indices | None = None) -> Indices:
+    """Return how far apart the ends of some edges are numbered, or would be at these places."""
+    sample = np.linspace(0, len(csr.indices) - 1, 1000).astype(np.int32)
+    rows, columns = np.searchsorted(csr.indptr, sample, "right") - 1, csr.indices[sample]
+    return np.abs(rows - columns if place is None else place[rows] - place[columns])

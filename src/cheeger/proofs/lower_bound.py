@@ -31,7 +31,7 @@ class LowerBound(Certificate):
         from cheeger.proofs import connectivity, contraction, draining, exhaustive, routing  # noqa: F401, I001
         from cheeger.proofs import twins  # noqa: F401
         from cheeger.proofs import failures, null_space, semidefinite, spectral, vertex_expansion  # noqa: F401
-        from cheeger.proofs import second_moment, staged_routing  # noqa: F401
+        from cheeger.proofs import renumbering, second_moment, staged_routing  # noqa: F401
 
     @property
     def guarantee(self) -> Guarantee:
