@@ -5,6 +5,7 @@ import io
 import sys
 import threading
 import time
+from fractions import Fraction
 
 import networkx as nx
 import numpy as np
@@ -17,6 +18,8 @@ from cheeger.core import kernel_cache
 from cheeger.core.clock import CLOCK
 from cheeger.core.kernel import _Kernel, kernel, tiered_kernel
 from cheeger.core.kernel_interpreter import count_items, interpreting
+from cheeger.expansion.search.edges import EdgeTree
+from cheeger.proofs.expansion import pose
 from tests.strategies import loaded_problems
 
 
@@ -110,3 +113,12 @@ def test_only_compiled_callees_count_toward_a_time_limit():
     scope = {"plain": ticks, "fast": lambda: ticks()}
     caller = tiered_kernel(compiled=(scope["fast"],))(eval("lambda: (plain(), fast())", scope))
     assert (*caller.interpreter(), ticks()) == (False, True, True)
+
+
+def test_searches_agree_where_32_bits_would_overflow(compared):
+    graph = nx.compose(nx.gnp_random_graph(10, 0.7, seed=0), nx.path_graph(10))
+    rows = np.vstack([nx.incidence_matrix(graph).T.toarray(), np.arange(10) < 4])
+    cheeger.constant(cheeger.CheckMatrix(rows), "conductance", threads=1)
+    cycle = pose(cheeger.as_graph(nx.cycle_graph(6)), "edge")
+    tiny = Fraction(1, 10**12)
+    assert (EdgeTree(cycle, tiny).target(tiny, None).limits <= 1).all()

@@ -76,9 +76,8 @@ def start_traversal(
     n, rows, tilt = len(tilt), ordered.rows, tilt.copy()
     weights, excess = np.zeros(len(rows.weight), np.int32), np.zeros(len(rows.level), np.int32)
     for level in range(n if len(weights) else 0):
-        excess[level] = (
-            -min(rows.slope * ordered.steps[level], INFINITE) if first else -rows.most[level]
-        )
+        rise = min(rows.slope * wide(ordered.steps[level]), INFINITE)
+        excess[level] = -rise if first else -rows.most[level]
     for row in range(len(weights)):
         start, end = rows.starts[row], rows.starts[row + 1]
         if end - start == 1:  # it is a tie to nothing, so the table must not count it again

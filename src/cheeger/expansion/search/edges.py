@@ -189,7 +189,7 @@ def cut_limits(
             largest = math.ceil(largest) - 1
             largest -= parity >= 0 and (largest - parity * size) % 2 == 1
         limit = math.floor(largest * ordered.scale) + 1 - ordered.common * size * (total - size)
-        limits[0, size] = limit if sought else -INFINITE
+        limits[0, size] = limit if sought and largest >= 0 else -INFINITE
     return CutLimits(top, bottom, extra, tilt, limits)
 
 
