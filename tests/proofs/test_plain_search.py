@@ -88,6 +88,12 @@ def test_graphs_with_many_equal_cuts(graph, truth, near):
     assert_sharp(pose(cheeger.as_graph(graph), "edge"), Fraction(truth), near=near)
 
 
+@pytest.mark.parametrize("weight", [1, 1e-9])
+def test_a_claim_far_above_every_cut_is_refuted_near_the_eigenspace(weight):
+    problem = pose(cheeger.as_graph(nx.to_numpy_array(nx.cycle_graph(9)) * weight), "edge")
+    assert not any(confirms(problem, {None: Fraction(10**e)}, Run(), True) for e in (8, 17, 23))
+
+
 def test_it_reports_and_stops_when_interrupted():
     problem = pose(cheeger.as_graph(nx.random_regular_graph(10, 200, seed=1)), "edge")
     heard = []

@@ -61,6 +61,7 @@ def suggest_form(laplacian: Floats, cut: float) -> tuple[float, Floats]:
     method follows a logarithmic barrier toward Boppana's bound.
     """
     n, rows = len(laplacian), np.abs(laplacian).sum(axis=1) + 1
+    cut = min(cut, rows.sum())  # no cut is heavier, and a huge μ would drown the rest of the form
     mu = max(4 * cut / n, np.linalg.eigvalsh(laplacian + rows.max() / n)[0]) / n
     form = (laplacian + mu) / (unit := _BARRIER * rows.mean())
     diagonal = np.full(n, np.linalg.eigvalsh(form)[0] - 1)
