@@ -5,8 +5,8 @@ import numpy as np
 from cheeger.core.kernel import kernel
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Integers, Mask
+from cheeger.core.widening import unsigned
 from cheeger.cuts.moves import rises_of
-from cheeger.cuts.tally import unsigned
 
 _TEMPERATURES, _SWEEPS = 20, 16  # at each: slower cooling ends lower
 _HOTTEST = (0.5, 3.0)  # of a vertex's typical pull: from keeping a cut's shape to melting it

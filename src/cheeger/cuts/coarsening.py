@@ -7,8 +7,8 @@ import numpy as np
 from cheeger.core.kernel import tiered_kernel
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices
+from cheeger.core.widening import unsigned
 from cheeger.cuts.contraction import contract
-from cheeger.cuts.tally import unsigned
 
 
 class Level(NamedTuple):

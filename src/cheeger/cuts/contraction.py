@@ -9,7 +9,8 @@ import numpy as np
 from cheeger.core.kernel import kernel, tiered_kernel
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Indices
-from cheeger.cuts.tally import Tally, fetch_ahead, gather_labels, new_tally, signed, unsigned
+from cheeger.core.widening import unsigned, wide
+from cheeger.cuts.tally import Tally, fetch_ahead, gather_labels, new_tally
 
 _WAVE = 5_000_000  # entries merged between two looks at the time; a longer wave takes more memory
 _ENTRIES_PER_THREAD = 60_000  # less work than this is not worth waking a thread for
@@ -66,7 +67,7 @@ def contract_at_once(csr: Csr, group: Indices, count: int) -> Csr:
         order[v] = v
     members = _counting_sort(csr.indptr, group, count, order)
     rows = Csr(np.zeros(count + 1, np.int32), np.empty(entries, np.int32), np.empty(entries))
-    start = signed(0)
+    start = wide(0)
     end = _merge_rows(csr, group, members, start, count, new_tally(len(group)), rows, start)
     for own in range(count):
         rows.indptr[own + 1] += rows.indptr[own]

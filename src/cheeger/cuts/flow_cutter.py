@@ -13,10 +13,9 @@ from cheeger.core.adjacency import induced
 from cheeger.core.kernel import kernel
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices, Integers, Mask
-from cheeger.core.widening import wide
+from cheeger.core.widening import unsigned, wide
 from cheeger.cuts.flow import max_flow, mirror_entries
 from cheeger.cuts.moves import Score, ScoredCut, improve_by_moves, score_of
-from cheeger.cuts.tally import unsigned
 
 _PASSES = 150  # over the corridor, for each of the first flow and the later ones
 _MOST_WORK = 50_000_000  # in the later ones, which Ctrl-C must wait for

@@ -13,9 +13,8 @@ from cheeger.core.adjacency import row_of_entries, row_sums
 from cheeger.core.kernel import inline_kernel, kernel
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices, Mask
-from cheeger.core.widening import wide
+from cheeger.core.widening import unsigned, wide
 from cheeger.cuts.heap import Heap, empty_heap, pop, push
-from cheeger.cuts.tally import unsigned
 
 Score: TypeAlias = tuple[float, float]
 """The mass that the lighter side lacks, and then the objective. Less is better."""

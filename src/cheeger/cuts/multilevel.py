@@ -7,9 +7,9 @@ import numpy as np
 from cheeger.core.kernel import kernel
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices, Mask
+from cheeger.core.widening import unsigned
 from cheeger.cuts.coarsening import Level, project
 from cheeger.cuts.moves import ScoredCut, improve_by_moves
-from cheeger.cuts.tally import unsigned
 
 # Each search draws its coarsest size and its slack, since each choice favours some shapes of cut.
 _COARSEST = (16, 48, 48, 300)

@@ -1,18 +1,13 @@
 """Adding up a vertex's edges by the label at their far end: the inner loop of coarsening."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
 from cheeger.core.kernel import inline_kernel, kernel
 from cheeger.core.prefetch import prefetch
 from cheeger.core.types import Csr, Floats, Indices
-
-unsigned = cast(Callable[[Any], int], np.uint32)
-"""An index cast to this spares Numba's test for a negative one."""
-signed = cast(Callable[[Any], int], np.int64)
-"""A constant cast to this is no literal, for which Numba would compile a callee again."""
+from cheeger.core.widening import unsigned
 
 
 class Tally(NamedTuple):

@@ -28,10 +28,22 @@ class LowerBound(Certificate):
     @classmethod
     def import_members(cls) -> None:
         """Import every kind, since a stored result may hold any."""
-        from cheeger.proofs import connectivity, contraction, draining, exhaustive, routing  # noqa: F401, I001
-        from cheeger.proofs import twins  # noqa: F401
-        from cheeger.proofs import failures, null_space, semidefinite, spectral, vertex_expansion  # noqa: F401
-        from cheeger.proofs import renumbering, second_moment, staged_routing  # noqa: F401
+        from cheeger.proofs import (  # noqa: F401
+            connectivity,
+            contraction,
+            draining,
+            exhaustive,
+            failures,
+            null_space,
+            renumbering,
+            routing,
+            second_moment,
+            semidefinite,
+            spectral,
+            staged_routing,
+            twins,
+            vertex_expansion,
+        )
 
     @property
     def guarantee(self) -> Guarantee:

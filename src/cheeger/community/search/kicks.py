@@ -8,8 +8,8 @@ from cheeger.community.search.local_moving import draw
 from cheeger.community.search.objective import Objective, crowding, cut_weight, in_columns
 from cheeger.core.kernel import tiered_kernel
 from cheeger.core.types import Indices
+from cheeger.core.widening import wide
 from cheeger.cuts.coarsening import Level, add_by_label, renumber
-from cheeger.cuts.tally import signed
 
 _SMALL = 1000  # entries: on more, recombining whole partitions gains more for its time
 _FEWEST_CYCLES, _FROM_A_START = 3, 8  # a start comes from a larger search, which they barely slow
@@ -44,9 +44,9 @@ def _kick(
             kept = turn == 0 or label > count
             trial[v] = best[v] if kept else n + v if turn % 2 else label
         renumber(trial)
-        style = Style(signed(1), turn == 0)
+        style = Style(wide(1), turn == 0)
         trial = serial_cycles(level, trial, objective, style, seed >> 8, len(level.csr.indices))
-        value = 1 - cut_weight(level.csr, trial, signed(0), n) / objective.total
+        value = 1 - cut_weight(level.csr, trial, wide(0), n) / objective.total
         value -= crowding(add_by_label(level.volumes, trial, n), objective)
         if value >= most:
             best, most = trial, value

@@ -8,17 +8,9 @@ from cheeger.community.search.objective import FIXED, SIZE, Objective, breach, i
 from cheeger.core.kernel import inline_kernel, kernel, vector_kernel
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices, Mask
+from cheeger.core.widening import unsigned, wide
 from cheeger.cuts.coarsening import Level, add_by_label
-from cheeger.cuts.tally import (
-    Tally,
-    best_offer,
-    differs,
-    fetch_ahead,
-    gather_labels,
-    new_tally,
-    signed,
-    unsigned,
-)
+from cheeger.cuts.tally import Tally, best_offer, differs, fetch_ahead, gather_labels, new_tally
 
 SHARED = 1_500_000  # entries: the shortest pass that is shared among threads
 _UNIT = 2.0**-40  # of the objective
@@ -234,7 +226,7 @@ def _best_spare(
     prices: tuple[float, float],
 ) -> tuple[int, float]:
     """Offer `v` a community for no edges: one kept for it alone, or the best of a few allowed."""
-    best, worth = signed(own), -np.inf
+    best, worth = wide(own), -np.inf
     for step in range(min(objective.limit or 1, _SPARES_TRIED)):
         far = (v + step) % objective.limit if objective.limit else len(masses) + v
         offer = -prices[0] * volume[far, 0] - prices[1] * volume[far, inward(masses)]

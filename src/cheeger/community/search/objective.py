@@ -13,8 +13,9 @@ from cheeger.core.graph import Graph
 from cheeger.core.kernel import inline_kernel, kernel, tiered_kernel, vector_kernel
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices
+from cheeger.core.widening import unsigned
 from cheeger.cuts.coarsening import Level
-from cheeger.cuts.tally import differs, unsigned
+from cheeger.cuts.tally import differs
 from cheeger.proofs.modularity import ModularityProblem
 
 SIZE, FIXED = 2, 3

@@ -16,7 +16,7 @@ import numpy as np
 from cheeger.core.kernel import inline_kernel, kernel
 from cheeger.core.prefetch import prefetch
 from cheeger.core.types import Csr, Floats, Indices
-from cheeger.cuts.tally import unsigned
+from cheeger.core.widening import unsigned
 
 _EXPONENTS = 2048
 
@@ -87,7 +87,8 @@ def rank_by_distance(
                         further, parallel[u] = reach + length, length
                     else:
                         share = length / (length + parallel[u])
-                        further, parallel[u] = near + (before - near) * share, parallel[u] * share
+                        further = min(before, near + (before - near) * share)  # it may round up
+                        parallel[u] *= share
                     distance[u], bucket = further, unsigned(_bucket(further, shift))
                     if bucket < _bucket(before, shift):
                         pushes += 1

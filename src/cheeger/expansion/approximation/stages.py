@@ -13,9 +13,8 @@ import numpy as np
 from cheeger.core.kernel import inline_kernel, kernel
 from cheeger.core.prefetch import prefetch
 from cheeger.core.types import Csr, Floats, Indices, Integers, Mask
-from cheeger.core.widening import wide
+from cheeger.core.widening import unsigned, wide
 from cheeger.cuts.sweep import ROWS_AHEAD, prefetch_rows
-from cheeger.cuts.tally import unsigned
 from cheeger.expansion.approximation.fast_marching import (
     Ranking,
     empty_ranking,

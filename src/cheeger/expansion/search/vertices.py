@@ -30,10 +30,9 @@ _PATH_EDGES = 12  # longer paths rule out a little more, and take longer to find
 
 
 class _BitGraph(NamedTuple):
-    """The neighbours of each vertex, the terminals, and all the vertices."""
+    """The neighbours of each vertex, and all the vertices."""
 
     neighbours: Bits
-    terminals: Bits
     everyone: Bits
 
 
@@ -43,8 +42,7 @@ class VertexTree(SearchTree):
     def __init__(self, problem: ExpansionProblem, ceiling: Fraction) -> None:
         self.problem, self._ceiling = problem, ceiling
         neighbours = _packed(to_matrix(problem.csr).astype(np.bool_).toarray())
-        counted = problem.counted
-        self._graph = _BitGraph(neighbours, _packed(counted), _packed(np.ones_like(counted)))
+        self._graph = _BitGraph(neighbours, _packed(np.ones_like(problem.counted)))
 
     def root(self) -> Prefixes:
         """Return the tree in which no vertex is decided."""
