@@ -111,7 +111,8 @@ def test_a_mesh_is_routed_in_stages_that_another_checker_accepts(tmp_path):
         assert referee.check(tmp_path / "graph.csv", tmp_path / "result.json")[0] == status
 
 
-def test_passes_side_by_side_spread_over_a_mesh_alike_on_any_threads():
+def test_passes_side_by_side_spread_over_a_mesh_alike_on_any_threads(monkeypatch):
+    monkeypatch.setattr("cheeger.expansion.approximation.routing._SIDE_BY_SIDE", 0)
     problem = problem_on(nx.convert_node_labels_to_integers(nx.grid_2d_graph(160, 160)))
     routers = [Router(problem.csr, problem.masses, np.random.default_rng(0)) for _ in range(2)]
     for threads, router in enumerate(routers, 1):

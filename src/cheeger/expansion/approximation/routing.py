@@ -33,8 +33,9 @@ MOST_MARKS = 5 * MOST_BYTES
 """The bits that are sure to fit in that."""
 
 _BATCH_PASSES = 16
-# From so many entries, two short batches are made at once. Neither sees what the other loads.
-_SIDE_BY_SIDE, _SHORT_BATCH = 100_000, 2
+# From so many entries, two passes are made at once. Neither sees what the other loads, which costs
+# little while passes are few.
+_SIDE_BY_SIDE = 400_000
 _SOFT_PASSES = 48  # until then, what holds a routing back is how narrow its flows are, not how long
 _PROBE_EVERY = 4
 _WINDOWS = 4  # how many of the latest calls a routing may reach back over
@@ -81,9 +82,7 @@ class Router:
         self.bound = SizeBound()
         self._csr, self._masses, self._least_mass, self._random = csr, masses, least_mass, random
         most_lost = 1 - float(least_mass) / total if least_mass else 0.0
-        at_once, passes = (
-            (2, _SHORT_BATCH) if len(csr.indices) >= _SIDE_BY_SIDE else (1, _BATCH_PASSES)
-        )
+        at_once = 2 if len(csr.indices) >= _SIDE_BY_SIDE else 1
         self._spaces = [empty_workspace(self.metric, most_lost) for _ in range(at_once)]
         self._degrees, drawn = row_sums(scaled), self.metric.masses
         if least_mass:  # only the heaviest component can have mass on both sides of every cut
@@ -91,9 +90,8 @@ class Router:
             inside = component == np.bincount(component, masses).argmax()
             self._degrees, drawn = self._degrees * inside, drawn * inside
         self._mass_below, self._degree_below = drawn.cumsum(), self._degrees.cumsum()
-        self._batch_size = at_once * max(
-            1, min(passes, BATCH_MARKS // PASS_ROOM // pass_marks(csr))
-        )
+        fitting = min(_BATCH_PASSES, BATCH_MARKS // PASS_ROOM // pass_marks(csr))
+        self._batch_size = at_once if at_once > 1 else max(1, fitting)
         self._windows: list[_Window] = []
         self._best: list[StagedRouting] = []
         self._passes, self._congestion = 0, 0.0  # the latter as the growth of the lengths shows it
