@@ -99,6 +99,23 @@ def test_a_kernel_is_interpreted_until_it_has_used_its_steps_and_stored_code_com
         assert (second(1), len(second.overloads)) == (2, 1)
 
 
+@tiered_kernel()
+def count_and_scale(calls, values, factor, divisor):
+    calls[0] += 1
+    return values[0] * factor + 1 / divisor
+
+
+@pytest.mark.parametrize(
+    ("factor", "divisor", "expected"),
+    [(2, 1.0, 17), (2**29, 1.0, 2**32 + 1), (2**40, 1.0, 2**43 + 1), (2, 0.0, np.inf)],
+    ids=["plain", "product overflows", "factor overflows", "division by zero"],
+)
+def test_where_python_would_differ_the_call_is_undone_and_compiled(factor, divisor, expected):
+    calls = np.zeros(1)
+    result = count_and_scale.interpreter(calls, np.array([8], np.int32), factor, divisor)
+    assert (result, calls[0]) == (expected, 1)
+
+
 def test_a_program_always_gets_compiled_code(new_kernel):
     twice = new_kernel()
     assert (twice(1), len(twice.overloads)) == (2, 1)

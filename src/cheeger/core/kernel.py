@@ -39,7 +39,9 @@ def vector_kernel(function: _Function) -> _Function:
 
 
 def tiered_kernel(
-    steps: Callable[..., float] = count_items, compiled: tuple[Callable[..., Any], ...] = ()
+    steps: Callable[..., float] = count_items,
+    compiled: tuple[Callable[..., Any], ...] = (),
+    wraps: bool = False,
 ) -> Callable[[_Function], _Function]:
     """Make a kernel that a command runs as plain Python, for as long as it has little to do.
 
@@ -51,12 +53,15 @@ def tiered_kernel(
         Given the kernel's arguments, about how many turns its loops will take.
     compiled
         The callees that always run as machine code. Their steps do not count.
+    wraps
+        Whether it is a hash, whose 64-bit products are meant to overflow.
     """
 
     def decorate(function: _Function) -> _Function:
         tiered = _compile(function)
         if isinstance(tiered, _Kernel):
-            tiered.interpreter = Interpreter(function, steps, compiled)
+            compile_for = super(_Kernel, tiered)._compile_for_args
+            tiered.interpreter = Interpreter(function, compile_for, steps, compiled, wraps)
         return tiered
 
     return decorate

@@ -2,9 +2,10 @@
 
 Only the command line does so. A program may ask again and again, and would only pay later.
 
-Python and Numba differ at the edges, so a kernel that may run either way must keep off them.
-Arithmetic on 32-bit items must fit in 32 bits, since only Numba widens it. A plain integer must
-not rely on wrapping, nor a plain float be divided by zero, and no index may be out of range.
+Python and Numba differ at the edges: Numba widens 32-bit items before arithmetic, wraps what it
+stores, and divides by zero. Python reports each of those, and the call is then undone and compiled.
+It does not widen or check a shift, or a sum whose first term is a NumPy boolean: a tiered kernel
+must not rely on those.
 """
 
 from collections.abc import Callable, Iterator
@@ -20,6 +21,7 @@ from cheeger.core.clock import CLOCK
 # For each kernel in a process. More spares larger graphs the compiler, but is paid at every run:
 # so many take up to a tenth of a second, and loading stored code takes up to a hundredth.
 _STEPS = 100_000
+_COPIES_PER_STEP = 1000  # items saved, in case a call must be undone
 
 _allowed = False
 
@@ -37,17 +39,31 @@ def interpreting() -> Iterator[None]:
 
 def count_items(*values: Any) -> int:
     """Return how many items the arrays among `values` hold, those in tuples included."""
-    arrays = sum(value.size for value in values if isinstance(value, np.ndarray))
-    return arrays + sum(count_items(*value) for value in values if isinstance(value, tuple))
+    return sum(array.size for array in _arrays(values))
+
+
+def _arrays(value: Any) -> list[Any]:
+    if isinstance(value, tuple):
+        return [array for part in value for array in _arrays(part)]
+    return [value] if isinstance(value, np.ndarray) else []
 
 
 class Interpreter:
-    """One kernel as plain Python, until it has used its steps. The parameters are the kernel's."""
+    """One kernel as plain Python, until it has used its steps.
+
+    `compile_for` returns its machine code for some arguments. The rest is as for `tiered_kernel`.
+    """
 
     def __init__(
-        self, function: Any, steps: Callable[..., float], compiled: tuple[Any, ...]
+        self,
+        function: Any,
+        compile_for: Callable[..., Any],
+        steps: Callable[..., float],
+        compiled: tuple[Any, ...],
+        wraps: bool,
     ) -> None:
-        self._function, self._steps, self._compiled = function, steps, compiled
+        self._function, self._compile_for = function, compile_for
+        self._steps, self._compiled, self._wraps = steps, compiled, wraps
         self._steps_left: float | None = None
 
     def accepts(self, arguments: tuple[Any, ...], is_stored: Callable[[Any], bool]) -> bool:
@@ -56,17 +72,22 @@ class Interpreter:
             return False
         if self._steps_left is None:
             self._steps_left = -1 if is_stored(arguments) else _STEPS
-        self._steps_left -= self._steps(*arguments)
+        self._steps_left -= self._steps(*arguments) + count_items(*arguments) / _COPIES_PER_STEP
         return self._steps_left >= 0
 
     def __call__(self, *arguments: Any) -> Any:
         """Return what the compiled kernel would."""
+        saved = [(array, array.copy()) for array in _arrays(arguments) if array.flags.writeable]
         CLOCK.pause()  # as for compiling: a time limit must buy the same answer either way
         try:
-            with np.errstate(all="ignore"):
+            with np.errstate(all="ignore", over="ignore" if self._wraps else "raise"):
                 return _with_plain_numbers(self._plain(*arguments))
+        except (ArithmeticError, IndexError, ValueError):
+            for array, before in saved:
+                array[...] = before
         finally:
             CLOCK.resume()
+        return self._compile_for(*arguments)(*arguments)
 
     @cached_property
     def _plain(self) -> Any:

@@ -133,7 +133,7 @@ def _mixed(word: np.uint64, multiplier: np.uint64) -> np.uint64:
     return (word ^ (word >> _HALF)) * multiplier
 
 
-@tiered_kernel()
+@tiered_kernel(wraps=True)
 def _find_keys(
     words: _Words, starts: Positions, ends: Positions, multiplier: np.uint64, keys: _Words
 ) -> None:
@@ -149,7 +149,7 @@ def _find_keys(
         keys[cell] = key
 
 
-@tiered_kernel()
+@tiered_kernel(wraps=True)
 def _insert(table: _Table, count: int, keys: _Words, first_cell: int, codes: Indices) -> int:
     slots, _, _, multiplier, shift = table
     one, two, last = np.uint64(1), np.uint64(2), np.uint64(len(slots) - 1)
