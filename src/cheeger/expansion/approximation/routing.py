@@ -33,6 +33,7 @@ MOST_MARKS = 5 * MOST_BYTES
 """The bits that are sure to fit in that."""
 
 _BATCH_PASSES = 16
+_BATCH_WORK = BATCH_MARKS // PASS_ROOM // 4  # marks between two looks at the time
 # From so many entries, two passes are made at once. Neither sees what the other loads, which costs
 # little while passes are few.
 _SIDE_BY_SIDE = 400_000
@@ -90,7 +91,7 @@ class Router:
             inside = component == np.bincount(component, masses).argmax()
             self._degrees, drawn = self._degrees * inside, drawn * inside
         self._mass_below, self._degree_below = drawn.cumsum(), self._degrees.cumsum()
-        fitting = min(_BATCH_PASSES, BATCH_MARKS // PASS_ROOM // pass_marks(csr))
+        fitting = min(_BATCH_PASSES, _BATCH_WORK // pass_marks(csr))
         self._batch_size = at_once if at_once > 1 else max(1, fitting)
         self._windows: list[_Window] = []
         self._best: list[StagedRouting] = []
