@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from cheeger.core.adjacency import induced, inverse_of
 from cheeger.core.errors import ConvergenceError, InputError, whole_number
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats
+from cheeger.linalg.blas import limited_algebra
 from cheeger.linalg.davidson import Davidson
 from cheeger.linalg.householder import least_dense_eigenpairs
 from cheeger.linalg.laplacian import apply_laplacian, magnified
@@ -22,6 +23,7 @@ from cheeger.proofs.definite import ALWAYS_DENSE, dense_laplacian
 _MOST_ENTRIES = 250_000_000  # of the answer, or of a dense Laplacian: 2 GB
 _DENSE_FROM = 25  # all eigenpairs at once cost less than finding one in so many by iteration
 _WIDEST_DENSE_RANGE = 1e8
+_FEW = 16  # eigenpairs: their dense algebra is too small to gain from threads
 
 
 class Eigenpairs(NamedTuple):
@@ -63,7 +65,8 @@ def lowest_eigenpairs(
     rows = slice(None) if order is None else inverse_of(order)
     # Neither the unit of weight nor that of mass changes an eigenvector, so tiny ones are raised.
     system, unit = System(magnified(csr)[0], np.zeros(n), run), min(1.0, masses.max())
-    with np.errstate(all="ignore"):
+    small = count <= _FEW or n <= ALWAYS_DENSE
+    with np.errstate(all="ignore"), limited_algebra(1) if small else nullcontext():
         null = _contrasts(system.totals(masses), count)[system.component]
         wanted = count - null.shape[1]
         if wanted == 0:
