@@ -5,10 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cheeger import InputError, as_graph
-from cheeger.core.run import Run
+from cheeger.core.run import Pacer, Run
 from cheeger.linalg import davidson, eigen, householder
+from cheeger.linalg.chebyshev import filter_subspace
 from cheeger.linalg.eigen import lowest_eigenpairs
 from cheeger.linalg.laplacian import apply_laplacian
+from cheeger.linalg.rayleigh import minimise_quotient
 from cheeger.proofs.definite import dense_laplacian
 from tests.oracles.linalg import FAMILIES, family, gap_is_at_least
 from tests.strategies import graphs
@@ -158,3 +160,32 @@ def test_a_weakly_tied_vertex_does_not_hide_a_lower_smooth_eigenvector(tol):
     graph.add_edge(n // 2, n, weight=1e-6)
     values = lowest_eigenpairs(as_graph(graph).csr, 1, tol=tol, run=Run()).values
     np.testing.assert_allclose(values, 2 - 2 * np.cos(np.pi / n), rtol=1e-3)
+
+
+@pytest.mark.parametrize("normalized", [False, True])
+@pytest.mark.parametrize("count", [2, 4])
+def test_a_few_clusters_need_only_the_filter(count, normalized):
+    graph = as_graph(nx.planted_partition_graph(5, 80, 0.2, 0.002, seed=0))
+    masses, run = graph.degrees**normalized, Run()
+    system = davidson.System(graph.csr, np.zeros(400), run)
+    rows, converged = filter_subspace(system, masses, count, 1e-8, 50, Pacer(run))
+    expected = np.linalg.eigvalsh(dense_laplacian(graph.csr) / np.sqrt(np.outer(masses, masses)))
+    assert_eigenpairs(graph.csr, masses, (expected[1 : count + 1], rows.T, converged))
+
+
+def test_the_filter_gives_up_on_a_narrow_gap():
+    run = Run()
+    system = davidson.System(as_graph(nx.cycle_graph(2000)).csr, np.zeros(2000), run)
+    assert not filter_subspace(system, np.ones(2000), 3, 1e-2, 150, Pacer(run))[1]
+
+
+@pytest.mark.parametrize("share", [1e-4, 1e-5])
+def test_descent_with_a_loose_tolerance_leaves_a_higher_eigenvector(share):
+    graph = nx.planted_partition_graph(2, 150, 0.1, 0.0005, seed=0)
+    nx.add_path(graph, [0, 300])
+    csr, run = as_graph(graph).csr, Run()
+    values, vectors = np.linalg.eigh(dense_laplacian(csr))
+    x = vectors[:, 2] + share * vectors[:, 1]
+    system = davidson.System(csr, np.zeros(301), run)
+    assert minimise_quotient(system, np.ones(301), x, 1e-3, Pacer(run))
+    assert x @ apply_laplacian(csr, x) / (x @ x) == pytest.approx(values[1], rel=1e-5)

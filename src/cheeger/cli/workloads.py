@@ -100,6 +100,7 @@ def linear_algebra() -> None:
     for graph in (_grid(12), _grid(100), _random(6000, 6, weighted=True), _random(150_000, 4)):
         cheeger.fiedler(graph, bound=True, **_LIMIT)
         cheeger.spectrum(graph, 10, **_LIMIT)
+    cheeger.spectrum(_random(6000, 10), 3, **_LIMIT)
     for sketch in (None, 16):
         cheeger.resistance(_grid(60), sketch=sketch)
     cheeger.threshold_rank(_grid(80), 0.9, **_LIMIT)

@@ -17,6 +17,7 @@ from cheeger.core.rounding import EPSILON
 from cheeger.core.run import Pacer
 from cheeger.core.types import Floats, Mask
 from cheeger.linalg import panels
+from cheeger.linalg.chebyshev import MOST_WANTED, filter_subspace
 from cheeger.linalg.conjugate_gradients import ConjugateGradients
 from cheeger.linalg.rayleigh import minimise_quotient
 from cheeger.linalg.subspace import Subspace
@@ -33,8 +34,14 @@ _WIDEST_RANGE = 1e6
 
 _SMALL = 50_000  # work of a product: on a smaller graph, a factor is quicker than a trial
 
-# The most steps of a trial solve. A block's steps are dear, so Jacobi must be as good as a factor.
-_TRIAL_FOR_ONE, _TRIAL_FOR_BLOCKS, _TRIAL_TOLERANCE = 60, 24, 1e-7
+# The most steps of a trial solve after which each method is worth its time: descent for one vector,
+# a filter for a few, and for any number Davidson's steps, so dear that Jacobi must match a factor.
+_TRIAL_FOR_ONE, _TRIAL_FOR_FEW, _TRIAL_FOR_MANY, _TRIAL_TOLERANCE = 60, 40, 24, 1e-7
+
+# The steps of a Chebyshev filter that cost as much as Davidson's method with each preconditioner.
+_FILTER_OR_FACTOR, _FILTER_OR_JACOBI = 150, 300
+_DEAR_PRODUCT = 40  # work for each vertex: from here, a basis costs less than the products it saves
+
 _STIFFEST = 1e24  # past this, the rounding of x is no longer small beside xᵀLx
 
 
@@ -60,37 +67,48 @@ class Davidson:
             rest = self.vectors[self._found : self._found + _WIDEST_BLOCK]
             # Noise of this size gives each eigenvector an equal share of the start.
             rest[:] = random.standard_normal(rest.shape) * np.sqrt(reciprocal(self._masses))
+            start = rest
             if self._preconditioner.kind is Preconditioning.JACOBI:
                 noise = random.standard_normal((self._system.n, 1))
-                if not self._jacobi_suffices(noise, rest[0], tol):
+                start, suffices = self._try_jacobi(noise, rest, tol / 1.1)
+                if not suffices:
                     self._preconditioner = self._system.cholesky(self._pacer)
-            settled = rest[: self._settle(rest, tol)]
+            settled = rest[: self._settle(start, rest, tol)]
             settled /= np.sqrt(settled**2 @ self._masses)[:, None]
             self._found += len(settled)
 
-    def _jacobi_suffices(self, noise: Floats, start: Floats, tol: float) -> bool:
-        """Say whether it solves for `noise` quickly, which also gives a better `start`.
+    def _try_jacobi(self, noise: Floats, start: Floats, tol: float) -> tuple[Floats, bool]:
+        """Return a better `start`, and whether Jacobi's preconditioner suffices from there.
 
-        Elsewhere it is worse than slow: it settles on a weakly tied vertex long before a smooth
-        eigenvector of a lower eigenvalue shows in the residual.
+        It must at least solve for `noise` quickly. Elsewhere it is worse than slow: it settles on a
+        weakly tied vertex long before a smooth eigenvector of a lower eigenvalue shows.
         """
-        system, alone = self._system, len(self.vectors) == 1
+        system, masses, pacer, count = self._system, self._masses, self._pacer, len(self.vectors)
         if system.work < _SMALL:
-            return False
-        patience = _TRIAL_FOR_ONE if alone else _TRIAL_FOR_BLOCKS
-        trial = ConjugateGradients(system, self._preconditioner, patience, self._pacer)
-        if (solution := trial.solve(noise, None, _TRIAL_TOLERANCE)) is None:
-            return False
-        start[:] = solution[:, 0]
-        return not alone or minimise_quotient(system, self._masses, start, tol / 1.1, self._pacer)
+            return start, False
+        few = count <= MOST_WANTED and not self._found
+        # A few clusters stall the first steps, so for a few vectors too the trial is patient.
+        patience = _TRIAL_FOR_ONE if few else _TRIAL_FOR_MANY
+        trial = ConjugateGradients(system, self._preconditioner, patience, pacer)
+        solution = trial.solve(noise, None, _TRIAL_TOLERANCE)
+        if solution is None or (count > 1 and trial.steps > _TRIAL_FOR_FEW):
+            return start, False
+        start[0] = solution[:, 0]
+        if count == 1:
+            return start, minimise_quotient(system, masses, start[0], tol, pacer)
+        if few and trial.steps > _TRIAL_FOR_MANY:
+            return filter_subspace(system, masses, count, tol, _FILTER_OR_FACTOR, pacer)
+        if few and system.work < _DEAR_PRODUCT * system.n:
+            start, _ = filter_subspace(system, masses, count, tol, _FILTER_OR_JACOBI, pacer)
+        return start, True
 
-    def _settle(self, x: Floats, tol: float) -> int:
-        """Turn the first rows of `x` into the next eigenvectors, and say how many."""
+    def _settle(self, start: Floats, x: Floats, tol: float) -> int:
+        """Write the next eigenvectors in the first rows of `x`, and say how many."""
         count, kept = len(x), len(x) + 2 + len(x) // 4
         room = kept + count + max(4, 2 * count)
         basis = Subspace(self._system, self._masses, self.vectors[: self._found], room)
-        basis.vectors[:count] = x
-        basis.adopt(0, count)
+        basis.vectors[: len(start)] = start
+        basis.adopt(0, len(start))
         earlier, refreshed = np.zeros((0, 0)), 0
         for step in range(_MOST_STEPS):
             inverses, mix = basis.ritz()

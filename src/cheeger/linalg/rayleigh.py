@@ -19,6 +19,10 @@ from cheeger.linalg.system import System
 
 _MOST_STEPS = 250  # past these, the eigenvalues lie so close that a factor and a basis pay
 
+# Every eigenvector is a saddle of the quotient, and the descent may pass close to a higher one.
+# So unless the residual is this small, it must stay within the tolerance for so many steps.
+_CONCLUSIVE, _CONFIRMING_STEPS = 1e-6, 12
+
 _dot = partial(np.einsum, "v,v")  # BLAS would round differently for each number of threads
 
 
@@ -28,14 +32,16 @@ def minimise_quotient(system: System, masses: Floats, x: Floats, tol: float, pac
     lx, r, z, p, lp = np.zeros((5, system.n))
     system.centre(x, shares)
     system.multiply(x, lx)
-    last_r, last_rho = r, np.inf
+    last_r, last_rho, within = r, np.inf, 0
     for _ in range(_MOST_STEPS):
         mx = masses * x
         mass = _dot(x, mx)
         value = _dot(x, lx) / mass
         r = value * mx - lx
         precondition(r, z, rho)
-        if rho[0] * _dot(x, system.diagonal * x) <= (tol * value * mass) ** 2:
+        error = np.sqrt(rho[0] * _dot(x, system.diagonal * x)) / (value * mass)
+        within = within + 1 if error <= tol else 0
+        if within > _CONFIRMING_STEPS or error <= min(tol, _CONCLUSIVE):
             return True
         # Polak and Ribière's β, or Powell's restart once the residuals are far from orthogonal.
         overlap = _dot(last_r, z)
