@@ -3,8 +3,9 @@
     python check.py GRAPH.csv[.gz] RESULT.json
 
 This follows docs/proofs/format.md and docs/proofs/modularity-format.md, and shares no code with
-cheeger. It covers routing, draining, connectivity and linear modularity certificates. The graph has
-a header, and then a row `source,target[,weight]` for each edge; a weight of 0 only names vertices.
+cheeger. It covers routing, draining, connectivity, second-moment and linear modularity
+certificates. The graph has a header, and then a row `source,target[,weight]` for each edge; a
+weight of 0 only names vertices.
 The exit status is 0 if the result is valid, 1 if it is not, and 2 if its kind is not covered.
 """
 
@@ -241,6 +242,49 @@ def draining(graph, mass, certificate):
     return max(0, min(alpha, beta) - deficit / min(m for m in mass if m)) / overload
 
 
+def is_definite(graph, sign, diagonal, everywhere):
+    """Sylvester's test of sign·L + diagonal·I + everywhere·J, by Bareiss's elimination."""
+    scale, last = math.lcm(diagonal.denominator, everywhere.denominator), 1
+    rows = [[everywhere - sign * row.get(u, 0) for u in range(graph.n)] for row in graph.rows]
+    for v, row in enumerate(graph.rows):
+        rows[v][v] += diagonal + sign * sum(row.values())
+    rows = [[int(scale * item) for item in row] for row in rows]
+    while rows and rows[0][0] > 0:
+        (pivot, *top), *below = rows
+        rows = [
+            [(pivot * x - first * y) // last for x, y in zip(rest, top, strict=True)]
+            for first, *rest in below
+        ]
+        last = pivot
+    return not rows
+
+
+def least_squares(total, count):
+    return sum(((total + i) // count) ** 2 for i in range(count))
+
+
+def second_moment(graph, mass, certificate):
+    n, second, largest = graph.n, certificate["second"], number(certificate, "largest")
+    if not graph.whole or len(set(mass)) > 1 or n > 4500:
+        return 0
+    at = [sum(row.values()) for row in graph.rows]
+    lows = (Fraction(second * (1 - d)) for d in (1e-11, 1e-8, 1e-6, 1e-3, 0.05, 0.5, 0.95))
+    a = next((a for a in lows if is_definite(graph, 1, -a, 2 * a / n)), 0)
+    highs = (largest * (1 + Fraction(1, 2**k)) for k in (49, 46, 43, 40, 30, 20, 10, 0))
+    b = next((b for b in highs if is_definite(graph, -1, b, 0)), 2 * max(at))
+    step, values = 2 if len({e % 2 for e in at}) == 1 else 1, []
+    for s in range(1, n // 2 + 1):
+        p = Fraction(s * (n - s), n)
+        c = math.ceil(a * p)
+        c += (c - s * at[0]) % step
+        for _ in range(1000):
+            if least_squares(c, s) + least_squares(c, n - s) <= (a + b) * c - a * b * p:
+                break
+            c += step
+        values.append(Fraction(c) / (s * mass[0]))
+    return min(values)
+
+
 def rounded_up(bound, limit):
     """The least fraction that is at least `bound`, with a denominator of at most `limit`."""
     nearest = Fraction(bound).limit_denominator(limit)
@@ -263,6 +307,8 @@ def expansion_bound(graph, mass, certificate):
         bound = from_b_and_c(graph, mass, staged_routing(graph, mass, certificate), 0)
     elif certificate["kind"] == "draining":
         bound = draining(graph, mass, certificate)
+    elif certificate["kind"] == "second-moment":
+        bound = second_moment(graph, mass, certificate)
     else:
         raise NotImplementedError(certificate["kind"])
     return rounded_up(bound, sum(mass) // 2) if graph.whole else bound

@@ -8,6 +8,7 @@ import struct
 import subprocess
 import sys
 import zlib
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -15,6 +16,9 @@ import networkx as nx
 import pytest
 
 import cheeger
+from cheeger.proofs.second_moment import SecondMoment
+from tests.expansion.checking import checked
+from tests.expansion.test_certificates import problem_on
 from tests.referee import check as referee
 
 RELEASED = Path(__file__).parents[1] / "released" / "1"
@@ -104,6 +108,19 @@ def test_fresh_constants_are_valid(kind, measure, unit, skipped, tmp_path):
     record = json.loads(paths[1].read_bytes())
     record["lower_fraction"] = str(referee.number(record, "upper") * Fraction(1001, 1000))
     assert status_of(paths[0], record, tmp_path) == 1
+
+
+@pytest.mark.parametrize(("measure", "weight"), [("edge", 1), ("conductance", 1), ("edge", 2)])
+def test_second_moments_give_the_same_bound(measure, weight, tmp_path):
+    graph = nx.convert_node_labels_to_integers(nx.kneser_graph(7, 2))
+    nx.set_edge_attributes(graph, weight, "weight")
+    result, problem = cheeger.constant(graph, measure), problem_on(graph, measure)
+    for second, largest in [(7, 14), (9, 14), (7, 30)]:  # the eigenvalues, and two wrong guesses
+        certificate = SecondMoment(float(weight * second), float(weight * largest))
+        lower = checked(certificate, problem)
+        for excess, status in [(0, 0), (Fraction(1, 10**6), 1)]:
+            claim = replace(result, certificate=certificate, lower=lower + excess)
+            assert referee.check(*stored(graph, claim, tmp_path))[0] == status
 
 
 @pytest.mark.parametrize(
