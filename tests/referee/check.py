@@ -412,6 +412,8 @@ def modularity_bound(graph, gamma, limit, certificate):
         graph.components(),
         certificate["anchor"],
     )
+    if not anchor and not certificate["proofs"]:
+        return 1
     require(len(anchor) == len(groups), "the anchor does not fit the reduced graph")
     blocks = parts_of(0 if limit else first[group[0]] for group in groups)
     require(all(0 <= block < len(blocks) for block, _ in certificate["proofs"]), "no such block")

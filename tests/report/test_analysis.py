@@ -1,6 +1,7 @@
 import csv
 import json
 import re
+from dataclasses import replace
 from fractions import Fraction
 
 import networkx as nx
@@ -77,15 +78,13 @@ def test_parts_that_run_out_of_time_say_so_and_are_still_shown():
     assert all(findings.values())
 
 
-def test_a_large_graph_whose_search_took_all_the_time_says_that_it_has_no_bound(
-    tmp_path, monkeypatch
-):
+def test_a_large_graph_whose_search_took_all_the_time_still_has_a_bound(tmp_path, monkeypatch):
     monkeypatch.setattr("cheeger.report.analysis._ALWAYS_BOUNDED", 0)
     graph = nx.karate_club_graph()
     assert cheeger.analyze(graph, time_limit=None).communities.exact
     analysis = cheeger.analyze(graph, time_limit=0)
-    assert analysis.communities.upper is None
-    assert "No time was left to bound it." in analysis.to_html()
+    assert analysis.communities.upper == 1
+    assert not cheeger.verify(graph, replace(analysis.communities, upper=0.99)).valid
     cheeger.save(analysis, tmp_path / "analysis.json")
     assert cheeger.verify(graph, tmp_path / "analysis.json").valid
 

@@ -216,7 +216,10 @@ class BlockProof(Certificate):
 
 @dataclass(frozen=True, eq=False)
 class ModularityCertificate(Certificate):
-    """A partition of the reduced graph, and proofs of how little some blocks can do better."""
+    """A partition of the reduced graph, and proofs of how little some blocks can do better.
+
+    With no partition, it says only that communities hold at most all of the weight.
+    """
 
     kind = "modularity"
 
@@ -227,6 +230,8 @@ class ModularityCertificate(Certificate):
         """Return a modularity that no partition exceeds."""
         if (bound := bound_without_blocks(problem)) is not None:
             return bound
+        if not (self.anchor.size or self.proofs) and problem.resolution >= 0:
+            return Bound(Fraction(1))
         reduction = Reduction(problem)
         if self.anchor.shape != reduction.block_of.shape or self.anchor.min() < 0:
             raise InputError("the certificate's partition does not fit the graph")

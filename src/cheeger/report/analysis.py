@@ -16,9 +16,11 @@ from cheeger.expansion.questions import Question
 from cheeger.expansion.results import conclude
 from cheeger.expansion.strategy import narrow
 from cheeger.io.objects import GraphLike, as_graph
+from cheeger.linalg.hints import HINTS
 from cheeger.linalg.spectra import find_spectrum
 from cheeger.proofs.faults import Faults
 from cheeger.proofs.modularity import ModularityProblem
+from cheeger.proofs.modularity_blocks import ModularityCertificate
 from cheeger.report.findings import Analysis
 from cheeger.report.groups import Leaks, Tightest, tightest_sets
 from cheeger.report.sections import Part, is_studied, studied_part
@@ -108,12 +110,14 @@ def analyze(
 
 
 def _communities(graph: Graph, run: Run) -> Communities:
-    """Search, and bound in what is left of a shorter share. A large graph may get no bound."""
+    """Search, and bound in what is left of a shorter share. A large graph may get only 1."""
     searching, bounding = (run.stage(Part.COMMUNITIES, share) for share in (0.4, 0.25))
     problem, rng = ModularityProblem(graph), searching.random()
     community = search(problem, "default", rng, searching, to_bound=True)
     if len(graph.csr.indices) > _ALWAYS_BOUNDED and bounding.expired:
-        return conclude_partition(problem, community, bounding)
+        empty = ModularityCertificate(community[:0], ())
+        certified = empty, empty.check(problem, HINTS, bounding)
+        return conclude_partition(problem, community, bounding, certified)
     return with_bound(problem, community, rng, bounding, lean=True)
 
 

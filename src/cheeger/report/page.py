@@ -53,6 +53,7 @@ def render(analysis: Sections) -> str:
 
 def _figures(analysis: Sections) -> dict[str, str]:
     cut, found = analysis.constant, analysis.communities
+    modularity = partial(draw_interval, witness=found.modularity, bound=found.upper or 0.0)
     figures = {
         "cut": _picture(
             partial(
@@ -61,11 +62,9 @@ def _figures(analysis: Sections) -> dict[str, str]:
             4.6,
             1.6,
         ),
+        "modularity": _picture(partial(modularity, quantity="modularity"), 4.6, 1.7),
         "profile": _picture(analysis.profile.plot, 4.6, 3.2),
     }
-    if found.upper is not None:
-        modularity = partial(draw_interval, witness=found.modularity, bound=found.upper)
-        figures["modularity"] = _picture(partial(modularity, quantity="modularity"), 4.6, 1.7)
     if analysis.eigenvalues is not None:
         figures["spectrum"] = _picture(partial(plot_values, analysis.eigenvalues, True), 4.6, 3.2)
     return figures

@@ -190,8 +190,7 @@ class Sections(Certified):
 
     def _tell_communities(self) -> list[str]:
         found = self.communities
-        bound = "No time was left to bound it." if found.upper is None else found.bound_sentence()
-        return [f"Found {found.headline()} ({found.terms()}).", bound]
+        return [f"Found {found.headline()} ({found.terms()}).", found.bound_sentence()]
 
     def _hubs_first(self, vertices: Integers | Indices) -> str:
         """Name the heaviest of some vertices, as the page's tables do, and count the rest."""
