@@ -41,6 +41,14 @@ def test_smooth_writes_a_table(cli, tmp_path):
     assert {name: float(value) for name, value in rows} == pytest.approx({"a": 2, "b": 4, "c": 2})
 
 
+def test_a_column_among_features_is_read_as_any_other_numbers(cli, files):
+    rows = "id;x;y\na;0,5;1,5\nb;1,5;\nc;3,5;{}\n"
+    options = "--column", "y", "--neighbors", 1
+    assert "b: 1.5" in cli(*SMOOTH, files(rows.format("1,5")), *options).out
+    for wrong in ("inf", "1_5"):
+        assert "line 4" in cli(*SMOOTH, files(rows.format(wrong)), *options).err
+
+
 def test_a_sparsifier_adds_its_bound(cli, files):
     table = files("0 x\n1 y\n")
     assert "full graph's" in cli("propagate", "clique.txt", table, "--epsilon", 0.5).out

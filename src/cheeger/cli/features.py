@@ -43,18 +43,19 @@ class Input(NamedTuple):
     data: Any
     heading: str
     ids: tuple[Any, ...]
-    truth: list[str] | None
+    truth: list[Any] | None
     notices: list[str]
 
 
-def read_points(file: str, columns: Columns, reading: Reading) -> Input:
+def read_points(file: str, columns: Columns, reading: Reading, numeric: bool = False) -> Input:
     """Read a table of features, an AnnData file or a graph, whichever the file holds."""
     from cheeger.io.features import features_of
     from cheeger.io.table import read_by_vertex
 
     source, notices = _rereadable(file), list[str]()
     if (table := _feature_table(source, columns, reading, notices)) is not None:
-        features = features_of(table, columns.identifier, columns.truth, columns.ignore or ())
+        roles = columns.identifier, columns.truth, columns.ignore or ()
+        features = features_of(table, *roles, numeric)
         matrix, notices = features.matrix, notices + features.notices
         if columns.standardize:
             from sklearn.preprocessing import StandardScaler

@@ -149,12 +149,13 @@ class Learning:
 
             own = None if table else self.column
             columns = Columns(False, self.identifier, own, self.ignore, self.standardize)
-            points = read_points(file, columns, reading)
+            points = read_points(file, columns, reading, task.numeric)
             graph = knn_graph(points.data, self.neighbors, labels=points.ids, threads=threads)
             notices += [*points.notices, *graph.notices]
             if table is None:
-                cells = dict(zip(graph.labels, points.truth or (), strict=True))
-                return graph, _known(cells, task.numeric, reading.decimal), notices
+                cells = zip(graph.labels, points.truth or (), strict=True)
+                filled = {v: cell for v, cell in cells if cell != "" and cell == cell}  # not NaN
+                return graph, filled, notices
         else:
             graph = reading.graph(file)
         (known,), more = read_by_vertex(
@@ -168,20 +169,6 @@ class Learning:
             decimal=reading.decimal,
         )
         return graph, known, notices + more
-
-
-def _known(cells: dict[Any, str], numeric: bool, decimal: str | None) -> dict[Any, Any]:
-    """Return the classes or values in a column of text, without its empty cells."""
-    if not numeric:
-        return {vertex: cell or None for vertex, cell in cells.items()}
-    try:
-        return {
-            vertex: float(cell.replace(decimal or ".", "."))
-            for vertex, cell in cells.items()
-            if cell
-        }
-    except ValueError as error:
-        raise InputError(f"--column must hold numbers: {error}; see --decimal") from None
 
 
 def _alike_classes(classes: Iterable[str]) -> list[str]:

@@ -11,6 +11,7 @@ from cheeger.core.types import Floats
 from cheeger.io import anndata
 from cheeger.io.columns import Table
 from cheeger.io.formats.adjacency import name_column
+from cheeger.io.frames import FrameTable
 from cheeger.io.roles import directed_ends, numbered_ends, plain_name, weight_position
 
 _ID_NAMES = ("", "id", "name", "index", "unnamed0", "sample", "sampleid")
@@ -19,12 +20,15 @@ _LEAST_SUMMED = 12
 
 
 class Features(NamedTuple):
-    """The rows of a table: their numbers, the heading and text of their ids, and their classes."""
+    """The rows of a table: their numbers, the heading and text of their ids, and what is known.
+
+    `truth` holds classes, with ``""`` for none; or else values, with NaN for none.
+    """
 
     matrix: Any
     heading: str
     ids: Sequence[str | int]
-    truth: list[str] | None
+    truth: list[Any] | None
     notices: list[str]
 
 
@@ -63,15 +67,22 @@ def _is_adjacency(table: Table) -> bool:
 
 
 def features_of(
-    table: Table | Any, identifier: str | None, truth: str | None, ignored: Sequence[str]
+    table: Table | Any,
+    identifier: str | None,
+    truth: str | None,
+    ignored: Sequence[str],
+    numeric: bool = False,
 ) -> Features:
-    """Take as features all the columns that have no other role. An AnnData's may be sparse."""
+    """Take as features all the columns that have no other role. An AnnData's may be sparse.
+
+    The column `truth` holds values if it is `numeric`, and otherwise classes.
+    """
     if not isinstance(table, Table):
         if ignored:
             raise InputError("--ignore needs a table; an AnnData's features are taken whole")
         matrix, notice = anndata.features(table)
         names = list(table.obs_names) if identifier is None else _annotation(table, identifier)
-        given = None if truth is None else _annotation(table, truth)
+        given = None if truth is None else _annotation(table, truth, numeric)
         return Features(matrix, identifier or "id", names, given, [notice])
     notices = list(table.notices)
     known = None if truth is None else table.index(truth)
@@ -103,17 +114,21 @@ def features_of(
         matrix,
         "row" if ids is None or not table.has_header else table.columns[ids] or "id",
         range(1, len(matrix) + 1) if ids is None else table.text(ids, len(matrix)),
-        None if known is None else table.text(known, len(matrix)),
+        None if known is None else _cells(table, known, numeric)[: len(matrix)],
         notices,
     )
 
 
-def _annotation(data: Any, name: str) -> list[str]:
+def _cells(table: Table, column: int, numeric: bool) -> list[Any]:
+    return table.matrix([column], np.nan)[:, 0].tolist() if numeric else table.text(column)
+
+
+def _annotation(data: Any, name: str, numeric: bool = False) -> list[Any]:
     if name not in data.obs:
         known = ", ".join(map(printable, data.obs.columns)) or "none"
         raise InputError(f"the AnnData has no column {name!r} in .obs, which has {known}")
-    column = data.obs[name]
-    return ["" if gap else str(cell) for cell, gap in zip(column, column.isna(), strict=True)]
+    obs = FrameTable("the AnnData's .obs", [name], len(data.obs), lambda _: data.obs[name])
+    return _cells(obs, 0, numeric)
 
 
 def _ends_in_totals(matrix: Floats) -> bool:
