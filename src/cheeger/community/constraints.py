@@ -119,7 +119,7 @@ def posed_with(
         exactly=constraints.exact_count,
         min_size=float(constraints.min_size or 1),
         max_size=float(min(constraints.max_size or n, n)),
-        fine=4 * objective.total * (1 + objective.resolution),  # more than any move can gain
+        size_penalty=4 * objective.total * (1 + objective.resolution),  # more than a move can gain
     )
     volumes = np.column_stack([level.volumes[:, [0, -1]], np.ones(n), np.zeros(n)])
     level = Level(level.csr, np.ascontiguousarray(volumes))

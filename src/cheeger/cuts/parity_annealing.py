@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from cheeger.core.checks import CheckGraph, CheckRows
+from cheeger.core.congruential import next_random
 from cheeger.core.kernel import kernel
 from cheeger.core.types import Floats, Mask
 
@@ -44,7 +45,7 @@ def _anneal(
     cost = mass = price = 0.0
     for temperature in temperatures:
         for v in range(n):
-            seed = (seed * 6364136223846793005 + 1442695040888963407) & (2**62 - 1)
+            seed = next_random(seed)
             moved = mass - masses[v] if side[v] else mass + masses[v]
             light = min(moved, total - moved)
             rise = (gains[v] - price * (light - min(mass, total - mass))) / temperature

@@ -1,13 +1,12 @@
 """Meeting a balance exactly where masses differ: the number partitioning problem."""
 
 import heapq
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from cheeger.core.types import Csr, Floats, Mask
 from cheeger.cuts.moves import rises_of
+from cheeger.proofs.measures import subset_sums
 
 ALL_TRIED = 36
 """Among so many numbers, all subsets are tried: half of them at a time (Horowitz and Sahni)."""
@@ -28,7 +27,7 @@ def most_even_split(numbers: list[int]) -> Mask:
         heapq.heappush(heap, (larger - smaller, item))
         opposed.append((other, item))
     left = np.array([-number for number, _ in heap], np.int64 if sum(numbers) < 2**62 else object)
-    first, second, half = *map(_subset_sums, np.split(left, [len(left) // 2])), left.sum() // 2
+    first, second, half = *map(subset_sums, np.split(left, [len(left) // 2])), left.sum() // 2
     order = second.argsort(kind="stable")
     partners = order[second[order].searchsorted(half - first, "right") - 1]
     sums = first + second[partners]
@@ -47,7 +46,7 @@ def mend_balance(csr: Csr, masses: Floats, side: Mask, least_mass: float) -> Mas
     menders = np.concatenate([cheapest[side[cheapest] == own][: _MENDERS // 2] for own in (0, 1)])
     halves = np.split(menders, [len(menders) // 2])
     gains, costs = (
-        [_subset_sums(values[half]) for half in halves]
+        [subset_sums(values[half]) for half in halves]
         for values in (np.where(side, -masses, masses), rises)
     )
     order, mass = np.lexsort((costs[1], gains[1])), masses[side].sum() + gains[0]
@@ -58,14 +57,6 @@ def mend_balance(csr: Csr, masses: Floats, side: Mask, least_mass: float) -> Mas
     side = side.copy()
     side[menders] ^= _members(best, int(partners[best]), len(menders))
     return side
-
-
-def _subset_sums(numbers: NDArray[Any]) -> NDArray[Any]:
-    """Return the sum of each subset, at the index whose bits are its members."""
-    sums = np.zeros(1, numbers.dtype)
-    for number in numbers:
-        sums = np.concatenate([sums, sums + number])
-    return sums
 
 
 def _members(first: int, second: int, count: int) -> Mask:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cheeger.core.checks import CheckGraph
+from cheeger.core.congruential import next_random
 from cheeger.core.kernel import kernel, tiered_kernel
 from cheeger.core.types import Csr, Floats, Integers, Mask
 from cheeger.core.widening import wide
@@ -36,7 +37,7 @@ def tabu_search(problem: ExpansionProblem, moves: int, seed: int) -> Mask:
         return anneal_columns(graph, problem.masses, 1 + moves // _MOVES_PER_SWEEP, seed)
     best = np.zeros(len(problem.masses), np.bool_)
     by_vertex = problem.by_vertex
-    wander(problem.csr, problem.masses, by_vertex, moves, seed % 2**62, best)
+    tabu_walk(problem.csr, problem.masses, by_vertex, moves, seed % 2**62, best)
     return best
 
 
@@ -45,7 +46,7 @@ def _steps(csr: Csr, masses: Floats, by_vertex: bool, moves: int, *_: object) ->
 
 
 @tiered_kernel(_steps)
-def wander(csr: Csr, masses: Floats, by_vertex: bool, moves: int, seed: int, best: Mask) -> None:
+def tabu_walk(csr: Csr, masses: Floats, by_vertex: bool, moves: int, seed: int, best: Mask) -> None:
     """Leave the best set in `best`. Costs drift with rounding here, so the caller measures it."""
     n, total, least = len(masses), 0.0, math.inf
     state = _TabuState(
@@ -56,7 +57,7 @@ def wander(csr: Csr, masses: Floats, by_vertex: bool, moves: int, seed: int, bes
     cost = mass = 0.0
     scattered = 0
     for move in range(moves):
-        seed = _next_random(seed)
+        seed = next_random(seed)
         age = move % (_MOVES_PER_VERTEX * n)
         if age == 0:  # runs take turns to grow from one vertex and from a scattered third of all
             _clear(csr, state, by_vertex)
@@ -75,11 +76,6 @@ def wander(csr: Csr, masses: Floats, by_vertex: bool, moves: int, seed: int, bes
             least = ratio
             for u in range(n):
                 best[u] = state.side[u]
-
-
-@kernel
-def _next_random(state: int) -> int:
-    return (state * 6364136223846793005 + 1442695040888963407) & (2**62 - 1)
 
 
 @kernel

@@ -86,6 +86,14 @@ def exact_sum(graph: Graph, weights: NDArray[Any]) -> Fraction:
     return _sum(weights, graph.integral)
 
 
+def subset_sums(numbers: NDArray[Any]) -> NDArray[Any]:
+    """Return the sum of each subset, at the index whose bits are its members."""
+    sums = np.zeros(1, numbers.dtype)
+    for number in numbers:
+        sums = np.concatenate([sums, sums + number])
+    return sums
+
+
 def _sum(weights: NDArray[Any], whole: bool) -> Fraction:
     if weights.dtype == object:
         return Fraction(weights.sum())

@@ -3,10 +3,9 @@
 from abc import abstractmethod
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from cheeger.core.adjacency import row_of_entries, row_sums
 from cheeger.core.errors import InputError
@@ -18,6 +17,7 @@ from cheeger.proofs.bound import Bound, Certificate
 from cheeger.proofs.expansion import pose
 from cheeger.proofs.hints import Hints
 from cheeger.proofs.lower_bound import LowerBound
+from cheeger.proofs.measures import subset_sums
 from cheeger.proofs.modularity import whole_weights
 
 LARGEST_ENUMERATED = 16
@@ -85,18 +85,11 @@ class EnumerationBound(SetBound):
         # Entry s of each table is about the set whose members are the bits of s.
         cuts = np.zeros(1, object)
         for v, row in enumerate(matrix):
-            cuts = np.append(cuts, cuts + row.sum() - 2 * _subset_sums(row[:v]))
-        volumes = _subset_sums(matrix.sum(axis=1) + 2 * loops.astype(object))
+            cuts = np.append(cuts, cuts + row.sum() - 2 * subset_sums(row[:v]))
+        volumes = subset_sums(matrix.sum(axis=1) + 2 * loops.astype(object))
         smaller, seeds = np.minimum(volumes, volumes[::-1]), int((1 << problem.seeds).sum())
-        fits = (_subset_sums(np.ones(n, np.int64)) <= problem.max_size) & (smaller > 0)
+        fits = (subset_sums(np.ones(n, np.int64)) <= problem.max_size) & (smaller > 0)
         allowed = np.flatnonzero(fits & (np.arange(2**n) & seeds == seeds))
         # Unequal ratios differ by at least 1 / total², so this many digits keep their order.
         best = allowed[(cuts[allowed] * volumes[-1] ** 2 // smaller[allowed]).argmin()]
         return Bound(Fraction(cuts[best], smaller[best]))
-
-
-def _subset_sums(values: NDArray[Any]) -> NDArray[Any]:
-    sums = np.zeros(1, values.dtype)
-    for value in values:
-        sums = np.append(sums, sums + value)
-    return sums

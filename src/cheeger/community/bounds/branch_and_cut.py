@@ -63,8 +63,8 @@ def branch(
         stored += len(case.weights)
         if x is not None and (found := better_partition(block, x, rng, run)) is not None:
             return found
-        if x is not None and doubt(x).any():
-            pair = int((doubt(x) * (gains + 1e-4 * gains.max())).argmax())
+        if x is not None and fractionality(x).any():
+            pair = int((fractionality(x) * (gains + 1e-4 * gains.max())).argmax())
             children = tuple(replace(case, fixed=case.fixed | {pair: side}) for side in (0, 1))
             case.pair, case.children, stored = pair, children, stored + len(case.weights)
             for child in children:
@@ -92,7 +92,7 @@ def better_partition(
     return found[int(np.argmax(leads))] if max(leads) > block.rounding else None
 
 
-def doubt(x: Floats) -> Floats:
+def fractionality(x: Floats) -> Floats:
     """Return how far each pair is from decided."""
     distance = np.minimum(x, 1 - x)
     return np.where(distance > VIOLATION, distance, 0)

@@ -11,7 +11,7 @@ from cheeger.core.types import Floats, Indices, Integers, Mask
 WIDTH = 7
 """A centre and the most leaves that the search gives it."""
 
-_CROWDS_PER_VERTEX = 6
+_CLIQUES_PER_VERTEX = 6
 _STARS_PER_CENTRE = 300
 
 
@@ -79,9 +79,9 @@ def _grow_stars(
     return count
 
 
-def violated_crowds(x: Floats, most_communities: int, least: float) -> tuple[Indices, Floats]:
+def violated_cliques(x: Floats, most_communities: int, least: float) -> tuple[Indices, Floats]:
     """Return stars with no centre: one vertex more than there are communities, all nearly apart."""
-    n, choices = len(x), min(_CROWDS_PER_VERTEX, len(x) - 1)
+    n, choices = len(x), min(_CLIQUES_PER_VERTEX, len(x) - 1)
     apart = x + np.diag(np.full(n, np.inf))
     stars = np.full((n * choices, max(WIDTH, most_communities + 2)), -1, np.int32)
     stars[:, 1] = np.arange(n).repeat(choices)

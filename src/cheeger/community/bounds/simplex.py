@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from cheeger.community.bounds.branch_and_cut import VIOLATION, Case, doubt
-from cheeger.community.bounds.separation import WIDTH, fresh, violated_crowds, violated_stars
+from cheeger.community.bounds.branch_and_cut import VIOLATION, Case, fractionality
+from cheeger.community.bounds.separation import WIDTH, fresh, violated_cliques, violated_stars
 from cheeger.core.run import Run
 from cheeger.core.types import Floats, Indices
 from cheeger.linalg.programs import LinearProgram, SolverStatus
@@ -51,7 +51,9 @@ class StarProgram:
                 x = None
                 break
             stalled = excess > (1 - _LEAST_PROGRESS) * previous
-            if (stalled and doubt(x).max() > VIOLATION) or not len(new := self._violated(x)):
+            if (stalled and fractionality(x).max() > VIOLATION) or not len(
+                new := self._violated(x)
+            ):
                 break
             if not stalled:
                 slack = self.program.row_upper - np.asarray(self.program.matrix @ x) > 0.1
@@ -68,8 +70,8 @@ class StarProgram:
         stars, violations = violated_stars(matrix, everyone, VIOLATION, WIDTH - 1, self.run)
         stars = self._widened(stars)
         if self.limit:
-            crowds, by = violated_crowds(matrix, self.limit, VIOLATION)
-            stars, violations = np.vstack([stars, crowds]), np.append(violations, by)
+            cliques, by = violated_cliques(matrix, self.limit, VIOLATION)
+            stars, violations = np.vstack([stars, cliques]), np.append(violations, by)
         return fresh(stars, violations, self.stars, _NEW_PER_VERTEX * n)
 
     def _widened(self, stars: Indices) -> Indices:

@@ -1,6 +1,6 @@
 """Partitions that keep limits on the number and the sizes of communities.
 
-Moves pay a fine for each vertex by which a size is wrong. The fine starts low and rises, so the
+Moves pay a penalty for each vertex by which a size is wrong. It starts low and rises, so the
 cheapest changes come first, and vertices can trade places. What is still wrong is then mended.
 """
 
@@ -8,13 +8,13 @@ import numpy as np
 from numpy.random import Generator
 
 from cheeger.community.search.leiden import TWICE, Style, cycle
-from cheeger.community.search.objective import FIXED, SIZE, Objective, crowding, in_columns
+from cheeger.community.search.objective import FIXED, SIZE, Objective, in_columns, null_term
 from cheeger.core.adjacency import row_of_entries
 from cheeger.core.run import Run
 from cheeger.core.types import Floats, Indices
 from cheeger.cuts.coarsening import Level, add_by_label, renumber
 
-_FINES = (1 / 64, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 4)  # times the mean degree
+_PENALTIES = (1 / 64, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 4)  # times the mean degree
 
 
 def first_partition(
@@ -30,17 +30,25 @@ def conformed(
 ) -> Indices:
     """Return a partition near `community` that keeps the constraints. Fixed vertices are apart."""
     level = in_columns(level)
-    lenient = objective._replace(fine=objective.total / _vertices(level) if objective.fine else 0.0)
+    lenient = objective._replace(
+        size_penalty=objective.total / _vertices(level) if objective.size_penalty else 0.0
+    )
     if 0 < objective.limit <= community.max():
         community = _dealt(
-            level, community, lenient._replace(fine=lenient.fine * _FINES[0]), rng, run
+            level,
+            community,
+            lenient._replace(size_penalty=lenient.size_penalty * _PENALTIES[0]),
+            rng,
+            run,
         )
-    if not objective.fine:
+    if not objective.size_penalty:
         return community
-    for factor in _FINES:
+    for factor in _PENALTIES:
         if _allowed(level, community, objective) or run.expired:
             break
-        community = cycle(level, community, lenient._replace(fine=lenient.fine * factor), rng, run)
+        community = cycle(
+            level, community, lenient._replace(size_penalty=lenient.size_penalty * factor), rng, run
+        )
     sizes, fixed = level.volumes[:, SIZE], level.volumes[:, FIXED]
     if _allowed(level, community, objective) or (sizes[fixed == 0] > 1).any():
         return community
@@ -52,7 +60,7 @@ def _vertices(level: Level) -> int:
 
 
 def _allowed(level: Level, community: Indices, objective: Objective) -> bool:
-    return crowding(level.volumes_of(community, objective.limit), objective) < np.inf
+    return null_term(level.volumes_of(community, objective.limit), objective) < np.inf
 
 
 def _dealt(
@@ -61,7 +69,7 @@ def _dealt(
     """Deal the communities out, roughly heaviest first. Improve the deal before looking inside."""
     coarse = level.coarsened(community, run.unlimited())
     weight = coarse.volumes[:, :SIZE].sum(axis=1) * rng.uniform(1, 2, coarse.size)
-    if objective.fine:
+    if objective.size_penalty:
         weight[coarse.volumes[:, FIXED] > 0] = np.inf
     dealt = np.empty(coarse.size, np.int32)
     dealt[np.argsort(-weight, kind="stable")] = np.arange(coarse.size) % objective.limit

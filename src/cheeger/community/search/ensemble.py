@@ -185,7 +185,9 @@ def evolve(
     Meanwhile the best so far is reworked, unless the graph is huge or communities are constrained.
     """
     best, waiting = start, [(0, start)]
-    reworkers = 0 if objective.limit or objective.fine or level.entries >= SHARED else _REWORKERS
+    reworkers = (
+        0 if objective.limit or objective.size_penalty or level.entries >= SHARED else _REWORKERS
+    )
     generation = last_gain = 0
     while generation < min(generations, _LEAST_GENERATIONS + _PATIENCE * last_gain):
         if run.expired:

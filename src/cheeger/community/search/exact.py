@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cheeger.community.search.objective import FIXED, SIZE, Objective, breach, in_columns, inward
+from cheeger.community.search.objective import FIXED, SIZE, Objective, in_columns, inward, violation
 from cheeger.core.kernel import kernel
 from cheeger.core.types import Floats, Indices
 from cheeger.cuts.coarsening import Level
@@ -47,7 +47,7 @@ def _tabulate(
                 pairs / objective.total
             )
             first[0, s] = s
-            if masses.shape[1] > SIZE and breach(volume[s, SIZE], volume[s, FIXED], objective):
+            if masses.shape[1] > SIZE and violation(volume[s, SIZE], volume[s, FIXED], objective):
                 best[0, s] = -np.inf
     for k in range(1, len(best)):
         for half in range(1, whole // 2 + 2):  # vertex 0 is in the first part, so in no remainder

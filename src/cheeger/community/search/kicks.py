@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from cheeger.community.search.leiden import Style, new_seed, serial_cycles
 from cheeger.community.search.local_moving import draw
-from cheeger.community.search.objective import Objective, crowding, cut_weight, in_columns
+from cheeger.community.search.objective import Objective, cut_weight, in_columns, null_term
 from cheeger.core.kernel import tiered_kernel
 from cheeger.core.types import Indices
 from cheeger.core.widening import wide
@@ -19,7 +19,7 @@ _MOST_CYCLES = 80
 
 def is_small(level: Level, objective: Objective) -> bool:
     """Whether this search suits. Scattering would break constraints."""
-    return 0 < level.entries <= _SMALL and not (objective.limit or objective.fine)
+    return 0 < level.entries <= _SMALL and not (objective.limit or objective.size_penalty)
 
 
 def kicked(
@@ -47,7 +47,7 @@ def _kick(
         style = Style(wide(1), turn == 0)
         trial = serial_cycles(level, trial, objective, style, seed >> 8, len(level.csr.indices))
         value = 1 - cut_weight(level.csr, trial, wide(0), n) / objective.total
-        value -= crowding(add_by_label(level.volumes, trial, n), objective)
+        value -= null_term(add_by_label(level.volumes, trial, n), objective)
         if value >= most:
             best, most = trial, value
     return best, most

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cheeger.community.search.objective import FIXED, SIZE, Objective, breach, inward
+from cheeger.community.search.objective import FIXED, SIZE, Objective, inward, violation
+from cheeger.core.congruential import next_random
 from cheeger.core.kernel import inline_kernel, kernel, vector_kernel
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices, Mask
@@ -38,8 +39,8 @@ class _Visits(NamedTuple):
 
 @inline_kernel
 def draw(seed: int, count: int) -> tuple[int, int]:
-    """Return the next state of a linear congruential generator, and a number below `count`."""
-    seed = (seed * 6364136223846793005 + 1442695040888963407) & (2**62 - 1)
+    """Return the next random state, and a number below `count`."""
+    seed = next_random(seed)
     return seed, (seed >> 31) * count >> 31
 
 
@@ -118,7 +119,7 @@ def move_on_threads(
         if level.entries * len(vertices) < SHARED * level.size:
             move_vertices(level, state, objective, order, vertices, least)
             return
-        if objective.fine:
+        if objective.size_penalty:
             gain, read = _visit(level, state, objective, _Visits(vertices, order[:0]), tallies[0])
         else:
             gain, read = _move_in_batches(level, state, objective, vertices, tallies, run)
@@ -171,11 +172,11 @@ def _visit(
         # Joining a community is worth the edges into it, less a price for each unit of its volumes.
         per_out = rate * (masses[v, into] / objective.total)
         per_in = rate * (masses[v, 0] / objective.total)
-        crowded = per_out * volume[own, 0] + per_in * volume[own, into]
-        staying = inside - crowded + 2 * per_out * masses[v, 0]
-        staying += objective.inertia * (inside + outside + crowded)
+        expected = per_out * volume[own, 0] + per_in * volume[own, into]
+        staying = inside - expected + 2 * per_out * masses[v, 0]
+        staying += objective.inertia * (inside + outside + expected)
         if constrained:
-            staying += _fine(volume, own, -masses[v, SIZE], -masses[v, FIXED], objective)
+            staying += _penalty_rise(volume, own, -masses[v, SIZE], -masses[v, FIXED], objective)
         best, worth = own, staying
         if worth < outside or constrained:
             for slot in range(degree):
@@ -183,8 +184,8 @@ def _visit(
                 tally.weight[far] = -per_out * volume[far, 0] - per_in * volume[far, into]
             for slot in range(degree if constrained else 0):
                 far = unsigned(tally.labels[slot])
-                fine = _fine(volume, far, masses[v, SIZE], masses[v, FIXED], objective)
-                tally.weight[far] = -per_out * volume[far, 0] - per_in * volume[far, into] - fine
+                penalty = _penalty_rise(volume, far, masses[v, SIZE], masses[v, FIXED], objective)
+                tally.weight[far] = -per_out * volume[far, 0] - per_in * volume[far, into] - penalty
             tally.weight[own] = -np.inf
             best, worth = best_offer(csr, v, tally, best, worth)
         if worth < 0 or constrained:
@@ -231,18 +232,20 @@ def _best_spare(
         far = (v + step) % objective.limit if objective.limit else len(masses) + v
         offer = -prices[0] * volume[far, 0] - prices[1] * volume[far, inward(masses)]
         if masses.shape[1] > SIZE:
-            offer -= _fine(volume, unsigned(far), masses[v, SIZE], masses[v, FIXED], objective)
+            offer -= _penalty_rise(
+                volume, unsigned(far), masses[v, SIZE], masses[v, FIXED], objective
+            )
         if far != own and offer > worth:
             best, worth = far, offer
     return best, worth
 
 
 @kernel
-def _fine(volume: Floats, c: int, size: float, fixed: float, objective: Objective) -> float:
-    """Return by how much a community's fine grows if it gains so many vertices and fixed ones."""
-    before = breach(volume[c, SIZE], 0.0, objective)
-    after = breach(volume[c, SIZE] + size, volume[c, FIXED] + fixed, objective)
-    return objective.fine * (after - before)
+def _penalty_rise(volume: Floats, c: int, size: float, fixed: float, objective: Objective) -> float:
+    """Return the rise in a community's penalty if it gains so many vertices and fixed ones."""
+    before = violation(volume[c, SIZE], 0.0, objective)
+    after = violation(volume[c, SIZE] + size, volume[c, FIXED] + fixed, objective)
+    return objective.size_penalty * (after - before)
 
 
 @inline_kernel

@@ -27,7 +27,7 @@ _LARGEST_PENALTY = Fraction(10**100)  # beyond this, no edge is worth a pair
 
 
 class Objective(NamedTuple):
-    """What to maximise: the value of `proofs.modularity`, less a fine for breaking constraints.
+    """What to maximise: the value of `proofs.modularity`, less a penalty for wrong sizes.
 
     Attributes
     ----------
@@ -35,7 +35,7 @@ class Objective(NamedTuple):
         The graph's volume, and the problem's penalty.
     limit, exactly
         The most communities, or 0 for any number; and whether none of them may be empty.
-    fine
+    size_penalty
         In units of weight, for each vertex by which a community misses `min_size` or `max_size`.
     inertia
         What a move must gain, as a part of what is at stake. By default it is just more than
@@ -48,7 +48,7 @@ class Objective(NamedTuple):
     exactly: bool = False
     min_size: float = 1.0
     max_size: float = np.inf
-    fine: float = 0.0
+    size_penalty: float = 0.0
     inertia: float = 1e-13
 
 
@@ -78,11 +78,6 @@ def in_columns(level: Level) -> Level:
     return level if level.volumes.ndim > 1 else Level(level.csr, level.volumes.reshape(-1, 1))
 
 
-def is_constrained(level: Level) -> bool:
-    """Whether the volumes hold sizes and fixed vertices."""
-    return level.volumes.shape[1:] > (SIZE,)
-
-
 @inline_kernel
 def inward(volumes: Floats) -> int:
     """Return the column of the shares in, which is that of the shares out if they are the same."""
@@ -90,7 +85,7 @@ def inward(volumes: Floats) -> int:
 
 
 @kernel
-def breach(size: float, fixed: float, objective: Objective) -> float:
+def violation(size: float, fixed: float, objective: Objective) -> float:
     """Return how many vertices a community is from an allowed size. Fixed ones never meet."""
     if fixed > 1:
         return np.inf
@@ -109,16 +104,16 @@ def score(level: Level, community: Indices, objective: Objective, run: Run) -> f
         range(0, n, _SCORED_AT_ONCE),
     )
     volumes = level.volumes_of(community, objective.limit)
-    return 1 - sum(cuts) / objective.total - crowding(volumes, objective)
+    return 1 - sum(cuts) / objective.total - null_term(volumes, objective)
 
 
 @tiered_kernel()
-def crowding(volumes: Floats, objective: Objective) -> float:
+def null_term(volumes: Floats, objective: Objective) -> float:
     """Return what communities of these volumes pay for the pairs inside them."""
     pairs = 0.0
     for c in range(len(volumes)):
         pairs += volumes[c, 0] / objective.total * (volumes[c, inward(volumes)] / objective.total)
-        if volumes.shape[1] > SIZE and breach(volumes[c, SIZE], volumes[c, FIXED], objective):
+        if volumes.shape[1] > SIZE and violation(volumes[c, SIZE], volumes[c, FIXED], objective):
             return np.inf
     return objective.resolution * pairs
 

@@ -40,8 +40,8 @@ def better_by_region(
     def losses(community: Indices) -> Floats:
         cut = level.csr.weights * (community[rows] != community[level.csr.indices])
         into = level.volumes_of(community)[:, inward(level.volumes)] / objective.total
-        crowding = level.volumes[:, 0] * into[community]
-        by_vertex = np.bincount(rows, cut, level.size) + objective.resolution * crowding
+        null_term = level.volumes[:, 0] * into[community]
+        by_vertex = np.bincount(rows, cut, level.size) + objective.resolution * null_term
         return np.asarray(np.bincount(region, by_vertex), np.float64)
 
     mixed = np.where((losses(new) <= losses(old))[region], new + level.size, old)

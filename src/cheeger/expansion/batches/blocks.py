@@ -15,7 +15,7 @@ from cheeger.core.graph import Graph
 from cheeger.core.kernel import kernel
 from cheeger.core.types import Csr, Floats, Integers, Mask
 from cheeger.core.widening import wide
-from cheeger.cuts.tabu import wander
+from cheeger.cuts.tabu import tabu_walk
 from cheeger.expansion.search.depth_first import whole_tree
 from cheeger.expansion.search.edges import ANY_SIZE, cut_limits, find_cut, weight_and_mass
 from cheeger.expansion.search.ordering import order_graph
@@ -119,7 +119,7 @@ def _solve_each(
         scaled, side = _graph_of_block(block.csr, first, end, by_volume), cuts.sides[first:end]
         moves = len(side) ** 2 // 16 + 2
         # A literal False would compile the callee again.
-        wander(scaled.csr, scaled.masses, bool(0), moves, seed, side)
+        tabu_walk(scaled.csr, scaled.masses, bool(0), moves, seed, side)
         cuts.settled[graph] = _search(scaled, aims[graph, 0], aims[graph, 1], side)
         cuts.weights[graph], cuts.masses[graph] = weight_and_mass(scaled, side)
         _turn_to_lighter(scaled, side)
