@@ -8,7 +8,7 @@ import numpy as np
 from cheeger.clustering.moves import Cost, gather, settle, total_cost
 from cheeger.core.run import Run
 from cheeger.core.types import Floats, Indices
-from cheeger.cuts.coarsening import Level, project
+from cheeger.cuts.coarsening import Level, project, renumber
 
 _GROWTH = 24  # a piece holds at most so many average vertices of the level below
 _HEATS = (0.3, 1, 2, 2)  # the temperatures that coolings start from, in turn
@@ -57,14 +57,10 @@ class Annealer(NamedTuple):
             resolution = min(resolution / 3, count / 6)
         return levels, maps
 
-    def uncoarsen(
-        self, levels: list[Level], maps: list[Indices], labels: Indices, cost: Cost
-    ) -> Indices:
-        """Carry a partition down from the coarsest level, improving it on each."""
-        for level, pieces in zip(levels[-2::-1], maps[::-1], strict=True):
-            sweeps = min(_POLISHING_SWEEPS, _SWEEP_WORK // _work(level))
-            labels = self.anneal(level, labels[pieces], cost, _POLISHING_HEAT, sweeps)
-        return labels
+    def polish(self, level: Level, labels: Indices, cost: Cost) -> Indices:
+        """Improve a partition that has just come down from a coarser level."""
+        sweeps = min(_POLISHING_SWEEPS, _SWEEP_WORK // _work(level))
+        return self.anneal(level, labels, cost, _POLISHING_HEAT, sweeps)
 
     def anneal(
         self, level: Level, labels: Indices, cost: Cost, heats: Floats, sweeps: int
@@ -76,6 +72,34 @@ class Annealer(NamedTuple):
         typical = level.csr.weights.sum() / n + (cost.entropy * self.k + 2 * cost.square) / n**2
         cooling = typical * 0.1 ** (np.arange(sweeps) / max(sweeps, 1))
         return settle(level, labels, cost, np.outer(heats, cooling), self.rng)
+
+
+class Chain(NamedTuple):
+    """A partition, with the cost that it lowers and the annealer that moves it."""
+
+    labels: Indices
+    cost: Cost
+    annealer: Annealer
+
+
+def uncoarsen(
+    levels: list[Level], maps: list[Indices], chains: list[Chain], run: Run
+) -> list[Indices]:
+    """Carry partitions down from the coarsest level, improving them on each.
+
+    Chains with the same cost that reach the same partition go on as one.
+    """
+
+    def descend(level: Level, pieces: Indices, chain: Chain) -> Chain:
+        return chain._replace(labels=chain.annealer.polish(level, chain.labels[pieces], chain.cost))
+
+    for level, pieces in zip(levels[-2::-1], maps[::-1], strict=True):
+        distinct: dict[tuple[bytes, Cost], Chain] = {}
+        for chain in chains:
+            renumber(labels := chain.labels.copy())
+            distinct.setdefault((labels.tobytes(), chain.cost), chain)
+        chains = run.map(partial(descend, level, pieces), distinct.values())
+    return [chain.labels for chain in chains]
 
 
 def lift(maps: list[Indices], labels: Indices, k: int) -> Indices:

@@ -15,6 +15,7 @@ from cheeger.core.adjacency import row_sums
 from cheeger.core.kernel import inline_kernel, kernel
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices
+from cheeger.core.widening import unsigned
 from cheeger.cuts.coarsening import renumber
 
 # A round makes every merge within this factor of the best one. Nearer to 1, it takes more rounds.
@@ -110,8 +111,9 @@ def _merge(
             if parents[v] != v:
                 continue
             if priorities[v] >= bar:
-                best, priorities[v], cut, strength = v, 0.0, 0.0, 0.0
-                for u in neighbours[: _gather(edges, clusters, v, cuts, neighbours)]:
+                best, priorities[v], cut, strength = unsigned(v), 0.0, 0.0, 0.0
+                for place in range(_gather(edges, clusters, v, cuts, neighbours)):
+                    u = unsigned(neighbours[place])
                     priority, found = cuts[u] / (sizes[u] * sizes[v]), 0.0
                     if weakest_first or priority > priorities[v]:
                         w = u if widths[u] < widths[v] else v
@@ -147,22 +149,24 @@ def _gather(edges: Csr, clusters: _Clusters, v: int, cuts: Floats, neighbours: I
     parents, following, ends = clusters.parents, clusters.following, clusters.ends
     count, member = 0, v
     while member != _END:
-        for entry in range(indptr[member], ends[member]):
-            u = indices[entry]
+        for entry in range(unsigned(indptr[member]), unsigned(ends[member])):
+            # Two steps nearly always reach the root, and cost less than a mispredicted branch.
+            u = unsigned(parents[unsigned(parents[unsigned(indices[entry])])])
             while parents[u] != u:
                 parents[u] = parents[parents[u]]
-                u = parents[u]
-            if u != v:
-                neighbours[count] = u
-                count += cuts[u] == 0
-                cuts[u] += weights[entry]
+                u = unsigned(parents[u])
+            neighbours[unsigned(count)] = u
+            count += (cuts[u] == 0) & (u != v)
+            cuts[u] += weights[entry]
         member = following[member]
+    cuts[v] = 0  # what lies inside the cluster
     member, entry = v, indptr[v]
-    for u in neighbours[:count]:
+    for place in range(count):
         while entry == indptr[member + 1]:
             ends[member], member = entry, following[member]
             entry = indptr[member]
-        indices[entry], weights[entry] = u, cuts[u]
+        u = unsigned(neighbours[place])
+        indices[unsigned(entry)], weights[unsigned(entry)] = u, cuts[u]
         entry += 1
     ends[member], following[member], clusters.lasts[v] = entry, _END, member
     return count

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cheeger.core.adjacency import row_of_entries, row_sums
-from cheeger.core.kernel import inline_kernel, kernel
-from cheeger.core.types import Csr, Floats, Indices
+from cheeger.core.kernel import kernel
+from cheeger.core.types import Csr, Floats, Indices, Mask
+from cheeger.core.widening import unsigned
 from cheeger.cuts.coarsening import Level, renumber
 
 _NOISE = 1e-13  # a gain below this is rounding error
@@ -47,11 +48,25 @@ class _MoveRules(NamedTuple):
     kept: int
 
 
-class _Choices(NamedTuple):
-    """The weight from one vertex to each cluster (0 between visits), and the others it may join."""
+class _Workspace(NamedTuple):
+    """What the sweeps keep beside the partition.
+
+    Attributes
+    ----------
+    weights
+        From one vertex to each other cluster, and 0 between visits.
+    choices
+        The clusters that this vertex may join.
+    prices
+        Of each cluster.
+    stale
+        Whether a vertex is due a visit: until it has had a cold one, and after a neighbour moves.
+    """
 
     weights: Floats
     choices: Indices
+    prices: Floats
+    stale: Mask
 
 
 def finest_level(csr: Csr) -> Level:
@@ -104,10 +119,11 @@ def _sweep(
     clusters, order = tally(level, labels), rng.permutation(len(labels)).astype(np.int32)
     if len(order) >> _NEARBY_BITS:
         order = order[np.argsort((order >> _NEARBY_BITS).astype(np.uint16), kind="stable")]
-    links = _Choices(np.zeros_like(clusters.volumes), np.empty_like(clusters.sizes))
+    k, stale = len(clusters.sizes), np.empty(len(order), np.bool_)
+    work = _Workspace(np.zeros(k), np.empty(k, np.int32), np.empty(k), stale)
     allowances = heat[..., None] * rng.standard_exponential((*heat.shape, len(order)))
-    leaps = rng.integers(len(clusters.sizes), size=allowances.shape, dtype=np.int32)
-    _cool(level, clusters, rules, links, order, allowances, leaps, best := labels.copy())
+    leaps = rng.integers(k, size=allowances.shape, dtype=np.int32)
+    _cool(level, clusters, rules, work, order, allowances, leaps, best := labels.copy())
     return best
 
 
@@ -116,7 +132,7 @@ def _cool(
     level: Level,
     clusters: Partition,
     rules: _MoveRules,
-    links: _Choices,
+    work: _Workspace,
     order: Indices,
     allowances: Floats,
     leaps: Indices,
@@ -124,7 +140,7 @@ def _cool(
 ) -> None:
     lowest = math.inf
     for cooling in range(len(allowances)):
-        _move_all(level, clusters, rules, links, order, allowances[cooling], leaps[cooling])
+        _move_all(level, clusters, rules, work, order, allowances[cooling], leaps[cooling])
         price = _add_prices(rules.cost, clusters)
         if price < lowest:
             lowest = price
@@ -137,83 +153,87 @@ def _move_all(
     level: Level,
     clusters: Partition,
     rules: _MoveRules,
-    links: _Choices,
+    work: _Workspace,
     order: Indices,
     allowances: Floats,
     leaps: Indices,
 ) -> None:
     """In a warm sweep the cost may rise by an allowance, and a vertex may leap to any cluster."""
+    (indptr, indices, _), (labels, boundaries, volumes, sizes) = level.csr, clusters
+    for cluster in range(len(sizes)):
+        work.prices[cluster] = _price(rules.cost, boundaries[cluster], volumes[cluster])
     for sweep in range(len(allowances) + _COLD_SWEEPS):
         warm, moved = sweep < len(allowances), False
         for v in order:
-            home = clusters.labels[v]
-            if clusters.sizes[home] <= rules.kept:
+            home = labels[v]
+            work.stale[v] |= sweep <= len(allowances)
+            if not work.stale[v] or sizes[home] <= rules.kept:
                 continue
-            count, degree = _collect(level.csr, clusters.labels, rules.fences, v, links)
-            if warm and leaps[sweep, v] != home and links.weights[leaps[sweep, v]] == 0:
-                links.choices[count] = leaps[sweep, v]
+            work.stale[v] = False
+            count, degree, inside = _collect(level.csr, labels, rules.fences, v, work)
+            if warm and leaps[sweep, v] != home and work.weights[leaps[sweep, v]] == 0:
+                work.choices[count] = leaps[sweep, v]
                 count += 1
-            if count:
-                allowance = allowances[sweep, v] if warm else -_NOISE
-                moved |= _move(
-                    clusters, rules.cost, links, count, v, level.volumes[v], degree, allowance
-                )
-            links.weights[home] = 0
+            allowance = allowances[sweep, v] if warm else -_NOISE
+            vertex = v, level.volumes[v], degree, inside
+            if count and _move(clusters, rules.cost, work, count, vertex, allowance):
+                moved = True
+                if not warm:
+                    for entry in range(unsigned(indptr[v]), unsigned(indptr[v + 1])):
+                        work.stale[unsigned(indices[entry])] = True
         if not (warm or moved):
             return
 
 
-@inline_kernel
+@kernel
 def _collect(
-    csr: Csr, labels: Indices, fences: Indices, v: int, links: _Choices
-) -> tuple[int, float]:
-    """Fill `links` for v. Return the number of its choices, and the weight of all its edges."""
-    count, degree = 0, 0.0
-    for entry in range(csr.indptr[v], csr.indptr[v + 1]):
-        u = csr.indices[entry]
-        degree += csr.weights[entry]
-        if fences[u] == fences[v]:
-            if labels[u] != labels[v] and links.weights[labels[u]] == 0:
-                links.choices[count] = labels[u]
+    csr: Csr, labels: Indices, fences: Indices, v: int, work: _Workspace
+) -> tuple[int, float, float]:
+    """List the choices of v. Return their number, its degree, and its weight to its own cluster."""
+    count, degree, inside, home, fence = 0, 0.0, 0.0, labels[v], fences[v]
+    for entry in range(unsigned(csr.indptr[v]), unsigned(csr.indptr[v + 1])):
+        u, weight = unsigned(csr.indices[entry]), csr.weights[entry]
+        degree += weight
+        if labels[u] == home:
+            inside += weight
+        elif fences[u] == fence:
+            label = unsigned(labels[u])
+            if work.weights[label] == 0:
+                work.choices[unsigned(count)] = label
                 count += 1
-            links.weights[labels[u]] += csr.weights[entry]
-    return count, degree
+            work.weights[label] += weight
+    return count, degree, inside
 
 
-@inline_kernel
+@kernel
 def _move(
     clusters: Partition,
     cost: Cost,
-    links: _Choices,
+    work: _Workspace,
     count: int,
-    v: int,
-    volume: float,
-    degree: float,
+    vertex: tuple[int, float, float, float],
     allowance: float,
 ) -> bool:
-    """Move v to its cheapest choice if that raises the cost by less than `allowance`."""
-    labels, boundaries, volumes, sizes = clusters
-    best = home = labels[v]
-    lost, gained = degree - 2 * links.weights[home], 0.0
-    allowance -= _rise(cost, boundaries[home], volumes[home], -lost, -volume)
+    """Move a vertex to its cheapest choice if that raises the cost by less than `allowance`."""
+    (labels, boundaries, volumes, sizes), (v, volume, degree, inside) = clusters, vertex
+    best = home = unsigned(labels[v])
+    lost, gained, best_price = degree - 2 * inside, 0.0, 0.0
+    home_price = _price(cost, boundaries[home] - lost, volumes[home] - volume)
+    allowance -= home_price - work.prices[home]
     for place in range(count):
-        choice = links.choices[place]
-        added = degree - 2 * links.weights[choice]
-        rise = _rise(cost, boundaries[choice], volumes[choice], added, volume)
+        choice = unsigned(work.choices[place])
+        added = degree - 2 * work.weights[choice]
+        price = _price(cost, boundaries[choice] + added, volumes[choice] + volume)
+        rise = price - work.prices[choice]
         if rise < allowance:
-            best, allowance, gained = choice, rise, added
-        links.weights[choice] = 0
+            best, allowance, gained, best_price = choice, rise, added, price
+        work.weights[choice] = 0
     if best != home:
-        labels[v] = best
+        labels[v], work.prices[home], work.prices[best] = best, home_price, best_price
         boundaries[home], boundaries[best] = boundaries[home] - lost, boundaries[best] + gained
         volumes[home], volumes[best] = volumes[home] - volume, volumes[best] + volume
         sizes[home], sizes[best] = sizes[home] - 1, sizes[best] + 1
     return bool(best != home)
-
-
-@kernel
-def _rise(cost: Cost, boundary: float, volume: float, more_boundary: float, more: float) -> float:
-    return _price(cost, boundary + more_boundary, volume + more) - _price(cost, boundary, volume)
 
 
 @kernel
@@ -242,6 +262,7 @@ def _add_prices(cost: Cost, clusters: Partition) -> float:
 def _add_boundaries(csr: Csr, clusters: Partition) -> None:
     labels = clusters.labels
     for v in range(len(labels)):
-        for entry in range(csr.indptr[v], csr.indptr[v + 1]):
-            if labels[csr.indices[entry]] != labels[v]:
-                clusters.boundaries[labels[v]] += csr.weights[entry]
+        leaving = 0.0
+        for entry in range(unsigned(csr.indptr[v]), unsigned(csr.indptr[v + 1])):
+            leaving += csr.weights[entry] * (labels[unsigned(csr.indices[entry])] != labels[v])
+        clusters.boundaries[labels[v]] += leaving

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cheeger.clustering import mixture
-from cheeger.clustering.annealing import Annealer, lift
+from cheeger.clustering.annealing import Annealer, Chain, lift, uncoarsen
 from cheeger.clustering.components import Request
 from cheeger.clustering.density import SMALLEST_GROUP, Observations
 from cheeger.clustering.linkage import agglomerate
@@ -116,13 +116,14 @@ def _annealed(
     contrast = max((1 - cut) * (k - 1) / cut, 1.05)
     planted = Cost(cut=1.0, entropy=1 / math.log(contrast), floor=floor)
 
-    def propose(task: tuple[Cost, bool, np.random.Generator]) -> Indices:
-        cost, searching, chain = task[0], task[1], Annealer(k, task[2], run)
-        found = chain.search(top, [even, *starts], cost, moves) if searching else even
-        return chain.uncoarsen(levels, maps, found, cost)
+    def propose(task: tuple[Cost, bool, np.random.Generator]) -> Chain:
+        cost, searching, own = task[0], task[1], Annealer(k, task[2], run)
+        found = own.search(top, [even, *starts], cost, moves) if searching else even
+        return Chain(found, cost, own)
 
     costs = planted, Cost(conductance=1 / k, floor=floor), planted
-    return run.map(propose, zip(costs, (True, True, False), rng.spawn(3), strict=True))
+    chains = run.map(propose, zip(costs, (True, True, False), rng.spawn(3), strict=True))
+    return uncoarsen(levels, maps, chains, run)
 
 
 def _by_eigenvectors(pieces: _Pieces, leaky: bool, request: Request, run: Run) -> list[Indices]:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cheeger.core.adjacency import row_of_entries, row_sums
+from cheeger.core.adjacency import row_sums
 from cheeger.core.kernel import kernel
 from cheeger.core.types import Csr, Floats
 from cheeger.linalg import panels
@@ -39,7 +39,8 @@ class RandomWalk:
         degrees = leaving if degrees is None else degrees
         self._degrees = np.where(degrees > 0, degrees, 1.0)
         moving = 0.5 if lazy else 1.0
-        self._chances = csr._replace(weights=moving * csr.weights / degrees[row_of_entries(csr)])
+        totals = np.repeat(degrees / moving, np.diff(csr.indptr))
+        self._chances = csr._replace(weights=csr.weights / totals)
         self._staying = np.maximum(0.0, 1 - moving * leaving / self._degrees)
 
     def spread(self, mass: NDArray[Any], steps: int = 1) -> Floats:
