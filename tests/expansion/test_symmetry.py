@@ -210,6 +210,12 @@ def test_verify_tests_each_permutation_of_a_stored_proof(tmp_path):
         assert cheeger.verify(graph, replace(result, certificate=forged)).valid is False
 
 
+def test_a_cut_that_an_automorphism_keeps_meets_the_spectral_bound():
+    graph = nx.paley_graph(101).to_undirected()
+    result = cheeger.constant(graph, time_limit=120)
+    assert (result.lower, result.upper, nx.cut_size(graph, result.cut)) == (23, 23, 1150)
+
+
 def fat_tree(k):
     graph, half = nx.Graph(), range(k // 2)
     for pod, a, b in product(range(k), half, half):

@@ -71,6 +71,7 @@ class ExactSearch:
             if self._until_shrinking < 0:
                 self._until_shrinking = math.inf
                 self._shrink_tree()
+                self._try_symmetric_cuts()
             if allowance >= TASK_WORK // 4:
                 self._try_tabu(allowance // (8 * self._move_work))
                 if interval.settled:
@@ -140,6 +141,17 @@ class ExactSearch:
             self._search, self._lesser = ThresholdSearch(self._tree, interval.aim), None
         elif symmetries:
             tree.break_symmetry(symmetries)
+
+    def _try_symmetric_cuts(self) -> None:
+        from cheeger.cuts.symmetric_cuts import symmetric_cuts
+
+        interval, (symmetries, length) = self._interval, self._symmetries
+        problem = interval.problem
+        if length >= _LONG_ORBIT and not (problem.by_vertex or problem.failures):
+            for side in symmetric_cuts(problem, symmetries, interval.run.random(*b"cycles")):
+                interval.offer_cut(side)
+                if interval.finished:
+                    return
 
     def _try_tabu(self, moves: int) -> None:
         self._seed += 1

@@ -20,6 +20,7 @@ from cheeger.expansion.approximation.stages import (
     empty_record,
     empty_workspace,
     route_passes,
+    stage_marks,
 )
 from cheeger.proofs.packing import pack
 from cheeger.proofs.routing import Loads
@@ -91,7 +92,7 @@ class Router:
             inside = component == np.bincount(component, masses).argmax()
             self._degrees, drawn = self._degrees * inside, drawn * inside
         self._mass_below, self._degree_below = drawn.cumsum(), self._degrees.cumsum()
-        fitting = min(_BATCH_PASSES, _BATCH_WORK // pass_marks(csr))
+        fitting = min(_BATCH_PASSES, _BATCH_WORK // stage_marks(csr))
         self._batch_size = at_once if at_once > 1 else max(1, fitting)
         self._windows: list[_Window] = []
         self._best: list[StagedRouting] = []
@@ -225,11 +226,6 @@ class Router:
                 self.bound, self._best = bound, window.batches
 
 
-def pass_marks(csr: Csr) -> int:
-    """Return the marks of one stage on the whole graph."""
-    return len(csr.indptr) + len(csr.indices) + 8
-
-
 def route_all_pairs(csr: Csr, masses: Floats, run: Run, passes: int = 2048) -> StagedRouting | None:
     """Route between all pairs of a connected graph, in about so many passes or one a vertex.
 
@@ -243,7 +239,7 @@ def route_all_pairs(csr: Csr, masses: Floats, run: Run, passes: int = 2048) -> S
     turns, best = max(1, passes // len(sources)), None
     for repeats in [turns // 8, turns // 4, turns // 2] if turns >= 8 else [turns]:
         roots = np.concatenate([random.permutation(sources) for _ in range(repeats)])
-        router.advance_from(roots[: max(1, MOST_MARKS // pass_marks(csr))], run)
+        router.advance_from(roots[: max(1, MOST_MARKS // stage_marks(csr))], run)
         if router.bound.half and not (best and run.expired):
             best = router.certificate
     return best

@@ -9,8 +9,9 @@ from cheeger.core.adjacency import induced
 from cheeger.core.types import Csr, Floats
 from cheeger.expansion.approximation.cores import Core
 from cheeger.expansion.approximation.draining import Drain, find_drain
-from cheeger.expansion.approximation.routing import MOST_MARKS, Router, pass_marks
+from cheeger.expansion.approximation.routing import MOST_MARKS, Router
 from cheeger.expansion.approximation.spectral import certify_estimate, rough_eigenpairs
+from cheeger.expansion.approximation.stages import stage_marks
 from cheeger.expansion.interval import Interval
 from cheeger.proofs.sizes import BoundBySize
 
@@ -36,7 +37,7 @@ class RoutingSearch:
     ) -> None:
         self.router, self._drain = Router(csr, masses, random, least_mass), drain
         self._work, self._passes = tree_work(csr), FIRST_PASSES
-        self._most_passes = min(_MOST_PASSES, max(FIRST_PASSES, 8 * MOST_MARKS // pass_marks(csr)))
+        self._most_passes = min(_MOST_PASSES, max(FIRST_PASSES, 8 * MOST_MARKS // stage_marks(csr)))
         self._bests, self._ceiling = [0.0], drain.rate if drain else np.inf
 
     @property

@@ -130,9 +130,14 @@ def empty_workspace(metric: Metric, most_lost: float) -> Workspace:
     return Workspace(empty_ranking(csr), stages, *scratch, scales, np.zeros(n), float(most_lost))
 
 
+def stage_marks(csr: Csr) -> int:
+    """Return the marks of one stage on the whole graph."""
+    return len(csr.indptr) + len(csr.indices) + 8
+
+
 def empty_record(csr: Csr, passes: int, seed: int) -> Record:
     """Return the room for so many passes."""
-    marks = np.empty(passes * PASS_ROOM * (len(csr.indptr) + len(csr.indices) + 8), np.bool_)
+    marks = np.empty(passes * PASS_ROOM * stage_marks(csr), np.bool_)
     stages = passes * min(_MOST_STAGES, len(csr.indptr))
     return Record(marks, np.empty(stages, np.int32), np.zeros(stages), np.array([0, 0, 0, 0, seed]))
 
