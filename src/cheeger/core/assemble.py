@@ -18,6 +18,7 @@ from cheeger.core.graph import BigWeights, Graph
 from cheeger.core.kernel import kernel
 from cheeger.core.text import counted, label_key, printable
 from cheeger.core.types import Csr, Floats, Indices, Integers, Label, Mask
+from cheeger.core.widening import unsigned
 
 MAX_WEIGHT = 1e150  # the product of two weights is still a float
 _EXACT_IN_FLOATS = 2.0**52
@@ -154,19 +155,22 @@ def plain_weights(given: ArrayLike) -> Floats | None:
     return weights if plain else None
 
 
-def from_neighbours(labels: tuple[Label, ...], lists: Csr) -> Graph:
+def from_neighbours(labels: tuple[Label, ...], lists: Csr, order: Indices | None = None) -> Graph:
     """Build a graph from each vertex's neighbours, in any order, as positions in `labels`.
 
-    Each edge must be listed once at each end, and each loop once, with `plain_weights`.
+    Each edge must be listed once at each end, and each loop once, with `plain_weights`, which the
+    graph may keep. `order` is as in `assemble`.
     """
-    order = canonical_order(labels)
-    csr = Csr(*map(np.empty_like, lists))
-    looped = _transpose(lists, order, np.empty_like(order), csr)
+    order = canonical_order(labels) if order is None else order
+    equal = bool((lists.weights == lists.weights[:1]).all())  # then they need not move
+    weights = lists.weights if equal else np.empty_like(lists.weights)
+    csr = Csr(np.empty_like(lists.indptr), np.empty_like(lists.indices), weights)
+    looped = _transpose(lists, order, np.empty_like(order), csr, equal)
     return from_symmetric(labels, order, csr, looped)
 
 
 @kernel
-def _transpose(lists: Csr, order: Indices, rank: Indices, csr: Csr) -> bool:
+def _transpose(lists: Csr, order: Indices, rank: Indices, csr: Csr, equal: bool) -> bool:
     # csr.indptr[v + 1] is the next free slot of row v. Rows fill in increasing order.
     csr.indptr[0] = size = 0
     for v in range(len(order)):
@@ -174,11 +178,12 @@ def _transpose(lists: Csr, order: Indices, rank: Indices, csr: Csr) -> bool:
         size += lists.indptr[order[v] + 1] - lists.indptr[order[v]]
     looped = False
     for v in range(len(order)):
-        for entry in range(lists.indptr[order[v]], lists.indptr[order[v] + 1]):
-            u = rank[lists.indices[entry]]
-            slot = csr.indptr[u + 1]
-            csr.indices[slot], csr.weights[slot] = v, lists.weights[entry]
-            csr.indptr[u + 1] = slot + 1
+        for entry in range(unsigned(lists.indptr[order[v]]), unsigned(lists.indptr[order[v] + 1])):
+            u = unsigned(rank[unsigned(lists.indices[entry])])
+            slot = unsigned(csr.indptr[u + 1])
+            csr.indices[slot], csr.indptr[u + 1] = v, slot + 1
+            if not equal:
+                csr.weights[slot] = lists.weights[entry]
             looped |= u == v
     return looped
 

@@ -15,7 +15,7 @@ from cheeger.core.checks import CheckGraph
 from cheeger.core.errors import InputError
 from cheeger.core.graph import Graph
 from cheeger.core.text import printable
-from cheeger.core.types import Csr, Indices, Label, Weight
+from cheeger.core.types import Csr, Indices, Integers, Label, Weight
 from cheeger.io.anndata import neighbours
 from cheeger.io.edges import Edges, alike_names, vertex_attributes
 from cheeger.io.matrices import matrix_graph
@@ -102,7 +102,8 @@ def _networkx_edges(graph: Any, options: Options) -> Graph:
     adjacency = dict(graph.adjacency())
     labels, rows = tuple(adjacency), adjacency.values()
     indptr = np.fromiter(accumulate(map(len, rows), initial=0), np.int32, len(labels) + 1)
-    targets = _positions(labels, chain.from_iterable(rows), int(indptr[-1]))
+    numbers = natural_numbers(labels)
+    targets = _positions(labels, numbers, chain.from_iterable(rows), int(indptr[-1]))
     multigraph, directed = graph.is_multigraph(), graph.is_directed()
     stored = type(next(iter(rows), None)) is dict  # a view's two directions may disagree
     values_of = dict.values if stored else _VALUES
@@ -120,7 +121,8 @@ def _networkx_edges(graph: Any, options: Options) -> Graph:
     if stored and not (multigraph or directed):
         plain = np.ones(len(targets)) if weights is None else plain_weights(weights)
         if plain is not None:
-            built = from_neighbours(labels, Csr(indptr, targets, plain))
+            order = None if numbers is None else numbers.argsort().astype(np.int32)
+            built = from_neighbours(labels, Csr(indptr, targets, plain), order)
             notices += alike_names(labels)
             return built.noting(*notices) if notices else built
     sources = np.repeat(np.arange(len(labels)), np.diff(indptr))
@@ -133,10 +135,12 @@ def _networkx_edges(graph: Any, options: Options) -> Graph:
     )
 
 
-def _positions(labels: tuple[Label, ...], ends: Iterable[Any], count: int) -> Indices:
-    """Return where each of `count` ends is among the labels."""
+def _positions(
+    labels: tuple[Label, ...], numbers: Integers | None, ends: Iterable[Any], count: int
+) -> Indices:
+    """Return where each of `count` ends is among the labels, which may be these `numbers`."""
     n = len(labels)
-    if (numbers := natural_numbers(labels)) is None or numbers.max() > _SPARSEST * n:
+    if numbers is None or numbers.max() > _SPARSEST * n:
         position = dict(zip(labels, range(n), strict=True))
         return np.fromiter(map(position.__getitem__, ends), np.int32, count)
     table = np.empty(numbers.max() + 1, np.int32)  # three times as fast as hashing each end
