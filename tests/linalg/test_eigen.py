@@ -20,6 +20,7 @@ from tests.strategies import graphs
 def either_preconditioner(request, monkeypatch):
     if request.param == "jacobi":
         monkeypatch.setattr(davidson, "_SMALL", 0)
+        monkeypatch.setattr(davidson, "_FILTERED_FROM", 0)
 
 
 def assert_eigenpairs(csr, masses, pairs):
@@ -168,7 +169,7 @@ def test_a_few_clusters_need_only_the_filter(count, normalized):
     graph = as_graph(nx.planted_partition_graph(5, 80, 0.2, 0.002, seed=0))
     masses, run = graph.degrees**normalized, Run()
     system = davidson.System(graph.csr, np.zeros(400), run)
-    rows, converged = filter_subspace(system, masses, count, 1e-8, 50, Pacer(run))
+    rows, converged = filter_subspace(system, masses, np.zeros((count, 400)), 1e-8, 50, Pacer(run))
     expected = np.linalg.eigvalsh(dense_laplacian(graph.csr) / np.sqrt(np.outer(masses, masses)))
     assert_eigenpairs(graph.csr, masses, (expected[1 : count + 1], rows.T, converged))
 
@@ -176,7 +177,7 @@ def test_a_few_clusters_need_only_the_filter(count, normalized):
 def test_the_filter_gives_up_on_a_narrow_gap():
     run = Run()
     system = davidson.System(as_graph(nx.cycle_graph(2000)).csr, np.zeros(2000), run)
-    assert not filter_subspace(system, np.ones(2000), 3, 1e-2, 150, Pacer(run))[1]
+    assert not filter_subspace(system, np.ones(2000), np.zeros((3, 2000)), 1e-2, 150, Pacer(run))[1]
 
 
 @pytest.mark.parametrize("share", [1e-4, 1e-5])

@@ -37,12 +37,14 @@ _DEPENDENT = 1e-14  # a squared sine
 
 
 def filter_subspace(
-    system: System, masses: Floats, count: int, tol: float, patience: int, pacer: Pacer
+    system: System, masses: Floats, best: Floats, tol: float, patience: int, pacer: Pacer
 ) -> tuple[Floats, bool]:
-    """Return Ritz vectors in rows, and whether the first `count` are within `tol`.
+    """Keep the least Ritz vectors in the rows of `best`, and return those once within `tol`.
 
-    It gives up when it foresees over `patience` more steps, or has taken twice as many.
+    It gives up when it foresees over `patience` more steps, or has taken twice as many. Then it
+    returns the spare vectors too, and False.
     """
+    count = len(best)
     shares, degrees, inverse = system.shares(masses), system.diagonal, reciprocal(system.diagonal)
     rows = (system.run.random(1).random((panels.WIDTH, system.n)) - 0.5) * np.sqrt(inverse)
     image, shifts = panels.to_panel(rows.T), np.zeros(panels.WIDTH)
@@ -61,8 +63,9 @@ def filter_subspace(
         error = (np.sqrt(residuals**2 @ inverse * sizes[:count]) / values[:count]).max()
         if not (np.isfinite(error) and values[0] > 0):
             break
+        best[:] = rows[:count]
         if error <= tol:
-            return rows[:count], True
+            return best, True
         if promised < error < _SETTLING:
             break
         # Each spare column estimates the gap, but one on a few light vertices puts it far too wide.

@@ -33,6 +33,7 @@ _WIDEST_BLOCK = 32
 _WIDEST_RANGE = 1e6
 
 _SMALL = 50_000  # work of a product: on a smaller graph, a factor is quicker than a trial
+_FILTERED_FROM = 50_000  # entries: with fewer, the filter saves less than it takes to compile
 
 # The most steps of a trial solve after which each method is worth its time: descent for one vector,
 # a filter for a few, and for any number Davidson's steps, so dear that Jacobi must match a factor.
@@ -86,7 +87,8 @@ class Davidson:
         system, masses, pacer, count = self._system, self._masses, self._pacer, len(self.vectors)
         if system.work < _SMALL:
             return start, False
-        few = count <= MOST_WANTED and not self._found
+        large = len(system.csr.indices) >= _FILTERED_FROM
+        few = count <= (MOST_WANTED if large else 1) and not self._found
         # A few clusters stall the first steps, so for a few vectors too the trial is patient.
         patience = _TRIAL_FOR_ONE if few else _TRIAL_FOR_MANY
         trial = ConjugateGradients(system, self._preconditioner, patience, pacer)
@@ -97,9 +99,9 @@ class Davidson:
         if count == 1:
             return start, minimise_quotient(system, masses, start[0], tol, pacer)
         if few and trial.steps > _TRIAL_FOR_MANY:
-            return filter_subspace(system, masses, count, tol, _FILTER_OR_FACTOR, pacer)
+            return filter_subspace(system, masses, start, tol, _FILTER_OR_FACTOR, pacer)
         if few and system.work < _DEAR_PRODUCT * system.n:
-            start, _ = filter_subspace(system, masses, count, tol, _FILTER_OR_JACOBI, pacer)
+            start, _ = filter_subspace(system, masses, start, tol, _FILTER_OR_JACOBI, pacer)
         return start, True
 
     def _settle(self, start: Floats, x: Floats, tol: float) -> int:

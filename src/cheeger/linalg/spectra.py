@@ -213,7 +213,8 @@ def fiedler(
     bound
         Also bound λ₂ from below, which no iteration does by itself.
     tol
-        The size of the residual, relative to λ₂. The value's error is of the order of its square.
+        The size of the residual, relative to λ₂. The value's error is of the order of its square,
+        unless a loose `tol` cannot tell λ₂ from an eigenvalue close above it.
     time_limit
         When it ends, or on Ctrl-C, the best vector so far comes back with ``converged=False``.
 
