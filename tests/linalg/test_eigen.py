@@ -190,3 +190,16 @@ def test_descent_with_a_loose_tolerance_leaves_a_higher_eigenvector(share):
     system = davidson.System(csr, np.zeros(301), run)
     assert minimise_quotient(system, np.ones(301), x, 1e-3, Pacer(run))
     assert x @ apply_laplacian(csr, x) / (x @ x) == pytest.approx(values[1], rel=1e-5)
+
+
+def test_eigenvalues_far_apart_converge_from_every_start():
+    graph = nx.gnp_random_graph(390, 0.04, seed=0)
+    graph.add_weighted_edges_from([(0, 390, 1e-5), (390, 391, 1)])
+    nx.add_path(graph, [1, *range(392, 399)])
+    nx.add_path(graph, [2, *range(399, 404)])
+    csr = as_graph(graph).csr
+    expected = np.linalg.eigvalsh(dense_laplacian(csr))[1:7]
+    for seed in range(6):
+        pairs = lowest_eigenpairs(csr, 6, run=Run(seed=seed))
+        assert pairs.converged
+        np.testing.assert_allclose(pairs.values, expected, rtol=1e-6)

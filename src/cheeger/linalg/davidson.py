@@ -31,6 +31,7 @@ _WIDEST_BLOCK = 32
 
 # Eigenvalues further apart than this drown each other in rounding, so they are found in turn.
 _WIDEST_RANGE = 1e6
+_WIDE_RANGE = 1e3  # from here, every restart pays for measuring the basis afresh
 
 _SMALL = 50_000  # work of a product: on a smaller graph, a factor is quicker than a trial
 _FILTERED_FROM = 50_000  # entries: with fewer, the filter saves less than it takes to compile
@@ -116,7 +117,9 @@ class Davidson:
             inverses, mix = basis.ritz()
             if basis.size + count > room:
                 basis.restart(mix[:, :kept], earlier)
-                if step >= refreshed + _STEPS_BETWEEN_REFRESHES:  # rounding errors add up
+                # Rounding errors add up, and soon where eigenvalues lie far apart.
+                wide = inverses[0] > _WIDE_RANGE * inverses[:count][-1]
+                if wide or step >= refreshed + _STEPS_BETWEEN_REFRESHES:
                     basis.adopt(0, basis.size)
                     refreshed = step
                 inverses, mix = basis.ritz()
