@@ -147,7 +147,7 @@ class ExactSearch:
 
         interval, (symmetries, length) = self._interval, self._symmetries
         problem = interval.problem
-        if length >= _LONG_ORBIT and not (problem.by_vertex or problem.failures):
+        if symmetries and length >= _LONG_ORBIT and not (problem.by_vertex or problem.failures):
             for side in symmetric_cuts(problem, symmetries, interval.run.random(*b"cycles")):
                 interval.offer_cut(side)
                 if interval.finished:
