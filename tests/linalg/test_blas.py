@@ -1,4 +1,7 @@
+import re
+
 import numpy as np
+import scipy.linalg  # noqa: F401  (so that its library is loaded)
 from threadpoolctl import ThreadpoolController
 
 import cheeger
@@ -6,9 +9,10 @@ from cheeger.linalg.blas import limited_algebra
 
 
 def threads():
-    return {
-        library["num_threads"] for library in ThreadpoolController().select(user_api="blas").info()
-    }
+    """The most threads of NumPy's and SciPy's libraries. Other packages may bring their own."""
+    libraries = ThreadpoolController().select(user_api="blas").info()
+    ours = [each for each in libraries if re.search("numpy|scipy", each["filepath"])]
+    return max(each["num_threads"] for each in ours or libraries)
 
 
 def test_limits_may_end_in_any_order():
@@ -20,9 +24,7 @@ def test_limits_may_end_in_any_order():
         first.__exit__(None, None, None)
         later = threads()
         second.__exit__(None, None, None)
-        assert both <= {1}
-        assert later <= {2}
-        assert threads() == before
+        assert (both, later, threads()) == (1, 2, before)
 
 
 def test_a_small_eigenproblem_takes_one_thread(monkeypatch):
@@ -30,5 +32,4 @@ def test_a_small_eigenproblem_takes_one_thread(monkeypatch):
     monkeypatch.setattr(np.linalg, "eigh", lambda matrix: seen.append(threads()) or eigh(matrix))
     with ThreadpoolController().limit(limits=2):
         cheeger.fiedler(np.eye(60, k=1))
-    assert len(seen) == 1
-    assert seen[0] <= {1}
+    assert seen == [1]

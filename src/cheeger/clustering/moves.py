@@ -48,7 +48,7 @@ class _MoveRules(NamedTuple):
     kept: int
 
 
-class _Workspace(NamedTuple):
+class _Buffers(NamedTuple):
     """What the sweeps keep beside the partition.
 
     Attributes
@@ -120,7 +120,7 @@ def _sweep(
     if len(order) >> _NEARBY_BITS:
         order = order[np.argsort((order >> _NEARBY_BITS).astype(np.uint16), kind="stable")]
     k, stale = len(clusters.sizes), np.empty(len(order), np.bool_)
-    work = _Workspace(np.zeros(k), np.empty(k, np.int32), np.empty(k), stale)
+    work = _Buffers(np.zeros(k), np.empty(k, np.int32), np.empty(k), stale)
     allowances = heat[..., None] * rng.standard_exponential((*heat.shape, len(order)))
     leaps = rng.integers(k, size=allowances.shape, dtype=np.int32)
     _cool(level, clusters, rules, work, order, allowances, leaps, best := labels.copy())
@@ -132,7 +132,7 @@ def _cool(
     level: Level,
     clusters: Partition,
     rules: _MoveRules,
-    work: _Workspace,
+    work: _Buffers,
     order: Indices,
     allowances: Floats,
     leaps: Indices,
@@ -153,7 +153,7 @@ def _move_all(
     level: Level,
     clusters: Partition,
     rules: _MoveRules,
-    work: _Workspace,
+    work: _Buffers,
     order: Indices,
     allowances: Floats,
     leaps: Indices,
@@ -187,7 +187,7 @@ def _move_all(
 
 @kernel
 def _collect(
-    csr: Csr, labels: Indices, fences: Indices, v: int, work: _Workspace
+    csr: Csr, labels: Indices, fences: Indices, v: int, work: _Buffers
 ) -> tuple[int, float, float]:
     """List the choices of v. Return their number, its degree, and its weight to its own cluster."""
     count, degree, inside, home, fence = 0, 0.0, 0.0, labels[v], fences[v]
@@ -209,7 +209,7 @@ def _collect(
 def _move(
     clusters: Partition,
     cost: Cost,
-    work: _Workspace,
+    work: _Buffers,
     count: int,
     vertex: tuple[int, float, float, float],
     allowance: float,
