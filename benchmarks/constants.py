@@ -52,10 +52,14 @@ def sage(data: Path) -> None:
         for (_, result), (_, value) in zip(ours, theirs, strict=False):
             assert result.lower == result.upper == Fraction(str(value))
         mean, peer = (statistics.mean(seconds for seconds, _ in runs) for runs in (ours, theirs))
-        return degree, 1000 * mean, peer, peer / mean
+        batch = timed(list, cheeger.constants(graphs))[0] / len(graphs)
+        return degree, 1000 * mean, peer, peer / mean, 1000 * batch
 
     warm_up()
-    print_table(["degree", "cheeger, ms", "SageMath, s", "ratio"], map(row, [3, 8, 15]))
+    list(cheeger.constants([nx.petersen_graph()]))
+    print_table(
+        ["degree", "cheeger, ms", "SageMath, s", "ratio", "in a batch, ms"], map(row, [3, 8, 15])
+    )
 
 
 def regular(data: Path) -> None:

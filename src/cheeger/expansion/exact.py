@@ -17,7 +17,8 @@ from cheeger.proofs.exhaustive import Exhaustive, NearEigenspace, on_trust
 from cheeger.proofs.expansion import ExpansionProblem
 from cheeger.proofs.symmetry import Permutations
 
-_FIRST_MOVES = 8  # of tabu search, for each vertex
+_FIRST_MOVES = 8  # of tabu search, for each vertex: fewer on a small graph, where a search is quick
+_HEAD_START = 750  # of a turn's work, moved from the table to the search, which may end without it
 _MOST_TABU_WORK = 500_000  # in one call, which Ctrl-C must wait for
 _SHRINKING_FROM = 120  # times n², in all: by then the search has cost more than a new order does
 _LONG_ORBIT = 8  # with shorter ones, searching from both ends saves more than symmetry
@@ -60,7 +61,7 @@ class ExactSearch:
         """Take turns until the interval is settled, time is up or `most_work` has been spent."""
         interval = self._interval
         if self._search is None and not interval.finished:
-            self._try_tabu(_FIRST_MOVES * len(interval.side))
+            self._try_tabu(min(_FIRST_MOVES, 1 + len(interval.side) // 12) * len(interval.side))
         while most_work > 0 and not interval.finished:
             allowance = int(min(next(self._allowances), most_work // 2 + 1))
             most_work -= 2 * allowance
@@ -76,10 +77,10 @@ class ExactSearch:
                 self._try_tabu(allowance // (8 * self._move_work))
                 if interval.settled:
                     return
-            self._tree.prepare(allowance, interval.run)
+            self._tree.prepare(allowance - _HEAD_START, interval.run)
             if allowance >= _LESSER_FROM:
                 self._prove_lesser_bounds(allowance // 3)
-            self._advance(self._search, allowance)
+            self._advance(self._search, allowance + _HEAD_START)
             interval.report("exhaustive search")
 
     def run_near_eigenspace(self, work: int) -> None:

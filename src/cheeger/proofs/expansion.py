@@ -130,7 +130,7 @@ class ExpansionProblem:
         terminals = np.flatnonzero(self.counted & (2 * self.masses <= self.masses.sum()))
         side = np.zeros_like(self.counted)
         side[terminals[(costs[terminals] / self.masses[terminals]).argmin()]] = True
-        return self.lighter_side(side)
+        return side
 
     def mass(self, side: Mask) -> Fraction:
         """Return the exact mass of a set."""
