@@ -1,10 +1,9 @@
-"""Exact constants: beside SageMath, on symmetric graphs, confirmed, in a loop and from cold."""
+"""Exact constants: beside SageMath, on symmetric graphs, confirmed, and in a loop."""
 
 import csv
 import math
 import os
 import statistics
-import tempfile
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import partial
@@ -18,11 +17,9 @@ from scipy.sparse.linalg import eigsh
 
 import cheeger
 from benchmarks.harness import (
-    CHEEGER,
     known_values,
     named_graph,
     print_table,
-    process,
     run_tables,
     timed,
 )
@@ -208,24 +205,5 @@ def loop(data: Path) -> None:
     print_table(["degree", "hold, of 1,000", "s"], map(row, [3, 4, 5, 8]))
 
 
-def start(data: Path) -> None:
-    karate = ["constant", data / "graphs" / "karate.txt.gz"]
-
-    def row(
-        name: str, arguments: list[object], repeats: int, **options: object
-    ) -> tuple[object, ...]:
-        runs = sorted(process(*CHEEGER, *arguments, **options) for _ in range(repeats))
-        return name, runs[repeats // 2].seconds, runs[repeats // 2].megabytes
-
-    with tempfile.TemporaryDirectory() as cache:
-        fresh = os.environ | {"NUMBA_CACHE_DIR": cache}
-        rows = [
-            row("`constant` on karate, first run", karate, 1, env=fresh),
-            row("`constant` on karate", karate, 5, env=fresh),
-            row("`--help`", ["--help"], 5),
-        ]
-    print_table(["command", "s", "MB"], rows)
-
-
 if __name__ == "__main__":
-    run_tables(__doc__, sage, regular, named, symmetric, recipe, confirm, loop, start)
+    run_tables(__doc__, sage, regular, named, symmetric, recipe, confirm, loop)

@@ -294,7 +294,7 @@ def report(data: Path) -> None:
         return name, run.seconds, run.megabytes, page.stat().st_size / 1e6 if page.exists() else "–"
 
     with tempfile.TemporaryDirectory() as folder:
-        page, fresh = Path(folder) / "report.html", os.environ | {"NUMBA_CACHE_DIR": folder}
+        page = Path(folder) / "report.html"
         facebook, million = (
             data / "graphs" / "facebook_combined.txt.gz",
             saved(sample(205_000), folder),
@@ -302,8 +302,6 @@ def report(data: Path) -> None:
         for warming in (facebook, million):
             process(*CHEEGER, "analyze", warming, "--time-limit", 3)
         rows = [
-            row("`--demo`, first run", "--demo", env=fresh),
-            row("`--demo`", "--demo", env=fresh),
             row("Facebook, with `--html`", facebook, "--html", page),
             row("a million edges, with `--html`", million, "--html", page),
         ]
