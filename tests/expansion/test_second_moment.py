@@ -26,7 +26,9 @@ def connected(draw):
     graph = nx.random_regular_graph(draw(st.integers(2, n - 1)), n, seed)
     if draw(st.booleans()) or not nx.is_connected(graph):
         nx.add_path(graph, range(n + draw(st.integers(0, 1))))
-    weights = np.random.default_rng(seed).choice(draw(st.sampled_from([[1], [3], [1, 2]])), n * n)
+    looped = draw(st.sampled_from([(), (), (0,), tuple(graph)]))
+    graph.add_edges_from((v, v) for v in looped)
+    weights = np.random.default_rng(seed).choice(draw(st.sampled_from([[1], [3], [1, 2]])), 99)
     nx.set_edge_attributes(graph, dict(zip(graph.edges, weights.tolist(), strict=False)), "weight")
     return graph
 
@@ -41,6 +43,12 @@ def test_no_estimates_give_a_bound_past_the_truth(graph, second, largest):
         problem = posed(graph, imbalance)
         least = bisections.minimum(graph, Fraction(str(imbalance)))
         assert checked(certificate, problem) * problem.least_mass <= least
+
+
+def test_a_disconnected_graph_gets_no_bound():
+    graph = nx.disjoint_union(nx.complete_graph(4), nx.complete_graph(4))
+    for problem in (problem_on(graph), posed(graph)):
+        assert checked(SecondMoment(4.0, 4.0), problem) == 0
 
 
 def test_it_proves_what_the_second_eigenvalue_cannot(tmp_path):

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cheeger.core.types import Indices, Mask
+from cheeger.core.types import Mask
+from cheeger.cuts.symmetry import orbits
 from cheeger.cuts.tabu import tabu_search
 from cheeger.proofs.contraction import quotient
 from cheeger.proofs.expansion import ExpansionProblem
@@ -26,18 +27,11 @@ def symmetric_cuts(
         for generator in random.choice(generators, _FACTORS + product):
             element = element[generator]
         for _ in range(_POWERS):
-            cycle = _cycles(power := element[power])
+            power = element[power]
+            cycle = orbits(power[None])
             lengths = np.bincount(cycle)
             if 2 < len(lengths) < n and (kind := np.sort(lengths).tobytes()) not in tried:
                 tried.add(kind)
                 if np.count_nonzero((left := quotient(problem, cycle)).counted) > 1:
                     seed = int(random.integers(2**30))
                     yield tabu_search(left, _MOVES * len(lengths), seed)[cycle]
-
-
-def _cycles(images: Indices) -> Indices:
-    """Number the cycles of a permutation, by spreading the least vertex along each."""
-    least = np.arange(len(images))
-    for _ in range(len(images).bit_length()):
-        least, images = np.minimum(least, least[images]), images[images]
-    return np.unique(least, return_inverse=True)[1].astype(np.int32)

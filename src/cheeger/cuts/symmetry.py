@@ -82,14 +82,14 @@ def find_automorphisms(problem: ExpansionProblem, run: Run, *kept: Mask) -> Perm
     return tuple(map(tuple, generators.tolist()))
 
 
-def orbit_lengths(symmetries: Permutations) -> Indices:
-    """Return the length of each vertex's orbit."""
-    generators = np.array(symmetries, np.int32)
-    lengths = np.zeros(generators.shape[1], np.int32)
-    while not lengths.all():
-        members = orbit(generators, int(lengths.argmin()))
-        lengths[members] = members.sum()
-    return lengths
+def orbits(generators: Indices) -> Indices:
+    """Number the orbits of some permutations, in the order of their least vertices."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    count, n = generators.shape
+    moves = np.ones(count * n), (np.tile(np.arange(n), count), generators.ravel())
+    return np.asarray(connected_components(coo_array(moves, (n, n)), directed=False)[1], np.int32)
 
 
 def twin_groups(problem: ExpansionProblem) -> Indices:

@@ -127,10 +127,13 @@ class ExactSearch:
     @cached_property
     def _symmetries(self) -> tuple[Permutations, int]:
         """Automorphisms, if they move most of the vertices, and the median length of an orbit."""
-        from cheeger.cuts.symmetry import find_automorphisms, orbit_lengths
+        from cheeger.cuts.symmetry import find_automorphisms, orbits
 
         found = find_automorphisms(self._interval.problem, self._interval.run)
-        length = int(np.median(orbit_lengths(found))) if found else 1
+        if not found:
+            return (), 1
+        orbit = orbits(np.array(found))
+        length = int(np.median(np.bincount(orbit)[orbit]))
         return found if length > 1 else (), length
 
     def _shrink_tree(self) -> None:

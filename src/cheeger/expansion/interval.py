@@ -88,8 +88,6 @@ class Interval:
     @property
     def settled(self) -> bool:
         """Whether the goal is proved, or refuted by a cut."""
-        if self.proof is None and self.threshold is None:
-            return not self.upper
         goal = self.goal
         return self.upper < goal or (self.lower >= goal and self.guarantee is Guarantee.PROVED)
 

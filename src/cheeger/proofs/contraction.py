@@ -10,14 +10,13 @@ from numpy.typing import NDArray
 
 from cheeger.core import adjacency
 from cheeger.core.assemble import assemble
-from cheeger.core.result import Guarantee
 from cheeger.core.rounding import EPSILON, round_up
 from cheeger.core.run import Run
 from cheeger.core.types import Csr, Floats, Indices
 from cheeger.proofs.bound import Bound
 from cheeger.proofs.expansion import ExpansionProblem
 from cheeger.proofs.hints import Hints
-from cheeger.proofs.lower_bound import LowerBound
+from cheeger.proofs.lower_bound import LowerBound, Nested
 from cheeger.proofs.measures import GivenMasses, Measure
 from cheeger.proofs.routing import Routing, edge_shares
 from cheeger.proofs.sizes import for_exact_graph
@@ -27,7 +26,7 @@ MAX_GROUPS = 2000
 
 
 @dataclass(frozen=True, eq=False)
-class Contracted(LowerBound):
+class Contracted(Nested):
     """A certificate for what is left on contracting the edges that no cut below `bound` has.
 
     A routing that proves b takes b · mass across a cut. If the cut's weight c is below
@@ -39,11 +38,6 @@ class Contracted(LowerBound):
     routing: Routing
     bound: Fraction
     inner: LowerBound
-
-    @property
-    def guarantee(self) -> Guarantee:
-        """That of the bound on what is left."""
-        return self.inner.guarantee
 
     @property
     def argument(self) -> str:

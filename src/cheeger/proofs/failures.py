@@ -16,7 +16,6 @@ from cheeger.core.adjacency import row_of_entries
 from cheeger.core.checks import CheckGraph
 from cheeger.core.errors import InputError, whole_number
 from cheeger.core.graph import BigWeights, Graph
-from cheeger.core.result import Guarantee
 from cheeger.core.rounding import EPSILON, above
 from cheeger.core.run import Run
 from cheeger.core.types import Indices, Integers, Label, Mask
@@ -25,7 +24,7 @@ from cheeger.proofs.connectivity import Connectivity
 from cheeger.proofs.edge_connectivity import least_kept
 from cheeger.proofs.expansion import ExpansionProblem
 from cheeger.proofs.hints import Hints
-from cheeger.proofs.lower_bound import LowerBound
+from cheeger.proofs.lower_bound import LowerBound, Nested
 from cheeger.proofs.measures import GivenMasses, Measure, edge_weights, exact_sum
 from cheeger.proofs.sizes import BoundBySize, SizeBound
 
@@ -160,7 +159,7 @@ def _capped(graph: Graph, cap: float) -> Graph:
 
 
 @dataclass(frozen=True, eq=False)
-class AfterFailures(LowerBound):
+class AfterFailures(Nested):
     """Every cut keeps some least weight, and a large set keeps what `inner` proves, less kθ.
 
     Attributes
@@ -177,11 +176,6 @@ class AfterFailures(LowerBound):
     cap: float
     inner: LowerBound
     connectivity_cap: float
-
-    @property
-    def guarantee(self) -> Guarantee:
-        """That of the bound on the intact graph."""
-        return self.inner.guarantee
 
     @property
     def argument(self) -> str:

@@ -73,3 +73,14 @@ class LowerBound(Certificate):
     @abstractmethod
     def _bound(self, problem: ExpansionProblem, hints: Hints, run: Run, /) -> Fraction:
         """Do the check, for one of the `measures`, on a connected graph or on hyperedges."""
+
+
+class Nested(LowerBound):
+    """Evidence that rests on an `inner` certificate for another problem."""
+
+    inner: LowerBound
+
+    @property
+    def guarantee(self) -> Guarantee:
+        """That of `inner`."""
+        return self.inner.guarantee

@@ -7,29 +7,23 @@ import numpy as np
 
 from cheeger.core.checks import CheckGraph
 from cheeger.core.errors import InputError
-from cheeger.core.result import Guarantee
 from cheeger.core.run import Run
 from cheeger.core.types import Indices
 from cheeger.proofs.bound import Bound
 from cheeger.proofs.expansion import ExpansionProblem
 from cheeger.proofs.hints import Hints
-from cheeger.proofs.lower_bound import LowerBound
+from cheeger.proofs.lower_bound import LowerBound, Nested
 from cheeger.proofs.measures import GivenMasses
 
 
 @dataclass(frozen=True, eq=False)
-class Renumbered(LowerBound):
+class Renumbered(Nested):
     """A certificate for the same graph with vertex ``order[i]`` renamed to i."""
 
     kind, needs_connection = "renumbered", False
 
     order: Indices
     inner: LowerBound
-
-    @property
-    def guarantee(self) -> Guarantee:
-        """That of `inner`."""
-        return self.inner.guarantee
 
     @property
     def argument(self) -> str:

@@ -12,7 +12,6 @@ import numpy as np
 
 from cheeger.core.adjacency import row_of_entries
 from cheeger.core.errors import InputError
-from cheeger.core.result import Guarantee
 from cheeger.core.rounding import EPSILON
 from cheeger.core.run import Run
 from cheeger.core.types import Indices
@@ -20,23 +19,18 @@ from cheeger.proofs.bound import Bound
 from cheeger.proofs.contraction import MAX_GROUPS, quotient
 from cheeger.proofs.expansion import ExpansionProblem
 from cheeger.proofs.hints import Hints
-from cheeger.proofs.lower_bound import LowerBound
+from cheeger.proofs.lower_bound import LowerBound, Nested
 from cheeger.proofs.measures import edge_weights
 
 
 @dataclass(frozen=True, eq=False)
-class Merged(LowerBound):
+class Merged(Nested):
     """A certificate for the graph in which each of the `groups` is one vertex."""
 
     kind, needs_connection = "merged", False
 
     groups: Indices
     inner: LowerBound
-
-    @property
-    def guarantee(self) -> Guarantee:
-        """That of the bound on the merged graph."""
-        return self.inner.guarantee
 
     @property
     def argument(self) -> str:

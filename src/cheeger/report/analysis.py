@@ -123,9 +123,11 @@ def _communities(graph: Graph, run: Run) -> Communities:
 
 def _offer_as_cut(interval: Interval, graph: Graph, studied: Mask, best: Tightest) -> None:
     """Offer a set, unless its conductance already shows that it expands more than the best cut."""
+    if interval.settled:
+        return
     side = np.zeros(graph.n_vertices, np.bool_)
     side[best.vertices] = True
     volume = min(graph.degrees[side].sum(), graph.degrees[studied & ~side].sum())
     expansion = best.conductance * volume / len(best.vertices)
-    if not interval.settled and expansion < _ROUNDING * interval.upper:
+    if expansion < _ROUNDING * interval.upper:
         interval.offer_cut(side[studied])
